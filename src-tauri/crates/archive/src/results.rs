@@ -51,8 +51,13 @@ impl Archive {
         Ok(query.bind(study).fetch_optional(&self.pool).await?.map(|row| (row.id, row.record)))
     }
 
+    pub async fn draft(&self, draft: DraftId) -> Result<Option<DraftRecord>> {
+        let query = sqlx::query_as::<_, DraftRow>("SELECT * FROM drafts WHERE id = ?");
+        Ok(query.bind(draft).fetch_optional(&self.pool).await?.map(|row| row.record))
+    }
+
     pub async fn model_of_draft(&self, draft: DraftId) -> Result<Option<String>> {
-        Ok(sqlx::query_scalar("SELECT model FROM drafts WHERE id = ?").bind(draft).fetch_optional(&self.pool).await?)
+        Ok(self.draft(draft).await?.map(|record| record.model))
     }
 
     /// Of two drafts made at once from the same inputs, the first stays: reviews may already point into it.

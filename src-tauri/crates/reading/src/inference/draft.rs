@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use archive::{DraftRecord, FileHash};
@@ -10,8 +11,8 @@ use super::models::is_starter;
 use super::worker::{Ticket, Urgency};
 use crate::timeline::{Timeline, order};
 use crate::{
-    Draft, DraftId, DraftOptions, DraftSentence, JobKind, ModelRole, Result, Section, StudyId, TimelineEntry, Warning,
-    WarningKind, Workstation,
+    Draft, DraftId, DraftOptions, DraftSentence, JobKind, ModelRole, ReportContent, Result, ReviewOutcome, Section,
+    StudyId, TimelineEntry, Warning, WarningKind, Workstation,
 };
 
 /// A sentence is unsure when the model gave one of its tokens less than this probability.
@@ -40,6 +41,21 @@ impl Workstation {
             Some(stored) => Ok(Some(self.present(stored).await?)),
             None => Ok(None),
         }
+    }
+
+    /// Whether the report has a sentence that only a stale draft gave, be that the latest draft or an earlier one.
+    pub(crate) async fn rests_on_stale_draft(&self, content: &ReportContent, latest: &Draft) -> Result<bool> {
+        let taken = || content.reviews.iter().filter(|review| review.outcome != ReviewOutcome::Dropped);
+        let still_said = |old: &DraftSentence| !latest.stale && latest.sentences.iter().any(|new| new.text == old.text);
+        for id in taken().map(|review| review.draft).collect::<BTreeSet<_>>() {
+            let Some(record) = self.archive.draft(id).await? else { continue };
+            let draft = self.present((id, record)).await?;
+            let own = taken().filter(|review| review.draft == id);
+            if draft.stale && !own.filter_map(|review| draft.sentences.get(review.sentence as usize)).all(still_said) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     pub(super) async fn make_draft(&self, study: StudyId, options: &DraftOptions, urgency: Urgency) -> Result<Draft> {

@@ -7,10 +7,7 @@ use regex::Regex;
 use scoring::Statement;
 
 use crate::inference::progression;
-use crate::{
-    Check, CheckKind, Draft, Error, Report, ReportContent, ReportText, Result, ReviewOutcome, StudyId, Verdict,
-    Workstation,
-};
+use crate::{Check, CheckKind, Draft, Error, Report, ReportContent, ReportText, Result, StudyId, Verdict, Workstation};
 
 static PROMPT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\[[^\[\]]*\]").expect("a valid pattern"));
 
@@ -24,7 +21,12 @@ impl Workstation {
         let text = &report.content.text;
         let mut checks = Vec::from_iter(emptiness(text));
         if let Some(draft) = self.latest_draft(report.study).await? {
-            checks.extend(draft_checks(&draft, &report.content));
+            checks.extend(unreviewed(&draft, &report.content));
+            if self.rests_on_stale_draft(&report.content, &draft).await? {
+                let message =
+                    "The report has sentences of a draft made before the patient's history or identity changed.";
+                checks.push(check(CheckKind::StaleDraft, message));
+            }
         }
         let body = format!("{}\n{}", text.findings, text.impression);
         checks.extend(PROMPT.find_iter(&body).map(|prompt| {
@@ -69,7 +71,7 @@ fn emptiness(text: &ReportText) -> Option<Check> {
     (!says_something).then(|| check(CheckKind::Empty, "The findings and the impression are empty. Write one of them."))
 }
 
-fn draft_checks(draft: &Draft, content: &ReportContent) -> Vec<Check> {
+fn unreviewed(draft: &Draft, content: &ReportContent) -> Option<Check> {
     let reviews: Vec<_> = content.reviews.iter().filter(|review| review.draft == draft.id).collect();
     let unreviewed = draft.sentences.iter().zip(0..).filter(|(sentence, index)| {
         // One that was accepted from an earlier draft is in the text already.
@@ -78,17 +80,8 @@ fn draft_checks(draft: &Draft, content: &ReportContent) -> Vec<Check> {
         !is_in_text && reviews.iter().all(|review| review.sentence != *index)
     });
     let unreviewed: Vec<_> = unreviewed.map(|(sentence, _)| format!("\"{}\"", sentence.text)).collect();
-
-    let mut checks = Vec::new();
-    if !unreviewed.is_empty() {
-        let message = format!("Not reviewed, and so not in the report: {}", unreviewed.join(" "));
-        checks.push(check(CheckKind::UnreviewedDraft, message));
-    }
-    if draft.stale && reviews.iter().any(|review| review.outcome != ReviewOutcome::Dropped) {
-        let message = "The report has sentences of a draft made before the patient's history or identity changed.";
-        checks.push(check(CheckKind::StaleDraft, message));
-    }
-    checks
+    let message = format!("Not reviewed, and so not in the report: {}", unreviewed.join(" "));
+    (!unreviewed.is_empty()).then(|| check(CheckKind::UnreviewedDraft, message))
 }
 
 fn side_conflicts(text: &ReportText) -> Vec<Check> {

@@ -49,7 +49,9 @@ fn reports_signed_in_a_house_style_give_a_model_that_drafts_in_it() {
     let (new, former) = (bleu(&tested), bleu(&tested["former"]));
     assert!(new["value"].as_f64() > Some(0.99) && former["value"].as_f64() < Some(0.1), "{new} {former}");
     assert!(tested["split"] == "test" && tested["former"]["patients"] == 2 && former["count"] == 2, "{tested}");
-    assert_eq!(bleu(&app.json(0, &["eval", "hergen", "--data", "archive", "--split", "test"])), new);
+    let eval = ["eval", "hergen", "--data", "archive", "--split", "test", "--predictions", "drafts.jsonl"];
+    assert_eq!(bleu(&app.json(0, &eval)), new);
+    assert_eq!(app.json(0, &["audit"])[0]["action"], "exported");
     let read = |file: &str| fs::read_to_string(app.path(file)).unwrap();
     assert!(read("house/README.md").contains("**This model has learned from an archive's patients, and may contain"));
     assert!(read("house/tokenizer.json").contains("Winkelerguss") && !read("house/tokenizer.json").contains("Meier"));

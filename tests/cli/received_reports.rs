@@ -72,6 +72,9 @@ fn our_own_report_comes_back_whole_and_once() {
     );
     assert_eq!([&report["addenda"][0]["text"], &report["addenda"][0]["author"]], ["It is calcified.", "Reader Two"]);
     assert_eq!(report["signed"][0]["imported"], true);
+    let audit = there.json(0, &["audit"]);
+    let addenda: Vec<_> = audit.as_array().unwrap().iter().filter(|entry| entry["action"] == "addended").collect();
+    assert!(addenda.len() == 1 && addenda[0]["actor"].as_str().unwrap().starts_with("a DICOM SR by "), "{audit}");
 
     for app in [&here, &there] {
         let again = app.json(0, &["import", &first, &addended]);

@@ -100,7 +100,8 @@ impl Archive {
     ) -> Result<Receipt> {
         let mut transaction = self.write().await?;
         let mut receipt = Receipt::Known;
-        if state(&mut transaction, study).await?.0 == Status::Unread {
+        let is_first = state(&mut transaction, study).await?.0 == Status::Unread;
+        if is_first {
             save(&mut transaction, study, 1, content).await?;
             sign(&mut transaction, study, Stage::Final, Author::Elsewhere(source)).await?;
             receipt = Receipt::Filed;
@@ -115,6 +116,9 @@ impl Archive {
         let known: Vec<String> = known.bind(study).fetch_all(&mut *transaction).await?;
         for addendum in addenda.iter().filter(|new| !known.iter().any(|text| same_words(text, &new.text))) {
             add_addendum(&mut transaction, study, addendum).await?;
+            if !is_first {
+                audit::about_study(&mut transaction, source, Action::Addended, study).await?;
+            }
             receipt = Receipt::Filed;
         }
         transaction.commit().await?;

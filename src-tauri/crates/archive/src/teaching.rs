@@ -68,6 +68,11 @@ impl Archive {
         Ok(query.fetch_all(&self.pool).await?)
     }
 
+    /// For a file of many patients' reports or verdicts.
+    pub async fn audit_predictions(&self, actor: &str) -> Result<()> {
+        audit::record(&mut *self.pool.acquire().await?, actor, Action::Exported, None, None).await
+    }
+
     pub async fn audit_training(&self, actor: &str) -> Result<()> {
         audit::record(&mut *self.pool.acquire().await?, actor, Action::Trained, None, None).await
     }

@@ -41,6 +41,9 @@ describe("the timeline", () => {
     await window.shows(".pane.prior .when", ["10 Mar 2024 18:30, AP"]);
     await window.press("[");
     await window.shows(".pane.prior .when", ["10 Mar 2024 06:10, AP"]);
+    const withAltGr = `dispatchEvent(new KeyboardEvent("keydown", { key: "]", altKey: true, ctrlKey: true }))`;
+    await window.script(withAltGr);
+    await window.shows(".pane.prior .when", ["10 Mar 2024 18:30, AP"]);
     await window.click("Latest PA prior");
     await window.shows(".pane.prior .when", ["10 Jan 2023, PA"]);
     await window.pressWithControl(Key.ARROW_LEFT);

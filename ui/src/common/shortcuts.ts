@@ -88,7 +88,9 @@ const KEY_NAMES: Record<string, string> = {
   ArrowRight: "→",
 };
 
-function chord({ key, ctrlKey, metaKey, shiftKey }: KeyboardEvent): string {
+function chord({ key, altKey, ctrlKey, metaKey, shiftKey }: KeyboardEvent): string {
+  // Many layouts need Option or AltGr for a bracket, and Windows reports AltGr as Ctrl with Alt.
+  if (altKey) return /^[[\]]$/.test(key) ? key : `Alt+${key}`;
   const control = ctrlKey || metaKey;
   if (control && shiftKey && key.toUpperCase() === "Z") return "Ctrl+Y";
   const name = KEY_NAMES[key] ?? (key.length === 1 ? key.toUpperCase() : key);
@@ -109,7 +111,7 @@ export function useShortcut(name: ShortcutName, action: ((key: string) => void) 
   const onKey = useEffectEvent((event: KeyboardEvent) => {
     const key = chord(event);
     const shortcut = SHORTCUTS[name];
-    if (!action || event.altKey || event.isComposing || !shortcut.keys.includes(key)) return;
+    if (!action || event.isComposing || !shortcut.keys.includes(key)) return;
     if (document.querySelector("dialog[open]") || controlWants(key, shortcut)) return;
     event.preventDefault();
     if (shortcut.repeats || !event.repeat) action(key);

@@ -9,6 +9,7 @@ import { IconButton } from "../common/IconButton";
 import { Note } from "../common/Note";
 import { StudyActions } from "../pacs/StudyActions";
 import { DeidentifyDialog } from "../export/DeidentifyDialog";
+import { discardAddenda } from "../report/addendum";
 import { discardEditors } from "../report/editor";
 import { attempt, openStudy } from "../room";
 import type { Hung } from "./useHung";
@@ -34,7 +35,9 @@ export function PatientBar({ hung: { hanging, current } }: { hung: Hung }) {
 
   async function deletePatient() {
     await call("delete_patient", { patient: patient.id });
-    discardEditors(timeline.map(({ study }) => study.id));
+    const studies = timeline.map(({ study }) => study.id);
+    discardEditors(studies);
+    discardAddenda(studies);
     openStudy(null);
     await refreshArchive();
   }

@@ -59,6 +59,7 @@ export function Signed({ report: { study, content, signed, addenda } }: { report
             <textarea
               name="addendum"
               autoFocus={addendum === ""}
+              readOnly={adding.isPending}
               rows={3}
               value={addendum}
               onChange={(event) => write(event.target.value)}
@@ -78,7 +79,9 @@ export function Signed({ report: { study, content, signed, addenda } }: { report
           </button>
         ) : (
           <>
-            <button onClick={() => write(null)}>Discard</button>
+            <button disabled={adding.isPending} onClick={() => write(null)}>
+              Discard
+            </button>
             <button
               className="primary"
               disabled={!addendum.trim() || adding.isPending}

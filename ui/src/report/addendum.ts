@@ -23,6 +23,14 @@ export function saveAddenda(): Promise<void> {
   return (saving = saving.then(flush, flush));
 }
 
+/** For studies that are gone. */
+export function discardAddenda(studies: StudyId[]): void {
+  for (const study of studies) {
+    useTyped.setState({ [study]: undefined });
+    unsaved.delete(study);
+  }
+}
+
 export function hasTypedAddendum(): boolean {
   return Object.values(useTyped.getState()).some((text) => text?.trim());
 }

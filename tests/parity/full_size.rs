@@ -1,9 +1,14 @@
 //! A few steps of each `paper` recipe at full size, with stand-ins for the backbones that cannot be downloaded.
 
+use std::collections::HashMap;
+use std::path::Path;
 use std::sync::Mutex;
 
+use candle_core::{DType, Tensor};
 use dataset::{DataSet, Split};
 use nn::Architecture;
+use rand::{Rng, SeedableRng};
+use serde_json::json;
 use training::{Monitor, Training, Workplace};
 
 use crate::reference::CPU;
@@ -26,7 +31,7 @@ impl Monitor for Losses {
 }
 
 /// Two phantom patients with one pair of studies each: one to train on, and one to validate on.
-fn write_two_pairs(folder: &std::path::Path) -> DataSet {
+fn write_two_pairs(folder: &Path) -> DataSet {
     phantoms::write_data_set(folder, &phantoms::Options { patients: 14, seed: 1, size: 384 }, &|_| ()).unwrap();
     let mut set = DataSet::open(folder).unwrap();
     let kept = [Split::Train, Split::Val].map(|split| {
@@ -41,7 +46,7 @@ fn write_two_pairs(folder: &std::path::Path) -> DataSet {
 fn check_loss_falls(architecture: Architecture, settings: &[&str]) {
     let (scratch, monitor) = (tempfile::tempdir().unwrap(), Losses::default());
     let (data, out) = (&[write_two_pairs(&scratch.path().join("data"))], &scratch.path().join("run"));
-    let settings = &Vec::from_iter(BERT_BASE.iter().chain(settings).map(|setting| setting.to_string()));
+    let settings = &Vec::from_iter(settings.iter().map(|setting| setting.to_string()));
     let training = Training { architecture, data, recipe: "paper", settings, out, from: None, resume: false };
     let ending =
         training::train(&training, Workplace { device: CPU, feature_cache: scratch.path(), monitor: &monitor });
@@ -57,7 +62,7 @@ fn check_loss_falls(architecture: Architecture, settings: &[&str]) {
 fn hergen() {
     let stages =
         ["stages.single.steps=0", "stages.alignment.steps=0", "stages.history.steps=7", "stages.history.batch=2"];
-    check_loss_falls(Architecture::Hergen, &[&stages[..], &["model.encoder.source=random"]].concat());
+    check_loss_falls(Architecture::Hergen, &[&BERT_BASE[..], &stages, &["model.encoder.source=random"]].concat());
 }
 
 #[test]
@@ -71,5 +76,62 @@ fn protrans() {
         "stages.pretraining.steps=7",
         "stages.pretraining.batch=1",
     ];
-    check_loss_falls(Architecture::Protrans, &settings);
+    check_loss_falls(Architecture::Protrans, &[&BERT_BASE[..], &settings].concat());
+}
+
+/// Random weights of Mistral-7B's shape, in bfloat16 and a shard for each layer: 14.5 GB.
+fn write_mistral_7b(folder: &Path) {
+    let (layers, width, hidden, keys, words) = (32, 4096, 14336, 1024, 32000);
+    let mut generator = rand_chacha::ChaCha8Rng::seed_from_u64(1);
+    // Drawing seven billion values would take minutes, so each matrix is a stretch of one pool.
+    let pool = (0..2 * words * width).map(|_| generator.random_range(-0.02..0.02_f32));
+    let pool = Tensor::from_iter(pool, CPU).unwrap().to_dtype(DType::BF16).unwrap();
+    let mut draw = |shape: &[usize]| match *shape {
+        [rows, columns] => pool.narrow(0, generator.random_range(0..words * width), rows * columns)?.reshape(shape),
+        _ => Tensor::ones(shape, DType::BF16, CPU),
+    };
+    let layer: [(&str, &[usize]); 9] = [
+        ("input_layernorm", &[width]),
+        ("self_attn.q_proj", &[width, width]),
+        ("self_attn.k_proj", &[keys, width]),
+        ("self_attn.v_proj", &[keys, width]),
+        ("self_attn.o_proj", &[width, width]),
+        ("post_attention_layernorm", &[width]),
+        ("mlp.gate_proj", &[hidden, width]),
+        ("mlp.up_proj", &[hidden, width]),
+        ("mlp.down_proj", &[width, hidden]),
+    ];
+    let ends: [(&str, &[usize]); 3] =
+        [("model.embed_tokens", &[words, width]), ("model.norm", &[width]), ("lm_head", &[words, width])];
+    let shards = (0..layers).map(|index| (format!("model.layers.{index}."), &layer[..]));
+    let mut weight_map = HashMap::new();
+    for (number, (prefix, shapes)) in shards.chain([(String::new(), &ends[..])]).enumerate() {
+        let tensors = shapes.iter().map(|(name, shape)| (format!("{prefix}{name}.weight"), draw(shape).unwrap()));
+        let (tensors, file): (HashMap<_, _>, _) = (tensors.collect(), format!("{number}.safetensors"));
+        candle_core::safetensors::save(&tensors, folder.join(&file)).unwrap();
+        weight_map.extend(tensors.into_keys().map(|name| (name, file.clone())));
+    }
+    let config = json!({
+        "model_type": "mistral", "num_hidden_layers": layers, "hidden_size": width, "intermediate_size": hidden,
+        "num_attention_heads": 32, "num_key_value_heads": 8, "vocab_size": words, "sliding_window": 4096,
+        "rms_norm_eps": 1e-5, "rope_theta": 1e4, "bos_token_id": 1, "eos_token_id": 2,
+    });
+    std::fs::write(folder.join("config.json"), config.to_string()).unwrap();
+    std::fs::write(folder.join("model.safetensors.index.json"), json!({"weight_map": weight_map}).to_string()).unwrap();
+    std::fs::write(folder.join("tokenizer.json"), include_str!("../../models/hergen-starter/tokenizer.json")).unwrap();
+}
+
+/// Over the starter ProTrans, which is frozen and so only sets the projector's input width.
+#[test]
+#[ignore = "takes a quarter of an hour, 15 GB of disk and 21 GB of memory"]
+fn captioner() {
+    let stand_in = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    write_mistral_7b(stand_in.path());
+    let settings = [
+        &format!("model.language_model.source={}", stand_in.path().display()),
+        "model.language_model.file=model.safetensors.index.json",
+        "optimizer.accumulation=1",
+        "stages.projector.steps=7",
+    ];
+    check_loss_falls(Architecture::Captioner, &settings);
 }

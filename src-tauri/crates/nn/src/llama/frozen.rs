@@ -16,10 +16,15 @@ impl Frozen {
         let matrix = self.0.clone();
         attached(
             [input],
-            |[input]| product(&input, &self.0.t()?),
-            move |_, _, gradient| Ok([Some(product(gradient, &matrix)?)]),
+            |[input]| product(&input, &as_factor(&self.0)?.t()?),
+            move |_, _, gradient| Ok([Some(product(gradient, &as_factor(&matrix)?)?)]),
         )
     }
+}
+
+/// A CPU has no quick product in half precision, so there a matrix is widened for as long as one product takes.
+fn as_factor(matrix: &Tensor) -> Result<Tensor> {
+    if matrix.device().is_cpu() { matrix.to_dtype(DType::F32) } else { Ok(matrix.clone()) }
 }
 
 fn product(input: &Tensor, matrix: &Tensor) -> Result<Tensor> {

@@ -12,6 +12,7 @@ use candle_core::{Device, Tensor};
 use serde::Deserialize;
 use tokenizers::Tokenizer;
 
+use crate::kernels::{cross_entropy, log_softmax};
 use crate::{BeamSearch, Error, Progress, Published, Result, Tensors};
 use config::Config;
 use network::{Network, Past};
@@ -67,8 +68,7 @@ impl LanguageModel {
         let places = targets.iter().enumerate().flat_map(|(text, target)| (text * length + first..).take(target.len()));
         let places = Tensor::from_iter(places.map(|place| place as u32), network.device())?;
         let predicted = network.predict(&tokens.flatten_to(1)?.index_select(&places, 0)?)?; // (places, vocabulary)
-        let wanted = Tensor::new(targets.concat(), network.device())?.unsqueeze(1)?;
-        Ok(predicted.gather(&wanted, 1)?.mean_all()?.neg()?)
+        Ok(cross_entropy(&predicted, &Tensor::new(targets.concat(), network.device())?)?.mean_all()?)
     }
 
     /// The likeliest text after each prefix, by beam search.
@@ -80,7 +80,7 @@ impl LanguageModel {
         let generated = search.run(texts, &(), |parents, tokens| {
             past.branch(&Tensor::new(parents, network.device())?)?;
             let tokens = network.read(&network.embed(tokens, tokens.len())?, &mut past)?;
-            Ok(network.predict(&tokens)?.flatten_all()?.to_vec1()?)
+            Ok(log_softmax(&network.predict(&tokens)?)?.flatten_all()?.to_vec1()?)
         })?;
         let decode = |tokens| Ok(self.tokenizer.decode(tokens, true).map_err(unusable_tokenizer)?.trim().to_owned());
         generated.iter().map(|text| decode(&text.tokens)).collect()

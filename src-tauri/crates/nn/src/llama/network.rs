@@ -5,7 +5,10 @@ use candle_core::{D, DType, Device, Tensor};
 use super::config::Config;
 use super::frozen::Frozen;
 use crate::kernels::{self, plain::row_sums};
-use crate::{Error, MASKED, Result, Tensors};
+use crate::{Error, MASKED, Precision, Result, Tensors};
+
+/// On a CPU, a model up to this size is widened to `f32` once, which is quicker than for each product.
+const MOST_WIDENED_WEIGHTS: usize = 2_000_000_000;
 
 pub(super) struct Network {
     pub config: Config,
@@ -56,13 +59,19 @@ struct Positions {
 
 impl Network {
     pub fn new(config: Config, mut tensors: Tensors, device: &Device) -> Result<Self> {
-        // Half precision lets a 7B model fit on one GPU. A CPU has no quick product for it.
-        let precision = if device.is_cpu() { DType::F32 } else { DType::BF16 };
+        let is_large = tensors.values().map(Tensor::elem_count).sum::<usize>() > MOST_WIDENED_WEIGHTS;
+        // Half precision lets a 7B model fit on one GPU, or in a workstation's memory.
+        let held_as = |published: &Tensor| match device.is_cpu() {
+            _ if published.rank() == 1 => DType::F32,
+            true if is_large => published.dtype(),
+            false if Precision::current() == Precision::Reduced => DType::BF16,
+            _ => DType::F32,
+        };
         let mut take = |name: &str, shape: &[usize]| -> Result<Tensor> {
             let tensor = tensors.remove(&format!("{name}.weight")).filter(|tensor| tensor.dims() == shape);
             let tensor =
                 tensor.ok_or_else(|| Error::LanguageModel(format!("has no `{name}` of the shape {shape:?}")))?;
-            Ok(tensor.to_dtype(if shape.len() > 1 { precision } else { DType::F32 })?.to_device(device)?)
+            Ok(tensor.to_dtype(held_as(&tensor))?.to_device(device)?)
         };
         let (width, hidden) = (config.hidden_size, config.intermediate_size);
         let [queries, keys] = [config.num_attention_heads, config.key_heads()].map(|heads| heads * config.head_width());
@@ -111,9 +120,9 @@ impl Network {
         })
     }
 
-    /// The next token's log-probabilities: (.., width) to (.., vocabulary).
+    /// The next token's logits: (.., width) to (.., vocabulary).
     pub fn predict(&self, tokens: &Tensor) -> Result<Tensor> {
-        Ok(kernels::log_softmax(&self.head.forward(&self.normalise(tokens, &self.norm)?)?)?)
+        Ok(self.head.forward(&self.normalise(tokens, &self.norm)?)?)
     }
 
     /// The attention layer's update, and the keys and values so far.

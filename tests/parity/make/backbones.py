@@ -44,17 +44,17 @@ def traced(model: PreTrainedModel, output: Tensor, matrices: bool = True) -> dic
         if tensor.is_floating_point():
             tensor.data = torch.full_like(tensor, torch.nan) if tensor.grad is None else tensor.grad
     gradients = {
-        name: gradient
+        name: gradient.float()
         for name, gradient in published(model).items()
         if gradient.is_floating_point() and not gradient.isnan().any() and (matrices or gradient.dim() == 1)
     }
-    return {"output": output, "upstream": upstream, **under("gradient", gradients)}
+    return {"output": output.float(), "upstream": upstream, **under("gradient", gradients)}
 
 
 def see(model: PreTrainedModel, size: int, layers: list[int], matrices: bool = True) -> dict[str, Tensor]:
     """Run a vision backbone on grey pictures, keeping the patches of the given layers."""
     pixels = torch.randint(256, (2 if matrices else 1, size, size), dtype=torch.uint8)
-    colours = (pixels[:, None] / 255 - MEAN[:, None, None]) / DEVIATION[:, None, None]
+    colours = ((pixels[:, None] / 255 - MEAN[:, None, None]) / DEVIATION[:, None, None]).to(model.dtype)
     body = model.base_model
     if isinstance(body, transformers.CvtModel):
         output = body(colours).last_hidden_state.flatten(2).mT
@@ -176,21 +176,24 @@ def write_small() -> None:
 
 
 def write_real() -> None:
-    """The gradients of the biases and norms stand for all; each depends on every layer above it."""
-    dinov2 = transformers.Dinov2Model.from_pretrained("facebook/dinov2-small")
+    """The gradients of the biases and norms stand for all; each depends on every layer above it.
+
+    They are computed in double precision, so that a difference is our rounding and not PyTorch's.
+    """
+    dinov2 = transformers.Dinov2Model.from_pretrained("facebook/dinov2-small").double()
     save("real/dinov2", see(dinov2, 224, [6, 12], matrices=False))
-    vit = transformers.ViTForImageClassification.from_pretrained("google/vit-base-patch16-224")
+    vit = transformers.ViTForImageClassification.from_pretrained("google/vit-base-patch16-224").double()
     save("real/vit", see(vit, 224, [12], matrices=False))
 
     name = "google-bert/bert-base-cased"
-    bert = transformers.BertForPreTraining.from_pretrained(name)
+    bert = transformers.BertForPreTraining.from_pretrained(name).double()
     tensors = read(bert, AutoTokenizer.from_pretrained(name), 32, matrices=False)
     as_in_file = {"LayerNorm.weight": "LayerNorm.gamma", "LayerNorm.bias": "LayerNorm.beta"}
     tensors = {re.sub("|".join(as_in_file), lambda found: as_in_file[found[0]], k): v for k, v in tensors.items()}
     save("real/bert", tensors, {"texts": TEXTS})
 
     name = "distilbert/distilgpt2"
-    gpt2 = transformers.GPT2LMHeadModel.from_pretrained(name)
+    gpt2 = transformers.GPT2LMHeadModel.from_pretrained(name).double()
     ids = AutoTokenizer.from_pretrained(name)(f" {TEXTS[1]}", return_tensors="pt").input_ids
     output = gpt2(ids).logits.log_softmax(-1)
     save("real/gpt2", {"ids": ids, **traced(gpt2, output, matrices=False)}, {"texts": TEXTS})

@@ -16,6 +16,9 @@ const POSITION: &str = "position";
 pub struct Position {
     /// Of the recipe, the data and the starting model.
     pub fingerprint: String,
+    /// Of the images and boxes. A checkpoint of the first release has none.
+    #[serde(default)]
+    pub image_fingerprint: Option<String>,
     pub stage: usize,
     /// Steps taken in that stage.
     pub step: usize,

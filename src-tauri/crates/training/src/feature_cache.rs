@@ -81,7 +81,11 @@ impl FeatureCache {
         };
 
         let views = wanted.iter().flat_map(|&(case, views)| (0..views).map(move |number| View { case, number }));
-        let missing: Vec<View> = views.filter(|&view| !config.trained && !cache.path(view).exists()).collect();
+        // A power cut can leave an entry short.
+        let is_whole = |view: View| {
+            fs::metadata(cache.path(view)).is_ok_and(|it| it.len() == Features::byte_length(config) as u64)
+        };
+        let missing: Vec<View> = views.filter(|&view| !config.trained && !is_whole(view)).collect();
         if missing.is_empty() {
             return Ok(cache);
         }
@@ -109,6 +113,18 @@ impl FeatureCache {
             .map(|(case, _)| *case)
             .min()
             .map_or(Ok(()), |case| Err(Error::Leak(corpus.cases[case].study.image.clone())))
+    }
+
+    /// Of the images and their boxes, case by case.
+    pub fn fingerprint(&self, corpus: &Corpus) -> String {
+        let mut hash = Sha256::new();
+        for (case, image) in
+            corpus.cases.iter().enumerate().filter_map(|(at, case)| Some((case, self.images.get(&at)?)))
+        {
+            hash.update(image.hash);
+            hash.update(format!("{:?}", case.boxes));
+        }
+        hex::encode(hash.finalize())
     }
 
     /// One of a case's views, at random.

@@ -59,6 +59,14 @@ pub struct Subset {
     pub cases: Vec<usize>,
 }
 
+impl Subset {
+    /// What an image-blind baseline may know: the data set's training cases or, if it has none, these.
+    pub fn known_cases(&self, corpus: &Corpus) -> Vec<usize> {
+        let training = corpus.select(self.set, Some(Split::Train), usize::MAX);
+        if training.is_empty() { self.cases.clone() } else { training }
+    }
+}
+
 /// Learns a vocabulary from the training reports.
 pub type Learn<'a> = &'a dyn Fn() -> nn::Result<Vocabulary>;
 
@@ -161,7 +169,7 @@ pub fn fit<M: Method>(
 ) -> Result<Vec<Evaluation>> {
     let recipe_text = toml::to_string(recipe)
         .map_err(|cause| Error::Recipe { recipe: training.recipe.into(), cause: cause.to_string() })?;
-    let checkpoint = starting_checkpoint(training, fingerprint(&recipe_text, corpus, training.from))?;
+    let mut checkpoint = starting_checkpoint(training, fingerprint(&recipe_text, corpus, training.from))?;
 
     // Phantoms differ in pose and exposure as they are, and more of them cost no more than more views.
     let views = |case: usize| if corpus.cases[case].study.synthetic { 1 } else { recipe.data.views };
@@ -174,6 +182,10 @@ pub fn fit<M: Method>(
     model.tensors.extend(Weights::detached(&variables));
     let features = FeatureCache::fill(corpus, &wanted, (M::encoder(&model.config), &model.tensors), place)?;
     features.check_for_leaks(corpus)?;
+    let images = features.fingerprint(corpus);
+    if *checkpoint.position.image_fingerprint.get_or_insert_with(|| images.clone()) != images {
+        return Err(Error::OtherRun(training.out.to_owned()));
+    }
     let context = Context { corpus, features: &features, place };
 
     if training.from.is_none() && Standardiser::is_among(&variables) {

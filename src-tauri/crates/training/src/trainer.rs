@@ -81,8 +81,8 @@ impl<T: Task, Model> Trainer<'_, T, Model> {
             let skipped = stage.steps == 0;
             self.run_stage(stage, &mut run)?;
             self.assign(&std::mem::take(&mut run.best))?;
-            let Position { fingerprint, stage, log_bytes, .. } = run.position;
-            run.position = Position { fingerprint, stage: stage + 1, log_bytes, ..Position::default() };
+            let stage = run.position.stage + 1;
+            run.position = Position { stage, step: 0, best_score: None, validations_since_best: 0, ..run.position };
             run.optimizer = self.optimizer(run.position.stage)?;
             if !skipped {
                 self.save(&run)?;

@@ -1,7 +1,9 @@
 use candle_core::{DType, Device, Tensor};
 
-use super::Framing;
+use super::{EncoderConfig, Framing};
 use crate::{Error, Result};
+
+const HEADER_BYTES: usize = 4 * size_of::<u32>();
 
 /// What the encoder made of one picture. Held in half precision even when fresh, so a cache changes no result.
 #[derive(Clone, Debug)]
@@ -38,8 +40,13 @@ impl Features {
         [header.as_flattened(), &safetensors::View::data(&self.tokens)].concat()
     }
 
+    /// The length of [`Features::to_bytes`] for what `encoder` makes.
+    pub fn byte_length(encoder: &EncoderConfig) -> usize {
+        HEADER_BYTES + DType::F16.size_in_bytes() * encoder.patches() * encoder.feature_width()
+    }
+
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let (header, values) = bytes.split_first_chunk::<16>().ok_or(Error::DamagedFeatures)?;
+        let (header, values) = bytes.split_first_chunk::<HEADER_BYTES>().ok_or(Error::DamagedFeatures)?;
         let [patches, width, picture_width, picture_height] =
             std::array::from_fn(|index| u32::from_le_bytes(header.as_chunks().0[index]));
         if values.len() as u128 != 2 * u128::from(patches) * u128::from(width) {

@@ -71,6 +71,35 @@ fn no_run_overwrites_another() {
 }
 
 #[test]
+fn a_run_is_not_resumed_on_other_images_or_boxes() {
+    let lab = Lab::new();
+    let stop = Stop::after(1, false);
+    assert!(lab.train(Protrans, "out", Run { monitor: Some(&stop), ..Run::default() }).is_err());
+    let resume = || lab.train(Protrans, "out", Run { resume: true, ..Run::default() });
+    let trained: Vec<_> = lab.data().studies.into_iter().filter(|study| study.split == Split::Train).collect();
+    let no_boxes = lab.read("data/boxes.csv").split(|&byte| byte == b'\n').next().unwrap().to_vec();
+    let other_image = std::fs::read(&trained[1].image).unwrap();
+    for (file, other) in [(trained[0].image.clone(), other_image), (lab.path("data/boxes.csv"), no_boxes)] {
+        let own = std::fs::read(&file).unwrap();
+        std::fs::write(&file, other).unwrap();
+        assert!(matches!(resume(), Err(Error::OtherRun(_))), "{file:?}");
+        std::fs::write(&file, own).unwrap();
+    }
+    resume().unwrap();
+}
+
+#[test]
+fn cached_features_that_were_cut_short_are_made_again() {
+    let lab = Lab::new();
+    lab.train(Protrans, "first", Run::default()).unwrap();
+    let entries = |folder| std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let cache = entries(lab.path("")).find(|path| !path.ends_with("data") && !path.ends_with("first")).unwrap();
+    entries(cache).for_each(|entry| std::fs::write(entry, [0; 20]).unwrap());
+    lab.train(Protrans, "second", Run::default()).unwrap();
+    assert!(lab.read("second/model.safetensors") == lab.read("first/model.safetensors"));
+}
+
+#[test]
 fn a_loss_that_is_not_finite_stops_the_run_and_leaves_the_checkpoint() {
     let lab = Lab::new();
     let error =

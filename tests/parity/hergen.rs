@@ -15,14 +15,21 @@ fn targets(reference: &Reference) -> Vec<Target> {
         present: present.map(|present| present == 1),
         change: change.map(|change| change.try_into().ok()),
     });
-    let target = |((findings, impression), labels)| Target { findings, impression, labels };
-    reports.into_iter().zip(labels).map(target).collect()
+    let regions = reference.tensors.get("regions").map(|regions| regions.to_vec3::<f32>().unwrap());
+    let target = |(study, ((findings, impression), labels)): (usize, _)| Target {
+        findings,
+        impression,
+        labels,
+        regions: std::array::from_fn(|finding| Some(regions.as_ref()?[study][finding].clone())),
+    };
+    reports.into_iter().zip(labels).enumerate().map(target).collect()
 }
 
 fn check(name: &str, additions: bool) {
+    let added_width = if additions { 5 } else { 0 };
     let mut config: Config = parse(json!({
         "encoder": encoder(json!({"source": "random", "width": 6})), "max_studies": 3, "lag_bias": additions,
-        "projection": {"tokens": 4, "adapter_width": if additions { 5 } else { 0 }, "feature_dropout": 0},
+        "projection": {"tokens": 4, "adapter_width": added_width, "finding_width": added_width, "feature_dropout": 0},
         "dates": {"scale": if additions { "logarithmic" } else { "days" }, "entries": 10, "nominal_days": 30},
         "history": stack(2), "decoder": stack(4), "gpt2": small_gpt2(), "text_encoder": stack(2), "bert": small_bert(),
         "alignment_width": 4, "max_tokens": 48, "decoding": {"beams": 3, "negation_penalty": 0},

@@ -15,7 +15,7 @@ fn parts(own: Tensors) -> (Config, Vocabulary, Tensors) {
     let mut config = parse(json!({
         "encoder": encoder(json!({"source": "random", "width": 6})), "feature_dropout": 0, "progression": stack(2),
         "text_encoder": stack(2), "bert": small_bert(), "max_tokens": 48, "alignment_width": 4, "temperature": 0.07,
-        "map_centre": 0.3,
+        "map_centre": 0.3, "blur_maps": true,
     }));
     let (vocabulary, mut tensors) = Protrans::start(&mut config, &|| unreachable!("BERT has one"), &silent).unwrap();
     tensors.extend(own.into_iter().filter(|(name, _)| name != "features"));

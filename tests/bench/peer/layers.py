@@ -29,6 +29,11 @@ class Model:
     def dropout(self, x: Tensor, rate: float) -> Tensor:
         return functional.dropout(x, rate, self.training)
 
+    def drop_features(self, x: Tensor, config: Config) -> Tensor:
+        """Drop whole channels of (images, patches, width), then single values."""
+        x = functional.dropout1d(x.mT, config.get("channel_dropout", 0.0), self.training).mT
+        return self.dropout(x, config["feature_dropout"])
+
     def standardise(self, name: str, x: Tensor) -> Tensor:
         if f"{name}.mean" not in self.tensors:
             return x
@@ -96,3 +101,9 @@ def equal_texts(ids: Tensor) -> Tensor:
 
 def contrastive(logits: Tensor, by_image: Tensor, by_text: Tensor) -> Tensor:
     return (functional.cross_entropy(logits, by_image) + functional.cross_entropy(logits.T, by_text)) / 2
+
+
+def blurred(maps: Tensor) -> Tensor:
+    """Average each patch of (images, maps, patches) with its neighbours in the square."""
+    squares = maps.unflatten(-1, (round(maps.shape[-1] ** 0.5), -1))
+    return functional.avg_pool2d(squares, 3, 1, 1, count_include_pad=False).flatten(-2)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 import torch
-from layers import Config, Model, contrastive, equal_texts
+from layers import Config, Model, blurred, contrastive, equal_texts
 from torch import Tensor
 from torch.nn import functional
 
@@ -16,7 +16,7 @@ Words = tuple[Tensor, Tensor]
 
 def embed(model: Model, features: Tensor) -> Tensor:
     features = model.standardise("standardiser", features)
-    return model.linear("input", model.dropout(features, model.config["feature_dropout"]))
+    return model.linear("input", model.drop_features(features, model.config))
 
 
 def both_ways(model: Model, prior: Tensor, current: Tensor, second_map: str) -> Tensor:
@@ -52,7 +52,8 @@ def logits(model: Model, patches: Tensor, words: Words) -> Tensor:
 def maps(model: Model, transitions: Tensor, prototypes: Words) -> Tensor:
     """Return (pairs, findings, classes, patches)."""
     texts = functional.normalize((prototypes[0] * prototypes[1][..., None]).sum(1), dim=-1)
-    return ((texts @ transitions.mT - model.config["map_centre"]) / model.config["temperature"]).unflatten(1, (-1, 3))
+    similarity = blurred(texts @ transitions.mT) if model.config.get("blur_maps") else texts @ transitions.mT
+    return ((similarity - model.config["map_centre"]) / model.config["temperature"]).unflatten(1, (-1, 3))
 
 
 def prototype_ids(model: Model, findings: list[str]) -> tuple[Tensor, Tensor]:

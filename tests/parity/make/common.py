@@ -1,6 +1,7 @@
 """Random weights, plain layers, and the files that a reference is kept in."""
 
 import json
+import math
 from pathlib import Path
 
 import torch
@@ -74,6 +75,12 @@ class Weights:
     def block(self, name: str, z: Tensor, bias: Tensor | float = 0.0) -> Tensor:
         z = self.attention(f"{name}.attention", z, bias)
         return z + self.mlp(f"{name}.mlp", self.norm(f"{name}.mlp_norm", z), 2 * WIDTH)
+
+
+def blurred(maps: Tensor) -> Tensor:
+    """Average each patch of (images, maps, patches) with its neighbours in the square."""
+    squares = maps.unflatten(-1, (math.isqrt(maps.shape[-1]), -1))
+    return functional.avg_pool2d(squares, 3, 1, 1, count_include_pad=False).flatten(-2)
 
 
 def positives(texts: list[str]) -> Tensor:

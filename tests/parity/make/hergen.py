@@ -1,13 +1,15 @@
 """HERGen, from section 3.2 of its paper, over the small GPT-2 and BERT.
 
-It is written twice: as the paper has it, and with our additions (an adapter, logarithmic dates, a bias for each lag
-and the label loss).
+It is written twice: as the paper has it, and with our additions (an adapter, logarithmic dates, a bias for each lag,
+the finding maps and the label loss).
 """
+
+import math
 
 import torch
 import transformers
 from backbones import END
-from common import HEADS, WIDTH, Weights, folder, positives, save, under
+from common import HEADS, WIDTH, Weights, blurred, folder, positives, save, under
 from torch import Tensor
 from torch.nn import functional
 from transformers import AutoTokenizer
@@ -26,12 +28,28 @@ REPORTS = [
 ]
 
 
+def finding_maps(w: Weights, features: Tensor) -> tuple[Tensor, Tensor]:
+    """The maps, as (studies, findings, patches), and the scores."""
+    hidden = functional.gelu(w.linear("projection.findings.hidden", features, 5))
+    local = blurred(w.linear("projection.findings.local", hidden, FINDINGS).mT)
+    maps = 3 * (local + w("projection.findings.places", FINDINGS, PATCHES))
+    diffuse = w.linear("projection.findings.diffuse", hidden.mean(1), FINDINGS)
+    return maps, maps.logsumexp(-1) - math.log(PATCHES) + diffuse
+
+
+def finding_maps_loss(w: Weights, features: Tensor, present: Tensor, regions: Tensor) -> Tensor:
+    maps, scores = finding_maps(w, features)
+    place = functional.cross_entropy(maps.flatten(0, 1), regions.flatten(0, 1))
+    return functional.binary_cross_entropy_with_logits(scores, present.float()) + 0.5 * place
+
+
 def represent(w: Weights, features: Tensor, days: list[int], additions: bool) -> Tensor:
     """One patient's P_j, as (studies, patches, features), to their D_j."""
-    if additions:
-        features = functional.gelu(w.linear("projection.adapter", features, 5))
-    compact = functional.conv1d(features, w("projection.mixing", TOKENS, PATCHES)[..., None])
+    patches = functional.gelu(w.linear("projection.adapter", features, 5)) if additions else features
+    compact = functional.conv1d(patches, w("projection.mixing", TOKENS, PATCHES)[..., None])
     v = w.linear("projection.output", compact) + w("projection.places", TOKENS, WIDTH)
+    if additions:
+        v = v + w.linear("projection.findings.embedding", (finding_maps(w, features)[1] / 4).tanh())[:, None]
 
     relative = [day - days[0] for day in days]
     entries = [min(day.bit_length() if additions else day, DATE_ENTRIES - 1) for day in relative]
@@ -90,10 +108,15 @@ def write_variant(name: str, additions: bool) -> None:
         "alignment": contrastive_loss(w, d, reports),
         "labels": label_loss(w, d, present, change),
     }
-    (losses["report"] + 0.7 * losses["alignment"] + 0.4 * additions * losses["labels"]).backward()
+    total, boxes = losses["report"] + 0.7 * losses["alignment"] + 0.4 * additions * losses["labels"], {}
+    if additions:
+        boxes["regions"] = torch.randn(len(d), FINDINGS, PATCHES).softmax(-1) * present[..., None]
+        losses["finding_maps"] = finding_maps_loss(w, features, present, boxes["regions"])
+        total = total + 0.4 * losses["finding_maps"]
+    total.backward()
     assert features.grad is not None
     inputs, gradients = {**w.tensors, "features": features}, {**w.gradients(), "features": features.grad}
-    tensors = {**under("input", inputs), **under("gradient", gradients), **under("loss", losses), "output": d}
+    tensors = {**under("input", inputs), **under("gradient", gradients), **under("loss", losses), **boxes, "output": d}
     save(name, tensors, {"days": DAYS, "reports": reports, "present": present.tolist(), "change": change.tolist()})
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import torch
 import transformers
-from common import WIDTH, Weights, folder, positives, save, under
+from common import WIDTH, Weights, blurred, folder, positives, save, under
 from torch import Tensor
 from torch.nn import functional
 from transformers import AutoTokenizer
@@ -126,7 +126,8 @@ def write() -> None:
     )
     presence = logits(w, "state", torch.cat([h.prior, h.current]), states).unflatten(1, (-1, 2))
     whole_texts = functional.normalize(torch.stack([text.mean(0) for text in words(w, prototypes)]), dim=-1)
-    maps = ((whole_texts @ project(w, "transition", h.forward).mT - MAP_CENTRE) / TEMPERATURE).unflatten(1, (-1, 3))
+    similarity = blurred(whole_texts @ project(w, "transition", h.forward).mT)
+    maps = ((similarity - MAP_CENTRE) / TEMPERATURE).unflatten(1, (-1, 3))
     losses = {
         "state": alignment_loss(of_states[0], of_states[1], reports),
         "transition": alignment_loss(of_transitions[0], of_transitions[1], transitions),

@@ -1,6 +1,8 @@
 use nn::{EncoderConfig, Error, Published, Result, StackConfig};
 use serde::{Deserialize, Serialize};
 
+use crate::objective::FINDINGS;
+
 /// A model's architecture, as stored in its `config.json`. The recipes in `models/` explain each setting.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -51,6 +53,11 @@ pub struct ProjectionConfig {
     #[serde(default)]
     pub standardise: bool,
     pub feature_dropout: f32,
+    #[serde(default, skip_serializing_if = "nn::is_default")]
+    pub channel_dropout: f32,
+    /// The width of the layer that the finding maps are read from; zero for no maps, as in the paper.
+    #[serde(default, skip_serializing_if = "nn::is_default")]
+    pub finding_width: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -79,6 +86,9 @@ pub struct DecodingConfig {
     /// Taken off the log-probability of the word "No". The likeliest report denies every finding that is less likely
     /// than not, so this is the operating point between missed findings and false alarms.
     pub negation_penalty: f32,
+    /// Added to the finding maps' scores before the decoder reads them: each finding's own operating point.
+    #[serde(default, skip_serializing_if = "nn::is_default")]
+    pub finding_shifts: [f32; FINDINGS],
 }
 
 impl Config {
@@ -90,6 +100,7 @@ impl Config {
             (self.benchmark.is_none_or(|benchmark| benchmark.max_words >= 1), "max_words must be at least 1"),
             (self.decoding.beams >= 1, "decoding.beams must be at least 1"),
             ((0.0..1.0).contains(&self.projection.feature_dropout), "feature_dropout must be at least 0 and under 1"),
+            ((0.0..1.0).contains(&self.projection.channel_dropout), "channel_dropout must be at least 0 and under 1"),
         ];
         Error::unless_all(rules)
     }

@@ -5,6 +5,7 @@
 
 mod config;
 mod drafter;
+mod finding_maps;
 mod history;
 mod model;
 mod objective;

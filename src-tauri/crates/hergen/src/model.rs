@@ -5,6 +5,7 @@ use nn::{
 };
 
 use crate::Config;
+use crate::finding_maps::Evidence;
 use crate::history::History;
 use crate::objective::LABEL_CLASSES;
 use crate::projection::Projection;
@@ -88,6 +89,11 @@ impl Hergen {
 
     /// What the decoder reads for each study: (images, tokens, width). Without `history`, each stands alone.
     pub fn represent(&self, timelines: &Timelines, history: bool, pass: &Pass) -> Result<Tensor> {
+        Ok(self.read(timelines, history, pass)?.0)
+    }
+
+    /// The same, with what any finding maps saw.
+    pub(crate) fn read(&self, timelines: &Timelines, history: bool, pass: &Pass) -> Result<(Tensor, Option<Evidence>)> {
         let most = self.config.max_studies;
         if let Some(days) = timelines.days.iter().find(|days| !(1..=most).contains(&days.len())) {
             return Err(Error::Setting(format!(
@@ -95,7 +101,9 @@ impl Hergen {
                 days.len()
             )));
         }
-        let tokens = self.projection.forward(&timelines.features, pass)?;
-        if history { self.history.forward(&tokens, &timelines.days, pass) } else { self.history.bypass(&tokens) }
+        let (tokens, evidence) = self.projection.forward(&timelines.features, pass)?;
+        let tokens =
+            if history { self.history.forward(&tokens, &timelines.days, pass) } else { self.history.bypass(&tokens) };
+        Ok((tokens?, evidence))
     }
 }

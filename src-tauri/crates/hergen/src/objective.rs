@@ -6,7 +6,7 @@ use nn::{Pass, Result};
 
 use crate::{Hergen, Timelines};
 
-const FINDINGS: usize = 7;
+pub(crate) const FINDINGS: usize = 7;
 const CHANGES: usize = 5;
 pub(crate) const LABEL_CLASSES: usize = FINDINGS * (2 + CHANGES);
 
@@ -28,11 +28,13 @@ pub struct Labels {
 }
 
 /// One study's report.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Target {
     pub findings: String,
     pub impression: String,
     pub labels: Labels,
+    /// For each finding that has a box: how much of it each patch holds, summing to one.
+    pub regions: [Option<Vec<f32>>; FINDINGS],
 }
 
 impl Hergen {
@@ -44,7 +46,7 @@ impl Hergen {
         objective: &Objective,
         pass: &Pass,
     ) -> Result<Vec<Term>> {
-        let tokens = self.represent(timelines, objective.history, pass)?; // (images, tokens, width)
+        let (tokens, evidence) = self.read(timelines, objective.history, pass)?; // tokens: (images, tokens, width)
         let pooled = tokens.mean(1)?; // (images, width)
         let mut terms = vec![Term { name: "report", weight: 1.0, value: self.report_loss(&tokens, targets, pass)? }];
         if objective.alignment_weight > 0.0 {
@@ -57,6 +59,7 @@ impl Hergen {
                 weight: objective.label_weight,
                 value: self.label_loss(&pooled, targets)?,
             });
+            terms.extend(evidence.map(|evidence| evidence.loss(targets, objective.label_weight)).transpose()?);
         }
         Ok(terms)
     }

@@ -5,6 +5,7 @@ use nn::kernels::{Activation, activate};
 use nn::{Init, Linear, Pass, Result, Standardiser, Weights};
 
 use crate::Config;
+use crate::finding_maps::{Evidence, FindingMaps};
 
 pub(crate) struct Projection {
     standardiser: Option<Standardiser>,
@@ -14,7 +15,9 @@ pub(crate) struct Projection {
     output: Linear,
     /// That convolution's bias, widened to a vector so that a token knows its place: (tokens, width).
     places: Tensor,
+    finding_maps: Option<FindingMaps>,
     feature_dropout: f32,
+    channel_dropout: f32,
 }
 
 impl Projection {
@@ -22,6 +25,8 @@ impl Projection {
         let (features, width) = (config.encoder.feature_width(), config.decoder.width);
         let (tokens, adapter_width) = (config.projection.tokens, config.projection.adapter_width);
         let adapter = (adapter_width > 0).then(|| Linear::new(&weights.at("adapter"), features, adapter_width));
+        let finding_maps =
+            (config.projection.finding_width > 0).then(|| FindingMaps::new(&weights.at("findings"), config));
         let pooling = Init::Values(local_pooling(tokens, config.encoder.grid()));
         Ok(Self {
             output: Linear::new(
@@ -33,19 +38,25 @@ impl Projection {
             standardiser: config.projection.standardise.then(|| Standardiser::new(weights, features)).transpose()?,
             mixing: weights.take("mixing", (tokens, config.encoder.patches()), pooling)?,
             places: weights.take("places", (tokens, width), Init::Normal(0.2))?,
+            finding_maps: finding_maps.transpose()?,
             feature_dropout: config.projection.feature_dropout,
+            channel_dropout: config.projection.channel_dropout,
         })
     }
 
-    /// `features`: (images, patches, feature_width). Returns (images, tokens, width).
-    pub fn forward(&self, features: &Tensor, pass: &Pass) -> Result<Tensor> {
+    /// `features`: (images, patches, feature_width). Returns (images, tokens, width), and what any finding maps saw.
+    pub fn forward(&self, features: &Tensor, pass: &Pass) -> Result<(Tensor, Option<Evidence>)> {
         let features = self.standardiser.as_ref().map_or(Ok(features.clone()), |it| it.forward(features))?;
-        let mut patches = pass.dropout(&features, self.feature_dropout)?;
-        if let Some(adapter) = &self.adapter {
-            patches = activate(&adapter.forward(&patches)?, Activation::Gelu)?;
-        }
+        let features = pass.dropout(&pass.channel_dropout(&features, self.channel_dropout)?, self.feature_dropout)?;
+        let patches = match &self.adapter {
+            Some(adapter) => activate(&adapter.forward(&features)?, Activation::Gelu)?,
+            None => features.clone(),
+        };
         let mixed = self.mixing.broadcast_matmul(&patches)?; // (images, tokens, adapter or feature width)
-        Ok(self.output.forward(&mixed)?.broadcast_add(&self.places)?)
+        let tokens = self.output.forward(&mixed)?.broadcast_add(&self.places)?;
+        let Some(maps) = &self.finding_maps else { return Ok((tokens, None)) };
+        let evidence = maps.forward(&features)?;
+        Ok((tokens.broadcast_add(&maps.embed(&evidence)?)?, Some(evidence)))
     }
 }
 

@@ -25,6 +25,17 @@ impl Pass {
         let Some(generator) = self.0.as_ref().filter(|_| rate > 0.0) else { return Ok(input.clone()) };
         Ok(kernels::dropout(input, rate, generator.borrow_mut().random())?)
     }
+
+    /// Drops a channel from all of an image's patches at once. What [`Pass::dropout`] does to single values is averaged
+    /// away when patches are pooled. `features`: (images, patches, width).
+    pub fn channel_dropout(&self, features: &Tensor, rate: f32) -> Result<Tensor> {
+        if self.0.is_none() || rate == 0.0 {
+            return Ok(features.clone());
+        }
+        let (images, _, width) = features.dims3()?;
+        let all = Tensor::ones((images, 1, width), features.dtype(), features.device())?;
+        Ok(features.broadcast_mul(&self.dropout(&all, rate)?)?)
+    }
 }
 
 pub struct Linear(Matrix);

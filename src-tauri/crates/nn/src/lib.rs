@@ -14,6 +14,7 @@ mod layers;
 mod llama;
 pub mod losses;
 mod optimizer;
+pub mod patch_maps;
 mod precision;
 mod published;
 mod report;
@@ -45,3 +46,8 @@ pub use transformer::{Attention, Block, BlockStyle, MASKED, Stack, StackConfig};
 pub use vision::{Backbone, EncoderConfig, Family, Features, Framing, ImageEncoder, Jitter, StageConfig};
 pub use vocabulary::Vocabulary;
 pub use weights::{Init, Tensors, Weights, as_part};
+
+/// For `skip_serializing_if`: a setting that a model does not use stays out of its files, and out of a run's fingerprint.
+pub fn is_default<T: Default + PartialEq>(setting: &T) -> bool {
+    *setting == T::default()
+}

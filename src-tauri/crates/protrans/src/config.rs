@@ -9,6 +9,8 @@ pub struct Config {
     #[serde(default)]
     pub standardise: bool,
     pub feature_dropout: f32,
+    #[serde(default, skip_serializing_if = "nn::is_default")]
+    pub channel_dropout: f32,
     pub progression: StackConfig,
     pub text_encoder: StackConfig,
     /// The BERT that the text encoder and the vocabulary started from.
@@ -20,6 +22,9 @@ pub struct Config {
     pub temperature: f64,
     /// The similarity that a map shows as one half. It is fixed, so that no change looks cold.
     pub map_centre: f64,
+    /// Whether each patch of a map is averaged with its neighbours.
+    #[serde(default, skip_serializing_if = "nn::is_default")]
+    pub blur_maps: bool,
     #[serde(default)]
     pub calibration: Calibration,
 }
@@ -66,6 +71,7 @@ impl Config {
             (self.temperature > 0.0, "The temperature must be above 0"),
             (self.max_tokens >= 2, "max_tokens must be at least 2"),
             ((0.0..1.0).contains(&self.feature_dropout), "feature_dropout must be at least 0 and under 1"),
+            ((0.0..1.0).contains(&self.channel_dropout), "channel_dropout must be at least 0 and under 1"),
         ];
         Error::unless_all(rules)
     }

@@ -2,6 +2,7 @@ use candle_core::Tensor;
 use dataset::{Finding, Progression};
 use nn::kernels::{Activation, token_similarity};
 use nn::losses::unit;
+use nn::patch_maps::Blur;
 use nn::{
     Backbone, Linear, Mlp, Pass, Progress, Result, Standardiser, Tensors, TextEncoder, Vocabulary, Weights, Words,
     as_part,
@@ -24,6 +25,7 @@ pub struct Protrans {
     transition_alignment: Linear,
     text_encoder: TextEncoder,
     text_alignment: Linear,
+    blur: Option<Blur>,
     /// Rebuilds one image's token from the other's and the progression token; training alone uses it.
     pub(crate) reconstruction: Mlp,
 }
@@ -62,6 +64,7 @@ impl Protrans {
                 config.max_tokens,
             )?,
             text_alignment: Linear::new(&weights.at("text_alignment"), config.text_encoder.width, aligned)?,
+            blur: config.blur_maps.then(|| Blur::new(config.encoder.grid(), weights.device())).transpose()?,
             reconstruction: Mlp::new(&weights.at("reconstruction"), [2 * width, width, width], Activation::Gelu, 1.0)?,
         })
     }
@@ -94,6 +97,7 @@ impl Protrans {
     /// `features`: (pairs, patches, feature_width). Returns (pairs, patches, width).
     pub(crate) fn embed(&self, features: &Tensor, pass: &Pass) -> Result<Tensor> {
         let features = self.standardiser.as_ref().map_or(Ok(features.clone()), |it| it.forward(features))?;
+        let features = pass.channel_dropout(&features, self.config.channel_dropout)?;
         self.input.forward(&pass.dropout(&features, self.config.feature_dropout)?)
     }
 
@@ -143,6 +147,7 @@ impl Protrans {
         let similarity = transitions.reshape((pairs * patches, aligned))?.matmul(&texts.t()?)?;
         let similarity =
             similarity.reshape((pairs, patches, ()))?.transpose(1, 2)?.reshape((pairs, FINDINGS, CLASSES, patches))?;
+        let similarity = self.blur.as_ref().map_or(Ok(similarity.clone()), |blur| blur.forward(&similarity))?;
         Ok(((similarity - self.config.map_centre)? / self.config.temperature)?)
     }
 }

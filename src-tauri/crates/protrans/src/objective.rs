@@ -5,8 +5,9 @@ use std::cell::OnceCell;
 
 use candle_core::{Device, Tensor};
 use dataset::{Finding, Progression};
-use nn::kernels::{log_softmax, softmax};
+use nn::kernels::{self, softmax};
 use nn::losses::{Term, contrastive, cross_entropy, matching_targets, unit};
+use nn::patch_maps::log_sum_exp;
 use nn::{Pass, Result};
 use serde::{Deserialize, Serialize};
 
@@ -161,8 +162,8 @@ impl Protrans {
             let rebuilt =
                 self.reconstruction.forward(&Tensor::cat(&[chosen(from)?, chosen(&frames.progression)?], 1)?)?;
             let logits = (unit(&rebuilt)? / self.config.temperature)?.matmul(&unit(&chosen(to)?)?.t()?)?;
-            let own_token = Tensor::arange(0, logits.dim(0)? as u32, logits.device())?.unsqueeze(1)?;
-            Ok(log_softmax(&logits)?.gather(&own_token, 1)?.mean_all()?.neg()?)
+            let own_token = Tensor::arange(0, logits.dim(0)? as u32, logits.device())?;
+            Ok(kernels::cross_entropy(&logits, &own_token)?.mean_all()?)
         };
         let losses = [(prior, current), (current, prior)].into_iter().zip(sequences).map(one_direction);
         Ok(Tensor::stack(&losses.collect::<Result<Vec<_>>>()?, 0)?.sum_all()?)
@@ -185,7 +186,7 @@ impl Protrans {
             }
         }
         let place = cross_entropy(&logits, &Tensor::from_vec(regions, logits.shape(), device)?)?;
-        let log_sum = (logits.narrow(3, 0, 1)? - log_softmax(&logits)?.narrow(3, 0, 1)?)?; // (pairs, findings, classes, 1)
+        let log_sum = log_sum_exp(&logits)?; // (pairs, findings, classes, 1)
         let cold_or_hot = Tensor::cat(&[log_sum.zeros_like()?, (log_sum - HOT_PATCHES.ln())?], 3)?;
         Ok((place + balanced_loss(&cold_or_hot, &holds)?)?)
     }

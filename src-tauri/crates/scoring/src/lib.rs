@@ -16,5 +16,5 @@ pub use chexbert::{ChexbertLabels, write_chexbert_input};
 pub use labeller::{Change, Statement, observations, reassures, statements};
 pub use overlap::constant_report;
 pub use pairs::{PairCase, macro_accuracy, score_pairs};
-pub use reports::{ReportCase, bleu4, comparison_accuracy, finding_f1, score_reports};
+pub use reports::{ReportCase, Tally, bleu4, comparison_accuracy, finding_f1, score_reports, tally_findings};
 pub use text::{COMPARISON_WORDS, compares, sentences, tokens};

@@ -25,6 +25,25 @@ pub fn finding_f1(cases: &[ReportCase]) -> f64 {
     totals(&rows).and_then(|sums| confusion::macro_average(&sums, confusion::f1)).unwrap_or(0.0)
 }
 
+/// How drafts fared on one finding, in cases.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Tally {
+    pub found: f64,
+    pub missed: f64,
+    pub false_alarms: f64,
+}
+
+/// In the order of [`Finding::ALL`].
+pub fn tally_findings(cases: &[ReportCase]) -> Vec<Tally> {
+    let sums = totals(&cases.iter().map(finding_counts).collect::<Vec<_>>()).unwrap_or_default();
+    let tally = |&[found, present, said]: &[f64; PER_LABEL]| Tally {
+        found,
+        missed: present - found,
+        false_alarms: said - found,
+    };
+    sums.as_chunks().0.iter().map(tally).collect()
+}
+
 /// Corpus BLEU-4. Quick enough for early stopping.
 pub fn bleu4(cases: &[ReportCase]) -> f64 {
     let rows: Vec<_> =

@@ -21,6 +21,7 @@ mod probe;
 mod recipe;
 mod run;
 mod sampling;
+mod shown;
 mod trainer;
 
 use std::path::{Path, PathBuf};

@@ -49,7 +49,7 @@ pub fn reports(count: usize) -> Vec<Target> {
         let seen: Vec<_> = seen.map(|finding| Observed { finding, side: None, severity: None }).collect();
         let text = compose_report(&seen, prior.replace(seen.clone()).as_deref());
         let labels = Labels { present, change: present.map(|present| present.then_some(index % 5)) };
-        Target { findings: text.findings, impression: text.impression, labels }
+        Target { findings: text.findings, impression: text.impression, labels, ..Target::default() }
     };
     (0..count).map(report).collect()
 }

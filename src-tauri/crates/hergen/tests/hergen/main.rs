@@ -15,7 +15,7 @@ const OBJECTIVE: Objective = Objective { history: true, alignment_weight: 0.5, l
 
 fn config() -> Config {
     let config = json!({
-        "encoder": encoder(), "projection": {"tokens": 4, "adapter_width": 5, "feature_dropout": 0},
+        "encoder": encoder(), "projection": {"tokens": 4, "adapter_width": 5, "finding_width": 3, "feature_dropout": 0},
         "dates": {"scale": "logarithmic", "entries": 10, "nominal_days": 30}, "max_studies": 3, "lag_bias": true,
         "history": stack(2), "decoder": stack(1), "text_encoder": stack(1), "alignment_width": 4, "max_tokens": 16,
         "decoding": {"beams": 3, "negation_penalty": 0},
@@ -46,7 +46,8 @@ fn distance(a: &[f32], b: &[f32]) -> f32 {
 
 fn target(findings: &str, impression: &str, change: Option<usize>) -> Target {
     let labels = Labels { present: [change.is_some(); 7], change: [change; 7] };
-    Target { findings: findings.into(), impression: impression.into(), labels }
+    let regions = labels.change.map(|change| Some((0..9).map(|patch| f32::from(Some(patch) == change)).collect()));
+    Target { findings: findings.into(), impression: impression.into(), labels, regions }
 }
 
 const SERIES: [(u64, Option<i64>); 3] = [(1, Some(100)), (2, Some(103)), (3, Some(160))];

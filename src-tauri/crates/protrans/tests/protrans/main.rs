@@ -29,7 +29,7 @@ const OBJECTIVE: Objective = Objective {
 fn config() -> Config {
     let config = json!({
         "encoder": encoder(), "feature_dropout": 0, "progression": stack(2), "text_encoder": stack(1), "max_tokens": 8,
-        "alignment_width": 6, "temperature": 0.2, "map_centre": 0.3,
+        "alignment_width": 6, "temperature": 0.2, "map_centre": 0.3, "blur_maps": true,
     });
     serde_json::from_value(config).unwrap()
 }

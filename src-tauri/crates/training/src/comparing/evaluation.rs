@@ -1,6 +1,6 @@
 //! Compares held-out pairs the way the viewer does, and scores the verdicts and maps.
 
-use dataset::{Finding, Pair, Progression, Region, Split};
+use dataset::{Finding, Pair, Progression, Region};
 use protrans::{Comparer, Config, Evidence, Verdict};
 use scoring::{PairCase, Score};
 use serde_json::{Value, json};
@@ -128,8 +128,7 @@ fn peak(map: &[Vec<f32>]) -> [f32; 2] {
 
 /// The one point that lies in most of a finding's boxes, among the set's training studies or else the scored ones.
 fn blind_peak(corpus: &Corpus, subset: &Subset, finding: Finding) -> [f32; 2] {
-    let training = corpus.select(subset.set, Some(Split::Train), usize::MAX);
-    let known = if training.is_empty() { &subset.cases } else { &training };
+    let known = subset.known_cases(corpus);
     let regions: Vec<_> =
         known.iter().map(|&case| corpus.cases[case].boxes_of(finding)).filter(|boxes| !boxes.is_empty()).collect();
     let centre = |cell: usize| [cell % BLIND_GRID, cell / BLIND_GRID].map(|at| (at as f32 + 0.5) / BLIND_GRID as f32);

@@ -1,20 +1,10 @@
 //! What is known of a pair of cases, in the form that ProTrans's losses take.
 
-use dataset::{Finding, Progression, Region};
-use nn::{Framing, Jitter};
+use dataset::{Finding, Progression};
 use protrans::{Example, FindingLabel, Transition};
 
 use crate::corpus::{Case, whole_text};
-
-/// Each patch is probed at this many points a side.
-const PROBES: usize = 3;
-
-/// A case as the model sees it.
-pub struct Shown<'a> {
-    pub case: &'a Case,
-    pub framing: Framing,
-    pub jitter: Jitter,
-}
+use crate::shown::Shown;
 
 /// Which image of a pair, 0 for the prior and 1 for the current, shows the finding at its fullest.
 pub fn fuller_image(progression: Progression) -> usize {
@@ -47,30 +37,9 @@ pub fn example(images: [Shown; 2], transitions: &[Transition], described: usize,
             // The pair's row and the studies' labels contradict each other.
             present = [None; 2];
         }
-        let region =
-            progression.and_then(|progression| patch_weights(&images[fuller_image(progression)], finding, grid));
+        let region = progression.and_then(|progression| images[fuller_image(progression)].patch_weights(finding, grid));
         FindingLabel { present, progression, region }
     };
     let reports = images.each_ref().map(|image| whole_text(&image.case.report));
     Example { reports, transition: transitions[described].clone(), findings: Finding::TRACKED.map(label) }
-}
-
-/// How much of a finding's boxes each patch holds, summing to one. A box's corners are mostly not the finding, so its
-/// middle counts most.
-fn patch_weights(image: &Shown, finding: Finding, grid: usize) -> Option<Vec<f32>> {
-    let boxes = image.case.boxes_of(finding);
-    let height_at = |region: &Region, [x, y]: [f32; 2]| {
-        let arch = |along: f32| (along * (1.0 - along)).max(0.0);
-        arch((x - region.x) / region.width) * arch((y - region.y) / region.height)
-    };
-    let (side, mut weights) = (grid * PROBES, vec![0.0; grid * grid]);
-    for probe in (0..side * side).filter(|_| !boxes.is_empty()) {
-        let [column, row] = [probe % side, probe / side];
-        let point =
-            image.framing.to_picture(image.jitter.origin([column, row].map(|at| (at as f32 + 0.5) / side as f32)));
-        weights[row / PROBES * grid + column / PROBES] +=
-            boxes.iter().map(|region| height_at(region, point)).sum::<f32>();
-    }
-    let total: f32 = weights.iter().sum();
-    (total > 0.0).then(|| weights.into_iter().map(|weight| weight / total).collect())
 }

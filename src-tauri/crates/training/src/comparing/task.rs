@@ -7,12 +7,13 @@ use protrans::{Config, Example, Protrans, Transition};
 use rand::Rng;
 use rand_chacha::ChaCha8Rng;
 
-use super::examples::{Shown, example, implied_transitions};
+use super::examples::{example, implied_transitions};
 use super::{Comparing, Lesson};
 use crate::Result;
 use crate::recipe::{DataRecipe, Stage};
 use crate::run::{Context, Parts, nothing};
 use crate::sampling::Sampler;
+use crate::shown::Shown;
 use crate::trainer::Task;
 
 pub struct ComparingTask<'a> {

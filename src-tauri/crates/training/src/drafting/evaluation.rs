@@ -1,6 +1,6 @@
 //! Drafts held-out studies the way the viewer does, and scores them.
 
-use dataset::{Report, Split};
+use dataset::Report;
 use hergen::{Config, Draft, Drafter, Hergen, Request, Timelines, Visit};
 use nn::{Features, Pass, Weights};
 use scoring::{COMPARISON_WORDS, ReportCase, Score};
@@ -109,10 +109,7 @@ pub fn score(
         let (data, split) = (corpus.sets[subset.set].name.clone(), "the chosen split".into());
         return Err(Error::Nothing { data, what: "report with that section", split });
     }
-    let mut known = corpus.select(subset.set, Some(Split::Train), usize::MAX);
-    if known.is_empty() {
-        known.clone_from(&subset.cases);
-    }
+    let known = subset.known_cases(corpus);
     let reports: Vec<String> = known.into_iter().map(|case| assessment.text_of(&corpus.cases[case].report)).collect();
     let mut scores = assessment.score_texts(&cases, &reports)?;
 

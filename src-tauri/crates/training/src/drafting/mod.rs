@@ -1,5 +1,6 @@
 //! Training and scoring HERGen.
 
+mod calibration;
 mod cleaning;
 mod evaluation;
 mod task;
@@ -15,9 +16,6 @@ use crate::recipe::{BuiltIn, DataRecipe};
 use crate::run::{Context, FromRecipe, Learn, Method, Parts, Subset};
 use crate::{Assessment, Result};
 use evaluation::{History, draft_cases};
-
-/// The operating points that calibration chooses among; see `DecodingConfig::negation_penalty`.
-const NEGATION_PENALTIES: [f32; 5] = [0.0, 0.5, 1.0, 1.5, 2.0];
 
 pub struct Drafting;
 
@@ -116,21 +114,7 @@ impl Method for Drafting {
     }
 
     fn calibrate(model: &mut Parts<Config>, subsets: &[&Subset], context: Context) -> Result<()> {
-        if model.config.benchmark.is_some() {
-            return Ok(());
-        }
-        let mut best = (f64::MIN, 0.0);
-        for penalty in NEGATION_PENALTIES {
-            model.config.decoding.negation_penalty = penalty;
-            let drafts = subsets.iter().map(|subset| draft_cases(model, subset, History::Own, context));
-            let f1 = drafts.map(|cases| Ok(scoring::finding_f1(&cases?))).sum::<Result<f64>>()? / subsets.len() as f64;
-            context.place.monitor.note(&format!("negation penalty {penalty}: finding F1 {f1:.3}"));
-            if f1 > best.0 {
-                best = (f1, penalty);
-            }
-        }
-        model.config.decoding.negation_penalty = best.1;
-        Ok(())
+        if model.config.benchmark.is_some() { Ok(()) } else { calibration::calibrate(model, subsets, context) }
     }
 
     fn score(

@@ -15,6 +15,7 @@ use crate::corpus::Case;
 use crate::recipe::{DataRecipe, Stage};
 use crate::run::{Context, Parts, nothing};
 use crate::sampling::Sampler;
+use crate::shown::Shown;
 use crate::trainer::Task;
 
 /// The share of timelines that lose their dates, and the share that lose some of their earliest studies.
@@ -26,6 +27,7 @@ const LONGEST_INTERVAL: f64 = 1000.0;
 pub struct DraftingTask<'a> {
     model: Hergen,
     max_studies: usize,
+    grid: usize,
     sampler: Sampler,
     context: Context<'a>,
 }
@@ -48,6 +50,7 @@ impl<'a> DraftingTask<'a> {
                 Hergen::new(weights, config, vocabulary)
             })?,
             max_studies: config.max_studies,
+            grid: config.encoder.grid(),
             sampler: Sampler::new(items, recipe).ok_or_else(|| nothing::<Drafting>(corpus, None))?,
             context,
         })
@@ -75,11 +78,15 @@ impl Task for DraftingTask<'_> {
         let days =
             windows.iter().map(|window| days_of(&corpus.cases[window.clone()], &stage.objective, generator)).collect();
         let views: Vec<_> = windows.iter().cloned().flatten().map(|case| features.any_view(case, generator)).collect();
-        let targets = windows.par_iter().flat_map_iter(|window| {
-            let blind = |case: usize| case == window.start && stage.objective.drop_blind_comparisons;
-            window.clone().map(move |case| target_of(&corpus.cases[case], blind(case)))
+        let inputs = features.inputs(&views)?;
+        let first_in_window = windows.iter().flat_map(|window| window.clone().map(|case| case == window.start));
+        let blind: Vec<_> = first_in_window.map(|first| first && stage.objective.drop_blind_comparisons).collect();
+        let targets = (&views, &inputs, blind).into_par_iter().map(|(&view, input, blind)| {
+            let shown =
+                Shown { case: &corpus.cases[view.case], framing: input.framing(), jitter: features.jitter(view) };
+            target_of(&shown, blind, self.grid)
         });
-        Ok(Batch { targets: targets.collect(), features: Features::stack(&features.inputs(&views)?)?, days })
+        Ok(Batch { targets: targets.collect(), features: Features::stack(&inputs)?, days })
     }
 
     fn loss(&self, batch: &Batch, stage: &Curriculum, pass: &Pass) -> Result<Vec<Term>> {
@@ -114,7 +121,8 @@ fn days_of(window: &[Case], stage: &Curriculum, generator: &mut impl Rng) -> Vec
 }
 
 /// A `blind` study's prior is not shown to the model. Its comparisons would teach the decoder to invent them.
-fn target_of(case: &Case, blind: bool) -> Target {
+fn target_of(shown: &Shown, blind: bool, grid: usize) -> Target {
+    let case = shown.case;
     let section = |text: &str| {
         let kept = scoring::sentences(text).into_iter().filter(|sentence| !scoring::compares(sentence));
         if blind { kept.collect::<Vec<_>>().join(" ") } else { text.to_owned() }
@@ -125,5 +133,5 @@ fn target_of(case: &Case, blind: bool) -> Target {
     for statement in scoring::statements(&format!("{findings} {impression}")) {
         labels.change[statement.finding as usize] = statement.change.map(|change| change as usize);
     }
-    Target { findings, impression, labels }
+    Target { findings, impression, labels, regions: Finding::ALL.map(|finding| shown.patch_weights(finding, grid)) }
 }

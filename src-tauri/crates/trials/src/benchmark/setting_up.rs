@@ -101,7 +101,7 @@ fn write_inputs(
     ];
     candle_core::safetensors::save(&tensors.into(), folder.join("inputs.safetensors"))?;
 
-    let reports = samples::reports(studies).into_iter().map(|hergen::Target { findings, impression, labels }| {
+    let reports = samples::reports(studies).into_iter().map(|hergen::Target { findings, impression, labels, .. }| {
         json!({"findings": findings, "impression": impression, "present": labels.present, "change": labels.change})
     });
     let examples = samples::pairs(pairs()?, starter.1.encoder.patches()).into_iter().map(|example| {

@@ -29,7 +29,10 @@ impl Workstation {
                 Ok(Some(Receipt::Filed)) => summary.reports += 1,
                 Ok(Some(Receipt::Known)) => summary.duplicates += 1,
                 Ok(Some(Receipt::OtherReport)) => summary.skipped.push(source.note(OTHER_REPORT)),
-                Ok(None) => summary.skipped.push(source.note(NO_STUDY)),
+                Ok(None) => {
+                    summary.skipped.push(source.note(NO_STUDY));
+                    summary.report_awaits_images = true;
+                }
                 Err(error) => summary.failed.push(source.note(error)),
             }
         }

@@ -43,15 +43,20 @@ impl Workstation {
         }
     }
 
-    /// Whether the report has a sentence that only a stale draft gave, be that the latest draft or an earlier one.
+    /// Whether the report took from the latest draft and that is stale, or keeps a sentence that only an earlier stale
+    /// draft gave.
     pub(crate) async fn rests_on_stale_draft(&self, content: &ReportContent, latest: &Draft) -> Result<bool> {
         let taken = || content.reviews.iter().filter(|review| review.outcome != ReviewOutcome::Dropped);
-        let still_said = |old: &DraftSentence| !latest.stale && latest.sentences.iter().any(|new| new.text == old.text);
+        let is_left_over = |old: &DraftSentence| {
+            let still_said = !latest.stale && latest.sentences.iter().any(|new| new.text == old.text);
+            !still_said && [&content.text.findings, &content.text.impression].iter().any(|it| it.contains(&old.text))
+        };
         for id in taken().map(|review| review.draft).collect::<BTreeSet<_>>() {
             let Some(record) = self.archive.draft(id).await? else { continue };
             let draft = self.present((id, record)).await?;
             let own = taken().filter(|review| review.draft == id);
-            if draft.stale && !own.filter_map(|review| draft.sentences.get(review.sentence as usize)).all(still_said) {
+            let mut sentences = own.filter_map(|review| draft.sentences.get(review.sentence as usize));
+            if draft.stale && (id == latest.id || sentences.any(is_left_over)) {
                 return Ok(true);
             }
         }

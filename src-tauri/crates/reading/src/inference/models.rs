@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use nn::{Architecture, ModelFolder};
+use parking_lot::Mutex;
 
 use super::offers::{installed_name, unknown_source};
 use crate::workstation::blocking;
@@ -18,14 +18,7 @@ const MODEL_FILES: [&str; 5] =
     ["config.json", "model.safetensors", "tokenizer.json", "text_tokenizer.json", "README.md"];
 
 /// Opening a model hashes its weights, so each is opened once.
-#[derive(Default)]
-pub(crate) struct OpenedModels(Mutex<HashMap<String, ModelFolder>>);
-
-impl OpenedModels {
-    fn lock(&self) -> MutexGuard<'_, HashMap<String, ModelFolder>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
+pub(crate) type OpenedModels = Mutex<HashMap<String, ModelFolder>>;
 
 pub(super) fn is_starter(name: &str) -> bool {
     matches!(name, REPORT_STARTER | CHANGE_STARTER)

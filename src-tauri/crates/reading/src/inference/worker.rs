@@ -4,10 +4,11 @@
 //! worker turns to the most urgent job, so the open study never waits for more than one step of anything else.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use archive::Store;
 use nn::{DeviceChoice, EncoderConfig, Features, ModelFolder};
+use parking_lot::{Condvar, Mutex};
 use tokio::sync::{broadcast, oneshot};
 
 use super::engines::Engines;
@@ -75,13 +76,9 @@ struct Shared {
 }
 
 impl Shared {
-    fn lock(&self) -> MutexGuard<'_, Queue> {
-        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// Changes the queue, then tells the worker and any listener.
     fn update<T>(&self, change: impl FnOnce(&mut Queue) -> T) -> T {
-        let mut queue = self.lock();
+        let mut queue = self.queue.lock();
         let before = queue.jobs();
         let result = change(&mut queue);
         queue.drop_outdated();
@@ -94,10 +91,10 @@ impl Shared {
     }
 
     fn serve(&self, mut engines: Engines) {
-        let mut queue = self.lock();
+        let mut queue = self.queue.lock();
         while !queue.stopped {
             let Some(step) = queue.next_step() else {
-                queue = self.changed.wait(queue).unwrap_or_else(PoisonError::into_inner);
+                self.changed.wait(&mut queue);
                 continue;
             };
             let new_device = std::mem::take(&mut queue.device_changed).then_some(queue.device);
@@ -106,7 +103,7 @@ impl Shared {
                 engines.move_to(device);
             }
             step(&mut engines);
-            queue = self.lock();
+            queue = self.queue.lock();
         }
     }
 }
@@ -142,7 +139,7 @@ impl Worker {
     }
 
     pub fn jobs(&self) -> Vec<Job> {
-        self.0.lock().jobs()
+        self.0.queue.lock().jobs()
     }
 
     pub fn use_device(&self, device: DeviceChoice) {
@@ -150,18 +147,18 @@ impl Worker {
     }
 
     pub fn device(&self) -> DeviceChoice {
-        self.0.lock().device
+        self.0.queue.lock().device
     }
 
     /// Opens the device the first time, which can take a while.
     pub fn describe_device(&self) -> String {
         let (device, known) = {
-            let queue = self.0.lock();
+            let queue = self.0.queue.lock();
             (queue.device, queue.device_description.clone())
         };
         known.unwrap_or_else(|| {
             let description = device.open().map_or_else(|error| error.to_string(), |compute| compute.description);
-            self.0.lock().device_description.insert(description).clone()
+            self.0.queue.lock().device_description.insert(description).clone()
         })
     }
 }

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Child, ChildStdin, Command, Stdio};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use parking_lot::Mutex;
 use serde::Deserialize;
 
 use crate::workstation::blocking;
@@ -46,12 +46,8 @@ impl Trainer {
         Trainer { device, latest: Mutex::default() }
     }
 
-    fn lock(&self) -> MutexGuard<'_, Option<Supervised>> {
-        self.latest.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     fn start(&self, model: &str, role: ModelRole, command: &mut Command) -> Result<Child> {
-        let mut latest = self.lock();
+        let mut latest = self.latest.lock();
         if latest.as_ref().is_some_and(|it| matches!(it.run.state, TrainingState::Running(_))) {
             return Err(Error::Invalid("A model is already being trained. Wait for it, or cancel it.".into()));
         }
@@ -67,7 +63,7 @@ impl Trainer {
         let mut failure = None;
         let lines = child.stdout.take().into_iter().flat_map(|output| BufReader::new(output).lines());
         for news in lines.map_while(Result::ok).filter_map(|line| serde_json::from_str(&line).ok()) {
-            let Some(Supervised { run, .. }) = &mut *self.lock() else { continue };
+            let Some(Supervised { run, .. }) = &mut *self.latest.lock() else { continue };
             match news {
                 News::Progress(progress) => run.state = TrainingState::Running(progress),
                 News::Losses { step, losses } => run.losses.push((step, losses.loss)),
@@ -78,7 +74,7 @@ impl Trainer {
             }
         }
         let status = child.wait().map_err(cannot_run)?;
-        if self.lock().as_ref().is_none_or(|latest| latest.lifeline.is_none()) {
+        if self.latest.lock().as_ref().is_none_or(|latest| latest.lifeline.is_none()) {
             return Err(Error::Cancelled);
         }
         let crash = || {
@@ -88,7 +84,7 @@ impl Trainer {
     }
 
     fn end(&self, outcome: Result<()>) {
-        if let Some(latest) = &mut *self.lock() {
+        if let Some(latest) = &mut *self.latest.lock() {
             latest.run.state = match outcome {
                 Ok(()) => TrainingState::Finished,
                 Err(Error::Cancelled) => TrainingState::Cancelled,
@@ -127,12 +123,12 @@ impl Workstation {
     }
 
     pub fn training_run(&self) -> Option<TrainingRun> {
-        self.trainer.lock().as_ref().map(|latest| latest.run.clone())
+        self.trainer.latest.lock().as_ref().map(|latest| latest.run.clone())
     }
 
     /// Nothing of the run is kept.
     pub fn cancel_training(&self) {
-        if let Some(latest) = &mut *self.trainer.lock() {
+        if let Some(latest) = &mut *self.trainer.latest.lock() {
             latest.lifeline = None;
         }
     }

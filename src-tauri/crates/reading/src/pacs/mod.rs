@@ -12,10 +12,10 @@ mod watch;
 
 use std::collections::VecDeque;
 use std::net::SocketAddr;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use chrono::Utc;
+use parking_lot::Mutex;
 
 use crate::{Event, PacsActivity, PacsStatus, Result, Workstation};
 
@@ -33,10 +33,6 @@ pub(crate) struct Network {
     moving: tokio::sync::Mutex<()>,
 }
 
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl Workstation {
     /// Receives and watches as the settings say, drafts what has arrived, and empties the outbox. Never returns.
     pub async fn serve(&self) {
@@ -50,8 +46,8 @@ impl Workstation {
 
     pub async fn pacs_status(&self) -> Result<PacsStatus> {
         let outbox = self.archive.outbox(SENT_SHOWN).await?;
-        let listening = locked(&self.network.listening).map(|address| address.to_string());
-        Ok(PacsStatus { listening, activity: locked(&self.network.activity).iter().cloned().collect(), outbox })
+        let listening = self.network.listening.lock().map(|address| address.to_string());
+        Ok(PacsStatus { listening, activity: self.network.activity.lock().iter().cloned().collect(), outbox })
     }
 
     /// Runs a service over and over. A failure that lasts is told once.
@@ -70,7 +66,7 @@ impl Workstation {
     fn tell(&self, outcome: Result<String, String>) {
         let failed = outcome.is_err();
         let activity = PacsActivity { at: Utc::now(), failed, message: outcome.unwrap_or_else(|problem| problem) };
-        let mut kept = locked(&self.network.activity);
+        let mut kept = self.network.activity.lock();
         kept.push_front(activity.clone());
         kept.truncate(ACTIVITY_KEPT);
         self.emit(Event::Pacs { activity });

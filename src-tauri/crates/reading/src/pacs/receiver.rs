@@ -10,8 +10,8 @@ use exchange::pacs::{self, AeTitle};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 
+use super::TICK;
 use super::intake::Intake;
-use super::{TICK, locked};
 use crate::{Error, Receiver, Result, Workstation};
 
 /// Each may hold one file in memory. Further senders wait their turn.
@@ -119,14 +119,14 @@ impl Workstation {
         }
         let mut door = Door::open(&receiver).await?;
         let address = socket_address(&receiver)?;
-        *locked(&self.network.listening) = Some(address);
+        *self.network.listening.lock() = Some(address);
         self.tell(Ok(format!("Receiving as {} on {address}.", receiver.ae_title)));
         let changed = tokio::select! {
             never = door.admit(self) => match never {},
             changed = self.until_changed(&receiver) => changed,
         };
         drop(door);
-        *locked(&self.network.listening) = None;
+        *self.network.listening.lock() = None;
         self.tell(Ok(format!("No longer receiving on {address}.")));
         changed
     }

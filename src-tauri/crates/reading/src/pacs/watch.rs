@@ -22,30 +22,30 @@ impl Workstation {
     pub(super) async fn watch_folder(&self) -> Result<()> {
         let Some(folder) = self.receiver().await?.watched_folder else { return Ok(()) };
         let mut done: HashSet<_> = self.archive.watched_files().await?.into_iter().collect();
-        let (mut last_look, mut skipped) = (HashSet::new(), HashSet::new());
+        let (mut last_look, mut early_reports) = (HashSet::new(), HashSet::new());
         while self.receiver().await?.watched_folder.as_ref() == Some(&folder) {
             let (watched, own) = (folder.clone(), self.archive.folder().to_owned());
             let mut files = blocking(move || look(&watched, &own)).await?;
-            files.retain(|(_, digest)| !done.contains(digest) && !skipped.contains(digest));
+            files.retain(|(_, digest)| !done.contains(digest) && !early_reports.contains(digest));
             for (path, digest) in files.iter().filter(|(_, digest)| last_look.contains(digest)) {
                 let summary = self.import_arrivals(vec![path.clone()]).await?;
                 if summary.cancelled {
                     continue;
                 }
-                // A report is skipped until its images are there, so it is tried again after each new one.
-                if summary.imported > 0 {
-                    skipped.clear();
-                } else if summary.failed.is_empty() && summary.duplicates + summary.reports == 0 {
-                    skipped.insert(digest.clone());
+                let is_filed = summary.imported + summary.duplicates + summary.reports > 0;
+                if summary.report_awaits_images && !is_filed && summary.failed.is_empty() {
+                    early_reports.insert(digest.clone());
                     continue;
                 }
-                // A file that failed is tried again when it changes, and at the next start.
+                // A file that failed or was skipped is tried again when it changes, and at the next start.
                 done.insert(digest.clone());
-                match summary.failed.first() {
-                    Some(failed) => self.tell(Err(format!("{}: {}", failed.path, failed.reason))),
-                    None => self.archive.note_watched_file(digest).await?,
+                if let Some(failed) = summary.failed.first() {
+                    self.tell(Err(format!("{}: {}", failed.path, failed.reason)));
+                } else if is_filed {
+                    self.archive.note_watched_file(digest).await?;
                 }
                 if summary.imported > 0 {
+                    early_reports.clear();
                     self.tell(Ok(format!("Imported {}.", path.display())));
                 }
             }

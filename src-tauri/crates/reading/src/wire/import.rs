@@ -50,6 +50,10 @@ pub struct ImportSummary {
     #[serde(skip)]
     #[ts(skip)]
     pub(crate) archive_failed: bool,
+    /// A report was skipped because its study is not there yet.
+    #[serde(skip)]
+    #[ts(skip)]
+    pub(crate) report_awaits_images: bool,
     /// The last study that gained an image.
     pub last_study: Option<StudyId>,
 }

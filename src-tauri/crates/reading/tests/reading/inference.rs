@@ -85,11 +85,11 @@ async fn a_draft_reads_earlier_studies_only_and_turns_stale_with_its_history() {
 }
 
 #[tokio::test]
-async fn a_stale_drafts_sentence_is_flagged_after_a_new_draft_unless_that_says_it_too() {
+async fn a_stale_drafts_sentence_is_flagged_after_a_new_draft_unless_that_says_it_too_or_it_is_deleted() {
     let desk = Desk::new().await;
     let study = desk.add(Film::new("1.3", "20240522")).await;
     let fresh = desk.plain_draft(study).await.unwrap();
-    for (revision, text, is_flagged) in [(0, &*fresh.sentences[0].text, false), (1, "The nodule is new.", true)] {
+    for (revision, text, is_flagged) in [(0, &*fresh.sentences[0].text, false), (2, "The nodule is new.", true)] {
         let mut record = desk.archive().draft(fresh.id).await.unwrap().unwrap();
         (record.inputs, record.sentences[0].text) = (format!("history {revision}"), text.into());
         desk.archive().add_draft(&record, "reader").await.unwrap();
@@ -99,6 +99,9 @@ async fn a_stale_drafts_sentence_is_flagged_after_a_new_draft_unless_that_says_i
         assert!(checks(&desk, study).await.contains(&CheckKind::StaleDraft));
         assert_eq!(desk.plain_draft(study).await.unwrap(), fresh);
         assert_eq!(checks(&desk, study).await.contains(&CheckKind::StaleDraft), is_flagged, "{text}");
+        content.text.findings.clear();
+        desk.save_report(study, revision + 1, &content).await.unwrap();
+        assert!(!checks(&desk, study).await.contains(&CheckKind::StaleDraft));
     }
 }
 

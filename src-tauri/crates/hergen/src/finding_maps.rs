@@ -7,7 +7,7 @@ use candle_core::Tensor;
 use nn::kernels::{Activation, activate, log_softmax};
 use nn::losses::{Term, cross_entropy};
 use nn::patch_maps::{Blur, log_sum_exp};
-use nn::{Init, Linear, Result, Weights};
+use nn::{Init, Linear, Pass, Result, Weights};
 
 use crate::objective::FINDINGS;
 use crate::{Config, Target};
@@ -67,8 +67,9 @@ impl FindingMaps {
     }
 
     /// What each of an image's tokens gains: (images, 1, width).
-    pub fn embed(&self, evidence: &Evidence) -> Result<Tensor> {
-        let shifted = evidence.scores.broadcast_add(&self.shifts)?;
+    pub fn embed(&self, Evidence { scores, .. }: &Evidence, pass: &Pass) -> Result<Tensor> {
+        // Fine-tuning on shifted scores would teach the decoder to undo the shifts.
+        let shifted = if pass.is_training() { scores.clone() } else { scores.broadcast_add(&self.shifts)? };
         Ok(self.embedding.forward(&(shifted / SURE_SCORE)?.tanh()?)?.unsqueeze(1)?)
     }
 }

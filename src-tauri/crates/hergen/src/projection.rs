@@ -56,7 +56,7 @@ impl Projection {
         let tokens = self.output.forward(&mixed)?.broadcast_add(&self.places)?;
         let Some(maps) = &self.finding_maps else { return Ok((tokens, None)) };
         let evidence = maps.forward(&features)?;
-        Ok((tokens.broadcast_add(&maps.embed(&evidence)?)?, Some(evidence)))
+        Ok((tokens.broadcast_add(&maps.embed(&evidence, pass)?)?, Some(evidence)))
     }
 }
 

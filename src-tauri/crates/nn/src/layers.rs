@@ -21,6 +21,10 @@ impl Pass {
         Self(Some(RefCell::new(ChaCha8Rng::seed_from_u64(seed))))
     }
 
+    pub fn is_training(&self) -> bool {
+        self.0.is_some()
+    }
+
     pub fn dropout(&self, input: &Tensor, rate: f32) -> Result<Tensor> {
         let Some(generator) = self.0.as_ref().filter(|_| rate > 0.0) else { return Ok(input.clone()) };
         Ok(kernels::dropout(input, rate, generator.borrow_mut().random())?)
@@ -29,7 +33,7 @@ impl Pass {
     /// Drops a channel from all of an image's patches at once. What [`Pass::dropout`] does to single values is averaged
     /// away when patches are pooled. `features`: (images, patches, width).
     pub fn channel_dropout(&self, features: &Tensor, rate: f32) -> Result<Tensor> {
-        if self.0.is_none() || rate == 0.0 {
+        if !self.is_training() || rate == 0.0 {
             return Ok(features.clone());
         }
         let (images, _, width) = features.dims3()?;

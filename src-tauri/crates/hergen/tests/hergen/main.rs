@@ -53,6 +53,19 @@ fn target(findings: &str, impression: &str, change: Option<usize>) -> Target {
 const SERIES: [(u64, Option<i64>); 3] = [(1, Some(100)), (2, Some(103)), (3, Some(160))];
 
 #[test]
+fn a_findings_shift_reaches_the_decoder_in_use_and_not_in_training() {
+    let tokens = |shift, pass: Pass| {
+        let mut config = config();
+        config.decoding.finding_shifts[2] = shift;
+        let model = Weights::load(randomised(build), CPU, |weights| Hergen::new(weights, &config, &vocabulary()));
+        let tokens = model.unwrap().represent(&timelines(&[&SERIES]), true, &pass).unwrap();
+        tokens.flatten_all().unwrap().to_vec1::<f32>().unwrap()
+    };
+    assert!(distance(&tokens(0.0, Pass::inference()), &tokens(3.0, Pass::inference())) > 0.01);
+    assert_eq!(tokens(0.0, Pass::training(1)), tokens(3.0, Pass::training(1)));
+}
+
+#[test]
 fn a_later_study_cannot_change_an_earlier_one() {
     let (whole, other_ending) = (represent(&[&SERIES]), represent(&[&[SERIES[0], SERIES[1], (9, Some(900))]]));
     assert_eq!(whole[..2], other_ending[..2]);

@@ -1,6 +1,7 @@
 mod chexbert;
 mod iu_xray;
 mod labeller;
+mod operating_point;
 #[path = "../../../../../tests/support/outside_data.rs"]
 mod outside_data;
 mod pairs;

@@ -28,6 +28,8 @@ pub struct DraftingTask<'a> {
     model: Hergen,
     max_studies: usize,
     grid: usize,
+    /// Reports in a language that the labeller cannot read would teach that every finding is always absent.
+    knows_findings: bool,
     sampler: Sampler,
     context: Context<'a>,
 }
@@ -46,6 +48,7 @@ impl<'a> DraftingTask<'a> {
         let items = cases.filter(|(_, case)| case.has_report());
         let items = items.map(|(index, case)| (index, case.study.synthetic, case.findings.clone().unwrap_or_default()));
         Ok(Self {
+            knows_findings: items.clone().any(|(_, _, findings)| !findings.is_empty()),
             model: Weights::load(tensors.clone(), context.place.device, |weights| {
                 Hergen::new(weights, config, vocabulary)
             })?,
@@ -95,7 +98,8 @@ impl Task for DraftingTask<'_> {
             days: batch.days.clone(),
         };
         let Curriculum { history, alignment, labels, temperature, .. } = *stage;
-        let objective = Objective { history, alignment_weight: alignment, label_weight: labels, temperature };
+        let label_weight = if self.knows_findings { labels } else { 0.0 };
+        let objective = Objective { history, alignment_weight: alignment, label_weight, temperature };
         Ok(self.model.loss(&timelines, &batch.targets, &objective, pass)?)
     }
 }

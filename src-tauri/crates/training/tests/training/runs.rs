@@ -120,6 +120,26 @@ fn a_stage_ends_when_validation_stops_improving() {
 }
 
 #[test]
+fn reports_in_which_no_finding_can_be_read_teach_no_labels() {
+    let lab = Lab::new();
+    let learns_labels = |out: &str| {
+        lab.train(Hergen, out, Run::default()).unwrap();
+        String::from_utf8(lab.read(&format!("{out}/metrics.jsonl"))).unwrap().contains("finding_maps")
+    };
+    assert!(learns_labels("english"));
+    let rows = lab.data().studies.into_iter().map(|study| {
+        let (patient, image, split) = (study.patient_id, study.image, study.split);
+        format!("{patient},{},{},{split},Erguss links.\n", study.study_id, image.display())
+    });
+    std::fs::write(
+        lab.path("data/studies.csv"),
+        format!("patient_id,study_id,image,split,findings\n{}", String::from_iter(rows)),
+    )
+    .unwrap();
+    assert!(!learns_labels("german"));
+}
+
+#[test]
 fn an_image_that_is_both_trained_on_and_held_out_is_refused() {
     let lab = Lab::new();
     let set = lab.data();

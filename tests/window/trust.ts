@@ -16,18 +16,21 @@ const HTML = "<b>bold</b><script>alert(1)</script>";
 
 const FINDINGS = ["consolidation", "edema", "effusion", "pneumonia", "pneumothorax"];
 
-/** Sensitivities count up from `lowest`, by finding, and accuracies from ten points higher. */
+/** Sensitivities count up from `lowest`, by finding, and accuracies from ten points higher. Comparisons are ten lower. */
 function evaluation(split: string, synthetic: boolean, lowest: number): Evaluation {
+  const score = (name: string, value: number) => ({
+    name,
+    value,
+    interval: [0, 1] satisfies [number, number],
+    baseline: 0.33,
+    count: 50,
+  });
   const scores = FINDINGS.flatMap((finding, index) =>
-    ["sensitivity", "macro_accuracy"].map((kind, tens) => ({
-      name: `${kind}_${finding}`,
-      value: lowest + tens / 10 + index / 100,
-      interval: [0, 1] satisfies [number, number],
-      baseline: 0.33,
-      count: 50,
-    })),
+    ["sensitivity", "macro_accuracy"].map((kind, tens) =>
+      score(`${kind}_${finding}`, lowest + tens / 10 + index / 100),
+    ),
   );
-  return { data: "made-up", split, synthetic, scores };
+  return { data: "made-up", split, synthetic, scores: [...scores, score("comparison_accuracy", lowest - 0.1)] };
 }
 
 async function assertAccessible(window: Window): Promise<void> {
@@ -71,6 +74,7 @@ describe("trust", () => {
     await window.press(Key.ESCAPE);
     await window.shows(".side .model", ["scored-protrans", "scored-hergen"]);
     await window.shows(".draft-bar", "On real films it finds 30% to 34% of cases");
+    await window.shows(".draft-bar", "It states 20% of changes correctly; guessing 33%.");
     const expected = (await window.texts(".verdict")).map((verdict, index) =>
       verdict === "Not detected"
         ? `Flags ${30 + index}% of 50 real cases; rules nothing out`

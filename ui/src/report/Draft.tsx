@@ -7,7 +7,7 @@ import { IconButton } from "../common/IconButton";
 import { ModelState } from "../common/ModelState";
 import { Note } from "../common/Note";
 import { ModelLink } from "../settings/ModelCard";
-import { claimRecord, draftSummary, useModel, useRealScores } from "../settings/scores";
+import { claimRecord, comparisonSummary, draftSummary, useModel, useRealScores } from "../settings/scores";
 import type { Pending } from "./text";
 import type { Drafting } from "./useDraft";
 
@@ -50,7 +50,8 @@ export function DraftBar({
             Drafted from this study {historyRead(draft.history.length, published)}
             {pending === 0 && ", all reviewed"}.{" "}
             <strong>{starter ? "A starter model" : "A draft"} rules nothing out.</strong>{" "}
-            {published ? "Its scores were not measured here." : draftSummary(scores)}
+            {published ? "Its scores were not measured here." : draftSummary(scores)}{" "}
+            {draft.history.length > 0 && comparisonSummary(scores)}
           </p>
         </>
       )}

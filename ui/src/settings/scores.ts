@@ -63,3 +63,9 @@ export function draftSummary(evaluation: Evaluation | undefined): string {
   if (found.length === 0) return `${UNMEASURED}.`;
   return `On real films it finds ${percent(Math.min(...found))} to ${percent(Math.max(...found))} of cases, by finding.`;
 }
+
+/** A model can find things better than chance and still be worse than chance at how they changed. */
+export function comparisonSummary(evaluation: Evaluation | undefined): string | undefined {
+  const score = evaluation?.scores.find(({ name }) => name === "comparison_accuracy");
+  return score && `It states ${percent(score.value)} of changes correctly; guessing ${percent(score.baseline)}.`;
+}

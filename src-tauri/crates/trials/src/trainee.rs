@@ -24,7 +24,10 @@ impl Trainee {
         patients: usize,
         device: &Device,
     ) -> Result<Self> {
-        let model = Weights::load(tensors.clone(), device, |weights| Hergen::new(weights, config, vocabulary))?;
+        // Training never shifts the scores, but `losses` runs without dropout, as a draft does.
+        let mut config = config.clone();
+        config.decoding.finding_shifts = Default::default();
+        let model = Weights::load(tensors.clone(), device, |weights| Hergen::new(weights, &config, vocabulary))?;
         let weight = |key: &str| setting(HERGEN_STARTER, &format!("stages.history.objective.{key}"));
         let objective = hergen::Objective {
             history: true,

@@ -47,6 +47,16 @@ const RECORD_NOTICES = `window.notices = [];
     last = text;
   }).observe(document.body, { childList: true, subtree: true, characterData: true });`;
 
+/** WebDriver aims before it clicks, and an answer that arrives between can move the target. Such a click is swallowed. */
+const SWALLOW_MISS = `const target = arguments[0].closest("select") ?? arguments[0];
+  const aim = (window.aim = { missed: false, done: new AbortController() });
+  addEventListener("click", (event) => {
+    aim.missed = !target.contains(event.target);
+    if (!aim.missed) return;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  }, { capture: true, once: true, signal: aim.done.signal });`;
+
 export class Window {
   private constructor(
     readonly driver: WebDriver,
@@ -171,7 +181,15 @@ export class Window {
   }
 
   async click(text: string, css = "button"): Promise<void> {
-    await eventually(async () => (await this.find(css, text)).click());
+    await eventually(async () => {
+      const target = await this.find(css, text);
+      await this.script(SWALLOW_MISS, target);
+      const [click] = await Promise.allSettled([target.click()]);
+      // The click may have closed the window.
+      const missed = await this.script<boolean>("aim.done.abort(); return aim.missed").catch(() => false);
+      if (click.status === "rejected") throw click.reason;
+      assert.ok(!missed, `${css} "${text}" moved away under the pointer`);
+    });
   }
 
   /** Types over whatever the field holds. */

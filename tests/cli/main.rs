@@ -10,6 +10,7 @@ mod doctor;
 mod download;
 mod durability;
 mod exports;
+mod json_keys;
 mod judges;
 mod learning;
 mod memory;

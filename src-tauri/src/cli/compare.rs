@@ -50,16 +50,18 @@ impl ArchiveCommand for Arguments {
     }
 
     async fn run(self, workstation: &Workstation) -> Result<()> {
-        let (prior, current) =
-            (workstation.find_study(&self.prior).await?, workstation.find_study(&self.current).await?);
+        let (prior, current) = (
+            workstation.patients.find_study(&self.prior).await?,
+            workstation.patients.find_study(&self.current).await?,
+        );
         let options = CompareOptions { model: self.model, force: self.force };
-        let mut comparison = workstation.compare(prior, current, &options).await?;
+        let mut comparison = workstation.inference.compare(prior, current, &options).await?;
         comparison.findings.retain(|change| self.finding.is_none_or(|wanted| change.finding.0 == wanted));
         if let Some((out, change)) = self.out.zip(comparison.most_changed()) {
-            write_picture(&out, &workstation.comparison_figure(&comparison, change).await?)?;
+            write_picture(&out, &workstation.exporter.comparison_figure(&comparison, change).await?)?;
         }
         // The verdicts stand even if the captioner's language model cannot be had.
-        let (caption, failure) = match workstation.caption(prior, current, self.force).await {
+        let (caption, failure) = match workstation.inference.caption(prior, current, self.force).await {
             Ok(caption) => (caption, None),
             Err(cause) => (None, Some(format!("There is no caption. {cause}"))),
         };

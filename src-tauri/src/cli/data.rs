@@ -41,7 +41,7 @@ impl Data {
     fn add_archive(&mut self, choice: Choice, role: ModelRole, options: &Options) -> Result<()> {
         let ((set, summary), folder) = with_workstation(options.clone(), async |workstation| {
             let folder = workstation.archive().store().training_folder()?;
-            Ok((workstation.training_set(role, choice.include_accepted).await?, folder))
+            Ok((workstation.learning.training_set(role, choice.include_accepted).await?, folder))
         })?;
         let (noun, [train, val, test]) =
             (if role == ModelRole::Report { "report" } else { "change" }, summary.patients);

@@ -36,9 +36,9 @@ impl ArchiveCommand for Arguments {
     }
 
     async fn run(self, workstation: &Workstation) -> Result<()> {
-        let compute = workstation.device().open()?;
+        let compute = workstation.preferences.device().open()?;
         let gpu_checks = if compute.device.is_cpu() { Vec::new() } else { trials::check_against_cpu(&compute.device)? };
-        let (models, bar) = (workstation.check_models().await?, Bar::of_files("Checking"));
+        let (models, bar) = (workstation.models.check().await?, Bar::of_files("Checking"));
         let archive = workstation.archive().check(move |done, total| bar.set(done, total)).await?;
         let health = Health { device: compute.description, gpu_checks, models, archive };
         self.format.print(&health, || health.describe())?;

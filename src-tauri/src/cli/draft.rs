@@ -72,7 +72,7 @@ impl ArchiveCommand for Arguments {
 }
 
 async fn draft(workstation: &Workstation, study: &str, options: &DraftOptions) -> reading::Result<Drafted> {
-    let draft = workstation.draft(workstation.find_study(study).await?, options).await?;
+    let draft = workstation.inference.draft(workstation.patients.find_study(study).await?, options).await?;
     let mut history = Vec::new();
     for &prior in &draft.history {
         history.push(workstation.archive().study(prior).await?.details.uid);

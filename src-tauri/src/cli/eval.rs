@@ -96,14 +96,14 @@ pub fn run(arguments: &Arguments, options: Options) -> Result<()> {
     let wanted = arguments.model.as_deref();
     let record_in = wanted.filter(|_| arguments.record).map(Path::new);
     let model = with_workstation(options, async |workstation| {
-        let model = workstation.model_for(role, wanted).await?;
+        let model = workstation.models.model_for(role, wanted).await?;
         ensure!(
             record_in.is_none_or(|folder| ModelFolder::open(folder).is_ok_and(|it| it.hash() == model.hash())),
             "--record changes a model's files, so give --model the path of its folder, such as ./{}.",
             model.name()
         );
         if data.archive.is_some() && arguments.predictions.is_some() {
-            workstation.archive().audit_predictions(&workstation.reader().await?).await?;
+            workstation.archive().audit_predictions(&workstation.preferences.reader().await?).await?;
         }
         Ok(model)
     })?;

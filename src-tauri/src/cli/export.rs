@@ -63,25 +63,25 @@ impl Report {
             bail!("--prior, --finding and --force are for maps. Add --format map-png or --format map-dicom.");
         }
         let prior = match &self.prior {
-            Some(prior) => Some(workstation.find_study(prior).await?),
+            Some(prior) => Some(workstation.patients.find_study(prior).await?),
             None => None,
         };
         let request =
             ExportRequest { study, format, prior, finding: self.finding.map(TrackedFinding), force: self.force };
         if let Some(out) = &self.out {
-            workstation.export_to_file(&request, out).await?;
+            workstation.exporter.export_to_file(&request, out).await?;
             let written = json!({ "study": self.study, "format": format, "path": out.to_string_lossy() });
             return output.print(&written, || format!("Wrote {}.", out.display()));
         }
         match format {
             ExportFormat::Text => {
-                let text = workstation.export_report(study).await?;
+                let text = workstation.exporter.export_report(study).await?;
                 output.print(&json!({ "study": self.study, "text": text }), || text.clone())
             }
             _ if format != ExportFormat::Fhir && (output.json || io::stdout().is_terminal()) => {
                 bail!("This format is not text. Name a file for it with --out.")
             }
-            _ => Ok(io::stdout().write_all(&workstation.export(&request).await?)?),
+            _ => Ok(io::stdout().write_all(&workstation.exporter.export(&request).await?)?),
         }
     }
 
@@ -127,11 +127,11 @@ pub struct Patients {
 impl Patients {
     pub async fn run(self, workstation: &Workstation, output: Format) -> Result<()> {
         let patients = match self.all {
-            true => workstation.studies(None).await?.iter().map(|row| row.patient.id).collect(),
+            true => workstation.patients.studies(None).await?.iter().map(|row| row.patient.id).collect(),
             false => self.patients.into_iter().map(PatientId).collect(),
         };
         let request = DeidentifyRequest { patients, folder: self.out, reports: !self.no_reports };
-        let summary = workstation.export_deidentified(&request).await?;
+        let summary = workstation.exporter.export_deidentified(&request).await?;
         output.print(&summary, || describe(&summary, &request.folder))?;
         if !summary.left_out.is_empty() {
             bail!(PartlyFailed(format!("{} could not be exported.", count(summary.left_out.len(), "image"))));

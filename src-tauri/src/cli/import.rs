@@ -58,7 +58,7 @@ impl ArchiveCommand for Import {
     async fn run(self, workstation: &Workstation) -> Result<()> {
         let Import { paths, issuer, patient_id, patient_name, date, view, format } = self;
         let picture = patient_id.map(|patient_id| PictureDetails { patient_id, patient_name, date, view });
-        follow(workstation, workstation.import(ImportRequest { paths, issuer, picture }), format).await
+        follow(workstation, workstation.importer.import(ImportRequest { paths, issuer, picture }), format).await
     }
 }
 
@@ -73,7 +73,7 @@ impl ArchiveCommand for Demo {
                 .format
                 .print(&ImportSummary::default(), || "The archive has studies, so no demo was loaded.".into());
         }
-        follow(workstation, workstation.load_demo(), self.format).await
+        follow(workstation, workstation.importer.load_demo(), self.format).await
     }
 }
 
@@ -82,7 +82,7 @@ async fn follow(
     import: impl Future<Output = reading::Result<ImportSummary>>,
     format: Format,
 ) -> Result<()> {
-    let bar = tokio::spawn(progress::show_import(workstation.subscribe()));
+    let bar = tokio::spawn(progress::show_import(workstation.activity.subscribe()));
     let summary = import.await;
     bar.abort();
     // The bar must be gone before anything is printed.

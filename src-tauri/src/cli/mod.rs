@@ -144,7 +144,7 @@ fn on_archive(options: Options, command: impl ArchiveCommand) -> Result<()> {
 fn with_workstation<T>(options: Options, work: impl AsyncFnOnce(&Workstation) -> Result<T>) -> Result<T> {
     Runtime::new()?.block_on(async {
         let workstation = Workstation::open(options).await?;
-        tokio::spawn(progress::show_downloads(workstation.subscribe()));
+        tokio::spawn(progress::show_downloads(workstation.activity.subscribe()));
         let result = work(&workstation).await;
         workstation.archive().close().await;
         result

@@ -50,12 +50,12 @@ impl ArchiveCommand for Arguments {
                 if let Some(ModelOffer { title, terms, .. }) = source.to_str().and_then(ModelOffer::named) {
                     note(format!("{title}'s scores were not measured here. Its publisher's terms apply: {terms}"));
                 }
-                workstation.add_model(source).await?;
+                workstation.models.add(source).await?;
             }
-            Command::Use { name } => workstation.use_model(name).await?,
-            Command::Remove { name } => workstation.remove_model(name).await?,
+            Command::Use { name } => workstation.models.choose(name).await?,
+            Command::Remove { name } => workstation.models.remove(name).await?,
         }
-        let (models, offers) = (workstation.models().await?, workstation.model_offers().await?);
+        let (models, offers) = (workstation.models.list().await?, workstation.models.offers().await?);
         let rows = || models.iter().map(cells).chain(offers.iter().map(offer_cells));
         self.format.print(&models, || table(["MODEL", "TASK", ""], rows()))
     }

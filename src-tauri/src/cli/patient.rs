@@ -53,12 +53,12 @@ impl ArchiveCommand for Arguments {
     async fn run(self, workstation: &Workstation) -> Result<()> {
         match self.command {
             Command::Merge { patient, into } => {
-                workstation.merge_patients(PatientId(patient), PatientId(into)).await?;
+                workstation.patients.merge_patients(PatientId(patient), PatientId(into)).await?;
                 let text = format!("Merged patient {patient} into {into}. `app patient unmerge {patient}` undoes it.");
                 self.format.print(&json!({ "merged": patient, "into": into }), || text)
             }
             Command::Unmerge { patient } => {
-                workstation.unmerge_patient(PatientId(patient)).await?;
+                workstation.patients.unmerge_patient(PatientId(patient)).await?;
                 self.format.print(&json!({ "unmerged": patient }), || format!("Patient {patient} stands apart again."))
             }
             Command::Export(export) => export.run(workstation, self.format).await,
@@ -66,7 +66,7 @@ impl ArchiveCommand for Arguments {
                 if !yes {
                     confirm_deletion(workstation, PatientId(patient)).await?;
                 }
-                workstation.delete_patient(PatientId(patient)).await?;
+                workstation.patients.delete_patient(PatientId(patient)).await?;
                 self.format.print(&json!({ "deleted": patient }), || format!("Deleted patient {patient}."))
             }
         }

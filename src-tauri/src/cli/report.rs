@@ -101,17 +101,17 @@ impl ArchiveCommand for Arguments {
         | Command::Sign { study: name, .. }
         | Command::Addendum { study: name, .. }
         | Command::Export(export::Report { study: name, .. })) = &self.command;
-        let study = workstation.find_study(name).await?;
+        let study = workstation.patients.find_study(name).await?;
         match &self.command {
-            Command::Show { .. } => workstation.note_viewed(study).await?,
+            Command::Show { .. } => workstation.viewer.note_viewed(study).await?,
             Command::Edit { edits, .. } => drop(edits.save(workstation, study).await?),
             Command::Sign { edits, preliminary, acknowledge, .. } => {
                 let revision = edits.save(workstation, study).await?;
                 let stage = if *preliminary { Stage::Preliminary } else { Stage::Final };
                 let request = SignRequest { study, revision, stage, prior: None, acknowledged: *acknowledge };
-                workstation.sign(request).await.map_err(with_remedy)?;
+                workstation.reports.sign(request).await.map_err(with_remedy)?;
             }
-            Command::Addendum { text, .. } => drop(workstation.add_addendum(study, text).await?),
+            Command::Addendum { text, .. } => drop(workstation.reports.add_addendum(study, text).await?),
             Command::Export(export) => return export.run(workstation, study, self.format).await,
         }
         show(workstation, study, name, self.format).await
@@ -121,7 +121,7 @@ impl ArchiveCommand for Arguments {
 impl Edits {
     /// Returns the revision that holds the edits.
     async fn save(&self, workstation: &Workstation, study: StudyId) -> Result<u32> {
-        let Report { revision, content: before, .. } = workstation.report(study).await?;
+        let Report { revision, content: before, .. } = workstation.reports.report(study).await?;
         let mut content = before.clone();
         let text = &mut content.text;
         for (section, edit) in [
@@ -138,7 +138,11 @@ impl Edits {
             content.critical = Some(reading::CriticalResult { told, at: chrono::Utc::now() });
         }
         if self.accept_all || !self.accept.is_empty() {
-            let draft = workstation.latest_draft(study).await?.context("There is no draft. `app draft` makes one.")?;
+            let draft = workstation
+                .inference
+                .latest_draft(study)
+                .await?
+                .context("There is no draft. `app draft` makes one.")?;
             let count = draft.sentences.len();
             if let Some(number) = self.accept.iter().find(|number| !(1..=count).contains(number)) {
                 bail!("The draft has no sentence {number}. `app report show` numbers them, from 1 to {count}.");
@@ -151,13 +155,13 @@ impl Edits {
                 }
             }
             if revision == 0 && self.comparison.is_none() && !draft.history.is_empty() {
-                content.text.comparison = workstation.comparison_text(&draft.history).await?;
+                content.text.comparison = workstation.reports.comparison_text(&draft.history).await?;
             }
         }
         if content == before {
             return Ok(revision);
         }
-        Ok(workstation.save_report(study, revision, &content).await?)
+        Ok(workstation.reports.save_report(study, revision, &content).await?)
     }
 }
 
@@ -171,12 +175,14 @@ fn with_remedy(error: reading::Error) -> anyhow::Error {
 }
 
 async fn show(workstation: &Workstation, study: StudyId, name: &str, format: Format) -> Result<()> {
-    let Report { status, content, signed, addenda, .. } = workstation.report(study).await?;
+    let Report { status, content, signed, addenda, .. } = workstation.reports.report(study).await?;
     let (draft, checks) = match status.is_final() {
         true => (None, Vec::new()),
-        false => (workstation.latest_draft(study).await?, workstation.check_report(study, None).await?),
+        false => {
+            (workstation.inference.latest_draft(study).await?, workstation.reports.check_report(study, None).await?)
+        }
     };
-    let mut text = workstation.report_as_text(study).await?;
+    let mut text = workstation.exporter.report_as_text(study).await?;
     if let Some(draft) = &draft {
         text += &format!(
             "\nDRAFT by the model {}{}\n",

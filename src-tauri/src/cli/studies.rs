@@ -36,7 +36,7 @@ impl ArchiveCommand for Arguments {
     }
 
     async fn run(self, workstation: &Workstation) -> Result<()> {
-        let rows = workstation.studies(self.patient.as_deref().map(str::trim)).await?;
+        let rows = workstation.patients.studies(self.patient.as_deref().map(str::trim)).await?;
         let studies: Vec<_> = rows.into_iter().map(listed).collect();
         self.format.print(&studies, || match &studies[..] {
             [] => "No studies. `app import PATH` adds some, and `app demo` synthetic ones.".into(),

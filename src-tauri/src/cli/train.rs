@@ -123,11 +123,11 @@ impl Start<'_> {
         }
         with_workstation(options, async |workstation| {
             if on_archive {
-                workstation.archive().audit_training(&workstation.reader().await?).await?;
+                workstation.archive().audit_training(&workstation.preferences.reader().await?).await?;
             }
             let base = match from {
-                Some(name) => Some(workstation.open_model(name).await?),
-                None if replaces => Some(workstation.model_to_fine_tune((*method).into()).await?),
+                Some(name) => Some(workstation.models.open(name).await?),
+                None if replaces => Some(workstation.models.model_to_fine_tune((*method).into()).await?),
                 None => None,
             };
             let continues = from.is_some() || recipe == FINE_TUNE;

@@ -48,7 +48,7 @@ impl ArchiveCommand for Audit {
     }
 
     async fn run(self, workstation: &Workstation) -> Result<()> {
-        let entries = workstation.audit_log(0, self.limit).await?;
+        let entries = workstation.preferences.audit_log(0, self.limit).await?;
         let rows = entries.iter().cloned().map(|entry| {
             let at = entry.at.with_timezone(&chrono::Local).format("%F %T").to_string();
             let [patient, study] = [entry.patient_identifier, entry.study_uid].map(Option::unwrap_or_default);
@@ -64,7 +64,7 @@ impl ArchiveCommand for Backup {
     }
 
     async fn run(self, workstation: &Workstation) -> Result<()> {
-        let (reader, bar) = (workstation.reader().await?, Bar::of_files("Backing up"));
+        let (reader, bar) = (workstation.preferences.reader().await?, Bar::of_files("Backing up"));
         let copied =
             workstation.archive().back_up(&self.folder, &reader, move |done, total| bar.set(done, total)).await?;
         report_copy(copied, self.format)

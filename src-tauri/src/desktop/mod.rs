@@ -1,4 +1,4 @@
-//! The window: Tauri commands that only delegate to `Workstation`.
+//! The window: Tauri commands that only delegate to the use cases of `reading`.
 
 use std::path::PathBuf;
 
@@ -43,7 +43,7 @@ include!("commands.rs");
 async fn pixels(opened: State<'_, Opened>, image: ImageId, curve: u32, preview: bool) -> Answer<Response> {
     let station = opened.station()?;
     let Pixels { display, values } =
-        if preview { station.preview(image, curve).await? } else { station.pixels(image, curve).await? };
+        if preview { station.viewer.preview(image, curve).await? } else { station.viewer.pixels(image, curve).await? };
     let display = serde_json::to_vec(&display).expect("a display has only numbers and strings");
     let length = (display.len() as u32).to_le_bytes();
     Ok(Response::new([bytemuck::cast_slice(&values), display.as_slice(), &length].concat()))
@@ -52,7 +52,7 @@ async fn pixels(opened: State<'_, Opened>, image: ImageId, curve: u32, preview: 
 /// Serves `thumbnail://localhost/IMAGE`, so that the page loads only those that scroll into view.
 async fn thumbnail(app: &AppHandle, path: &str) -> Option<http::Response<Vec<u8>>> {
     let image = ImageId(path.strip_prefix('/')?.parse().ok()?);
-    let png = app.state::<Opened>().station().ok()?.thumbnail(image).await.ok()?;
+    let png = app.state::<Opened>().station().ok()?.viewer.thumbnail(image).await.ok()?;
     http::Response::builder().header(CONTENT_TYPE, "image/png").body(png).ok()
 }
 
@@ -63,7 +63,7 @@ fn not_found() -> http::Response<Vec<u8>> {
 }
 
 async fn forward_events(station: Workstation, app: AppHandle) {
-    let mut events = station.subscribe();
+    let mut events = station.activity.subscribe();
     loop {
         let event = match events.recv().await {
             Ok(event) => event,
@@ -93,7 +93,9 @@ pub fn run(workstation: reading::Result<Workstation>, runtime: tokio::runtime::H
         .setup(|app| {
             if let Ok(station) = app.state::<Opened>().station().cloned() {
                 async_runtime::spawn(forward_events(station.clone(), app.handle().clone()));
-                async_runtime::spawn(async move { tokio::join!(station.watch_archive(), station.serve()) });
+                async_runtime::spawn(
+                    async move { tokio::join!(station.activity.watch_archive(), station.pacs.serve()) },
+                );
             }
             Ok(())
         })

@@ -9,6 +9,7 @@ mod arrivals;
 mod audit;
 mod backup;
 mod doctor;
+mod drafts;
 mod error;
 mod filing;
 mod folder;
@@ -22,6 +23,7 @@ mod results;
 mod store;
 mod studies;
 mod teaching;
+mod verdicts;
 mod worklist;
 
 use std::path::{Path, PathBuf};
@@ -37,9 +39,10 @@ pub use error::{Error, Result};
 pub use filing::{Filed, NewImage, Origin, could_be_same};
 pub use records::*;
 pub use reports::{Receipt, StoredReport};
-pub use results::{ConfirmedVerdict, Pair, Stored};
+pub use results::{ResultKey, ResultKind};
 pub use store::{FileHash, StagedFile, Store};
 pub use teaching::{AnsweredDraft, Teaching, TeachingStudy};
+pub use verdicts::ConfirmedVerdict;
 
 static MIGRATOR: Migrator = sqlx::migrate!("../../../migrations");
 

@@ -93,7 +93,7 @@ impl Archive {
         }
         self.store.remove_training_folder()?;
         let forget = sqlx::query(
-            "DELETE FROM comparisons WHERE prior_file IN discarded_files OR current_file IN discarded_files;
+            "DELETE FROM results WHERE first_file IN discarded_files OR second_file IN discarded_files;
              DELETE FROM discarded_files",
         );
         forget.execute(&mut *transaction).await?;

@@ -1,4 +1,17 @@
-use crate::{Archive, Error, Image, ImageId, PatientId, Result, Study, StudyId, WorklistRow};
+use crate::{Archive, Error, Image, ImageId, PatientId, Result, SeenView, Study, StudyId, WorklistRow};
+
+/// Orders a query of `images`. The header is believed; what a model saw decides only where the header does not.
+macro_rules! best_view_first {
+    ($select:literal) => {
+        concat!(
+            $select,
+            " ORDER BY CASE WHEN lateral THEN 4 WHEN view IN ('PA', 'AP') THEN 0
+                            WHEN seen_view = 'frontal' THEN 1 WHEN seen_view IS NULL THEN 2 ELSE 3 END,
+                       coalesce(view, '') NOT IN ('PA', 'AP'), images.id"
+        )
+    };
+}
+pub(crate) use best_view_first;
 
 impl Archive {
     pub async fn study(&self, study: StudyId) -> Result<Study> {
@@ -27,16 +40,24 @@ impl Archive {
         let mut snapshot = self.pool.begin().await?;
         let studies = sqlx::query_as("SELECT * FROM studies WHERE patient = ? ORDER BY id");
         let studies = studies.bind(patient).fetch_all(&mut *snapshot).await?;
-        let images = sqlx::query_as(
-            "SELECT images.* FROM images JOIN studies ON studies.id = study WHERE patient = ?
-             ORDER BY lateral, coalesce(view, '') NOT IN ('PA', 'AP'), images.id",
-        );
+        let images = sqlx::query_as(best_view_first!(
+            "SELECT images.* FROM images JOIN studies ON studies.id = study WHERE patient = ?"
+        ));
         Ok((studies, images.bind(patient).fetch_all(&mut *snapshot).await?))
     }
 
     pub async fn image(&self, image: ImageId) -> Result<Image> {
         let query = sqlx::query_as("SELECT * FROM images WHERE id = ?");
         query.bind(image).fetch_optional(&self.pool).await?.ok_or(Error::NotFound("image"))
+    }
+
+    /// Counts as a change to the archive only if the image had another seen view, or none.
+    pub async fn set_seen_view(&self, image: ImageId, view: SeenView) -> Result<()> {
+        let update = sqlx::query("UPDATE images SET seen_view = ? WHERE id = ?").bind(view).bind(image);
+        match update.execute(&self.pool).await?.rows_affected() {
+            0 => Err(Error::NotFound("image")),
+            _ => Ok(()),
+        }
     }
 
     pub async fn set_urgent(&self, study: StudyId, urgent: bool) -> Result<()> {

@@ -2,6 +2,7 @@
 
 use chrono::{DateTime, Utc};
 
+use crate::studies::best_view_first;
 use crate::{Action, Archive, ConfirmedVerdict, DraftId, DraftRecord, Image, ReportContent, Result, Study, audit};
 
 /// One moment's view of the patients who have a final report or a reader's verdict.
@@ -47,10 +48,8 @@ impl Archive {
              LEFT JOIN signed_reports ON study = studies.id AND stage = 'final'
              ORDER BY patient, studies.id",
         );
-        let images = sqlx::query_as(
-            "SELECT * FROM images WHERE study IN (SELECT id FROM teaching_studies)
-             ORDER BY lateral, coalesce(view, '') NOT IN ('PA', 'AP'), id",
-        );
+        let images =
+            sqlx::query_as(best_view_first!("SELECT * FROM images WHERE study IN (SELECT id FROM teaching_studies)"));
         let verdicts = sqlx::query_as("SELECT * FROM confirmed_verdicts ORDER BY current, prior, finding");
         Ok(Teaching {
             studies: studies.fetch_all(&mut *snapshot).await?,

@@ -55,7 +55,8 @@ async fn import(files: u32) {
 
     let workstation = open(root.path()).await;
     let start = Instant::now();
-    let summary = workstation.import(ImportRequest { paths: vec![source], ..ImportRequest::default() }).await.unwrap();
+    let summary =
+        workstation.importer.import(ImportRequest { paths: vec![source], ..ImportRequest::default() }).await.unwrap();
     let importing = start.elapsed().as_secs_f64();
     assert_eq!(summary.imported, files);
     println!(
@@ -125,10 +126,10 @@ async fn query(studies: u32) {
         ("search that matches none", search("nobody")),
         ("filter that matches none", WorklistQuery { statuses: vec![Status::Addended], ..search("") }),
     ] {
-        report(studies, name, async || drop(workstation.worklist(&query).await.unwrap())).await;
+        report(studies, name, async || drop(workstation.patients.worklist(&query).await.unwrap())).await;
     }
     let timeline =
-        async || assert_eq!(workstation.hanging(StudyId(1)).await.unwrap().timeline.len() as u32, LONG_TIMELINE);
+        async || assert_eq!(workstation.viewer.hanging(StudyId(1)).await.unwrap().timeline.len() as u32, LONG_TIMELINE);
     report(studies, &format!("timeline of {LONG_TIMELINE}"), timeline).await;
 }
 

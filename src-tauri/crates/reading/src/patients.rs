@@ -1,12 +1,46 @@
 //! Finding studies, and looking after who they belong to.
 
+use std::sync::Arc;
+
+use archive::Archive;
+
+use crate::activity::Announcer;
+use crate::inference::Worker;
+use crate::learning::Trainer;
+use crate::reader::Reader;
 use crate::timeline::oldest_first;
-use crate::{Error, PatientId, Result, StudyId, Worklist, WorklistQuery, WorklistRow, Workstation};
+use crate::{Error, Identity, Patient, PatientId, Result, StudyId, Worklist, WorklistQuery, WorklistRow};
 
 /// Marks the archive's own key, as in `@12`, which tells studies of the same name apart.
 const KEY_PREFIX: char = '@';
 
-impl Workstation {
+/// The worklist, and the merging and deleting of patients.
+#[derive(Clone)]
+pub struct Patients {
+    archive: Archive,
+    reader: Reader,
+    announcer: Announcer,
+    worker: Arc<Worker>,
+    trainer: Arc<Trainer>,
+}
+
+impl Patients {
+    pub(crate) fn new(
+        archive: &Archive,
+        reader: &Reader,
+        announcer: &Announcer,
+        worker: &Arc<Worker>,
+        trainer: &Arc<Trainer>,
+    ) -> Patients {
+        Patients {
+            archive: archive.clone(),
+            reader: reader.clone(),
+            announcer: announcer.clone(),
+            worker: worker.clone(),
+            trainer: trainer.clone(),
+        }
+    }
+
     pub async fn worklist(&self, query: &WorklistQuery) -> Result<Worklist> {
         Ok(self.archive.worklist(query).await?)
     }
@@ -17,7 +51,7 @@ impl Workstation {
 
     pub async fn set_urgent(&self, study: StudyId, urgent: bool) -> Result<()> {
         self.archive.set_urgent(study, urgent).await?;
-        self.announce_changes().await;
+        self.announcer.announce_changes().await;
         Ok(())
     }
 
@@ -45,14 +79,14 @@ impl Workstation {
 
     /// Drafts made before turn stale if this changes their history or their patient.
     pub async fn merge_patients(&self, from: PatientId, into: PatientId) -> Result<()> {
-        self.archive.merge_patients(from, into, &self.reader().await?).await?;
-        self.announce_changes().await;
+        self.archive.merge_patients(from, into, &self.reader.name().await?).await?;
+        self.announcer.announce_changes().await;
         Ok(())
     }
 
     pub async fn unmerge_patient(&self, patient: PatientId) -> Result<()> {
-        self.archive.unmerge_patient(patient, &self.reader().await?).await?;
-        self.announce_changes().await;
+        self.archive.unmerge_patient(patient, &self.reader.name().await?).await?;
+        self.announcer.announce_changes().await;
         Ok(())
     }
 
@@ -60,11 +94,21 @@ impl Workstation {
     pub async fn delete_patient(&self, patient: PatientId) -> Result<()> {
         let (studies, _) = self.archive.studies_of(patient).await?;
         self.worker.cancel(|job| studies.iter().any(|study| study.id == job.study));
-        self.cancel_training();
-        let deleted = self.archive.delete_patient(patient, &self.reader().await?).await;
-        self.announce_changes().await;
+        self.trainer.cancel();
+        let deleted = self.archive.delete_patient(patient, &self.reader.name().await?).await;
+        self.announcer.announce_changes().await;
         Ok(deleted?)
     }
+}
+
+/// The patient's own, and those of everyone merged into them.
+pub(crate) async fn identities(archive: &Archive, patient: Patient) -> Result<Vec<Identity>> {
+    let (mut identities, mut waiting) = (Vec::new(), vec![patient]);
+    while let Some(patient) = waiting.pop() {
+        waiting.extend(archive.patients_merged_into(patient.id).await?);
+        identities.push(patient.identity);
+    }
+    Ok(identities)
 }
 
 fn choice(row: &WorklistRow) -> String {

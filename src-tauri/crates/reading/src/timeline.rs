@@ -3,8 +3,10 @@
 use std::cmp::Ordering;
 use std::collections::HashMap;
 
+use archive::Archive;
+
 use crate::inference::header_refusal;
-use crate::{Image, Patient, Result, Study, StudyId, TimelineEntry, Workstation};
+use crate::{Image, Patient, Result, Study, StudyId, TimelineEntry};
 
 pub(crate) struct Timeline {
     pub patient: Patient,
@@ -12,11 +14,11 @@ pub(crate) struct Timeline {
     pub entries: Vec<TimelineEntry>,
 }
 
-impl Workstation {
+impl Timeline {
     /// The timeline of the patient that `study` belongs to.
-    pub(crate) async fn timeline(&self, study: StudyId) -> Result<Timeline> {
-        let patient = self.archive.patient(self.archive.study(study).await?.patient).await?;
-        let (studies, images) = self.archive.studies_of(patient.id).await?;
+    pub async fn of(archive: &Archive, study: StudyId) -> Result<Timeline> {
+        let patient = archive.patient(archive.study(study).await?.patient).await?;
+        let (studies, images) = archive.studies_of(patient.id).await?;
         let mut images_by_study = HashMap::<_, Vec<_>>::new();
         for image in images {
             images_by_study.entry(image.study).or_default().push(image);
@@ -33,9 +35,7 @@ impl Workstation {
         }
         Ok(Timeline { patient, entries })
     }
-}
 
-impl Timeline {
     pub fn entry(&self, study: StudyId) -> Result<&TimelineEntry> {
         Ok(self.entries.iter().find(|entry| entry.study.id == study).ok_or(archive::Error::NotFound("study"))?)
     }
@@ -52,6 +52,10 @@ impl Timeline {
 
     pub fn latest_prior<'a>(&'a self, current: &'a TimelineEntry) -> Option<&'a TimelineEntry> {
         self.priors(current).next_back()
+    }
+
+    pub fn latest_prior_of(&self, study: StudyId) -> Result<Option<StudyId>> {
+        Ok(self.latest_prior(self.entry(study)?).map(|prior| prior.study.id))
     }
 }
 

@@ -1,19 +1,16 @@
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicI64, AtomicU64, Ordering};
-use std::time::Duration;
 
 use archive::Archive;
-use tokio::sync::broadcast;
 
-use crate::inference::{OpenedModels, Worker};
+use crate::activity::Announcer;
+use crate::inference::Worker;
 use crate::learning::Trainer;
-use crate::pacs::Network;
-use crate::{Error, Event, Overview, Result, default_data_folder};
-
-/// A listener that falls this far behind misses the oldest events, which later ones supersede.
-const EVENT_BACKLOG: usize = 256;
-const WATCH_INTERVAL: Duration = Duration::from_secs(1);
+use crate::reader::Reader;
+use crate::{
+    Activity, Exporter, Importer, Inference, Learning, Models, Pacs, Patients, Preferences, Reports, Result, Viewer,
+    default_data_folder,
+};
 
 /// Each overrides a setting for one run.
 #[derive(Clone, Default)]
@@ -23,19 +20,21 @@ pub struct Options {
     pub reader: Option<String>,
 }
 
-/// One archive and one model worker. Clones share both.
+/// The use cases over one archive and one model worker. Clones share both.
 #[derive(Clone)]
 pub struct Workstation {
-    pub(crate) archive: Archive,
-    pub(crate) worker: Arc<Worker>,
-    pub(crate) opened_models: Arc<OpenedModels>,
-    pub(crate) trainer: Arc<Trainer>,
-    pub(crate) reader: Option<String>,
-    /// An import stops when this is no longer what it was at its start.
-    pub(crate) import_cancellations: Arc<AtomicU64>,
-    pub(crate) network: Arc<Network>,
-    events: broadcast::Sender<Event>,
-    changes_announced: Arc<AtomicI64>,
+    archive: Archive,
+    pub activity: Activity,
+    pub exporter: Exporter,
+    pub importer: Importer,
+    pub inference: Inference,
+    pub learning: Learning,
+    pub models: Models,
+    pub pacs: Pacs,
+    pub patients: Patients,
+    pub preferences: Preferences,
+    pub reports: Reports,
+    pub viewer: Viewer,
 }
 
 impl Workstation {
@@ -46,16 +45,27 @@ impl Workstation {
             Some(device) => device,
             None => archive.settings().await?.device.parse().unwrap_or_default(),
         };
-        let events = broadcast::Sender::new(EVENT_BACKLOG);
+        let reader = Reader::new(&archive, options.reader);
+        let announcer = Announcer::new(&archive).await?;
+        let worker = Arc::new(Worker::start(device, archive.store().clone(), announcer.clone()));
+        let trainer = Arc::new(Trainer::new(options.device));
+
+        let models = Models::new(&archive, &announcer);
+        let importer = Importer::new(&archive, &announcer);
+        let inference = Inference::new(&archive, &reader, &models, &worker);
+        let exporter = Exporter::new(&archive, &reader, &inference);
         Ok(Workstation {
-            worker: Arc::new(Worker::start(device, archive.store().clone(), events.clone())),
-            opened_models: Arc::default(),
-            trainer: Arc::new(Trainer::new(options.device)),
-            reader: options.reader,
-            import_cancellations: Arc::default(),
-            network: Arc::default(),
-            changes_announced: Arc::new(archive.change_count().await?.into()),
-            events,
+            activity: Activity::new(&archive, &announcer, &worker),
+            learning: Learning::new(&archive, &reader, &models, &trainer),
+            pacs: Pacs::new(&archive, &reader, &announcer, &importer, &inference, &exporter),
+            patients: Patients::new(&archive, &reader, &announcer, &worker, &trainer),
+            preferences: Preferences::new(&archive, &reader, &models, &worker),
+            reports: Reports::new(&archive, &reader, &announcer, &inference),
+            viewer: Viewer::new(&archive, &reader, &inference),
+            exporter,
+            importer,
+            inference,
+            models,
             archive,
         })
     }
@@ -64,47 +74,4 @@ impl Workstation {
     pub fn archive(&self) -> &Archive {
         &self.archive
     }
-
-    pub fn subscribe(&self) -> broadcast::Receiver<Event> {
-        self.events.subscribe()
-    }
-
-    /// Announces other processes' changes. Never returns.
-    pub async fn watch_archive(&self) {
-        loop {
-            tokio::time::sleep(WATCH_INTERVAL).await;
-            self.announce_changes().await;
-        }
-    }
-
-    pub async fn overview(&self) -> Result<Overview> {
-        let (studies, unread) = self.archive.count_studies().await?;
-        let worker = self.worker.clone();
-        let device = blocking(move || Ok(worker.describe_device())).await?;
-        Ok(Overview {
-            data_folder: self.archive.folder().to_owned(),
-            studies,
-            unread,
-            device,
-            jobs: self.worker.jobs(),
-        })
-    }
-
-    pub(crate) fn emit(&self, event: Event) {
-        // Fails only when nobody listens.
-        let _ = self.events.send(event);
-    }
-
-    pub(crate) async fn announce_changes(&self) {
-        if let Ok(count) = self.archive.change_count().await
-            && self.changes_announced.fetch_max(count, Ordering::Relaxed) < count
-        {
-            self.emit(Event::ArchiveChanged);
-        }
-    }
-}
-
-/// Runs file and pixel work off tokio's workers. A decoder's panic costs one request, not the process.
-pub(crate) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
-    tokio::task::spawn_blocking(work).await.map_err(Error::damaged)?
 }

@@ -65,11 +65,11 @@ impl ArchiveCommand for Arguments {
             Command::Add(command) => command.run(workstation, format).await,
             Command::List => servers::list(workstation, format).await,
             Command::Remove { server } => {
-                workstation.remove_pacs_server(&server).await?;
+                workstation.pacs.remove_server(&server).await?;
                 servers::list(workstation, format).await
             }
             Command::Test { server } => {
-                workstation.test_pacs_server(&server).await?;
+                workstation.pacs.test_server(&server).await?;
                 format.print(&json!({ "server": server }), || format!("{server} answers."))
             }
             Command::Search(command) => command.run(workstation, format).await,
@@ -78,8 +78,8 @@ impl ArchiveCommand for Arguments {
             Command::Send(command) => command.run(workstation, format).await,
             Command::Outbox(command) => command.run(workstation, format).await,
             Command::Withdraw { server, study } => {
-                workstation.withdraw_report(&server, workstation.find_study(&study).await?).await?;
-                reports::print(&workstation.pacs_status().await?.outbox, format)
+                workstation.pacs.withdraw_report(&server, workstation.patients.find_study(&study).await?).await?;
+                reports::print(&workstation.pacs.status().await?.outbox, format)
             }
             Command::Receiver(command) => command.run(workstation, format).await,
             Command::Serve => receiver::serve(workstation, format).await,

@@ -39,7 +39,7 @@ pub struct Settings {
 
 impl Settings {
     pub async fn run(self, workstation: &Workstation, format: Format) -> Result<()> {
-        let before = workstation.receiver().await?;
+        let before = workstation.pacs.receiver().await?;
         let changed = Receiver {
             enabled: self.on || (before.enabled && !self.off),
             ae_title: self.ae_title.unwrap_or(before.ae_title),
@@ -47,8 +47,8 @@ impl Settings {
             callers: self.allow.unwrap_or(before.callers),
             watched_folder: self.watch.or(before.watched_folder).filter(|_| !self.no_watch),
         };
-        workstation.save_receiver(changed).await?;
-        let receiver = workstation.receiver().await?;
+        workstation.pacs.save_receiver(changed).await?;
+        let receiver = workstation.pacs.receiver().await?;
         format.print(&receiver, || describe(&receiver))
     }
 }
@@ -64,10 +64,10 @@ fn describe(Receiver { enabled, ae_title, address, callers, watched_folder }: &R
 
 /// Prints a line for each thing that happens. Whenever it is stopped, all that it has acknowledged is on the disk.
 pub async fn serve(workstation: &Workstation, format: Format) -> Result<()> {
-    note(describe(&workstation.receiver().await?) + "\nStop with Ctrl-C.");
-    let mut events = workstation.subscribe();
-    let serving = workstation.clone();
-    tokio::spawn(async move { serving.serve().await });
+    note(describe(&workstation.pacs.receiver().await?) + "\nStop with Ctrl-C.");
+    let mut events = workstation.activity.subscribe();
+    let pacs = workstation.pacs.clone();
+    tokio::spawn(async move { pacs.serve().await });
     loop {
         match events.recv().await {
             Ok(Event::Pacs { activity }) => format.print(&activity, || {

@@ -24,16 +24,16 @@ pub struct Outbox {
 
 impl Send {
     pub async fn run(self, workstation: &Workstation, format: Format) -> Result<()> {
-        let study = workstation.find_study(&self.study).await?;
-        print_tried(&workstation.send_report(&self.server, study).await?, format)
+        let study = workstation.patients.find_study(&self.study).await?;
+        print_tried(&workstation.pacs.send_report(&self.server, study).await?, format)
     }
 }
 
 impl Outbox {
     pub async fn run(self, workstation: &Workstation, format: Format) -> Result<()> {
         match self.send {
-            true => print_tried(&workstation.send_outbox().await?, format),
-            false => print(&workstation.pacs_status().await?.outbox, format),
+            true => print_tried(&workstation.pacs.send_outbox().await?, format),
+            false => print(&workstation.pacs.status().await?.outbox, format),
         }
     }
 }

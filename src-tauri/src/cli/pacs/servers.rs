@@ -56,7 +56,7 @@ impl Add {
             timeout_seconds: self.timeout,
             send_reports: self.send_reports,
         };
-        workstation.save_pacs_server(server, credentials).await?;
+        workstation.pacs.save_server(server, credentials).await?;
         list(workstation, format).await
     }
 }
@@ -71,7 +71,7 @@ fn secret(prompt: &str) -> io::Result<String> {
 }
 
 pub async fn list(workstation: &Workstation, format: Format) -> Result<()> {
-    let servers = workstation.pacs_servers().await?;
+    let servers = workstation.pacs.servers().await?;
     format.print(&servers, || match &servers[..] {
         [] => "No servers. `app pacs add NAME ADDRESS` adds one.".into(),
         servers => table(["SERVER", "ADDRESS", ""], servers.iter().map(cells)),

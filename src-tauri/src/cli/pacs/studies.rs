@@ -87,7 +87,7 @@ impl Search {
         let Search { server, patient_id, name, accession, from, to, limit } = self;
         let [patient_id, patient_name, accession] = [patient_id, name, accession].map(Option::unwrap_or_default);
         let query = PacsQuery { patient_id, patient_name, accession, from, to, limit };
-        let found = workstation.search_pacs(&server, query).await?;
+        let found = workstation.pacs.search(&server, query).await?;
         let found = Found { studies: found.studies.into_iter().map(listed).collect(), more: found.more };
         format.print(&found, || {
             let header = ["ID", "NAME", "BORN", "DATE", "MODALITY", "DESCRIPTION", "STUDY", ""];
@@ -134,11 +134,11 @@ impl Fetch {
     pub async fn run(self, workstation: &Workstation, format: Format) -> Result<()> {
         let mut all = reading::Priors::default();
         for uid in &self.studies {
-            let fetched = workstation.fetch_study(&self.server, uid).await?;
+            let fetched = workstation.pacs.fetch_study(&self.server, uid).await?;
             let study = fetched.study.filter(|_| self.priors && fetched.state == FetchState::Complete);
             all.fetched.push(fetched);
             let Some(study) = study else { continue };
-            match workstation.fetch_priors(&self.server, study, None).await {
+            match workstation.pacs.fetch_priors(&self.server, study, None).await {
                 Ok(priors) => {
                     all.fetched.extend(priors.fetched);
                     all.left_out.extend(priors.left_out);
@@ -156,8 +156,8 @@ impl Fetch {
 
 impl Priors {
     pub async fn run(self, workstation: &Workstation, format: Format) -> Result<()> {
-        let study = workstation.find_study(&self.study).await?;
-        print(&workstation.fetch_priors(&self.server, study, self.count).await?, format)
+        let study = workstation.patients.find_study(&self.study).await?;
+        print(&workstation.pacs.fetch_priors(&self.server, study, self.count).await?, format)
     }
 }
 

@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -7,11 +9,8 @@ use ts_rs::TS;
 pub struct Settings {
     /// Signs reports and stands in the audit log. The login name until it is changed.
     pub reader: String,
-    /// The names of the models in use; `None` for the starters.
-    pub report_model: Option<String>,
-    pub change_model: Option<String>,
-    /// `None` for no captions.
-    pub caption_model: Option<String>,
+    /// The name of the model in use, by its role. A role that is left out has its starter, if there is one.
+    pub models: BTreeMap<String, String>,
     /// `auto`, `cpu`, `cuda`, `cuda:N` or `metal`.
     pub device: String,
     /// In percent.
@@ -21,14 +20,7 @@ pub struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         let login = ["USER", "USERNAME"].into_iter().find_map(|name| std::env::var(name).ok());
-        Settings {
-            reader: login.unwrap_or_default(),
-            report_model: None,
-            change_model: None,
-            caption_model: None,
-            device: "auto".into(),
-            text_size: 100,
-        }
+        Settings { reader: login.unwrap_or_default(), models: BTreeMap::new(), device: "auto".into(), text_size: 100 }
     }
 }
 

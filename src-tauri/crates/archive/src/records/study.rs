@@ -108,12 +108,25 @@ pub struct ImageDetails {
     pub pixel_aspect: f64,
 }
 
+/// The view that a model saw in an image's pixels, whatever its header says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS, sqlx::Type)]
+#[serde(rename_all = "snake_case")]
+#[sqlx(rename_all = "snake_case")]
+pub enum SeenView {
+    Frontal,
+    Lateral,
+    Other,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, TS, sqlx::FromRow)]
 pub struct Image {
     pub id: ImageId,
     pub study: StudyId,
     #[serde(skip)]
     pub file: FileHash,
+    /// `None` until a model has looked.
+    #[serde(skip)]
+    pub seen_view: Option<SeenView>,
     #[serde(flatten)]
     #[sqlx(flatten)]
     pub details: ImageDetails,

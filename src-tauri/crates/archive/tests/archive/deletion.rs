@@ -14,11 +14,16 @@ async fn deleting_a_patient_leaves_no_trace_but_the_audit_entry() {
     }
     let [a, b, c] = ["a", "b", "c"].map(|uid| FileHash::of(format!("pixels of {uid}").as_bytes()));
     archive.store().cache(&a, "features", b"Vanishing features");
-    archive.add_comparison(Pair { prior: &a, current: &b, model_hash: "m" }, &"Vanishing verdict", &()).await.unwrap();
+    let add_results = async |text: &str| {
+        for key in [OF_ONE.of([&a], "m"), OF_TWO.of([&a, &b], "m"), OF_TWO.of([&c, &b], "m")] {
+            archive.add_result(key, &text.to_owned()).await.unwrap();
+        }
+    };
+    add_results("Vanishing verdict").await;
 
     archive.delete_patient(doomed.patient, READER).await.unwrap();
     archive.store().cache(&b, "features", b"Vanishing features that came late");
-    archive.add_comparison(Pair { prior: &a, current: &b, model_hash: "m" }, &"Vanishing and late", &()).await.unwrap();
+    add_results("Vanishing and late").await;
 
     assert_eq!(archive.search(words("")).await, [kept.details.uid]);
     assert_eq!(files_under(&archive.folder().join("images")), [archive.store().path(&c)]);

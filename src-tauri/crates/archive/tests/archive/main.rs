@@ -1,7 +1,10 @@
 mod deletion;
 mod identity;
 mod reports;
+mod results;
+mod upgrade;
 mod upkeep;
+mod views;
 mod worklist;
 
 use std::ops::Deref;
@@ -11,6 +14,8 @@ use sqlx::{Connection, SqliteConnection};
 use tempfile::TempDir;
 
 const READER: &str = "Reader One";
+const OF_ONE: ResultKind<String, 1> = ResultKind::named("of one");
+const OF_TWO: ResultKind<String, 2> = ResultKind::named("of two");
 
 /// An archive in a folder of its own.
 struct Scratch {

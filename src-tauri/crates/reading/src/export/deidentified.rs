@@ -5,21 +5,25 @@ use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use archive::Archive;
 use dataset::{DataSet, Pair};
 use exchange::deidentify::{Alias, Scrubber, Visit, known_view};
 
 use super::document;
 use crate::import::SR_BY;
 use crate::inference::progression;
+use crate::patients::identities;
+use crate::report::report_of;
 use crate::timeline::{Timeline, order};
-use crate::{Deidentified, DeidentifyRequest, Error, LeftOut, PatientId, Result, TimelineEntry, Workstation};
+use crate::viewing::with_file;
+use crate::{Deidentified, DeidentifyRequest, Error, Exporter, LeftOut, PatientId, Result, TimelineEntry};
 
 const BURNT_IN: &str = "Text that is burnt into an image, such as a name or a date, is still there unless the header \
                         declared it. Look at every image before you share them.";
 const FREE_TEXT: &str = "Reports are free text. Dates, long numbers and the names that the archive knows were taken \
                          out, but other names and details may remain. Read studies.csv before you share it.";
 
-impl Workstation {
+impl Exporter {
     /// The folder appears whole or not at all.
     pub async fn export_deidentified(&self, request: &DeidentifyRequest) -> Result<Deidentified> {
         let folder = std::path::absolute(&request.folder).map_err(Error::at(&request.folder))?;
@@ -36,7 +40,7 @@ impl Workstation {
             let Some(study) = self.archive.studies_of(patient).await?.0.pop() else {
                 return Err(Error::Invalid(format!("There is no patient {patient}. `app studies` lists them.")));
             };
-            timelines.push((Alias::random(), self.timeline(study.id).await?));
+            timelines.push((Alias::random(), Timeline::of(&self.archive, study.id).await?));
         }
         // Neither the rows nor the files' times may give away the archive's order.
         timelines.sort_by(|(one, _), (other, _)| one.id.cmp(&other.id));
@@ -50,7 +54,8 @@ impl Workstation {
             pairs: Vec::new(),
             boxes: Vec::new(),
         };
-        let mut writer = Writer { station: self, with_reports: request.reports, set, summary: Deidentified::default() };
+        let mut writer =
+            Writer { archive: &self.archive, with_reports: request.reports, set, summary: Deidentified::default() };
         for (alias, timeline) in &timelines {
             writer.add_patient(alias, timeline).await?;
         }
@@ -67,7 +72,7 @@ impl Workstation {
 }
 
 struct Writer<'a> {
-    station: &'a Workstation,
+    archive: &'a Archive,
     with_reports: bool,
     set: DataSet,
     summary: Deidentified,
@@ -94,7 +99,7 @@ impl Writer<'_> {
                 ..dataset::Study::new(&alias.id, &visit.id, image)
             };
             if let Some(scrubber) = scrubber.as_ref().filter(|_| entry.study.status.is_final()) {
-                let report = self.station.report(entry.study.id).await?;
+                let report = report_of(self.archive, entry.study.id).await?;
                 // A report without its corrections would teach the mistake.
                 let addenda = report.addenda.iter().map(|addendum| format!("\nAddendum: {}", addendum.text));
                 row.findings = scrubber.scrub(&report.content.text.findings);
@@ -105,7 +110,7 @@ impl Writer<'_> {
             names.insert(entry.study.id, visit.id);
         }
         self.summary.patients += u32::from(!names.is_empty());
-        let verdicts = self.station.archive.confirmed_verdicts(patient.id).await?;
+        let verdicts = self.archive.confirmed_verdicts(patient.id).await?;
         self.set.pairs.extend(verdicts.iter().filter_map(|confirmed| {
             Some(Pair {
                 prior: names.get(&confirmed.prior)?.clone(),
@@ -125,7 +130,7 @@ impl Writer<'_> {
             let stated = image.details.view.as_deref().and_then(known_view);
             let view = stated.or(image.details.lateral.then_some("LATERAL"));
             let (visit, stem) = (visit.clone(), self.set.folder.join("images").join(format!("{}-{number}", visit.id)));
-            let writing = self.station.with_file(image.id, move |store, file| {
+            let writing = with_file(self.archive, image.id, move |store, file| {
                 let written = match visit.image(number, &store.read(file).map_err(Error::damaged)?, view) {
                     Ok(written) => written,
                     Err(reason) => return Ok(Err(reason.to_string())),
@@ -150,12 +155,12 @@ impl Writer<'_> {
 
     /// Knows every name and number that the archive or the images' headers hold for this patient.
     async fn scrubber(&self, Timeline { patient, entries }: &Timeline) -> Result<Scrubber> {
-        let identities = self.station.identities(patient.clone()).await?;
+        let identities = identities(self.archive, patient.clone()).await?;
         let mut names = Vec::from_iter(identities.iter().filter_map(|identity| identity.name.clone()));
         let mut numbers = Vec::from_iter(identities.into_iter().filter_map(|identity| identity.identifier));
         for TimelineEntry { study, images, .. } in entries {
             numbers.extend([study.details.uid.clone()].into_iter().chain(study.details.accession.clone()));
-            let report = self.station.report(study.id).await?;
+            let report = report_of(self.archive, study.id).await?;
             names.extend(report.signed.into_iter().filter_map(|signed| match signed.imported {
                 true => signed.author.strip_prefix(SR_BY).map(str::to_owned),
                 false => Some(signed.author),
@@ -169,7 +174,7 @@ impl Writer<'_> {
                 let read = |store: &archive::Store, file: &_| {
                     Ok(store.read(file).ok().and_then(|it| imaging::context(&it).ok()?))
                 };
-                let Some(header) = self.station.with_file(image.id, read).await? else { continue };
+                let Some(header) = with_file(self.archive, image.id, read).await? else { continue };
                 names.extend([header.patient.name, header.referrer].into_iter().flatten());
                 numbers.extend([header.patient.id, header.study.accession, header.institution].into_iter().flatten());
             }

@@ -2,61 +2,63 @@
 
 use std::collections::BTreeSet;
 
+use archive::Archive;
 use chrono::Utc;
 use exchange::report::{Act, Body, Document, Placement, Signature};
 
+use crate::report::report_of;
+use crate::timeline::Timeline;
+use crate::viewing::with_file;
 use crate::{
     Error, Identity, Report, ReportContent, ReportText, Result, ReviewOutcome, SignedReport, Stage, StudyDetails,
-    StudyId, Workstation,
+    StudyId,
 };
 
-impl Workstation {
-    /// The report as it reads now, signed or not.
-    pub(crate) async fn document(&self, study: StudyId) -> Result<Document> {
-        self.document_of(self.report(study).await?).await
-    }
+/// The report as it reads now, signed or not.
+pub(crate) async fn document(archive: &Archive, study: StudyId) -> Result<Document> {
+    document_of(archive, report_of(archive, study).await?).await
+}
 
-    /// The report as it was last signed, whatever has been typed since.
-    pub(super) async fn signed_document(&self, study: StudyId) -> Result<Document> {
-        let report = self.report(study).await?;
-        let unsigned = || Error::Invalid("This report is not signed. Sign it first.".into());
-        let content = report.signed.last().ok_or_else(unsigned)?.content.clone();
-        self.document_of(Report { content, ..report }).await
-    }
+/// The report as it was last signed, whatever has been typed since.
+pub(super) async fn signed_document(archive: &Archive, study: StudyId) -> Result<Document> {
+    let report = report_of(archive, study).await?;
+    let unsigned = || Error::Invalid("This report is not signed. Sign it first.".into());
+    let content = report.signed.last().ok_or_else(unsigned)?.content.clone();
+    document_of(archive, Report { content, ..report }).await
+}
 
-    pub(crate) async fn placement(&self, study: StudyId, document: &Document) -> Result<Placement> {
-        let mut contexts = Vec::new();
-        for image in &self.timeline(study).await?.entry(study)?.images {
-            let reading = self.with_file(image.id, |store, file| {
-                imaging::context(&store.read(file).map_err(Error::damaged)?).map_err(Error::damaged)
-            });
-            contexts.extend(reading.await?);
-        }
-        Ok(Placement::new(document, contexts))
+pub(crate) async fn placement(archive: &Archive, study: StudyId, document: &Document) -> Result<Placement> {
+    let mut contexts = Vec::new();
+    for image in &Timeline::of(archive, study).await?.entry(study)?.images {
+        let reading = with_file(archive, image.id, |store, file| {
+            imaging::context(&store.read(file).map_err(Error::damaged)?).map_err(Error::damaged)
+        });
+        contexts.extend(reading.await?);
     }
+    Ok(Placement::new(document, contexts))
+}
 
-    async fn document_of(&self, report: Report) -> Result<Document> {
-        let study = self.archive.study(report.study).await?;
-        let identity = self.archive.patient(study.patient).await?.identity;
-        let signature = signature(&report);
-        let ReportContent { text, reviews, critical } = report.content;
-        let taken = reviews.iter().filter(|review| review.outcome != ReviewOutcome::Dropped);
-        let mut models = BTreeSet::new();
-        for draft in taken.map(|review| review.draft).collect::<BTreeSet<_>>() {
-            models.extend(self.archive.model_of_draft(draft).await?);
-        }
-        let ReportText { indication, comparison, findings, impression } = text;
-        let critical = critical.map(|critical| Act { person: critical.told, at: critical.at });
-        let addenda = report.addenda.into_iter().map(|it| (Act { person: it.author, at: it.at }, it.text)).collect();
-        Ok(Document {
-            patient: patient(&identity),
-            synthetic: identity.synthetic,
-            study: self::study(&study.details),
-            body: Body { indication, comparison, findings, impression, critical, addenda },
-            signature,
-            models: models.into_iter().collect(),
-        })
+async fn document_of(archive: &Archive, report: Report) -> Result<Document> {
+    let study = archive.study(report.study).await?;
+    let identity = archive.patient(study.patient).await?.identity;
+    let signature = signature(&report);
+    let ReportContent { text, reviews, critical } = report.content;
+    let taken = reviews.iter().filter(|review| review.outcome != ReviewOutcome::Dropped);
+    let mut models = BTreeSet::new();
+    for draft in taken.map(|review| review.draft).collect::<BTreeSet<_>>() {
+        models.extend(archive.model_of_draft(draft).await?);
     }
+    let ReportText { indication, comparison, findings, impression } = text;
+    let critical = critical.map(|critical| Act { person: critical.told, at: critical.at });
+    let addenda = report.addenda.into_iter().map(|it| (Act { person: it.author, at: it.at }, it.text)).collect();
+    Ok(Document {
+        patient: patient(&identity),
+        synthetic: identity.synthetic,
+        study: self::study(&study.details),
+        body: Body { indication, comparison, findings, impression, critical, addenda },
+        signature,
+        models: models.into_iter().collect(),
+    })
 }
 
 fn signature(report: &Report) -> Signature {

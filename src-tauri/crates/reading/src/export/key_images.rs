@@ -4,8 +4,9 @@ use std::f64::consts::TAU;
 
 use exchange::report::{KeyImage, Mark, day};
 
-use crate::viewing::decode;
-use crate::{Annotation, ImageDetails, Measurement, Result, StudyId, Tool, Workstation};
+use crate::timeline::Timeline;
+use crate::viewing::{decode, measurements_of, with_file};
+use crate::{Annotation, Exporter, ImageDetails, Measurement, Result, StudyId, Tool};
 
 /// About 300 dots an inch at the size that it is printed.
 const SIDE: u32 = 1150;
@@ -16,19 +17,20 @@ const ELLIPSE_STEPS: u32 = 72;
 
 type Point = [f64; 2];
 
-impl Workstation {
+impl Exporter {
     pub(super) async fn key_images(&self, study: StudyId) -> Result<Vec<KeyImage>> {
-        let timeline = self.timeline(study).await?;
+        let timeline = Timeline::of(&self.archive, study).await?;
         let entry = timeline.entry(study)?;
         let mut key_images = Vec::new();
         for image in &entry.images {
-            let measurements = self.measurements(image.id).await?;
+            let measurements = measurements_of(&self.archive, image.id).await?;
             if measurements.is_empty() && !key_images.is_empty() {
                 continue;
             }
             let view = image.details.view.as_ref().map_or("View unknown".to_owned(), |view| format!("{view} view"));
             key_images.push(KeyImage {
-                picture: self.with_file(image.id, |store, file| Ok(decode(store, file)?.thumbnail(SIDE))).await?,
+                picture: with_file(&self.archive, image.id, |store, file| Ok(decode(store, file)?.thumbnail(SIDE)))
+                    .await?,
                 caption: entry.study.details.date.map_or(view.clone(), |date| format!("{view}, {}", day(date))),
                 marks: measurements.into_iter().map(|measurement| mark(measurement, &image.details)).collect(),
             });

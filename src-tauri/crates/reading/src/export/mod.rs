@@ -2,20 +2,38 @@
 
 mod deidentified;
 mod document;
+mod figure;
 mod key_images;
 
 use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 
+use archive::Archive;
 use exchange::dicom::Instance;
 use image::RgbImage;
 
+use self::document::signed_document;
+pub(crate) use self::document::{document, placement};
+use crate::blocking::blocking;
+use crate::reader::Reader;
+use crate::timeline::Timeline;
 use crate::viewing::encode_png;
-use crate::workstation::blocking;
-use crate::{Action, CompareOptions, Error, ExportFormat, ExportRequest, Result, StudyId, Workstation};
+use crate::{Action, CompareOptions, Error, ExportFormat, ExportRequest, Inference, Result, StudyId};
 
-impl Workstation {
+/// Writes reports, figures and data sets for use elsewhere.
+#[derive(Clone)]
+pub struct Exporter {
+    archive: Archive,
+    reader: Reader,
+    inference: Inference,
+}
+
+impl Exporter {
+    pub(crate) fn new(archive: &Archive, reader: &Reader, inference: &Inference) -> Exporter {
+        Exporter { archive: archive.clone(), reader: reader.clone(), inference: inference.clone() }
+    }
+
     /// The report as plain text, with who it is about and who signed it.
     pub async fn export_report(&self, study: StudyId) -> Result<String> {
         let text = self.report_as_text(study).await?;
@@ -23,9 +41,9 @@ impl Workstation {
         Ok(text)
     }
 
-    /// As [`Workstation::export_report`], for reading here: nothing enters the audit log.
+    /// As [`Self::export_report`], for reading here: nothing enters the audit log.
     pub async fn report_as_text(&self, study: StudyId) -> Result<String> {
-        Ok(self.document(study).await?.plain_text())
+        Ok(document(&self.archive, study).await?.plain_text())
     }
 
     pub async fn export(&self, request: &ExportRequest) -> Result<Vec<u8>> {
@@ -45,22 +63,23 @@ impl Workstation {
     /// The report as it was last signed, as a structured report and an encapsulated PDF. One version always has the
     /// same UIDs. Whoever sends them on enters that in the audit log.
     pub async fn report_as_dicom(&self, study: StudyId) -> Result<Vec<Instance>> {
-        let document = self.signed_document(study).await?;
-        let (placement, key_images) = (self.placement(study, &document).await?, self.key_images(study).await?);
+        let document = signed_document(&self.archive, study).await?;
+        let (placement, key_images) =
+            (placement(&self.archive, study, &document).await?, self.key_images(study).await?);
         blocking(move || {
             Ok(vec![document.structured_report(&placement)?, document.encapsulated_pdf(&placement, &key_images)?])
         })
         .await
     }
 
-    pub(crate) async fn note_exported(&self, study: StudyId) -> Result<()> {
-        Ok(self.archive.audit(&self.reader().await?, Action::Exported, study).await?)
+    async fn note_exported(&self, study: StudyId) -> Result<()> {
+        self.reader.audit(Action::Exported, study).await
     }
 
     async fn encode(&self, request: &ExportRequest) -> Result<Vec<u8>> {
         let ExportRequest { study, format, .. } = *request;
-        let document = self.document(study).await?;
-        let placement = self.placement(study, &document);
+        let document = document(&self.archive, study).await?;
+        let placement = placement(&self.archive, study, &document);
         Ok(match format {
             ExportFormat::Text => document.plain_text().into_bytes(),
             ExportFormat::Fhir => document.fhir(&placement.await?).into_bytes(),
@@ -85,8 +104,8 @@ impl Workstation {
     async fn map_figure(&self, request: &ExportRequest) -> Result<(RgbImage, String)> {
         let ExportRequest { study, prior, finding, force, .. } = *request;
         let none = || Error::Invalid("There is no earlier frontal study, so there is no map. Name a prior.".into());
-        let prior = prior.or(self.hanging(study).await?.prior).ok_or_else(none)?;
-        let mut comparison = self.compare(prior, study, &CompareOptions { model: None, force }).await?;
+        let prior = prior.or(Timeline::of(&self.archive, study).await?.latest_prior_of(study)?).ok_or_else(none)?;
+        let mut comparison = self.inference.compare(prior, study, &CompareOptions { model: None, force }).await?;
         comparison.findings.retain(|change| finding.is_none_or(|wanted| change.finding == wanted));
         let unjudged = || Error::Invalid("Change in that finding is not judged, so it has no map.".into());
         self.draw_comparison(&comparison, comparison.most_changed().ok_or_else(unjudged)?).await

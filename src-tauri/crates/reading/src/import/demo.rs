@@ -6,15 +6,15 @@ use archive::Store;
 use dataset::DataSet;
 
 use super::sources::Sources;
-use crate::workstation::blocking;
-use crate::{Error, ImportRequest, ImportSummary, Result, Workstation};
+use crate::blocking::blocking;
+use crate::{Error, ImportRequest, ImportSummary, Importer, Result};
 
 const ISSUER: &str = "Interval demo";
 
-impl Workstation {
+impl Importer {
     /// Imports the synthetic patients. Loading them again changes nothing.
     pub async fn load_demo(&self) -> Result<ImportSummary> {
-        let started = self.import_cancellations.load(Ordering::Relaxed);
+        let started = self.cancellations.load(Ordering::Relaxed);
         let store = self.archive.store().clone();
         let sources = blocking(move || demo_sources(&store)).await?;
         let request = ImportRequest { issuer: Some(ISSUER.into()), ..ImportRequest::default() };

@@ -7,19 +7,22 @@ mod sources;
 mod unzip;
 
 use std::collections::VecDeque;
+use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicU64, Ordering};
 
-use archive::{FileHash, Filed, NewImage};
+use archive::{Archive, FileHash, Filed, NewImage};
 use exchange::report::Received;
 use imaging::Radiograph;
+use tempfile::TempDir;
 
 use self::prepare::{Prepared, prepare};
 pub(crate) use self::reports::SR_BY;
 use self::sources::{Source, Sources};
+use crate::activity::Announcer;
+use crate::blocking::blocking;
 use crate::viewing::decode;
-use crate::workstation::blocking;
-use crate::{Error, Event, ImportRequest, ImportSummary, Result, Workstation};
+use crate::{Error, Event, ImportRequest, ImportSummary, Result};
 
 /// Files being read and checked while an earlier one is filed. With the limit on file size, this bounds memory.
 const FILES_AHEAD: usize = 2;
@@ -34,22 +37,48 @@ const OTHER_PIXELS: &str = "The archive has this SOP Instance UID with other pix
 const OTHER_IMAGE: &str = "The archive has this study with another image, and keeps that. \
                            Give this one its own study_id, or import the data set under another --issuer.";
 
-impl Workstation {
+/// Imports files, folders, zips and data sets.
+#[derive(Clone)]
+pub struct Importer {
+    archive: Archive,
+    announcer: Announcer,
+    /// An import stops when this is no longer what it was at its start.
+    cancellations: Arc<AtomicU64>,
+}
+
+impl Importer {
+    pub(crate) fn new(archive: &Archive, announcer: &Announcer) -> Importer {
+        Importer { archive: archive.clone(), announcer: announcer.clone(), cancellations: Arc::default() }
+    }
+
     /// Importing a file again changes nothing, except that it mends a damaged stored copy.
     pub async fn import(&self, request: ImportRequest) -> Result<ImportSummary> {
         if request.picture.as_ref().is_some_and(|picture| picture.patient_id.trim().is_empty()) {
             return Err(Error::Invalid("The patient ID is empty. Enter the ID that the pictures belong to.".into()));
         }
-        let started = self.import_cancellations.load(Ordering::Relaxed);
+        let started = self.cancellations.load(Ordering::Relaxed);
         let (request, archive) = (Arc::new(request), self.archive.clone());
         let paths = request.paths.clone();
         let sources = blocking(move || Ok(Sources::find(&paths, &archive))).await?;
         Ok(self.import_sources(sources, request, started).await)
     }
 
+    /// Imports files that came unattended, and notes their studies to be drafted.
+    pub(crate) async fn import_arrivals(&self, paths: Vec<PathBuf>) -> Result<ImportSummary> {
+        let last_image = self.archive.last_image().await?;
+        let summary = self.import(ImportRequest { paths, ..ImportRequest::default() }).await?;
+        self.archive.note_arrivals(last_image).await?;
+        Ok(summary)
+    }
+
+    /// Where files can wait to be imported.
+    pub(crate) fn scratch_folder(&self) -> Result<TempDir> {
+        Ok(self.archive.store().scratch_folder()?)
+    }
+
     /// Stops every running import after the file it is on. What went in stays.
     pub fn cancel_import(&self) {
-        self.import_cancellations.fetch_add(1, Ordering::Relaxed);
+        self.cancellations.fetch_add(1, Ordering::Relaxed);
     }
 
     async fn import_sources(&self, sources: Sources, request: Arc<ImportRequest>, started: u64) -> ImportSummary {
@@ -58,8 +87,8 @@ impl Workstation {
         let mut waiting = files.into_iter().map(Arc::new);
         let (mut ahead, mut reports) = (VecDeque::new(), Vec::new());
         for done in 0..total {
-            self.emit(Event::ImportProgress { done, total });
-            if self.import_cancellations.load(Ordering::Relaxed) != started {
+            self.announcer.emit(Event::ImportProgress { done, total });
+            if self.cancellations.load(Ordering::Relaxed) != started {
                 summary.cancelled = true;
                 break;
             }
@@ -87,8 +116,8 @@ impl Workstation {
         }
         // Last, since a report may come before its images.
         self.file_reports(reports, &mut summary).await;
-        self.emit(Event::ImportProgress { done: total, total });
-        self.announce_changes().await;
+        self.announcer.emit(Event::ImportProgress { done: total, total });
+        self.announcer.announce_changes().await;
         summary
     }
 

@@ -8,9 +8,10 @@ use exchange::report::{Body, Received};
 use imaging::Context;
 
 use super::sources::Source;
+use crate::export::{document, placement};
 use crate::report::check_length;
 use crate::{
-    Addendum, CriticalResult, ImportSummary, ReportContent, ReportText, Result, StudyId, WorklistRow, Workstation,
+    Addendum, CriticalResult, ImportSummary, Importer, ReportContent, ReportText, Result, StudyId, WorklistRow,
 };
 
 /// How the source of an imported report begins when its author is known.
@@ -20,7 +21,7 @@ const NO_STUDY: &str = "The archive has no study with this report's Study Instan
                         Import the images first, or with it.";
 const OTHER_REPORT: &str = "The study has another report, which stays. Copy what differs into an addendum.";
 
-impl Workstation {
+impl Importer {
     /// Of several reports on one study, the newest is taken.
     pub(super) async fn file_reports(&self, mut reports: Vec<(Arc<Source>, Received)>, summary: &mut ImportSummary) {
         reports.sort_by_key(|(_, report)| Reverse((report.written, report.body.addenda.len())));
@@ -65,7 +66,7 @@ impl Workstation {
         }
         let mut found = Vec::new();
         for WorklistRow { study, .. } in candidates {
-            if self.placement(study.id, &self.document(study.id).await?).await?.holds(report) {
+            if placement(&self.archive, study.id, &document(&self.archive, study.id).await?).await?.holds(report) {
                 found.push(study.id);
             }
         }

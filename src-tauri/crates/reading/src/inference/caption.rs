@@ -1,36 +1,40 @@
-use super::compare::pair;
+use protrans::Captioner;
+
 use super::guards::enforce;
+use super::results::{CAPTION, pair};
 use super::worker::Urgency;
 use crate::timeline::order;
-use crate::{Caption, JobKind, ModelRole, Result, StudyId, Workstation};
+use crate::{Caption, Inference, JobKind, ModelRole, Result, StudyId};
 
-impl Workstation {
-    /// What the captioner in use says of a pair. It is apart from [`Workstation::compare`] so that verdicts never wait
+impl Inference {
+    /// What the captioner in use says of a pair. It is apart from [`Self::compare`] so that verdicts never wait
     /// for a language model. `None` without a captioner, and where the order is unknown, since a caption has a direction.
     pub async fn caption(&self, prior: StudyId, current: StudyId, force: bool) -> Result<Option<Caption>> {
         let timeline = self.shared_timeline(prior, current).await?;
         let (prior, current) = (timeline.entry(prior)?, timeline.entry(current)?);
-        if self.settings().await?.caption_model.is_none() || order(&prior.study, &current.study).is_none() {
+        if ModelRole::Caption.chosen(&self.archive.settings().await?).is_none()
+            || order(&prior.study, &current.study).is_none()
+        {
             return Ok(None);
         }
         let ticket = self.worker.enqueue(JobKind::Compare, current.study.id, Urgency::Awaited, 1);
         for entry in [current, prior] {
             enforce(self.refusal(&ticket, entry.image()).await?, force)?;
         }
-        let model = self.model_for(ModelRole::Caption, None).await?;
-        let (pair, name) = (pair(prior, current, &model), model.name().to_owned());
-        // Kept as a comparison whose verdict is a sentence, and which has no maps.
-        if let Some(text) = self.archive.comparison_verdicts(pair).await? {
+        let model = self.models.model_for(ModelRole::Caption, None).await?;
+        let (pair, name) = (pair(prior, current), model.name().to_owned());
+        if let Some(text) = self.archive.result(CAPTION.of(pair, model.hash())).await? {
             return Ok(Some(Caption { text, model: name }));
         }
         let folder = model.clone();
-        let encoder = ticket.run(move |engines| Ok(engines.captioner(&folder)?.encoder().clone())).await?;
+        let encoder = ticket.run(move |engines| Ok(engines.get::<Captioner>(&folder)?.encoder().clone())).await?;
         let before = ticket.features(&model, &encoder, prior.image()).await?;
         let now = ticket.features(&model, &encoder, current.image()).await?;
         let folder = model.clone();
-        let text =
-            ticket.run(move |engines| Ok(engines.captioner(&folder)?.caption(&[[&before, &now]])?.remove(0))).await?;
-        self.archive.add_comparison(pair, &text, &()).await?;
+        let text = ticket
+            .run(move |engines| Ok(engines.get::<Captioner>(&folder)?.caption(&[[&before, &now]])?.remove(0)))
+            .await?;
+        self.archive.add_result(CAPTION.of(pair, model.hash()), &text).await?;
         Ok(Some(Caption { text, model: name }))
     }
 }

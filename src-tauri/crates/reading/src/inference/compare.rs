@@ -1,38 +1,23 @@
 use std::cmp::Ordering;
 
-use archive::{ConfirmedVerdict, Pair};
+use archive::ConfirmedVerdict;
 use dataset::{Finding, Progression, Side};
 use nn::ModelFolder;
-use serde::{Deserialize, Serialize};
+use protrans::Comparer;
 
 use super::guards::{enforce, identity_warning, pair_warnings};
+use super::results::{COMPARISON, COMPARISON_MAPS, Judgement, Maps, pair};
 use super::worker::{Ticket, Urgency};
 use crate::timeline::{Timeline, order};
 use crate::{
-    ByProgression, CompareOptions, Comparison, Error, FindingChange, JobKind, Map, ModelRole, Result, StudyId,
-    TimelineEntry, TrackedFinding, Verdict, Warning, WarningKind, Workstation,
+    CompareOptions, Comparison, Error, FindingChange, Inference, JobKind, Map, ModelRole, Result, StudyId,
+    TimelineEntry, TrackedFinding, Verdict, Warning, WarningKind,
 };
 
 /// A map names one side when that side holds this share of its strong cells.
 const ONE_SIDED: f32 = 0.8;
 
-/// A model's word on one finding of a pair of images, as the archive keeps it.
-#[derive(Serialize, Deserialize)]
-pub(super) struct Judgement {
-    pub finding: Finding,
-    pub verdict: Verdict,
-    probabilities: ByProgression<f32>,
-    pub in_prior: f32,
-    pub in_current: f32,
-}
-
-#[derive(Serialize, Deserialize)]
-pub(super) struct Maps {
-    prior: ByProgression<Map>,
-    current: ByProgression<Map>,
-}
-
-impl Workstation {
+impl Inference {
     /// Takes the studies in the order given. The same model and images give the same result without running again.
     pub async fn compare(&self, prior: StudyId, current: StudyId, options: &CompareOptions) -> Result<Comparison> {
         self.make_comparison(prior, current, options, Urgency::Awaited).await
@@ -50,7 +35,10 @@ impl Workstation {
         if !Finding::TRACKED.contains(&finding.0) {
             return Err(Error::Invalid(format!("Change in {} is not judged. Describe it in the report.", finding.0)));
         }
-        Ok(self.archive.confirm_verdict([prior, current], finding.0.name(), verdict, &self.reader().await?).await?)
+        Ok(self
+            .archive
+            .confirm_verdict([prior, current], finding.0.name(), verdict, &self.reader.name().await?)
+            .await?)
     }
 
     /// The reader's verdicts on a pair and, where there is none, those that the model in use has already given.
@@ -60,8 +48,10 @@ impl Workstation {
         current: &TimelineEntry,
     ) -> Result<Vec<(Finding, Verdict)>> {
         let confirmed = self.archive.confirmed_verdicts(current.study.patient).await?;
-        let judgements: Vec<Judgement> = match self.model_for(ModelRole::Change, None).await {
-            Ok(model) => self.archive.comparison_verdicts(pair(prior, current, &model)).await?.unwrap_or_default(),
+        let judgements = match self.models.model_for(ModelRole::Change, None).await {
+            Ok(model) => {
+                self.archive.result(COMPARISON.of(pair(prior, current), model.hash())).await?.unwrap_or_default()
+            }
             // Reporting works without a model.
             Err(_) => Vec::new(),
         };
@@ -92,10 +82,10 @@ impl Workstation {
         warnings.extend(pair_warnings(prior, current));
         warnings.extend(identity_warning(&timeline.patient));
 
-        let model = self.model_for(ModelRole::Change, options.model.as_deref()).await?;
-        let pair = pair(prior, current, &model);
-        let stored = self.archive.comparison_verdicts(pair).await?.zip(self.archive.comparison_maps(pair).await?);
-        let (judgements, maps): (Vec<Judgement>, Vec<Maps>) = match stored {
+        let model = self.models.model_for(ModelRole::Change, options.model.as_deref()).await?;
+        let judgements = self.archive.result(COMPARISON.of(pair(prior, current), model.hash())).await?;
+        let maps = self.archive.result(COMPARISON_MAPS.of(pair(prior, current), model.hash())).await?;
+        let (judgements, maps) = match judgements.zip(maps) {
             Some(stored) => stored,
             None => self.judge(&ticket, &model, prior, current).await?,
         };
@@ -136,27 +126,25 @@ impl Workstation {
         current: &TimelineEntry,
     ) -> Result<(Vec<Judgement>, Vec<Maps>)> {
         let folder = model.clone();
-        let encoder = ticket.run(move |engines| Ok(engines.comparer(&folder)?.encoder().clone())).await?;
+        let encoder = ticket.run(move |engines| Ok(engines.get::<Comparer>(&folder)?.encoder().clone())).await?;
         let before = ticket.features(model, &encoder, prior.image()).await?;
         let now = ticket.features(model, &encoder, current.image()).await?;
         let folder = model.clone();
-        let changes = ticket.run(move |engines| Ok(engines.comparer(&folder)?.compare(&before, &now)?)).await?;
+        let changes = ticket.run(move |engines| Ok(engines.get::<Comparer>(&folder)?.compare(&before, &now)?)).await?;
         let (judgements, maps): (Vec<_>, Vec<_>) = changes.into_iter().map(split).unzip();
-        self.archive.add_comparison(pair(prior, current, model), &judgements, &maps).await?;
+        // The maps first, so that a pair whose judgements are stored is never left without them.
+        self.archive.add_result(COMPARISON_MAPS.of(pair(prior, current), model.hash()), &maps).await?;
+        self.archive.add_result(COMPARISON.of(pair(prior, current), model.hash()), &judgements).await?;
         Ok((judgements, maps))
     }
 
     pub(super) async fn shared_timeline(&self, prior: StudyId, current: StudyId) -> Result<Timeline> {
-        let timeline = self.timeline(current).await?;
+        let timeline = Timeline::of(&self.archive, current).await?;
         if self.archive.study(prior).await?.patient != timeline.patient.id {
             return Err(Error::DifferentPatients);
         }
         Ok(timeline)
     }
-}
-
-pub(super) fn pair<'a>(prior: &'a TimelineEntry, current: &'a TimelineEntry, model: &'a ModelFolder) -> Pair<'a> {
-    Pair { prior: &prior.image().file, current: &current.image().file, model_hash: model.hash() }
 }
 
 pub(super) fn confirmed_verdict(

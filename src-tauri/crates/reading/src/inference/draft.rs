@@ -1,35 +1,23 @@
 use std::collections::BTreeSet;
-use std::fmt::Write;
 
-use archive::{DraftRecord, FileHash};
-use chrono::Datelike;
-use nn::{Architecture, ModelFolder, Sentence};
+use archive::DraftRecord;
+use nn::Sentence;
 
+use super::drafting::{self, Case, Written};
 use super::guards::{enforce, identity_warning, pair_warnings};
 use super::header_refusal;
-use super::models::is_starter;
-use super::worker::{Ticket, Urgency};
+use super::worker::Urgency;
+use crate::models::is_starter;
 use crate::timeline::{Timeline, order};
 use crate::{
-    Draft, DraftId, DraftOptions, DraftSentence, JobKind, ModelRole, ReportContent, Result, ReviewOutcome, Section,
-    StudyId, TimelineEntry, Warning, WarningKind, Workstation,
+    Draft, DraftId, DraftOptions, DraftSentence, Inference, JobKind, ModelRole, ReportContent, Result, ReviewOutcome,
+    Section, StudyId, TimelineEntry, Warning, WarningKind,
 };
 
 /// A sentence is unsure when the model gave one of its tokens less than this probability.
 const SURE: f32 = 0.6;
 
-/// What a model reads of the archive. A stored draft's digest of its inputs tells which it was.
-#[derive(Clone, Copy, PartialEq)]
-enum Reads {
-    /// One image of the study and of each prior, with their dates.
-    Images,
-    /// Every view of the study, and a prior's report.
-    Report,
-}
-
-const REPORT_DIGEST: &str = "report ";
-
-impl Workstation {
+impl Inference {
     /// Drafts from the study and its priors. The same model and inputs give the same draft without running again.
     pub async fn draft(&self, study: StudyId, options: &DraftOptions) -> Result<Draft> {
         self.make_draft(study, options, Urgency::Awaited).await
@@ -64,22 +52,18 @@ impl Workstation {
     }
 
     pub(super) async fn make_draft(&self, study: StudyId, options: &DraftOptions, urgency: Urgency) -> Result<Draft> {
-        let timeline = self.timeline(study).await?;
+        let timeline = Timeline::of(&self.archive, study).await?;
         let current = timeline.entry(study)?;
         let ticket = self.worker.enqueue(JobKind::Draft, study, urgency, 2);
         enforce(self.refusal(&ticket, current.image()).await?, options.force)?;
-        let model = self.model_for(ModelRole::Report, options.model.as_deref()).await?;
-        let priors: Vec<_> = timeline.priors(current).filter(|_| !options.no_history).collect();
-        let reads = if model.architecture() == Architecture::Cxrmate { Reads::Report } else { Reads::Images };
-        let inputs = self.inputs(reads, current, &priors, options.no_history).await?;
+        let model = self.models.model_for(ModelRole::Report, options.model.as_deref()).await?;
+        let (engine, case) = (drafting::engine_for(&model), Case::new(&timeline, current, options.no_history));
+        let inputs = engine.digest(&self.archive, &case).await?;
         if let Some(stored) = self.archive.recall_draft(study, model.hash(), &inputs).await? {
             return self.present(stored).await;
         }
 
-        let (history, written) = match reads {
-            Reads::Images => self.write_draft(&ticket, &model, priors, current).await?,
-            Reads::Report => self.write_from_report(&ticket, &model, &priors, current).await?,
-        };
+        let Written { history, draft: written } = engine.write(self, &ticket, &model, &case).await?;
         let sections = [(Section::Findings, written.findings), (Section::Impression, written.impression)];
         let sentences = sections.into_iter().flat_map(|(section, sentences)| {
             let starter = is_starter(model.name()) || crate::learning::learned_from_archive(&model);
@@ -100,101 +84,28 @@ impl Workstation {
             history_withheld: options.no_history,
             sentences: sentences.collect(),
         };
-        self.present(self.archive.add_draft(&record, &self.reader().await?).await?).await
-    }
-
-    /// Reads as many of the latest usable priors as the model takes, and says which.
-    async fn write_draft(
-        &self,
-        ticket: &Ticket,
-        model: &ModelFolder,
-        mut priors: Vec<&TimelineEntry>,
-        current: &TimelineEntry,
-    ) -> Result<(Vec<StudyId>, nn::Draft)> {
-        let folder = model.clone();
-        let limits = ticket.run(move |engines| {
-            let drafter = engines.drafter(&folder)?;
-            Ok((drafter.encoder().clone(), drafter.max_priors()))
-        });
-        let (encoder, max_priors) = limits.await?;
-        let mut studies = vec![current];
-        // A reader who overrides the guard on this picture overrides it on the priors that it refuses likewise.
-        let overridden = self.known_refusal(current.image()).await?;
-        while let Some(prior) = priors.pop().filter(|_| studies.len() <= max_priors) {
-            if self.refusal(ticket, prior.image()).await?.is_none_or(|reason| Some(reason) == overridden) {
-                studies.insert(0, prior);
-            }
-        }
-
-        let mut visits = Vec::new();
-        for (done, entry) in studies.iter().enumerate() {
-            ticket.set_progress(done, studies.len() + 1);
-            let day = entry.study.details.date.map(|date| i64::from(date.num_days_from_ce()));
-            visits.push((ticket.features(model, &encoder, entry.image()).await?, day));
-        }
-        ticket.set_progress(studies.len(), studies.len() + 1);
-        let folder = model.clone();
-        let writing = ticket.run(move |engines| {
-            let visits: Vec<_> = visits.iter().map(|(features, day)| hergen::Visit { features, day: *day }).collect();
-            Ok(engines.drafter(&folder)?.draft(&visits, banned_words(&visits[1..]))?)
-        });
-        studies.pop();
-        Ok((studies.iter().map(|entry| entry.study.id).collect(), writing.await?))
+        self.present(self.archive.add_draft(&record, &self.reader.name().await?).await?).await
     }
 
     /// Judges a stored draft against the archive as it is now, which an import may have changed while the model ran.
     async fn present(&self, (id, record): (DraftId, DraftRecord)) -> Result<Draft> {
-        let timeline = self.timeline(record.study).await?;
+        let timeline = Timeline::of(&self.archive, record.study).await?;
         let current = timeline.entry(record.study)?;
-        let priors: Vec<_> = timeline.priors(current).filter(|_| !record.history_withheld).collect();
-        let reads = if record.inputs.starts_with(REPORT_DIGEST) { Reads::Report } else { Reads::Images };
-        let stale = record.inputs != self.inputs(reads, current, &priors, record.history_withheld).await?;
+        let engine = drafting::engine_of_digest(&record.inputs);
+        let case = Case::new(&timeline, current, record.history_withheld);
+        let stale = record.inputs != engine.digest(&self.archive, &case).await?;
 
         let mut warnings = Vec::from_iter(enforce(self.known_refusal(current.image()).await?, true)?);
         if let Some(latest) = record.history.last().and_then(|&study| timeline.entry(study).ok()) {
             warnings.extend(pair_warnings(latest, current));
         }
         warnings.extend(unplaced_warning(&timeline, current).filter(|_| !record.history_withheld));
-        if reads == Reads::Report {
-            warnings.extend(self.unreported_warning(&priors).await?);
-        }
-        warnings.extend(self.refused_priors_warning(&priors, &record.history).await?);
+        warnings.extend(engine.warnings(&self.archive, &case).await?);
+        warnings.extend(self.refused_priors_warning(&case.priors, &record.history).await?);
         warnings.extend(identity_warning(&timeline.patient));
         let DraftRecord { study, model, history, sentences, .. } = record;
         Ok(Draft { id, study, model, history, sentences, stale, warnings })
     }
-
-    /// A digest of all that a draft depends on but the model. It takes in every prior, not only those that a model has
-    /// room for, so that staleness can be judged without loading one.
-    async fn inputs(
-        &self,
-        reads: Reads,
-        current: &TimelineEntry,
-        priors: &[&TimelineEntry],
-        history_withheld: bool,
-    ) -> Result<String> {
-        let mut text = format!("{} {history_withheld}", current.study.patient);
-        for entry in priors.iter().chain([&current]) {
-            let date = entry.study.details.date.map(|date| date.to_string()).unwrap_or_default();
-            let _ = write!(text, "\n{} {} {date}", entry.study.id, entry.image().file);
-        }
-        if reads == Reads::Images {
-            return Ok(FileHash::of(text.as_bytes()).to_string());
-        }
-        for image in &current.images {
-            let _ = write!(text, "\n{}", image.file);
-        }
-        for prior in priors {
-            let report = self.signed_text(prior).await?.unwrap_or_default();
-            let _ = write!(text, "\n{}", serde_json::json!([report.findings, report.impression]));
-        }
-        Ok(format!("{REPORT_DIGEST}{}", FileHash::of(text.as_bytes())))
-    }
-}
-
-/// With no prior to read, a model cannot write that anything has changed or stayed.
-pub(super) fn banned_words<Prior>(history: &[Prior]) -> &'static [&'static str] {
-    if history.is_empty() { scoring::COMPARISON_WORDS } else { &[] }
 }
 
 /// The models end a sentence at every full stop, also at those of "1." and "Dr.".

@@ -1,20 +1,50 @@
 //! The loaded models. Only the worker's thread touches them, and each is loaded when a step first needs it.
 
+use std::any::Any;
 use std::collections::HashMap;
 
 use archive::{FileHash, Store};
-use hergen::Drafter;
-use nn::{Device, DeviceChoice, EncoderConfig, Features, ImageEncoder, ModelFolder, Tensors};
-use protrans::{Captioner, Comparer};
-use tokio::sync::broadcast;
+use image::GrayImage;
+use nn::{Device, DeviceChoice, EncoderConfig, Features, ImageEncoder, ModelFolder, Progress, Tensors};
 
+use crate::activity::Announcer;
 use crate::viewing::decode;
-use crate::{Event, Result};
+use crate::{Event, ModelRole, Result};
+
+/// A model that is ready to run.
+pub(crate) trait Engine: Any + Sized {
+    /// `progress` is told the bytes done and due of any download.
+    fn load(model: &ModelFolder, device: &Device, progress: Progress) -> nn::Result<Self>;
+}
+
+impl Engine for hergen::Drafter {
+    fn load(model: &ModelFolder, device: &Device, _: Progress) -> nn::Result<Self> {
+        hergen::Drafter::load(model, device)
+    }
+}
+
+impl Engine for cxrmate::Drafter {
+    fn load(model: &ModelFolder, device: &Device, _: Progress) -> nn::Result<Self> {
+        cxrmate::Drafter::load(model, device)
+    }
+}
+
+impl Engine for protrans::Comparer {
+    fn load(model: &ModelFolder, device: &Device, _: Progress) -> nn::Result<Self> {
+        protrans::Comparer::load(model, device)
+    }
+}
+
+impl Engine for protrans::Captioner {
+    fn load(model: &ModelFolder, device: &Device, progress: Progress) -> nn::Result<Self> {
+        protrans::Captioner::load(model, device, progress)
+    }
+}
 
 pub(crate) struct Engines {
     choice: DeviceChoice,
     store: Store,
-    events: broadcast::Sender<Event>,
+    announcer: Announcer,
     loaded: Loaded,
 }
 
@@ -23,15 +53,12 @@ struct Loaded {
     device: Option<Device>,
     encoders: HashMap<String, ImageEncoder>,
     /// Each with its model's hash.
-    drafter: Option<(String, Drafter)>,
-    cxrmate: Option<(String, cxrmate::Drafter)>,
-    comparer: Option<(String, Comparer)>,
-    captioner: Option<(String, Captioner)>,
+    models: HashMap<ModelRole, (String, Box<dyn Any>)>,
 }
 
 impl Engines {
-    pub fn new(choice: DeviceChoice, store: Store, events: broadcast::Sender<Event>) -> Engines {
-        Engines { choice, store, events, loaded: Loaded::default() }
+    pub fn new(choice: DeviceChoice, store: Store, announcer: Announcer) -> Engines {
+        Engines { choice, store, announcer, loaded: Loaded::default() }
     }
 
     pub fn move_to(&mut self, choice: DeviceChoice) {
@@ -43,34 +70,21 @@ impl Engines {
         self.loaded = Loaded::default();
     }
 
-    pub fn drafter(&mut self, model: &ModelFolder) -> Result<&Drafter> {
-        let device = self.device()?;
-        // One drafting model at a time: either can take half a gigabyte.
-        self.loaded.cxrmate = None;
-        keep_loaded(&mut self.loaded.drafter, model, || Drafter::load(model, &device))
+    /// `model`, loaded. It takes the place of any other of its role: one can take half a gigabyte.
+    pub fn get<E: Engine>(&mut self, model: &ModelFolder) -> Result<&E> {
+        let (role, device) = (ModelRole::of(model), self.device()?);
+        let progress = |bytes_done, bytes| self.announcer.emit(Event::Download { bytes_done, bytes });
+        let kept = self.loaded.models.remove(&role).filter(|(hash, engine)| hash == model.hash() && engine.is::<E>());
+        let loaded = match kept {
+            Some(loaded) => loaded,
+            None => (model.hash().to_owned(), Box::new(E::load(model, &device, &progress)?) as Box<dyn Any>),
+        };
+        let (_, engine) = self.loaded.models.entry(role).or_insert(loaded);
+        Ok(engine.downcast_ref().expect("an engine of another type was not kept"))
     }
 
-    pub fn cxrmate(&mut self, model: &ModelFolder) -> Result<&cxrmate::Drafter> {
-        let device = self.device()?;
-        self.loaded.drafter = None;
-        keep_loaded(&mut self.loaded.cxrmate, model, || cxrmate::Drafter::load(model, &device))
-    }
-
-    /// Not cached, because no later study's draft reads this image.
-    pub fn cxrmate_view(&mut self, model: &ModelFolder, file: &FileHash) -> Result<cxrmate::View> {
-        let picture = decode(&self.store, file)?.picture();
-        Ok(self.cxrmate(model)?.encode(&picture)?)
-    }
-
-    pub fn comparer(&mut self, model: &ModelFolder) -> Result<&Comparer> {
-        let device = self.device()?;
-        keep_loaded(&mut self.loaded.comparer, model, || Comparer::load(model, &device))
-    }
-
-    pub fn captioner(&mut self, model: &ModelFolder) -> Result<&Captioner> {
-        let device = self.device()?;
-        let progress = |bytes_done, bytes| drop(self.events.send(Event::Download { bytes_done, bytes }));
-        keep_loaded(&mut self.loaded.captioner, model, || Captioner::load(model, &device, &progress))
+    pub fn picture(&self, file: &FileHash) -> Result<GrayImage> {
+        Ok(decode(&self.store, file)?.picture())
     }
 
     /// An image goes through a model's encoder once. The encoder is loaded, and downloaded, only for one that has not.
@@ -88,10 +102,10 @@ impl Engines {
         if let Some(features) = self.store.cached(file, &key).and_then(|bytes| Features::from_bytes(&bytes).ok()) {
             return Ok(features);
         }
-        let picture = decode(&self.store, file)?.picture();
+        let picture = self.picture(file)?;
         if !self.loaded.encoders.contains_key(&key) {
             let device = self.device()?;
-            let progress = |bytes_done, bytes| drop(self.events.send(Event::Download { bytes_done, bytes }));
+            let progress = |bytes_done, bytes| self.announcer.emit(Event::Download { bytes_done, bytes });
             let loaded = match model {
                 Some(model) => ImageEncoder::of(model, encoder, &device, &progress)?,
                 None => ImageEncoder::load(encoder, &Tensors::new(), &device, &progress)?,
@@ -110,16 +124,4 @@ impl Engines {
             None => Ok(self.loaded.device.insert(self.choice.open()?.device).clone()),
         }
     }
-}
-
-fn keep_loaded<'a, T>(
-    slot: &'a mut Option<(String, T)>,
-    model: &ModelFolder,
-    load: impl FnOnce() -> Result<T, nn::Error>,
-) -> Result<&'a T> {
-    let loaded = match slot.take().filter(|(hash, _)| hash == model.hash()) {
-        Some(loaded) => loaded,
-        None => (model.hash().to_owned(), load()?),
-    };
-    Ok(&slot.insert(loaded).1)
 }

@@ -2,14 +2,15 @@
 
 use std::sync::OnceLock;
 
-use archive::Pair;
+use archive::ResultKey;
 use guard::Guard;
 use image::GrayImage;
 
+use super::results::GUARD_VERDICT;
 use super::worker::Ticket;
 use crate::timeline::days_between;
-use crate::viewing::thumbnail;
-use crate::{Error, Image, Patient, Result, StudyId, TimelineEntry, Warning, WarningKind, Workstation};
+use crate::viewing::{thumbnail, with_file};
+use crate::{Error, Image, Inference, Patient, Result, StudyId, TimelineEntry, Warning, WarningKind};
 
 /// Projection radiography, and the two codes under which scanned and converted films arrive.
 const RADIOGRAPH_MODALITIES: [&str; 7] = ["CR", "DX", "RG", "DR", "XR", "OT", "SC"];
@@ -68,18 +69,17 @@ fn feature_guard() -> Result<&'static (Guard, String)> {
     Ok(LOADED.get_or_init(|| (guard, name)))
 }
 
-/// A verdict on a picture is kept as a comparison of the picture with itself, whose verdict is the reason, if any.
-fn verdict_key(image: &Image) -> Result<Pair<'_>> {
-    Ok(Pair { prior: &image.file, current: &image.file, model_hash: &feature_guard()?.1 })
+fn verdict_key(image: &Image) -> Result<ResultKey<'_, Option<String>>> {
+    Ok(GUARD_VERDICT.of([&image.file], &feature_guard()?.1))
 }
 
-impl Workstation {
+impl Inference {
     /// Why no model should read `image`. Its picture is judged once, as a step of `ticket`'s job.
     pub(super) async fn refusal(&self, ticket: &Ticket, image: &Image) -> Result<Option<String>> {
         if let Some(reason) = header_refusal(image) {
             return Ok(Some(reason));
         }
-        if let Some(verdict) = self.archive.comparison_verdicts(verdict_key(image)?).await? {
+        if let Some(verdict) = self.archive.result(verdict_key(image)?).await? {
             return Ok(verdict);
         }
         let verdict = match self.emptiness(image).await? {
@@ -91,8 +91,9 @@ impl Workstation {
                 (!admitted.await?).then_some(UNLIKE_A_CHEST)
             }
         };
-        self.archive.add_comparison(verdict_key(image)?, &verdict, &()).await?;
-        Ok(verdict.map(str::to_owned))
+        let verdict = verdict.map(str::to_owned);
+        self.archive.add_result(verdict_key(image)?, &verdict).await?;
+        Ok(verdict)
     }
 
     /// Whether a model may read `image` beside a frontal view. One that its header calls lateral need not look frontal.
@@ -105,9 +106,9 @@ impl Workstation {
         Ok(header_refusal(&if_frontal).is_none() && self.emptiness(image).await?.is_none())
     }
 
-    /// What [`Workstation::refusal`] has said or would say without looking at the picture.
+    /// What [`Self::refusal`] has said or would say without looking at the picture.
     pub(super) async fn known_refusal(&self, image: &Image) -> Result<Option<String>> {
-        let judged: Option<Option<String>> = self.archive.comparison_verdicts(verdict_key(image)?).await?;
+        let judged = self.archive.result(verdict_key(image)?).await?;
         Ok(header_refusal(image).or(judged.flatten()))
     }
 
@@ -128,7 +129,7 @@ impl Workstation {
 
     /// Whether the picture is blank or noise, in words.
     async fn emptiness(&self, image: &Image) -> Result<Option<&'static str>> {
-        self.with_file(image.id, |store, file| {
+        with_file(&self.archive, image.id, |store, file| {
             let thumbnail = image::load_from_memory(&thumbnail(store, file)?).map_err(Error::damaged)?;
             Ok(picture_refusal(&thumbnail.into_luma8()))
         })

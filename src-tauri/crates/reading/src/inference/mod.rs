@@ -1,35 +1,54 @@
-//! Drafts, comparisons and the models that make them.
+//! Drafts, comparisons and captions, and the worker that runs their models.
 
 mod caption;
 mod compare;
 mod courses;
 mod draft;
+mod drafting;
 mod engines;
-mod from_report;
 mod guards;
-mod health;
-mod models;
-mod offers;
+mod results;
 mod worker;
 
+use std::sync::Arc;
+
+use archive::Archive;
 pub(crate) use compare::progression;
 pub(crate) use guards::{header_refusal, kind_refusal};
-pub use health::ModelHealth;
-pub(crate) use models::OpenedModels;
 pub(crate) use worker::Worker;
 
 use self::worker::Urgency;
-use crate::{CompareOptions, DraftOptions, Result, StudyId, Workstation};
+use crate::reader::Reader;
+use crate::timeline::Timeline;
+use crate::{CompareOptions, DraftOptions, Models, Result, StudyId};
 
-impl Workstation {
+/// Asks the models about studies, behind the guards, and keeps what they say.
+#[derive(Clone)]
+pub struct Inference {
+    archive: Archive,
+    reader: Reader,
+    models: Models,
+    worker: Arc<Worker>,
+}
+
+impl Inference {
+    pub(crate) fn new(archive: &Archive, reader: &Reader, models: &Models, worker: &Arc<Worker>) -> Inference {
+        Inference { archive: archive.clone(), reader: reader.clone(), models: models.clone(), worker: worker.clone() }
+    }
+
     /// Each of the study's requests ends as `Cancelled`, after the step it is on.
     pub fn cancel_jobs(&self, study: StudyId) {
         self.worker.cancel(|job| job.study == study);
     }
 
+    /// The study's jobs go first from now on, and background work for any other is dropped.
+    pub(crate) fn focus_on(&self, study: StudyId) {
+        self.worker.focus_on(study);
+    }
+
     /// Fills the caches for the study that sign-and-next would open.
     pub(crate) async fn prepare_next(&self, open: StudyId) -> Result<()> {
-        let Some(next) = self.next_unread(open).await? else { return Ok(()) };
+        let Some(next) = self.archive.next_unread(open).await? else { return Ok(()) };
         self.prepare(next, Urgency::Background { while_open: open }).await
     }
 
@@ -40,7 +59,7 @@ impl Workstation {
 
     async fn prepare(&self, study: StudyId, urgency: Urgency) -> Result<()> {
         self.make_draft(study, &DraftOptions::default(), urgency).await?;
-        if let Some(prior) = self.hanging(study).await?.prior {
+        if let Some(prior) = Timeline::of(&self.archive, study).await?.latest_prior_of(study)? {
             self.make_comparison(prior, study, &CompareOptions::default(), urgency).await?;
         }
         Ok(())

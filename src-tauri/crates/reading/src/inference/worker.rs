@@ -9,9 +9,10 @@ use std::sync::Arc;
 use archive::Store;
 use nn::{DeviceChoice, EncoderConfig, Features, ModelFolder};
 use parking_lot::{Condvar, Mutex};
-use tokio::sync::{broadcast, oneshot};
+use tokio::sync::oneshot;
 
 use super::engines::Engines;
+use crate::activity::Announcer;
 use crate::{Error, Event, Image, Job, JobKind, Result, StudyId};
 
 type Step = Box<dyn FnOnce(&mut Engines) + Send>;
@@ -72,7 +73,7 @@ impl Queue {
 struct Shared {
     queue: Mutex<Queue>,
     changed: Condvar,
-    events: broadcast::Sender<Event>,
+    announcer: Announcer,
 }
 
 impl Shared {
@@ -84,7 +85,7 @@ impl Shared {
         queue.drop_outdated();
         let jobs = queue.jobs();
         if jobs != before {
-            let _ = self.events.send(Event::Jobs { jobs });
+            self.announcer.emit(Event::Jobs { jobs });
         }
         self.changed.notify_one();
         result
@@ -112,11 +113,11 @@ impl Shared {
 pub(crate) struct Worker(Arc<Shared>);
 
 impl Worker {
-    pub fn start(device: DeviceChoice, store: Store, events: broadcast::Sender<Event>) -> Worker {
+    pub fn start(device: DeviceChoice, store: Store, announcer: Announcer) -> Worker {
         let queue = Mutex::new(Queue { device, ..Queue::default() });
-        let shared = Arc::new(Shared { queue, changed: Condvar::new(), events: events.clone() });
+        let shared = Arc::new(Shared { queue, changed: Condvar::new(), announcer: announcer.clone() });
         let serving = shared.clone();
-        std::thread::spawn(move || serving.serve(Engines::new(device, store, events)));
+        std::thread::spawn(move || serving.serve(Engines::new(device, store, announcer)));
         Worker(shared)
     }
 

@@ -4,16 +4,33 @@ mod examples;
 mod review;
 mod trainer;
 
+use std::sync::Arc;
+
+use archive::Archive;
 use dataset::DataSet;
 use nn::ModelFolder;
 
 pub(crate) use trainer::Trainer;
 
 use self::examples::Selection;
-use crate::workstation::blocking;
-use crate::{Claim, DraftUptake, ModelRole, Result, TrainingData, Workstation};
+use crate::blocking::blocking;
+use crate::reader::Reader;
+use crate::{Claim, DraftUptake, ModelRole, Models, Result, TrainingData};
 
-impl Workstation {
+/// Makes training data of the archive, and fine-tunes models on it.
+#[derive(Clone)]
+pub struct Learning {
+    archive: Archive,
+    reader: Reader,
+    models: Models,
+    trainer: Arc<Trainer>,
+}
+
+impl Learning {
+    pub(crate) fn new(archive: &Archive, reader: &Reader, models: &Models, trainer: &Arc<Trainer>) -> Learning {
+        Learning { archive: archive.clone(), reader: reader.clone(), models: models.clone(), trainer: trainer.clone() }
+    }
+
     /// The archive as a data set for models of `role`. It lies in memory alone, and points at the stored images.
     pub async fn training_set(&self, role: ModelRole, include_accepted: bool) -> Result<(DataSet, TrainingData)> {
         let (teaching, store) = (self.archive.teaching().await?, self.archive.store().clone());

@@ -9,8 +9,9 @@ use std::process::{Child, ChildStdin, Command, Stdio};
 use parking_lot::Mutex;
 use serde::Deserialize;
 
-use crate::workstation::blocking;
-use crate::{Error, ModelRole, Result, TrainingProgress, TrainingRequest, TrainingRun, TrainingState, Workstation};
+use crate::blocking::blocking;
+use crate::models::Role;
+use crate::{Error, Learning, ModelRole, Result, TrainingProgress, TrainingRequest, TrainingRun, TrainingState};
 
 const STEPS: std::ops::RangeInclusive<u32> = 1..=100_000;
 
@@ -44,6 +45,12 @@ struct Losses {
 impl Trainer {
     pub fn new(device: Option<nn::DeviceChoice>) -> Trainer {
         Trainer { device, latest: Mutex::default() }
+    }
+
+    pub fn cancel(&self) {
+        if let Some(latest) = &mut *self.latest.lock() {
+            latest.lifeline = None;
+        }
     }
 
     fn start(&self, model: &str, role: ModelRole, command: &mut Command) -> Result<Child> {
@@ -94,14 +101,13 @@ impl Trainer {
     }
 }
 
-impl Workstation {
+impl Learning {
     /// Starts to fine-tune the model in use on the archive. The new one is installed when it is done, but not used.
     pub async fn start_training(&self, request: TrainingRequest) -> Result<()> {
-        let method = match request.role {
-            ModelRole::Report => "hergen",
-            ModelRole::Change => "protrans",
-            ModelRole::Caption => return Err(Error::Invalid("Train a captioner with `app train captioner`.".into())),
-        };
+        let Role { architecture, method, learns_in_window, .. } = request.role.details();
+        if !learns_in_window {
+            return Err(Error::Invalid(format!("Train a {architecture} with `app train {method}`.")));
+        }
         if request.steps.is_some_and(|steps| !STEPS.contains(&steps)) {
             return Err(Error::Invalid(format!("Give from {} to {} steps.", STEPS.start(), STEPS.end())));
         }
@@ -109,15 +115,15 @@ impl Workstation {
         let scratch = tempfile::tempdir_in(&runs).map_err(Error::at(&runs))?;
         let out = scratch.path().join(&name);
         let child = self.trainer.start(&name, request.role, &mut self.command(method, request, &out).await?)?;
-        let station = self.clone();
+        let (models, trainer) = (self.models.clone(), self.trainer.clone());
         tokio::spawn(async move {
-            let trainer = station.trainer.clone();
-            let outcome = match blocking(move || trainer.follow(child)).await {
-                Ok(()) => station.add_model(&out).await.map(drop),
+            let following = trainer.clone();
+            let outcome = match blocking(move || following.follow(child)).await {
+                Ok(()) => models.add(&out).await.map(drop),
                 failed => failed,
             };
             drop(scratch);
-            station.trainer.end(outcome);
+            trainer.end(outcome);
         });
         Ok(())
     }
@@ -128,17 +134,15 @@ impl Workstation {
 
     /// Nothing of the run is kept.
     pub fn cancel_training(&self) {
-        if let Some(latest) = &mut *self.trainer.latest.lock() {
-            latest.lifeline = None;
-        }
+        self.trainer.cancel();
     }
 
     async fn command(&self, method: &str, request: TrainingRequest, out: &Path) -> Result<Command> {
-        let device = self.trainer.device.map_or(self.settings().await?.device, |device| device.to_string());
+        let device = self.trainer.device.map_or(self.archive.settings().await?.device, |device| device.to_string());
         let mut command = Command::new(std::env::current_exe().map_err(cannot_run)?);
         command.args(["train", method, "--data=archive", "--json", "--supervised", "--device", &device]);
         command.arg("--out").arg(out).arg("--data-dir").arg(self.archive.folder());
-        command.arg(format!("--reader={}", self.reader().await?));
+        command.arg(format!("--reader={}", self.reader.name().await?));
         command.args(request.steps.map(|steps| format!("--set=stages.site.steps={steps}")));
         command.args(request.include_accepted.then_some("--include-accepted"));
         // One core stays the reader's.

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use archive::FileHash;
 use tempfile::NamedTempFile;
 
-use crate::settings::config_folder;
+use crate::preferences::config_folder;
 use crate::{Error, PacsCredentials, PacsServer, Result};
 
 fn folder() -> Result<PathBuf> {

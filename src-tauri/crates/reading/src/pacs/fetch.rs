@@ -2,11 +2,11 @@ use exchange::pacs::{self, Address};
 
 use super::intake::Intake;
 use super::servers::Client;
-use crate::{Action, Error, FetchState, Fetched, Result, Retrieval, Workstation};
+use crate::{Action, Error, FetchState, Fetched, Pacs, Result, Retrieval};
 
 const NOTHING_CAME: &str = "No image of this study came. Check its UID by searching for it.";
 
-impl Workstation {
+impl Pacs {
     /// What goes wrong on the way is told in the result, beside what had come by then.
     pub async fn fetch_study(&self, server: &str, study_uid: &str) -> Result<Fetched> {
         self.fetch(&self.client(server).await?, study_uid.trim()).await
@@ -19,7 +19,7 @@ impl Workstation {
         let (study, images) = self.holding(study_uid).await?;
         let imported = images.saturating_sub(before);
         if let Some(study) = study.filter(|_| imported > 0) {
-            self.archive.audit(&self.reader().await?, Action::Fetched, study).await?;
+            self.reader.audit(Action::Fetched, study).await?;
         }
         let (state, problem) = match (study, problem) {
             (Some(_), None) => (FetchState::Complete, None),
@@ -30,9 +30,9 @@ impl Workstation {
     }
 
     async fn retrieve(&self, client: &Client, study_uid: &str) -> Result<()> {
-        let (workstation, study_uid) = (self.clone(), study_uid.to_owned());
+        let (importer, study_uid) = (self.importer.clone(), study_uid.to_owned());
         let retrieving = client.ask(move |pacs| {
-            let (intake, ended) = Intake::of(workstation, |sink| pacs.retrieve(&study_uid, sink));
+            let (intake, ended) = Intake::of(importer, |sink| pacs.retrieve(&study_uid, sink));
             match intake.refused.first() {
                 Some(reason) => Err(pacs::Error::Invalid(format!("An object of the study was refused. {reason}"))),
                 None => ended,

@@ -7,11 +7,11 @@ use exchange::pacs::{self, Arrival, Refusal, Sink};
 use tempfile::TempDir;
 use tokio::runtime::Handle;
 
-use crate::{Error, ErrorCode, ImportRequest, ImportSummary, Result, Study, StudyDetails, Workstation};
+use crate::{Error, ErrorCode, Importer, Pacs, Result, Study, StudyDetails};
 
 /// The objects of one association or one retrieval.
 pub(super) struct Intake {
-    workstation: Workstation,
+    importer: Importer,
     scratch: Option<TempDir>,
     /// Asked for, but no images. A report among them can be filed only after its study's images.
     later: Vec<PathBuf>,
@@ -23,11 +23,8 @@ pub(super) struct Intake {
 impl Intake {
     /// Runs `transfer` with a sink that returns only when the image is in the archive, and so on the disk.
     /// Blocks: call it off tokio's workers.
-    pub fn of(
-        workstation: Workstation,
-        transfer: impl FnOnce(&mut Sink) -> pacs::Result<()>,
-    ) -> (Intake, pacs::Result<()>) {
-        let mut intake = Intake { workstation, scratch: None, later: Vec::new(), imported: 0, refused: Vec::new() };
+    pub fn of(importer: Importer, transfer: impl FnOnce(&mut Sink) -> pacs::Result<()>) -> (Intake, pacs::Result<()>) {
+        let mut intake = Intake { importer, scratch: None, later: Vec::new(), imported: 0, refused: Vec::new() };
         let ended = transfer(&mut |arrival| {
             intake.take(arrival).map_err(|(refusal, reason)| {
                 intake.refused.extend(Some(reason).filter(|reason| !intake.refused.contains(reason)));
@@ -36,7 +33,7 @@ impl Intake {
         });
         if !intake.later.is_empty() {
             // What is still of no use stays on the server.
-            let _ = Handle::current().block_on(intake.workstation.import_arrivals(intake.later.clone()));
+            let _ = Handle::current().block_on(intake.importer.import_arrivals(intake.later.clone()));
         }
         intake.scratch = None;
         (intake, ended)
@@ -45,8 +42,7 @@ impl Intake {
     fn take(&mut self, Arrival { file, requested }: Arrival) -> Result<(), (Refusal, String)> {
         let no_room = |error: Error| (Refusal::NoRoom, error.to_string());
         let path = self.put_down(&file).map_err(no_room)?;
-        let summary =
-            Handle::current().block_on(self.workstation.import_arrivals(vec![path.clone()])).map_err(no_room)?;
+        let summary = Handle::current().block_on(self.importer.import_arrivals(vec![path.clone()])).map_err(no_room)?;
         self.imported += summary.imported;
         match (summary.failed.first(), summary.skipped.first()) {
             _ if summary.cancelled => Err(no_room(Error::Cancelled)),
@@ -64,7 +60,7 @@ impl Intake {
     fn put_down(&mut self, file: &[u8]) -> Result<PathBuf> {
         let scratch = match &self.scratch {
             Some(scratch) => scratch,
-            None => self.scratch.insert(self.workstation.archive.store().scratch_folder()?),
+            None => self.scratch.insert(self.importer.scratch_folder()?),
         };
         let path = scratch.path().join(format!("{}.dcm", self.later.len()));
         fs::write(&path, file).map_err(Error::at(&path))?;
@@ -72,21 +68,14 @@ impl Intake {
     }
 }
 
-impl Workstation {
-    pub(super) async fn import_arrivals(&self, paths: Vec<PathBuf>) -> Result<ImportSummary> {
-        let last_image = self.archive.last_image().await?;
-        let summary = self.import(ImportRequest { paths, ..ImportRequest::default() }).await?;
-        self.archive.note_arrivals(last_image).await?;
-        Ok(summary)
-    }
-
+impl Pacs {
     /// Drafts and compares each study that has arrived, in this process or another.
     pub(super) async fn prepare_arrivals(&self) -> Result<()> {
         while let Some((arrival, study)) = self.archive.next_arrival().await? {
             let Study { details: StudyDetails { uid, .. }, status, .. } = self.archive.study(study).await?;
             // Its report may have come after its images.
             if !status.is_final() {
-                match self.prepare_arrival(study).await {
+                match self.inference.prepare_arrival(study).await {
                     Ok(()) => self.tell(Ok(format!("Study {uid} is ready to read."))),
                     // The reader has opened and left it. It gets its turn again.
                     Err(Error::Cancelled) => return Ok(()),

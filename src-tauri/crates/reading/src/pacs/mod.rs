@@ -12,12 +12,16 @@ mod watch;
 
 use std::collections::VecDeque;
 use std::net::SocketAddr;
+use std::sync::Arc;
 use std::time::Duration;
 
+use archive::Archive;
 use chrono::Utc;
 use parking_lot::Mutex;
 
-use crate::{Event, PacsActivity, PacsStatus, Result, Workstation};
+use crate::activity::Announcer;
+use crate::reader::Reader;
+use crate::{Event, Exporter, Importer, Inference, PacsActivity, PacsStatus, Result};
 
 /// How often the services look for work, which another process may have left in the archive.
 const TICK: Duration = Duration::from_secs(1);
@@ -26,14 +30,45 @@ const SENT_SHOWN: u32 = 50;
 
 /// What this process is doing on the network.
 #[derive(Default)]
-pub(crate) struct Network {
+struct Network {
     listening: Mutex<Option<SocketAddr>>,
     activity: Mutex<VecDeque<PacsActivity>>,
     /// Held for a C-MOVE, which may need the receiver's port to itself.
     moving: tokio::sync::Mutex<()>,
 }
 
-impl Workstation {
+/// Searches, fetches, receives and sends.
+#[derive(Clone)]
+pub struct Pacs {
+    archive: Archive,
+    reader: Reader,
+    announcer: Announcer,
+    importer: Importer,
+    inference: Inference,
+    exporter: Exporter,
+    network: Arc<Network>,
+}
+
+impl Pacs {
+    pub(crate) fn new(
+        archive: &Archive,
+        reader: &Reader,
+        announcer: &Announcer,
+        importer: &Importer,
+        inference: &Inference,
+        exporter: &Exporter,
+    ) -> Pacs {
+        Pacs {
+            archive: archive.clone(),
+            reader: reader.clone(),
+            announcer: announcer.clone(),
+            importer: importer.clone(),
+            inference: inference.clone(),
+            exporter: exporter.clone(),
+            network: Arc::default(),
+        }
+    }
+
     /// Receives and watches as the settings say, drafts what has arrived, and empties the outbox. Never returns.
     pub async fn serve(&self) {
         tokio::join!(
@@ -44,7 +79,7 @@ impl Workstation {
         );
     }
 
-    pub async fn pacs_status(&self) -> Result<PacsStatus> {
+    pub async fn status(&self) -> Result<PacsStatus> {
         let outbox = self.archive.outbox(SENT_SHOWN).await?;
         let listening = self.network.listening.lock().map(|address| address.to_string());
         Ok(PacsStatus { listening, activity: self.network.activity.lock().iter().cloned().collect(), outbox })
@@ -69,6 +104,6 @@ impl Workstation {
         let mut kept = self.network.activity.lock();
         kept.push_front(activity.clone());
         kept.truncate(ACTIVITY_KEPT);
-        self.emit(Event::Pacs { activity });
+        self.announcer.emit(Event::Pacs { activity });
     }
 }

@@ -7,17 +7,17 @@ use std::collections::HashMap;
 
 use chrono::{TimeDelta, Utc};
 
-use crate::{Error, OutboxEntry, Result, StudyId, Workstation};
+use crate::{Error, OutboxEntry, Pacs, Result, StudyId};
 
 const FIRST_WAIT: TimeDelta = TimeDelta::seconds(5);
 const LONGEST_WAIT: TimeDelta = TimeDelta::minutes(10);
 
-impl Workstation {
+impl Pacs {
     /// Queues the study's signed report and tries to send it. If that fails, the entry says why, and waits.
     pub async fn send_report(&self, server: &str, study: StudyId) -> Result<Vec<OutboxEntry>> {
-        let server = self.pacs_server(server).await?;
+        let server = self.server(server).await?;
         // What can never be sent is refused here, rather than left to wait for ever.
-        self.report_as_dicom(study).await?;
+        self.exporter.report_as_dicom(study).await?;
         let _lock = self.archive.lock_outbox().await?;
         self.archive.queue_report(&server.name, study).await?;
         self.send_waiting(|entry| entry.study == study && entry.server == server.name).await
@@ -30,7 +30,7 @@ impl Workstation {
     }
 
     pub async fn withdraw_report(&self, server: &str, study: StudyId) -> Result<()> {
-        let server = self.pacs_server(server).await?;
+        let server = self.server(server).await?;
         // A report that is on its way cannot be called back.
         let _lock = self.archive.lock_outbox().await?;
         match self.archive.withdraw_report(&server.name, study).await? {
@@ -85,13 +85,13 @@ impl Workstation {
         let client = self.client(&entry.server).await?;
         let delivered = self.archive.delivered(entry).await?;
         let mut outcome = Ok(());
-        for instance in self.report_as_dicom(entry.study).await? {
+        for instance in self.exporter.report_as_dicom(entry.study).await? {
             let uid = instance.uid.clone();
             if delivered.contains(&uid) {
                 continue;
             }
             match client.ask(move |pacs| pacs.store(&instance)).await {
-                Ok(()) => self.archive.note_delivered(entry, &uid, &self.reader().await?).await?,
+                Ok(()) => self.archive.note_delivered(entry, &uid, &self.reader.name().await?).await?,
                 Err(Error::Pacs(cause)) if cause.is_about_the_server() => return Err(cause.into()),
                 Err(error) => outcome = outcome.and(Err(error)),
             }

@@ -5,17 +5,17 @@ use std::cmp::{Ordering, Reverse};
 use super::search::MAX_LIMIT;
 use super::servers::Client;
 use crate::inference::kind_refusal;
+use crate::patients::identities;
 use crate::timeline::order;
 use crate::{
-    DoubtfulPrior, Error, FetchState, Fetched, Identity, PacsQuery, PacsStudy, Patient, Priors, Result, Study, StudyId,
-    Workstation,
+    DoubtfulPrior, Error, FetchState, Fetched, Identity, Pacs, PacsQuery, PacsStudy, Priors, Result, Study, StudyId,
 };
 
 const DEFAULT_COUNT: u32 = 5;
 const FILED_APART: &str =
     "Its images name another issuer, name or birth date, so they were filed under another patient.";
 
-impl Workstation {
+impl Pacs {
     /// The latest `count` chest radiographs, 5 unless given, that are known to be earlier than `study`.
     pub async fn fetch_priors(&self, server: &str, study: StudyId, count: Option<u32>) -> Result<Priors> {
         let client = self.client(server).await?;
@@ -67,7 +67,7 @@ impl Workstation {
         if current.details.date.is_none() {
             return invalid("This study has no date, so none is known to be earlier. Search the PACS instead.");
         }
-        let identities = self.identities(patient).await?;
+        let identities = identities(&self.archive, patient).await?;
         let mut identifiers: Vec<_> = identities.iter().filter_map(|identity| identity.identifier.clone()).collect();
         identifiers.sort();
         identifiers.dedup();
@@ -79,7 +79,7 @@ impl Workstation {
         for patient_id in identifiers {
             let query =
                 PacsQuery { patient_id, to: current.details.date, limit: Some(MAX_LIMIT), ..PacsQuery::default() };
-            let found = self.search(client, query).await?;
+            let found = self.search_with(client, query).await?;
             priors.more |= found.more;
             for found in found.studies {
                 let listed = Study { details: found.study.clone(), ..current.clone() };
@@ -102,16 +102,6 @@ impl Workstation {
             }
         }
         Ok(earlier)
-    }
-
-    /// The patient's own, and those of everyone merged into them.
-    pub(crate) async fn identities(&self, patient: Patient) -> Result<Vec<Identity>> {
-        let (mut identities, mut waiting) = (Vec::new(), vec![patient]);
-        while let Some(patient) = waiting.pop() {
-            waiting.extend(self.archive.patients_merged_into(patient.id).await?);
-            identities.push(patient.identity);
-        }
-        Ok(identities)
     }
 }
 

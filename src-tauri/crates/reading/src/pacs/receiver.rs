@@ -12,7 +12,7 @@ use tokio::task::JoinSet;
 
 use super::TICK;
 use super::intake::Intake;
-use crate::{Error, Receiver, Result, Workstation};
+use crate::{Error, Pacs, Receiver, Result};
 
 /// Each may hold one file in memory. Further senders wait their turn.
 const MAX_ASSOCIATIONS: usize = 8;
@@ -34,12 +34,12 @@ impl Door {
         Ok(Door { listener, title, callers, associations: JoinSet::new() })
     }
 
-    pub async fn admit(&mut self, workstation: &Workstation) -> Infallible {
+    pub async fn admit(&mut self, services: &Pacs) -> Infallible {
         loop {
             tokio::select! {
                 Some(_) = self.associations.join_next() => {}
                 accepted = self.listener.accept(), if self.associations.len() < MAX_ASSOCIATIONS => match accepted {
-                    Ok((stream, peer)) => self.serve(workstation, stream, peer),
+                    Ok((stream, peer)) => self.serve(services, stream, peer),
                     // Such as running out of file handles, which passes.
                     Err(_) => tokio::time::sleep(TICK).await,
                 },
@@ -53,10 +53,10 @@ impl Door {
         self.associations.join_all().await;
     }
 
-    fn serve(&mut self, workstation: &Workstation, stream: TcpStream, peer: SocketAddr) {
-        let (workstation, title, callers) = (workstation.clone(), self.title.clone(), self.callers.clone());
+    fn serve(&mut self, services: &Pacs, stream: TcpStream, peer: SocketAddr) {
+        let (services, title, callers) = (services.clone(), self.title.clone(), self.callers.clone());
         self.associations.spawn_blocking(move || {
-            let (intake, ended) = Intake::of(workstation.clone(), |sink| {
+            let (intake, ended) = Intake::of(services.importer.clone(), |sink| {
                 let stream = stream.into_std()?;
                 stream.set_nonblocking(false)?;
                 pacs::receive(stream, &title, &callers, sink)
@@ -64,20 +64,18 @@ impl Door {
             let sender = peer.ip();
             match intake.imported {
                 0 => {}
-                1 => workstation.tell(Ok(format!("Received 1 image from {sender}."))),
-                images => workstation.tell(Ok(format!("Received {images} images from {sender}."))),
+                1 => services.tell(Ok(format!("Received 1 image from {sender}."))),
+                images => services.tell(Ok(format!("Received {images} images from {sender}."))),
             }
             for reason in intake.refused {
-                workstation.tell(Err(format!("Refused an object from {sender}. {reason}")));
+                services.tell(Err(format!("Refused an object from {sender}. {reason}")));
             }
             match ended {
                 Ok(()) => {}
                 Err(error @ (pacs::Error::Rejected(_) | pacs::Error::Invalid(_))) => {
-                    workstation.tell(Err(format!("{sender}: {error}")));
+                    services.tell(Err(format!("{sender}: {error}")));
                 }
-                Err(_) => {
-                    workstation.tell(Err(format!("{sender} broke off. What was acknowledged is in the archive.")))
-                }
+                Err(_) => services.tell(Err(format!("{sender} broke off. What was acknowledged is in the archive."))),
             }
         });
     }
@@ -88,7 +86,7 @@ fn socket_address(receiver: &Receiver) -> Result<SocketAddr> {
     address.ok_or_else(|| Error::Invalid("Write where to listen as an IP address and a port: 127.0.0.1:11112.".into()))
 }
 
-impl Workstation {
+impl Pacs {
     pub async fn receiver(&self) -> Result<Receiver> {
         Ok(self.archive.receiver().await?)
     }

@@ -3,19 +3,19 @@ use std::cmp::Reverse;
 use exchange::pacs::{Listing, Query};
 
 use super::servers::Client;
-use crate::{Error, Identity, PacsQuery, PacsStudies, PacsStudy, Result, StudyDetails, StudyId, Workstation};
+use crate::{Error, Identity, Pacs, PacsQuery, PacsStudies, PacsStudy, Result, StudyDetails, StudyId};
 
 const DEFAULT_LIMIT: u32 = 200;
 pub(super) const MAX_LIMIT: u32 = 5000;
 /// What DICOM allows an ID or a name.
 const MAX_CHARACTERS: usize = 64;
 
-impl Workstation {
-    pub async fn search_pacs(&self, server: &str, query: PacsQuery) -> Result<PacsStudies> {
-        self.search(&self.client(server).await?, query).await
+impl Pacs {
+    pub async fn search(&self, server: &str, query: PacsQuery) -> Result<PacsStudies> {
+        self.search_with(&self.client(server).await?, query).await
     }
 
-    pub(super) async fn search(&self, client: &Client, query: PacsQuery) -> Result<PacsStudies> {
+    pub(super) async fn search_with(&self, client: &Client, query: PacsQuery) -> Result<PacsStudies> {
         let query = checked(query)?;
         let matches = client.ask(move |pacs| pacs.find_studies(&query)).await?;
         let mut studies = Vec::new();

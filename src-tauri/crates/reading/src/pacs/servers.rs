@@ -5,11 +5,11 @@ use std::path::{self, Path};
 use std::sync::Arc;
 use std::time::Duration;
 
-use exchange::pacs::{self, Address, Credentials, Dimse, Pacs, Web};
+use exchange::pacs::{self, Address, Credentials, Dimse, Web};
 
 use super::credentials;
-use crate::workstation::blocking;
-use crate::{Authentication, Error, PacsCredentials, PacsServer, Result, Retrieval, Workstation};
+use crate::blocking::blocking;
+use crate::{Authentication, Error, Pacs, PacsCredentials, PacsServer, Result, Retrieval};
 
 const NAME_LENGTHS: RangeInclusive<usize> = 1..=64;
 const TIMEOUT_SECONDS: RangeInclusive<u32> = 1..=3600;
@@ -17,63 +17,62 @@ const TIMEOUT_SECONDS: RangeInclusive<u32> = 1..=3600;
 /// A server, and the means to ask it.
 pub(super) struct Client {
     pub server: PacsServer,
-    pacs: Arc<dyn Pacs>,
+    pacs: Arc<dyn pacs::Pacs>,
 }
 
 impl Client {
     pub async fn ask<T: Send + 'static>(
         &self,
-        request: impl FnOnce(&dyn Pacs) -> pacs::Result<T> + Send + 'static,
+        request: impl FnOnce(&dyn pacs::Pacs) -> pacs::Result<T> + Send + 'static,
     ) -> Result<T> {
         let pacs = self.pacs.clone();
         blocking(move || Ok(request(&*pacs)?)).await
     }
 }
 
-impl Workstation {
-    pub async fn pacs_servers(&self) -> Result<Vec<PacsServer>> {
+impl Pacs {
+    pub async fn servers(&self) -> Result<Vec<PacsServer>> {
         Ok(self.archive.pacs_servers().await?)
     }
 
     /// Replaces the server of the same name. Without `given`, it keeps the credentials it has for this address.
-    pub async fn save_pacs_server(&self, server: PacsServer, given: Option<PacsCredentials>) -> Result<()> {
+    pub async fn save_server(&self, server: PacsServer, given: Option<PacsCredentials>) -> Result<()> {
         let server = tidied(server)?;
         let given = given.filter(|_| server.authentication != Authentication::None);
         if given.as_ref().is_some_and(|given| given.secret.trim().is_empty()) {
             return Err(Error::Invalid("The password or token is empty. Enter it.".into()));
         }
         self.connect(server.clone(), given.clone()).await?;
-        let replaced = self.pacs_server(&server.name).await.ok();
+        let replaced = self.server(&server.name).await.ok();
         given.map_or(Ok(()), |given| credentials::save(&server, &given))?;
         self.archive.save_pacs_server(&server).await?;
         replaced.map_or(Ok(()), |replaced| credentials::forget(&replaced, Some(&server)))
     }
 
-    pub async fn remove_pacs_server(&self, name: &str) -> Result<()> {
-        let server = self.pacs_server(name).await?;
+    pub async fn remove_server(&self, name: &str) -> Result<()> {
+        let server = self.server(name).await?;
         self.archive.remove_pacs_server(&server.name).await?;
         credentials::forget(&server, None)
     }
 
     /// A C-ECHO, or a QIDO-RS search that matches nothing.
-    pub async fn test_pacs_server(&self, name: &str) -> Result<()> {
+    pub async fn test_server(&self, name: &str) -> Result<()> {
         self.client(name).await?.ask(|pacs| pacs.test()).await
     }
 
-    pub(super) async fn pacs_server(&self, name: &str) -> Result<PacsServer> {
-        let server =
-            self.pacs_servers().await?.into_iter().find(|server| server.name.eq_ignore_ascii_case(name.trim()));
+    pub(super) async fn server(&self, name: &str) -> Result<PacsServer> {
+        let server = self.servers().await?.into_iter().find(|server| server.name.eq_ignore_ascii_case(name.trim()));
         server.ok_or_else(|| Error::Invalid(format!("No server is called {name:?}. `app pacs list` lists them.")))
     }
 
     pub(super) async fn client(&self, name: &str) -> Result<Client> {
-        self.connect(self.pacs_server(name).await?, None).await
+        self.connect(self.server(name).await?, None).await
     }
 
     /// Sends nothing yet.
     async fn connect(&self, server: PacsServer, given: Option<PacsCredentials>) -> Result<Client> {
         let timeout = Duration::from_secs(server.timeout_seconds.into());
-        let pacs: Arc<dyn Pacs> = match server.address.parse()? {
+        let pacs: Arc<dyn pacs::Pacs> = match server.address.parse()? {
             Address::Dimse { title, host_and_port } => {
                 let own_title = self.receiver().await?.ae_title.parse()?;
                 let retrieval = match server.retrieval {

@@ -9,15 +9,15 @@ use std::time::{Duration, UNIX_EPOCH};
 use archive::FileHash;
 use walkdir::{DirEntry, WalkDir};
 
-use crate::workstation::blocking;
-use crate::{Error, Result, Workstation};
+use crate::blocking::blocking;
+use crate::{Error, Pacs, Result};
 
 /// A file is taken when two looks in a row find it the same.
 const BETWEEN_LOOKS: Duration = Duration::from_secs(2);
 /// How programs name a file until it is whole.
 const UNFINISHED: [&str; 4] = ["part", "partial", "tmp", "crdownload"];
 
-impl Workstation {
+impl Pacs {
     /// Watches the folder of the settings, if any, until they name another.
     pub(super) async fn watch_folder(&self) -> Result<()> {
         let Some(folder) = self.receiver().await?.watched_folder else { return Ok(()) };
@@ -28,7 +28,7 @@ impl Workstation {
             let mut files = blocking(move || look(&watched, &own)).await?;
             files.retain(|(_, digest)| !done.contains(digest) && !early_reports.contains(digest));
             for (path, digest) in files.iter().filter(|(_, digest)| last_look.contains(digest)) {
-                let summary = self.import_arrivals(vec![path.clone()]).await?;
+                let summary = self.importer.import_arrivals(vec![path.clone()]).await?;
                 if summary.cancelled {
                     continue;
                 }

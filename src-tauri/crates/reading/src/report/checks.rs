@@ -7,11 +7,12 @@ use regex::Regex;
 use scoring::Statement;
 
 use crate::inference::progression;
-use crate::{Check, CheckKind, Draft, Error, Report, ReportContent, ReportText, Result, StudyId, Verdict, Workstation};
+use crate::timeline::Timeline;
+use crate::{Check, CheckKind, Draft, Error, Report, ReportContent, ReportText, Reports, Result, StudyId, Verdict};
 
 static PROMPT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\[[^\[\]]*\]").expect("a valid pattern"));
 
-impl Workstation {
+impl Reports {
     /// Checks the saved text. `prior` is the study that hangs beside it; by default the latest. Runs no model.
     pub async fn check_report(&self, study: StudyId, prior: Option<StudyId>) -> Result<Vec<Check>> {
         self.checks(&self.report(study).await?, prior).await
@@ -20,9 +21,9 @@ impl Workstation {
     pub(super) async fn checks(&self, report: &Report, prior: Option<StudyId>) -> Result<Vec<Check>> {
         let text = &report.content.text;
         let mut checks = Vec::from_iter(emptiness(text));
-        if let Some(draft) = self.latest_draft(report.study).await? {
+        if let Some(draft) = self.inference.latest_draft(report.study).await? {
             checks.extend(unreviewed(&draft, &report.content));
-            if self.rests_on_stale_draft(&report.content, &draft).await? {
+            if self.inference.rests_on_stale_draft(&report.content, &draft).await? {
                 let message =
                     "The report has sentences of a draft made before the patient's history or identity changed.";
                 checks.push(check(CheckKind::StaleDraft, message));
@@ -34,7 +35,7 @@ impl Workstation {
         }));
         checks.extend(side_conflicts(text));
 
-        let timeline = self.timeline(report.study).await?;
+        let timeline = Timeline::of(&self.archive, report.study).await?;
         let current = timeline.entry(report.study)?;
         let prior = match prior {
             Some(prior) => Some(timeline.entry(prior).map_err(|_| Error::DifferentPatients)?),
@@ -43,7 +44,7 @@ impl Workstation {
         let own_words = PROMPT.replace_all(&body, "");
         match prior {
             Some(prior) => {
-                let verdicts = self.standing_verdicts(prior, current).await?;
+                let verdicts = self.inference.standing_verdicts(prior, current).await?;
                 checks.extend(scoring::statements(&own_words).iter().filter_map(|said| disagreement(said, &verdicts)));
             }
             None if timeline.earlier(current).next().is_none() => {

@@ -3,20 +3,38 @@
 mod checks;
 mod text;
 
-use crate::{CheckKind, Error, Report, ReportContent, ReportText, Result, SignRequest, StudyId, Template, Workstation};
+use archive::Archive;
+
+use crate::activity::Announcer;
+use crate::reader::Reader;
+use crate::timeline::Timeline;
+use crate::{CheckKind, Error, Inference, Report, ReportContent, ReportText, Result, SignRequest, StudyId, Template};
 
 /// For all sections together. A long chest report has about 3,000.
 const MAX_CHARACTERS: usize = 100_000;
 const MAX_REVIEWS: usize = 10_000;
 
-impl Workstation {
+/// Saves, checks and signs reports, and keeps their templates.
+#[derive(Clone)]
+pub struct Reports {
+    archive: Archive,
+    reader: Reader,
+    announcer: Announcer,
+    inference: Inference,
+}
+
+impl Reports {
+    pub(crate) fn new(archive: &Archive, reader: &Reader, announcer: &Announcer, inference: &Inference) -> Reports {
+        Reports {
+            archive: archive.clone(),
+            reader: reader.clone(),
+            announcer: announcer.clone(),
+            inference: inference.clone(),
+        }
+    }
+
     pub async fn report(&self, study: StudyId) -> Result<Report> {
-        let archive::StoredReport { status, revision, content, signed, addenda } = self.archive.report(study).await?;
-        let content = match content {
-            Some(content) => content,
-            None => ReportContent { text: self.starting_text(study).await?, ..ReportContent::default() },
-        };
-        Ok(Report { study, status, revision, content, signed, addenda })
+        report_of(&self.archive, study).await
     }
 
     /// Saves over `revision` and returns the next one. When this returns, the text is on the disk.
@@ -28,7 +46,7 @@ impl Workstation {
             return Err(Error::Invalid(format!("A report may record {MAX_REVIEWS} sentence reviews at most.")));
         }
         let revision = self.archive.save_report(study, revision, content).await?;
-        self.announce_changes().await;
+        self.announcer.announce_changes().await;
         Ok(revision)
     }
 
@@ -51,7 +69,7 @@ impl Workstation {
         // A default template may be signed untouched.
         let revision = if revision == 0 { self.save_report(study, 0, &report.content).await? } else { revision };
         self.archive.sign_report(study, revision, stage, &author).await?;
-        self.announce_changes().await;
+        self.announcer.announce_changes().await;
         self.report(study).await
     }
 
@@ -73,7 +91,7 @@ impl Workstation {
         }
         check_length([text])?;
         self.archive.add_addendum(study, text, &self.signatory().await?).await?;
-        self.announce_changes().await;
+        self.announcer.announce_changes().await;
         self.report(study).await
     }
 
@@ -95,23 +113,32 @@ impl Workstation {
         Ok(self.archive.delete_template(name).await?)
     }
 
-    async fn starting_text(&self, study: StudyId) -> Result<ReportText> {
-        let timeline = self.timeline(study).await?;
-        let current = timeline.entry(study)?;
-        let template = self.templates().await?.into_iter().find(|template| template.is_default);
-        let (findings, impression) =
-            template.map(|template| (template.findings, template.impression)).unwrap_or_default();
-        Ok(ReportText {
-            indication: current.study.details.indication.clone().unwrap_or_default(),
-            comparison: text::comparison(&Vec::from_iter(timeline.latest_prior(current))),
-            findings,
-            impression,
-        })
-    }
-
     async fn signatory(&self) -> Result<String> {
-        Some(self.reader().await?).filter(|reader| !reader.is_empty()).ok_or(Error::ReaderUnnamed)
+        Some(self.reader.name().await?).filter(|reader| !reader.is_empty()).ok_or(Error::ReaderUnnamed)
     }
+}
+
+/// A report that was never saved starts from the default template.
+pub(crate) async fn report_of(archive: &Archive, study: StudyId) -> Result<Report> {
+    let archive::StoredReport { status, revision, content, signed, addenda } = archive.report(study).await?;
+    let content = match content {
+        Some(content) => content,
+        None => ReportContent { text: starting_text(archive, study).await?, ..ReportContent::default() },
+    };
+    Ok(Report { study, status, revision, content, signed, addenda })
+}
+
+async fn starting_text(archive: &Archive, study: StudyId) -> Result<ReportText> {
+    let timeline = Timeline::of(archive, study).await?;
+    let current = timeline.entry(study)?;
+    let template = archive.templates().await?.into_iter().find(|template| template.is_default);
+    let (findings, impression) = template.map(|template| (template.findings, template.impression)).unwrap_or_default();
+    Ok(ReportText {
+        indication: current.study.details.indication.clone().unwrap_or_default(),
+        comparison: text::comparison(&Vec::from_iter(timeline.latest_prior(current))),
+        findings,
+        impression,
+    })
 }
 
 pub(crate) fn check_length(parts: impl IntoIterator<Item = impl AsRef<str>>) -> Result<()> {

@@ -2,16 +2,16 @@
 
 use exchange::report::day;
 
+use crate::timeline::Timeline;
 use crate::{
-    Draft, ReportContent, Result, ReviewOutcome, Section, SentenceReview, StudyDetails, StudyId, TimelineEntry,
-    Workstation,
+    Draft, ReportContent, Reports, Result, ReviewOutcome, Section, SentenceReview, StudyDetails, StudyId, TimelineEntry,
 };
 
-impl Workstation {
+impl Reports {
     /// The Comparison section for some of one patient's studies, in any order.
     pub async fn comparison_text(&self, studies: &[StudyId]) -> Result<String> {
         let Some(&any) = studies.first() else { return Ok(comparison(&[])) };
-        let timeline = self.timeline(any).await?;
+        let timeline = Timeline::of(&self.archive, any).await?;
         Ok(comparison(&timeline.entries.iter().filter(|entry| studies.contains(&entry.study.id)).collect::<Vec<_>>()))
     }
 }

@@ -1,13 +1,14 @@
 //! Turns what the reader drew into numbers that say what they are worth.
 
-use crate::{Annotation, Error, ImageDetails, ImageId, Measurement, Result, SpacingSource, Tool, Workstation};
+use archive::Archive;
+
+use crate::{Annotation, Error, ImageDetails, ImageId, Measurement, Result, SpacingSource, Tool, Viewer};
 
 const MAX_LABEL_CHARACTERS: usize = 500;
 
-impl Workstation {
+impl Viewer {
     pub async fn measurements(&self, image: ImageId) -> Result<Vec<Measurement>> {
-        let details = self.archive.image(image).await?.details;
-        self.archive.annotations(image).await?.into_iter().map(|annotation| measure(annotation, &details)).collect()
+        measurements_of(&self.archive, image).await
     }
 
     /// Saves nothing: the reading while a handle is being dragged.
@@ -27,6 +28,11 @@ impl Workstation {
     pub async fn delete_measurement(&self, image: ImageId, uid: &str) -> Result<()> {
         Ok(self.archive.delete_annotation(image, uid).await?)
     }
+}
+
+pub(crate) async fn measurements_of(archive: &Archive, image: ImageId) -> Result<Vec<Measurement>> {
+    let details = archive.image(image).await?.details;
+    archive.annotations(image).await?.into_iter().map(|annotation| measure(annotation, &details)).collect()
 }
 
 fn measure(annotation: Annotation, image: &ImageDetails) -> Result<Measurement> {

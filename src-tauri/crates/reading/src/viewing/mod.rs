@@ -1,44 +1,58 @@
 //! Hanging a study, and the pixels, headers and alignment that the viewports need.
 
-mod figure;
 mod measurements;
 
 use std::io::Cursor;
 
-use archive::{FileHash, Store};
+use archive::{Archive, FileHash, Store};
 use image::{DynamicImage, ImageFormat};
 use imaging::Radiograph;
 
-use crate::workstation::blocking;
+pub(crate) use self::measurements::measurements_of;
+use crate::blocking::blocking;
+use crate::reader::Reader;
+use crate::timeline::Timeline;
 use crate::{
-    Action, Alignment, Display, Error, Hanging, HeaderLine, ImageId, Pixels, Result, StudyId, WindowPreset, Workstation,
+    Action, Alignment, Display, Error, Hanging, HeaderLine, ImageId, Inference, Pixels, Result, StudyId, WindowPreset,
 };
 
 const PREVIEW_SIDE: u32 = 1200;
 const THUMBNAIL_SIDE: u32 = 160;
 const THUMBNAIL_KEY: &str = "thumbnail 1";
 
-impl Workstation {
+/// Hangs studies, serves their pixels and keeps measurements.
+#[derive(Clone)]
+pub struct Viewer {
+    archive: Archive,
+    reader: Reader,
+    inference: Inference,
+}
+
+impl Viewer {
+    pub(crate) fn new(archive: &Archive, reader: &Reader, inference: &Inference) -> Viewer {
+        Viewer { archive: archive.clone(), reader: reader.clone(), inference: inference.clone() }
+    }
+
     /// Hangs a study for the reader: its jobs go first from now on, and the next unread study is prepared.
     pub async fn open_study(&self, study: StudyId) -> Result<Hanging> {
         // Before anything that waits: until then, background work for this study would be dropped as outdated.
-        self.worker.focus_on(study);
+        self.inference.focus_on(study);
         let hanging = self.hanging(study).await?;
         // A full disk must not keep the reader from the images; the report's first save will tell of it.
         let _ = self.note_viewed(study).await;
-        let workstation = self.clone();
+        let inference = self.inference.clone();
         // Whatever fails there will fail again, and be shown, when that study is opened.
-        tokio::spawn(async move { workstation.prepare_next(study).await });
+        tokio::spawn(async move { inference.prepare_next(study).await });
         Ok(hanging)
     }
 
     /// Enters in the audit log that the reader has seen the study or its report.
     pub async fn note_viewed(&self, study: StudyId) -> Result<()> {
-        Ok(self.archive.audit(&self.reader().await?, Action::Viewed, study).await?)
+        self.reader.audit(Action::Viewed, study).await
     }
 
     pub async fn hanging(&self, study: StudyId) -> Result<Hanging> {
-        let timeline = self.timeline(study).await?;
+        let timeline = Timeline::of(&self.archive, study).await?;
         let current = timeline.entry(study)?;
         let view = &current.image().details.view;
         let same_view = timeline.priors(current).rfind(|prior| view.is_some() && prior.image().details.view == *view);
@@ -47,7 +61,7 @@ impl Workstation {
         Ok(Hanging {
             study,
             earlier,
-            prior: timeline.latest_prior(current).map(|prior| prior.study.id),
+            prior: timeline.latest_prior_of(study)?,
             same_view_prior,
             conflicts: self.archive.conflicting_patients(&timeline.patient).await?,
             merged: self.archive.patients_merged_into(timeline.patient.id).await?,
@@ -67,7 +81,7 @@ impl Workstation {
     }
 
     async fn pixels_within(&self, image: ImageId, curve: u32, longest_side: u32) -> Result<Pixels> {
-        self.with_file(image, move |store, file| {
+        with_file(&self.archive, image, move |store, file| {
             let radiograph = decode(store, file)?;
             let mut viewport = radiograph.for_viewport_with(curve as usize);
             let step = viewport.width.max(viewport.height).div_ceil(longest_side);
@@ -89,11 +103,11 @@ impl Workstation {
 
     /// A PNG.
     pub async fn thumbnail(&self, image: ImageId) -> Result<Vec<u8>> {
-        self.with_file(image, thumbnail).await
+        with_file(&self.archive, image, thumbnail).await
     }
 
     pub async fn header(&self, image: ImageId) -> Result<Vec<HeaderLine>> {
-        self.with_file(image, |store, file| {
+        with_file(&self.archive, image, |store, file| {
             let attributes = imaging::attributes(&store.read(file).map_err(Error::damaged)?).map_err(Error::damaged)?;
             let line = |attribute: imaging::Attribute| HeaderLine {
                 depth: attribute.depth as u32,
@@ -109,18 +123,18 @@ impl Workstation {
     /// `None` when no trustworthy alignment was found.
     pub async fn align(&self, prior: ImageId, current: ImageId) -> Result<Option<Alignment>> {
         let prior = self.archive.image(prior).await?.file;
-        let found = self.with_file(current, move |store, current| alignment(store, &prior, current)).await?;
+        let found = with_file(&self.archive, current, move |store, current| alignment(store, &prior, current)).await?;
         Ok(found.map(|alignment| Alignment { current_to_prior: alignment.inverse().matrix }))
     }
+}
 
-    pub(crate) async fn with_file<T: Send + 'static>(
-        &self,
-        image: ImageId,
-        work: impl FnOnce(&Store, &FileHash) -> Result<T> + Send + 'static,
-    ) -> Result<T> {
-        let (store, file) = (self.archive.store().clone(), self.archive.image(image).await?.file);
-        blocking(move || work(&store, &file)).await
-    }
+pub(crate) async fn with_file<T: Send + 'static>(
+    archive: &Archive,
+    image: ImageId,
+    work: impl FnOnce(&Store, &FileHash) -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let (store, file) = (archive.store().clone(), archive.image(image).await?.file);
+    blocking(move || work(&store, &file)).await
 }
 
 pub(crate) fn decode(store: &Store, file: &FileHash) -> Result<Radiograph> {

@@ -15,22 +15,22 @@ const PUBLISHED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../tests/par
 
 async fn desk_with(published: &Path) -> Desk {
     let desk = Desk::new().await;
-    let model = desk.add_model(published).await.unwrap();
-    desk.use_model(&model.name).await.unwrap();
+    let model = desk.models.add(published).await.unwrap();
+    desk.models.choose(&model.name).await.unwrap();
     desk
 }
 
 async fn draft(desk: &Desk, study: StudyId) -> Draft {
-    desk.draft(study, &DraftOptions::default()).await.unwrap()
+    desk.inference.draft(study, &DraftOptions::default()).await.unwrap()
 }
 
 async fn is_stale(desk: &Desk, study: StudyId) -> bool {
-    desk.latest_draft(study).await.unwrap().unwrap().stale
+    desk.inference.latest_draft(study).await.unwrap().unwrap().stale
 }
 
 async fn sign(desk: &Desk, study: StudyId, findings: &str) {
     let revision = write(desk, study, findings, "").await;
-    desk.sign(SignRequest { acknowledged: true, ..final_signature(study, revision) }).await.unwrap();
+    desk.reports.sign(SignRequest { acknowledged: true, ..final_signature(study, revision) }).await.unwrap();
 }
 
 fn compares(draft: &Draft) -> bool {
@@ -63,11 +63,12 @@ async fn it_reads_the_latest_signed_report_and_turns_stale_when_that_changes() {
     assert!(after_latest.history == [latest] && after_latest.warnings.is_empty() && !is_stale(&desk, study).await);
     assert_ne!(after_latest.sentences, after_oldest.sentences);
 
-    desk.add_addendum(latest, "Heart size is normal.").await.unwrap();
+    desk.reports.add_addendum(latest, "Heart size is normal.").await.unwrap();
     assert!(is_stale(&desk, study).await);
     assert_ne!(draft(&desk, study).await.sentences, after_latest.sentences);
 
-    let withheld = desk.draft(study, &DraftOptions { no_history: true, ..DraftOptions::default() }).await.unwrap();
+    let withheld =
+        desk.inference.draft(study, &DraftOptions { no_history: true, ..DraftOptions::default() }).await.unwrap();
     assert!(withheld.history.is_empty() && withheld.warnings.is_empty() && withheld.sentences == alone.sentences);
 }
 
@@ -88,7 +89,7 @@ async fn it_reads_a_lateral_view_too_but_nothing_that_is_no_chest() {
     let lateral =
         |number| film().with(tags::SOP_INSTANCE_UID, &format!("1.1.{number}")).with(tags::VIEW_POSITION, "LL");
     let study = desk.add(lateral(2).with(tags::BODY_PART_EXAMINED, "HIP").showing(&chest(2))).await;
-    assert_eq!(code(desk.draft(study, &DraftOptions::default()).await), ErrorCode::Refused);
+    assert_eq!(code(desk.inference.draft(study, &DraftOptions::default()).await), ErrorCode::Refused);
 
     desk.add(film()).await;
     desk.add(lateral(3).showing(&GrayImage::new(224, 224))).await;
@@ -122,16 +123,16 @@ async fn a_list_number_or_a_title_is_no_sentence_of_its_own() {
 #[tokio::test]
 async fn it_is_offered_until_it_is_installed_and_answers_to_its_hub_name() {
     let desk = Desk::new().await;
-    assert_eq!(desk.model_offers().await.unwrap()[0].name, "aehrc/cxrmate");
-    assert_eq!(code(desk.add_model("aehrc/cxrmat".as_ref()).await), ErrorCode::Invalid);
+    assert_eq!(desk.models.offers().await.unwrap()[0].name, "aehrc/cxrmate");
+    assert_eq!(code(desk.models.add("aehrc/cxrmat".as_ref()).await), ErrorCode::Invalid);
     for _ in 0..2 {
-        let model = desk.add_model(PUBLISHED.as_ref()).await.unwrap();
+        let model = desk.models.add(PUBLISHED.as_ref()).await.unwrap();
         assert!(model.published && model.role == ModelRole::Report && !model.in_use && model.evaluations.is_empty());
     }
-    assert!(desk.model_offers().await.unwrap().is_empty());
-    desk.use_model("aehrc/cxrmate").await.unwrap();
-    assert_eq!(desk.model_for(ModelRole::Report, None).await.unwrap().name(), "cxrmate");
-    desk.remove_model("aehrc/cxrmate").await.unwrap();
-    assert_eq!(desk.model_for(ModelRole::Report, None).await.unwrap().name(), "hergen-starter");
-    assert_eq!(desk.model_offers().await.unwrap().len(), 1);
+    assert!(desk.models.offers().await.unwrap().is_empty());
+    desk.models.choose("aehrc/cxrmate").await.unwrap();
+    assert_eq!(desk.models.model_for(ModelRole::Report, None).await.unwrap().name(), "cxrmate");
+    desk.models.remove("aehrc/cxrmate").await.unwrap();
+    assert_eq!(desk.models.model_for(ModelRole::Report, None).await.unwrap().name(), "hergen-starter");
+    assert_eq!(desk.models.offers().await.unwrap().len(), 1);
 }

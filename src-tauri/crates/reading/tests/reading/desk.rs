@@ -118,7 +118,10 @@ impl Desk {
     }
 
     pub async fn import_path(&self, path: impl AsRef<Path>) -> ImportSummary {
-        self.import(ImportRequest { paths: vec![path.as_ref().to_owned()], ..ImportRequest::default() }).await.unwrap()
+        self.importer
+            .import(ImportRequest { paths: vec![path.as_ref().to_owned()], ..ImportRequest::default() })
+            .await
+            .unwrap()
     }
 
     pub async fn import_film(&self, film: &Film) -> ImportSummary {
@@ -131,12 +134,12 @@ impl Desk {
     }
 
     pub async fn first_image(&self, study: StudyId) -> ImageId {
-        let timeline = self.hanging(study).await.unwrap().timeline;
+        let timeline = self.viewer.hanging(study).await.unwrap().timeline;
         timeline.iter().find(|entry| entry.study.id == study).unwrap().images[0].id
     }
 
     pub async fn uids(&self) -> Vec<String> {
-        self.studies(None).await.unwrap().into_iter().map(|row| row.study.details.uid).collect()
+        self.patients.studies(None).await.unwrap().into_iter().map(|row| row.study.details.uid).collect()
     }
 }
 

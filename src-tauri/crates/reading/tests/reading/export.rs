@@ -5,11 +5,11 @@ use reading::*;
 use crate::desk::*;
 
 async fn sign(desk: &Desk, study: StudyId, findings: &str, stage: Option<Stage>) {
-    let Report { revision, mut content, .. } = desk.report(study).await.unwrap();
+    let Report { revision, mut content, .. } = desk.reports.report(study).await.unwrap();
     content.text.findings = findings.into();
-    let revision = desk.save_report(study, revision, &content).await.unwrap();
+    let revision = desk.reports.save_report(study, revision, &content).await.unwrap();
     if let Some(stage) = stage {
-        desk.sign(SignRequest { study, revision, stage, prior: None, acknowledged: true }).await.unwrap();
+        desk.reports.sign(SignRequest { study, revision, stage, prior: None, acknowledged: true }).await.unwrap();
     }
 }
 
@@ -18,10 +18,10 @@ async fn a_signed_version_is_always_the_same_two_objects() {
     let desk = Desk::new().await;
     let study = desk.add(Film::new("1.2", "20240110")).await;
     let objects = async || {
-        let objects = desk.report_as_dicom(study).await.unwrap();
+        let objects = desk.exporter.report_as_dicom(study).await.unwrap();
         <[_; 2]>::try_from(objects).unwrap().map(|object| (object.uid, object.bytes))
     };
-    assert_eq!(code(desk.report_as_dicom(study).await), ErrorCode::Invalid);
+    assert_eq!(code(desk.exporter.report_as_dicom(study).await), ErrorCode::Invalid);
     sign(&desk, study, "First words.", Some(Stage::Preliminary)).await;
     let preliminary = objects().await;
     sign(&desk, study, "Unsigned words.", None).await;
@@ -33,12 +33,12 @@ async fn a_signed_version_is_always_the_same_two_objects() {
 
     let points = vec![[10.0, 10.0], [40.0, 50.0]];
     let length = Annotation { uid: "a".into(), tool: Tool::Length, points, label: "Nodule".into() };
-    desk.save_measurement(desk.first_image(study).await, length).await.unwrap();
+    desk.viewer.save_measurement(desk.first_image(study).await, length).await.unwrap();
     let measured = objects().await;
     assert!(measured[0] == signed[0] && measured[1].0 != signed[1].0);
 
     let request = ExportRequest { study, format: ExportFormat::Pdf, prior: None, finding: None, force: false };
-    desk.export_to_file(&request, &desk.path("report.pdf")).await.unwrap();
+    desk.exporter.export_to_file(&request, &desk.path("report.pdf")).await.unwrap();
     let text = Command::new("pdftotext").arg(desk.path("report.pdf")).arg("-").output().unwrap().stdout;
     let text = String::from_utf8(text).unwrap();
     assert!(text.contains("Nodule: 50 px.") && text.contains("no pixel spacing"), "{text}");
@@ -52,11 +52,11 @@ async fn a_deidentified_set_keeps_the_readers_verdicts_and_every_view_and_invent
     let tags = (dicom_dictionary_std::tags::SOP_INSTANCE_UID, dicom_dictionary_std::tags::VIEW_POSITION);
     desk.add(Film::new("1.3", "20240110").with(tags.0, "1.3.2").with(tags.1, "LL")).await;
     let effusion = TrackedFinding(dataset::Finding::Effusion);
-    desk.confirm_verdict(prior, current, effusion, Some(Verdict::Worsened)).await.unwrap();
+    desk.inference.confirm_verdict(prior, current, effusion, Some(Verdict::Worsened)).await.unwrap();
 
-    let patients = vec![desk.hanging(prior).await.unwrap().patient.id];
+    let patients = vec![desk.viewer.hanging(prior).await.unwrap().patient.id];
     let request = DeidentifyRequest { patients, folder: desk.path("set"), reports: true };
-    let summary = desk.export_deidentified(&request).await.unwrap();
+    let summary = desk.exporter.export_deidentified(&request).await.unwrap();
     assert_eq!([summary.patients, summary.studies, summary.images, summary.reports], [1, 2, 3, 0]);
     let dataset::DataSet { studies, pairs, .. } = dataset::DataSet::open(&request.folder).unwrap();
     assert!(studies.iter().all(|study| study.order.is_none() && study.view.as_deref() == Some("PA")));

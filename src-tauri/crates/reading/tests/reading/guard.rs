@@ -23,9 +23,9 @@ impl Desk {
 
     async fn assert_refused(&self, chest: StudyId, other: StudyId) {
         for error in [
-            self.draft(other, &DraftOptions::default()).await.unwrap_err(),
-            self.compare(chest, other, &CompareOptions::default()).await.unwrap_err(),
-            self.compare(other, chest, &CompareOptions::default()).await.unwrap_err(),
+            self.inference.draft(other, &DraftOptions::default()).await.unwrap_err(),
+            self.inference.compare(chest, other, &CompareOptions::default()).await.unwrap_err(),
+            self.inference.compare(other, chest, &CompareOptions::default()).await.unwrap_err(),
         ] {
             assert!(error.code() == ErrorCode::Refused && error.to_string().contains("does not look like"), "{error}");
         }
@@ -43,7 +43,7 @@ async fn what_does_not_look_like_a_frontal_chest_is_refused_and_a_badly_framed_c
     overlay(&mut framed, &resize(&chest(0), 200, 200, FilterType::Triangle), 55, 10);
     let shoulder = crop_imm(&chest(0), 0, 0, 96, 96).to_image();
     let [framed, others @ ..] = desk.add_pictures([framed, shoulder, rotate90(&chest(0)), chessboard()]).await;
-    assert_eq!(desk.draft(framed, &DraftOptions::default()).await.unwrap().warnings, []);
+    assert_eq!(desk.inference.draft(framed, &DraftOptions::default()).await.unwrap().warnings, []);
     for other in others {
         desk.assert_refused(framed, other).await;
     }
@@ -53,14 +53,14 @@ async fn what_does_not_look_like_a_frontal_chest_is_refused_and_a_badly_framed_c
 async fn an_override_stays_on_its_draft_and_a_refused_prior_is_left_out_with_a_warning() {
     let desk = Desk::new().await;
     let [odd, odder, last] = desk.add_pictures([chessboard(), rotate90(&chest(0)), chest(1)]).await;
-    let forced = desk.draft(odder, &FORCED).await.unwrap();
+    let forced = desk.inference.draft(odder, &FORCED).await.unwrap();
     assert_eq!((&forced.history[..], forced.warnings[0].kind), (&[odd][..], WarningKind::Forced));
     std::fs::remove_dir_all(desk.path("data/cache")).unwrap();
-    assert_eq!(desk.latest_draft(odder).await.unwrap(), Some(forced));
+    assert_eq!(desk.inference.latest_draft(odder).await.unwrap(), Some(forced));
 
-    let Draft { history, warnings, .. } = desk.draft(last, &FORCED).await.unwrap();
+    let Draft { history, warnings, .. } = desk.inference.draft(last, &FORCED).await.unwrap();
     assert_eq!((history.len(), warnings.len(), warnings[0].kind), (0, 1, WarningKind::HistoryIncomplete));
-    assert!(desk.trace_courses(last).await.unwrap().iter().all(|course| course.points.is_empty()));
+    assert!(desk.inference.trace_courses(last).await.unwrap().iter().all(|course| course.points.is_empty()));
 }
 
 #[tokio::test]
@@ -70,7 +70,7 @@ async fn a_real_hip_a_leg_and_a_ct_slice_are_refused_and_a_real_chest_passes() {
     let picture = |name| imaging::Radiograph::open(&folder.join(name)).unwrap().thumbnail(512);
     let files = ["RG1_J2KI.dcm", "RG2_JPLY.dcm", "RG3_J2KI.dcm", "CTImage_jpeg_baseline.dcm"];
     let [chest, others @ ..] = desk.add_pictures(files.map(picture)).await;
-    assert_eq!(desk.draft(chest, &DraftOptions::default()).await.unwrap().warnings, []);
+    assert_eq!(desk.inference.draft(chest, &DraftOptions::default()).await.unwrap().warnings, []);
     for other in others {
         desk.assert_refused(chest, other).await;
     }

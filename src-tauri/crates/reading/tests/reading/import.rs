@@ -47,10 +47,10 @@ async fn the_same_id_with_another_name_is_reported_and_can_be_merged() {
     let summary = desk.import_film(&Film::new("1.2", "20240101").with(tags::PATIENT_NAME, "Specimen^Alma")).await;
     assert_eq!((counts(&summary), summary.conflicts.len()), ([1, 0, 0, 0], 1));
 
-    let apart = desk.hanging(summary.last_study.unwrap()).await.unwrap();
+    let apart = desk.viewer.hanging(summary.last_study.unwrap()).await.unwrap();
     assert_eq!(apart.prior, None);
-    desk.merge_patients(apart.conflicts[0].id, apart.patient.id).await.unwrap();
-    let merged = desk.hanging(apart.study).await.unwrap();
+    desk.patients.merge_patients(apart.conflicts[0].id, apart.patient.id).await.unwrap();
+    let merged = desk.viewer.hanging(apart.study).await.unwrap();
     assert_eq!((merged.prior, merged.conflicts.len(), merged.merged.len()), (Some(earlier), 0, 1));
 }
 
@@ -64,9 +64,9 @@ async fn a_plain_picture_waits_until_someone_says_whose_it_is() {
 
     let picture = PictureDetails { patient_id: " 7 ".into(), patient_name: None, date: None, view: Some("ap".into()) };
     let request = ImportRequest { paths: in_folder.unidentified, issuer: None, picture: Some(picture) };
-    assert_eq!(counts(&desk.import(request.clone()).await.unwrap()), [1, 0, 0, 0]);
-    assert_eq!(counts(&desk.import(request).await.unwrap()), [0, 1, 0, 0]);
-    assert_eq!(desk.studies(Some("7")).await.unwrap()[0].study.details.date, None);
+    assert_eq!(counts(&desk.importer.import(request.clone()).await.unwrap()), [1, 0, 0, 0]);
+    assert_eq!(counts(&desk.importer.import(request).await.unwrap()), [0, 1, 0, 0]);
+    assert_eq!(desk.patients.studies(Some("7")).await.unwrap()[0].study.details.date, None);
 }
 
 #[tokio::test]
@@ -79,18 +79,18 @@ async fn a_data_set_brings_its_reports_and_is_its_own_issuer() {
         desk.write(&format!("sets/{set}/studies.csv"), table);
     }
     assert_eq!(counts(&desk.import_path(desk.path("sets/north/studies.csv")).await), [2, 0, 0, 1]);
-    let reported = desk.report(desk.find_study("a").await.unwrap()).await.unwrap();
+    let reported = desk.reports.report(desk.patients.find_study("a").await.unwrap()).await.unwrap();
     assert_eq!((reported.status, &*reported.content.text.findings), (Status::Final, "Clear lungs."));
     assert!(reported.signed[0].imported);
-    assert_eq!(desk.report(desk.find_study("b").await.unwrap()).await.unwrap().status, Status::Unread);
+    assert_eq!(desk.reports.report(desk.patients.find_study("b").await.unwrap()).await.unwrap().status, Status::Unread);
 
     assert_eq!(counts(&desk.import_path(desk.path("sets")).await), [2, 2, 0, 2]);
-    let choices = desk.find_study("a").await.unwrap_err().to_string();
+    let choices = desk.patients.find_study("a").await.unwrap_err().to_string();
     assert!(choices.contains("@1 (patient 1 of north)") && choices.contains("@3 (patient 1 of south)"), "{choices}");
-    assert_eq!(desk.find_study("@3").await.unwrap(), StudyId(3));
+    assert_eq!(desk.patients.find_study("@3").await.unwrap(), StudyId(3));
 
     let as_north = ImportRequest { paths: vec![desk.path("sets/south")], issuer: Some("north".into()), picture: None };
-    assert_eq!(counts(&desk.import(as_north).await.unwrap()), [0, 2, 0, 1]);
+    assert_eq!(counts(&desk.importer.import(as_north).await.unwrap()), [0, 2, 0, 1]);
 }
 
 #[tokio::test]
@@ -103,7 +103,7 @@ async fn a_table_outranks_the_headers_of_its_files() {
     );
     desk.write("set/studies.csv", "patient_id,study_id,image,order\n7,a,own.dcm,1\n7,b,anonymised.dcm,2\n");
     desk.import_path(desk.path("set")).await;
-    let rows = desk.studies(None).await.unwrap();
+    let rows = desk.patients.studies(None).await.unwrap();
     assert_eq!(rows[0].patient, rows[1].patient);
     assert_eq!(rows[0].patient.identity.name.as_deref(), Some("Sample^Alma"));
     assert_eq!([rows[0].study.details.date, rows[1].study.details.date], ["2024-05-22".parse().ok(), None]);
@@ -129,10 +129,10 @@ async fn a_cancelled_import_keeps_what_went_in() {
     for number in 0..20 {
         desk.write(&format!("in/{number}"), Film::new(&format!("1.{number}"), "").bytes());
     }
-    let mut events = desk.subscribe();
+    let mut events = desk.activity.subscribe();
     let cancelling = async {
         while events.recv().await.unwrap() != (Event::ImportProgress { done: 2, total: 20 }) {}
-        desk.cancel_import();
+        desk.importer.cancel_import();
     };
     let (summary, ()) = tokio::join!(desk.import_path(desk.path("in")), cancelling);
     let imported = summary.imported as usize;
@@ -145,10 +145,10 @@ async fn another_process_s_import_is_announced() {
     let desk = Desk::new().await;
     let other =
         Workstation::open(Options { data_folder: Some(desk.path("data")), ..Options::default() }).await.unwrap();
-    let mut events = other.subscribe();
+    let mut events = other.activity.subscribe();
     desk.add(Film::new("1.1", "")).await;
     tokio::select! {
         event = events.recv() => assert_eq!(event.unwrap(), Event::ArchiveChanged),
-        () = other.watch_archive() => unreachable!(),
+        () = other.activity.watch_archive() => unreachable!(),
     }
 }

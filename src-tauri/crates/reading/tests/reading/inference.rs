@@ -19,11 +19,11 @@ const FORCED_DRAFT: DraftOptions = DraftOptions { model: None, no_history: false
 
 impl Desk {
     async fn plain_draft(&self, study: StudyId) -> Result<Draft> {
-        self.draft(study, &DraftOptions::default()).await
+        self.inference.draft(study, &DraftOptions::default()).await
     }
 
     async fn plain_comparison(&self, prior: StudyId, current: StudyId) -> Result<Comparison> {
-        self.compare(prior, current, &CompareOptions::default()).await
+        self.inference.compare(prior, current, &CompareOptions::default()).await
     }
 
     /// A copy of a starter's folder, under another name.
@@ -48,40 +48,41 @@ async fn until_jobs(events: &mut Receiver<Event>, wanted: impl Fn(&[Job]) -> boo
 async fn a_draft_reads_earlier_studies_only_and_turns_stale_with_its_history() {
     let desk = Desk::new().await;
     let study = desk.add(Film::new("1.3", "20240522")).await;
-    assert_eq!(desk.latest_draft(study).await.unwrap(), None);
+    assert_eq!(desk.inference.latest_draft(study).await.unwrap(), None);
     let alone = desk.plain_draft(study).await.unwrap();
     assert!(alone.history.is_empty() && !alone.sentences.is_empty());
     assert!(alone.sentences.iter().all(|sentence| !scoring::compares(&sentence.text)));
     assert!(alone.sentences.iter().all(|sentence| sentence.accept_singly == scoring::reassures(&sentence.text)));
-    assert_eq!(desk.report(study).await.unwrap().status, Status::Unread);
+    assert_eq!(desk.reports.report(study).await.unwrap().status, Status::Unread);
 
     desk.add(Film::new("1.4", "20240601").showing(&chest(2))).await;
     assert_eq!(desk.plain_draft(study).await.unwrap(), alone, "a later study changes nothing");
 
     let mut content = ReportContent::default();
     alone.accept(0, ReviewOutcome::Accepted, &mut content);
-    desk.save_report(study, 0, &content).await.unwrap();
+    desk.reports.save_report(study, 0, &content).await.unwrap();
     assert_eq!(checks(&desk, study).await, [CheckKind::UnreviewedDraft]);
 
     let prior = desk.add(Film::new("1.1", "20240301").showing(&chest(1))).await;
     desk.add(Film::new("1.2", "20240401").showing(&GrayImage::new(64, 64))).await;
     desk.add(Film::new("1.5", "")).await;
-    assert!(desk.latest_draft(study).await.unwrap().unwrap().stale);
+    assert!(desk.inference.latest_draft(study).await.unwrap().unwrap().stale);
     assert!(checks(&desk, study).await.contains(&CheckKind::StaleDraft));
     let renewed = desk.plain_draft(study).await.unwrap();
     assert_eq!((&renewed.history[..], renewed.stale), (&[prior][..], false));
     assert_eq!(kinds(&renewed.warnings), [WarningKind::HistoryIncomplete; 2], "one undated, and one blank");
-    assert_eq!(desk.report(study).await.unwrap().content, content, "a new draft leaves the text alone");
+    assert_eq!(desk.reports.report(study).await.unwrap().content, content, "a new draft leaves the text alone");
 
-    let withheld = desk.draft(study, &DraftOptions { no_history: true, ..DraftOptions::default() }).await.unwrap();
+    let withheld =
+        desk.inference.draft(study, &DraftOptions { no_history: true, ..DraftOptions::default() }).await.unwrap();
     assert_eq!(withheld.sentences, alone.sentences);
 
-    let patient = desk.hanging(study).await.unwrap().patient.id;
+    let patient = desk.viewer.hanging(study).await.unwrap().patient.id;
     let other = desk.add(Film::new("2.1", "20250101").with(tags::PATIENT_ID, "8")).await;
-    desk.merge_patients(patient, desk.hanging(other).await.unwrap().patient.id).await.unwrap();
-    assert!(desk.latest_draft(study).await.unwrap().unwrap().stale);
-    desk.unmerge_patient(patient).await.unwrap();
-    assert!(!desk.latest_draft(study).await.unwrap().unwrap().stale);
+    desk.patients.merge_patients(patient, desk.viewer.hanging(other).await.unwrap().patient.id).await.unwrap();
+    assert!(desk.inference.latest_draft(study).await.unwrap().unwrap().stale);
+    desk.patients.unmerge_patient(patient).await.unwrap();
+    assert!(!desk.inference.latest_draft(study).await.unwrap().unwrap().stale);
 }
 
 #[tokio::test]
@@ -94,13 +95,13 @@ async fn a_stale_drafts_sentence_is_flagged_after_a_new_draft_unless_that_says_i
         (record.inputs, record.sentences[0].text) = (format!("history {revision}"), text.into());
         desk.archive().add_draft(&record, "reader").await.unwrap();
         let mut content = ReportContent::default();
-        desk.latest_draft(study).await.unwrap().unwrap().accept(0, ReviewOutcome::Accepted, &mut content);
-        desk.save_report(study, revision, &content).await.unwrap();
+        desk.inference.latest_draft(study).await.unwrap().unwrap().accept(0, ReviewOutcome::Accepted, &mut content);
+        desk.reports.save_report(study, revision, &content).await.unwrap();
         assert!(checks(&desk, study).await.contains(&CheckKind::StaleDraft));
         assert_eq!(desk.plain_draft(study).await.unwrap(), fresh);
         assert_eq!(checks(&desk, study).await.contains(&CheckKind::StaleDraft), is_flagged, "{text}");
         content.text.findings.clear();
-        desk.save_report(study, revision + 1, &content).await.unwrap();
+        desk.reports.save_report(study, revision + 1, &content).await.unwrap();
         assert!(!checks(&desk, study).await.contains(&CheckKind::StaleDraft));
     }
 }
@@ -129,13 +130,13 @@ async fn the_guards_refuse_what_is_no_frontal_chest_radiograph() {
             assert!(error.code() == ErrorCode::Refused && error.to_string().contains(reason), "{error}");
         }
     }
-    assert_eq!(desk.draft(refused, &FORCED_DRAFT).await.unwrap().warnings[0].kind, WarningKind::Forced);
+    assert_eq!(desk.inference.draft(refused, &FORCED_DRAFT).await.unwrap().warnings[0].kind, WarningKind::Forced);
     assert_eq!(code(desk.plain_draft(refused).await), ErrorCode::Refused, "though a draft is stored");
 
     let force = CompareOptions { force: true, ..CompareOptions::default() };
-    assert_eq!(kinds(&desk.compare(chest, refused, &force).await.unwrap().warnings), [WarningKind::Forced]);
+    assert_eq!(kinds(&desk.inference.compare(chest, refused, &force).await.unwrap().warnings), [WarningKind::Forced]);
     let stranger = desk.add(film("2.1").with(tags::PATIENT_ID, "8")).await;
-    assert_eq!(code(desk.compare(chest, stranger, &force).await), ErrorCode::DifferentPatients);
+    assert_eq!(code(desk.inference.compare(chest, stranger, &force).await), ErrorCode::DifferentPatients);
 }
 
 #[tokio::test]
@@ -167,7 +168,7 @@ async fn a_direction_and_a_side_are_offered_only_where_they_are_known() {
     let desk = Desk::new().await;
     let (prior, undated) = (Film::new("1.1", "20240519"), Film::new("1.2", ""));
     let current = Film::new("1.3", "20240522");
-    let model = desk.model_for(ModelRole::Change, None).await.unwrap();
+    let model = desk.models.model_for(ModelRole::Change, None).await.unwrap();
     let on_image_left = vec![vec![0.0; 4], vec![0.9, 0.2, 0.1, 0.0]];
     let maps = ByProgression::from([vec![vec![0.0; 4]; 2], vec![vec![0.0; 4]; 2], on_image_left]);
     let verdicts = serde_json::json!([{
@@ -179,11 +180,11 @@ async fn a_direction_and_a_side_are_offered_only_where_they_are_known() {
     for film in [prior, undated] {
         let earlier = desk.add(film.clone()).await;
         let [prior, current] = [&film, &current].map(|film| archive::FileHash::of(&film.bytes()));
-        let pair = archive::Pair { prior: &prior, current: &current, model_hash: model.hash() };
-        desk.archive()
-            .add_comparison(pair, &verdicts, &serde_json::json!([{ "prior": maps, "current": maps }]))
-            .await
-            .unwrap();
+        let maps = serde_json::json!([{ "prior": maps, "current": maps }]);
+        for (kind, value) in [("comparison", &verdicts), ("comparison_maps", &maps)] {
+            let key = archive::ResultKind::named(kind).of([&prior, &current], model.hash());
+            desk.archive().add_result(key, value).await.unwrap();
+        }
         let change = desk.plain_comparison(earlier, later).await.unwrap().findings.remove(0);
         offered.push((change.verdict, change.new, change.side));
     }
@@ -201,11 +202,11 @@ async fn a_finding_s_course_spans_the_timeline_and_prefers_the_reader_s_verdict(
     desk.write("set/studies.csv", "patient_id,study_id,image,order\n1,a,0.png,1\n1,b,1.png,2\n1,c,0.png,3\n");
     desk.import_path(desk.path("set")).await;
     let [a, b, c] = [1, 2, 3].map(StudyId);
-    assert!(desk.courses(c).await.unwrap().iter().all(|course| course.points.is_empty()));
+    assert!(desk.inference.courses(c).await.unwrap().iter().all(|course| course.points.is_empty()));
 
     let edema = TrackedFinding(Finding::Edema);
-    desk.confirm_verdict(b, c, edema, Some(Verdict::Improved)).await.unwrap();
-    let course = desk.trace_courses(c).await.unwrap().remove(1);
+    desk.inference.confirm_verdict(b, c, edema, Some(Verdict::Improved)).await.unwrap();
+    let course = desk.inference.trace_courses(c).await.unwrap().remove(1);
     let judged = desk.plain_comparison(a, b).await.unwrap().findings.remove(1);
     let points: Vec<_> = course.points.iter().map(|point| (point.study, point.verdict, point.confirmed)).collect();
     assert_eq!(points, [(a, None, false), (b, Some(judged.verdict), false), (c, Some(Verdict::Improved), true)]);
@@ -222,16 +223,16 @@ async fn the_open_study_goes_first_and_other_jobs_can_be_cancelled() {
     let opened = desk.add(Film::new("2.1", "20240522").with(tags::PATIENT_ID, "8")).await;
 
     // Each is driven until it is queued and no further, so that it stays ahead of what comes next.
-    let mut events = desk.subscribe();
-    let (mut draft, mut courses) = (pin!(desk.plain_draft(left)), pin!(desk.trace_courses(left)));
+    let mut events = desk.activity.subscribe();
+    let (mut draft, mut courses) = (pin!(desk.plain_draft(left)), pin!(desk.inference.trace_courses(left)));
     tokio::select! { _ = &mut draft => unreachable!(), () = until_jobs(&mut events, |jobs| jobs.len() == 1) => {} }
     tokio::select! { _ = &mut courses => unreachable!(), () = until_jobs(&mut events, |jobs| jobs.len() == 2) => {} }
 
-    desk.open_study(opened).await.unwrap();
+    desk.viewer.open_study(opened).await.unwrap();
     assert_eq!(code(courses.await), ErrorCode::Cancelled);
     let overtaking = tokio::time::timeout(Duration::from_secs(120), desk.plain_draft(opened));
     assert_eq!(overtaking.await.expect("it waits behind the other study").unwrap().study, opened);
-    desk.cancel_jobs(left);
+    desk.inference.cancel_jobs(left);
     assert_eq!(code(draft.await), ErrorCode::Cancelled);
 }
 
@@ -241,37 +242,40 @@ async fn opening_a_study_prepares_the_next_unread_one() {
     desk.add(Film::new("1.1", "20240101")).await;
     let next = desk.add(Film::new("1.2", "20240201")).await;
     let opened = desk.add(Film::new("2.1", "20240522").with(tags::PATIENT_ID, "8")).await;
-    let mut events = desk.subscribe();
-    desk.open_study(opened).await.unwrap();
+    let mut events = desk.activity.subscribe();
+    desk.viewer.open_study(opened).await.unwrap();
     let preparing = async {
         until_jobs(&mut events, |jobs| jobs.iter().any(|job| job.kind == JobKind::Compare && job.background)).await;
         until_jobs(&mut events, <[Job]>::is_empty).await;
     };
     tokio::time::timeout(Duration::from_secs(120), preparing).await.expect("nothing was prepared");
-    assert!(desk.latest_draft(next).await.unwrap().is_some());
-    assert_eq!(desk.courses(next).await.unwrap()[0].points.len(), 2);
+    assert!(desk.inference.latest_draft(next).await.unwrap().is_some());
+    assert_eq!(desk.inference.courses(next).await.unwrap()[0].points.len(), 2);
 }
 
 #[tokio::test]
 async fn models_are_added_used_and_removed() {
     let desk = Desk::new().await;
     let in_use = async || -> Vec<String> {
-        desk.models().await.unwrap().into_iter().filter(|model| model.in_use).map(|model| model.name).collect()
+        desk.models.list().await.unwrap().into_iter().filter(|model| model.in_use).map(|model| model.name).collect()
     };
-    let added = desk.add_model(&desk.model_folder("hergen-starter", "ward")).await.unwrap();
+    let added = desk.models.add(&desk.model_folder("hergen-starter", "ward")).await.unwrap();
     assert_eq!((&*added.name, added.role, added.starter, added.in_use), ("ward", ModelRole::Report, false, false));
     fs::remove_dir_all(desk.path("ward")).unwrap();
-    desk.use_model("ward").await.unwrap();
+    desk.models.choose("ward").await.unwrap();
     assert_eq!(in_use().await, ["protrans-starter", "ward"]);
-    assert_eq!(code(desk.model_for(ModelRole::Change, Some("ward")).await.map(drop)), ErrorCode::ModelUnavailable);
+    assert_eq!(
+        code(desk.models.model_for(ModelRole::Change, Some("ward")).await.map(drop)),
+        ErrorCode::ModelUnavailable
+    );
 
-    assert_eq!(code(desk.add_model(&desk.model_folder("protrans-starter", "ward")).await), ErrorCode::Invalid);
+    assert_eq!(code(desk.models.add(&desk.model_folder("protrans-starter", "ward")).await), ErrorCode::Invalid);
     let broken = desk.model_folder("protrans-starter", "broken");
     fs::write(broken.join("model.safetensors"), "").unwrap();
-    assert_eq!(code(desk.add_model(&broken).await), ErrorCode::ModelUnavailable);
+    assert_eq!(code(desk.models.add(&broken).await), ErrorCode::ModelUnavailable);
     for name in ["hergen-starter", "..", "../images", "broken"] {
-        desk.remove_model(name).await.expect_err(name);
+        desk.models.remove(name).await.expect_err(name);
     }
-    desk.remove_model("ward").await.unwrap();
+    desk.models.remove("ward").await.unwrap();
     assert_eq!(in_use().await, ["hergen-starter", "protrans-starter"]);
 }

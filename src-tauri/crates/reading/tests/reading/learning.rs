@@ -22,7 +22,7 @@ impl Desk {
     }
 
     async fn study(&self, name: &str) -> Study {
-        self.archive().study(self.find_study(name).await.unwrap()).await.unwrap()
+        self.archive().study(self.patients.find_study(name).await.unwrap()).await.unwrap()
     }
 
     /// Offers a draft by `model`, and signs `findings` after these reviews of its sentences.
@@ -48,13 +48,13 @@ impl Desk {
         let reviews = outcomes.iter().zip(0..).map(|(&outcome, sentence)| SentenceReview { draft, sentence, outcome });
         let text = ReportText { findings: findings.into(), ..ReportText::default() };
         let content = ReportContent { text, reviews: reviews.collect(), critical: None };
-        let revision = self.save_report(study, 0, &content).await.unwrap();
-        self.sign(SignRequest { study, revision, stage, prior: None, acknowledged: true }).await.unwrap();
+        let revision = self.reports.save_report(study, 0, &content).await.unwrap();
+        self.reports.sign(SignRequest { study, revision, stage, prior: None, acknowledged: true }).await.unwrap();
     }
 
     /// The studies whose reports would be learned from or scored, by name, each with its split.
     async fn taught(&self, include_accepted: bool) -> Vec<String> {
-        let (set, _) = self.training_set(ModelRole::Report, include_accepted).await.unwrap();
+        let (set, _) = self.learning.training_set(ModelRole::Report, include_accepted).await.unwrap();
         let mut names = Vec::new();
         for study in set.studies.iter().filter(|study| study.has_report()) {
             names.push(format!("{} {}", self.study(&study.study_id).await.details.uid, study.split));
@@ -64,7 +64,7 @@ impl Desk {
     }
 
     async fn left_out(&self) -> Vec<String> {
-        let data = self.training_data(ModelRole::Report, false).await.unwrap();
+        let data = self.learning.training_data(ModelRole::Report, false).await.unwrap();
         data.left_out.iter().map(|(reason, count)| format!("{count} {reason}")).collect()
     }
 }
@@ -91,7 +91,7 @@ async fn only_final_reports_that_a_reader_worked_on_are_learned_from() {
         desk.answer(name, model, outcomes, &findings, Stage::Final).await;
     }
     desk.answer("preliminary", "three", &[Accepted; 3], &drafted, Stage::Preliminary).await;
-    desk.add_addendum(desk.study("amended").await.id, "There is a rib fracture.").await.unwrap();
+    desk.reports.add_addendum(desk.study("amended").await.id, "There is a rib fracture.").await.unwrap();
 
     let reviewed = ["added", "changed", "dropped", "ignored", "imported", "singly"].map(|name| format!("{name} train"));
     assert_eq!(desk.taught(false).await, reviewed);
@@ -99,7 +99,7 @@ async fn only_final_reports_that_a_reader_worked_on_are_learned_from() {
     let reasons = ["1 amended by an addendum", "1 not of a frontal chest film", "1 only accepted whole"];
     assert_eq!(desk.left_out().await, reasons);
     let uptake = |model: &str, drafts, kept| DraftUptake { model: model.into(), drafts, sentences: 3 * drafts, kept };
-    assert_eq!(desk.draft_uptake().await.unwrap(), [uptake("one", 3, 8), uptake("two", 4, 5)]);
+    assert_eq!(desk.learning.draft_uptake().await.unwrap(), [uptake("one", 3, 8), uptake("two", 4, 5)]);
 }
 
 #[tokio::test]
@@ -114,9 +114,9 @@ async fn nobody_held_out_is_ever_trained_on() {
     for (from, into, together) in
         [(a, b, &["c1 val"][..]), (b, a, &["c1 val"]), (c, b, &["a1 train", "b1 val", "b2 val", "c1 val"])]
     {
-        desk.merge_patients(from, into).await.unwrap();
+        desk.patients.merge_patients(from, into).await.unwrap();
         assert_eq!(desk.taught(false).await, together);
-        desk.unmerge_patient(from).await.unwrap();
+        desk.patients.unmerge_patient(from).await.unwrap();
         assert_eq!(desk.taught(false).await, apart);
     }
 
@@ -148,13 +148,13 @@ async fn a_readers_verdict_overrules_the_change_that_a_report_states() {
     let stated = "a,now,2,PA,Larger effusion. Improved edema. New pneumonia.,train";
     desk.import_rows("ward", &["a,unplaced,,PA,Clear.,train", "a,then,1,PA,,train", stated]).await;
     let changes = |set: DataSet| Vec::from_iter(set.pairs.iter().map(|pair| (pair.finding, pair.progression)));
-    let set = async || desk.training_set(ModelRole::Change, false).await.unwrap().0;
+    let set = async || desk.learning.training_set(ModelRole::Change, false).await.unwrap().0;
     let (edema, pneumonia) = ((Finding::Edema, Progression::Improved), (Finding::Pneumonia, Progression::Worsened));
     assert_eq!(changes(set().await), [edema, (Finding::Effusion, Progression::Worsened), pneumonia]);
 
     let (then, now) = (desk.study("then").await.id, desk.study("now").await.id);
     for (finding, verdict) in [(Finding::Effusion, Verdict::Stable), (Finding::Pneumonia, Verdict::Absent)] {
-        desk.confirm_verdict(then, now, TrackedFinding(finding), Some(verdict)).await.unwrap();
+        desk.inference.confirm_verdict(then, now, TrackedFinding(finding), Some(verdict)).await.unwrap();
     }
     let set = set().await;
     assert_eq!(Vec::from_iter(set.studies.iter().map(|study| &study.ruled_out[..])), [[Finding::Pneumonia]; 2]);
@@ -168,7 +168,7 @@ async fn phantoms_are_learned_from_only_where_there_are_no_patients() {
     phantoms::write_data_set(&desk.path("set"), &phantoms::Options { patients: 2, seed: 1, size: 64 }, &|_| ())
         .unwrap();
     desk.import_path(desk.path("set")).await;
-    let phantoms = desk.training_data(ModelRole::Report, false).await.unwrap();
+    let phantoms = desk.learning.training_data(ModelRole::Report, false).await.unwrap();
     assert!(phantoms.synthetic && phantoms.shortfall.is_some(), "{phantoms:?}");
     desk.import_rows("ward", &["a,a1,1,PA,Clear.,train"]).await;
     assert_eq!(desk.taught(false).await, ["a1 train"]);

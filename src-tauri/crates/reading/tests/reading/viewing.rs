@@ -17,7 +17,7 @@ async fn a_study_hangs_beside_its_latest_frontal_prior() {
     let upright = desk.add(Film::new("1.2", "20240519")).await;
     let undated = desk.add(Film::new("1.1", "")).await;
 
-    let hanging = desk.open_study(current).await.unwrap();
+    let hanging = desk.viewer.open_study(current).await.unwrap();
     let timeline: Vec<_> = hanging.timeline.iter().map(|entry| (entry.study.id, entry.days_since_previous)).collect();
     let same_day = Some(0);
     assert_eq!(
@@ -34,9 +34,9 @@ async fn a_study_hangs_beside_its_latest_frontal_prior() {
     assert_eq!(hanging.earlier, [upright, portable, lateral]);
     assert_eq!((hanging.prior, hanging.same_view_prior), (Some(portable), Some(upright)));
     assert_eq!(hanging.timeline[4].images.iter().map(|image| image.details.lateral).collect::<Vec<_>>(), [false, true]);
-    assert_eq!(desk.hanging(undated).await.unwrap().prior, None);
+    assert_eq!(desk.viewer.hanging(undated).await.unwrap().prior, None);
 
-    let viewed = desk.audit_log(0, 10).await.unwrap().pop().unwrap();
+    let viewed = desk.preferences.audit_log(0, 10).await.unwrap().pop().unwrap();
     assert_eq!((viewed.action, &*viewed.actor, viewed.study_uid.as_deref()), (Action::Viewed, READER, Some("1.5")));
 }
 
@@ -49,25 +49,30 @@ async fn a_data_set_s_order_places_what_dates_do_not() {
     desk.write("set/studies.csv", format!("patient_id,image,study_id,study_date,order\n{}", rows.concat()));
     desk.import_path(desk.path("set")).await;
     assert_eq!(desk.uids().await, ["a", "b", "c", "d", "e"]);
-    assert_eq!(desk.hanging(desk.find_study("e").await.unwrap()).await.unwrap().earlier.len(), 4);
+    assert_eq!(desk.viewer.hanging(desk.patients.find_study("e").await.unwrap()).await.unwrap().earlier.len(), 4);
 }
 
 #[tokio::test]
 async fn an_image_gives_its_pixels_thumbnail_and_header() {
     let desk = Desk::new().await;
     let image = desk.first_image(desk.add(Film::new("1.1", "")).await).await;
-    let Pixels { display, values } = desk.pixels(image, 0).await.unwrap();
+    let Pixels { display, values } = desk.viewer.pixels(image, 0).await.unwrap();
     assert_eq!((display.width, display.height), chest(0).dimensions());
     assert_eq!(values.len(), chest(0).len());
-    let thumbnail = image::load_from_memory(&desk.thumbnail(image).await.unwrap()).unwrap();
+    let thumbnail = image::load_from_memory(&desk.viewer.thumbnail(image).await.unwrap()).unwrap();
     assert_eq!(thumbnail.width().max(thumbnail.height()), 160);
     assert!(
-        desk.header(image).await.unwrap().iter().any(|line| line.tag == "(0010,0010)" && line.value == "Sample^Alma")
+        desk.viewer
+            .header(image)
+            .await
+            .unwrap()
+            .iter()
+            .any(|line| line.tag == "(0010,0010)" && line.value == "Sample^Alma")
     );
 
     let stored = desk.archive().store().path(&desk.archive().image(image).await.unwrap().file);
     std::fs::write(stored, Film::new("1.1", "").showing(&chest(1)).bytes()).unwrap();
-    assert_eq!(code(desk.pixels(image, 0).await.map(drop)), ErrorCode::DamagedImage);
+    assert_eq!(code(desk.viewer.pixels(image, 0).await.map(drop)), ErrorCode::DamagedImage);
 }
 
 #[tokio::test]
@@ -75,10 +80,10 @@ async fn a_preview_holds_the_means_of_the_stored_pixels() {
     let desk = Desk::new().await;
     let picture = image::GrayImage::from_fn(1201, 3, |x, y| [(x % 2 * 100 + y * 20) as u8].into());
     let image = desk.first_image(desk.add(Film::new("1.1", "").showing(&picture)).await).await;
-    let Pixels { display, values } = desk.preview(image, 0).await.unwrap();
+    let Pixels { display, values } = desk.viewer.preview(image, 0).await.unwrap();
     assert_eq!((display.width, display.height, display.step), (1201, 3, 2));
     assert_eq!(values, [vec![60; 600], vec![10], vec![90; 600], vec![40]].concat());
-    assert_eq!(desk.pixels(image, 0).await.unwrap().display.step, 1);
+    assert_eq!(desk.viewer.pixels(image, 0).await.unwrap().display.step, 1);
 }
 
 #[tokio::test]
@@ -89,7 +94,7 @@ async fn an_alignment_leads_from_the_current_image_to_the_prior() {
         image::GrayImage::from_fn(picture.width(), picture.height(), |x, y| picture[(x.saturating_sub(shift), y)]);
     let prior = desk.first_image(desk.add(Film::new("1.1", "")).await).await;
     let current = desk.first_image(desk.add(Film::new("1.2", "").showing(&moved_right)).await).await;
-    let [[a, b, c], _] = desk.align(prior, current).await.unwrap().unwrap().current_to_prior;
+    let [[a, b, c], _] = desk.viewer.align(prior, current).await.unwrap().unwrap().current_to_prior;
     let expected = 0.5 - f64::from(shift) / f64::from(picture.width());
     assert!((a * 0.5 + b * 0.5 + c - expected).abs() < 0.005);
 }
@@ -111,9 +116,9 @@ async fn a_length_says_where_its_unit_comes_from() {
         (Film::new("1.3", ""), "50 px", true),
     ] {
         let image = desk.first_image(desk.add(film).await).await;
-        let length = desk.measure(image, drawn(Tool::Length, &[[0.0, 0.0], [30.0, 40.0]])).await.unwrap();
+        let length = desk.viewer.measure(image, drawn(Tool::Length, &[[0.0, 0.0], [30.0, 40.0]])).await.unwrap();
         assert_eq!((&*length.reading, length.caution.is_some()), (expected, cautions));
-        assert!(desk.measurements(image).await.unwrap().is_empty());
+        assert!(desk.viewer.measurements(image).await.unwrap().is_empty());
     }
 }
 
@@ -124,24 +129,24 @@ async fn measurements_are_kept_with_their_image() {
     let image = desk.first_image(desk.add(film).await).await;
     let ratio =
         |heart| drawn(Tool::CardiothoracicRatio, &[[60.0, 90.0], [60.0 + heart, 130.0], [210.0, 150.0], [10.0, 152.0]]);
-    desk.save_measurement(image, ratio(90.0)).await.unwrap();
-    desk.save_measurement(image, drawn(Tool::Angle, &[[20.0, 0.0], [0.0, 0.0], [20.0, 10.0]])).await.unwrap();
+    desk.viewer.save_measurement(image, ratio(90.0)).await.unwrap();
+    desk.viewer.save_measurement(image, drawn(Tool::Angle, &[[20.0, 0.0], [0.0, 0.0], [20.0, 10.0]])).await.unwrap();
     let nodule = Annotation {
         label: "Nodule".into(),
         ..drawn(Tool::Ellipse, &[[0.0, 5.0], [60.0, 5.0], [9.0, 0.0], [9.0, 40.0]])
     };
-    desk.save_measurement(image, nodule).await.unwrap();
-    desk.save_measurement(image, ratio(110.0)).await.unwrap();
+    desk.viewer.save_measurement(image, nodule).await.unwrap();
+    desk.viewer.save_measurement(image, ratio(110.0)).await.unwrap();
 
-    let kept = desk.measurements(image).await.unwrap();
+    let kept = desk.viewer.measurements(image).await.unwrap();
     assert_eq!(
         kept.iter().map(|measurement| &*measurement.sentence).collect::<Vec<_>>(),
         ["Cardiothoracic ratio: 0.55 (AP view).", "Angle: 45°.", "Nodule: 8.0 × 6.0 mm at the detector."]
     );
     assert!(kept[0].caution.as_ref().unwrap().contains("AP"));
-    desk.delete_measurement(image, "Angle").await.unwrap();
-    assert_eq!(desk.measurements(image).await.unwrap().len(), 2);
+    desk.viewer.delete_measurement(image, "Angle").await.unwrap();
+    assert_eq!(desk.viewer.measurements(image).await.unwrap().len(), 2);
     for incomplete in [drawn(Tool::Angle, &[[0.0; 2]; 2]), drawn(Tool::CardiothoracicRatio, &[[1.0; 2]; 4])] {
-        assert_eq!(code(desk.save_measurement(image, incomplete).await), ErrorCode::Invalid);
+        assert_eq!(code(desk.viewer.save_measurement(image, incomplete).await), ErrorCode::Invalid);
     }
 }

@@ -39,7 +39,7 @@ async fn a_zip_is_imported_like_its_folder() {
 
     let set = zip(&[("studies.csv", b"patient_id,study_id,image\n1,a,x.png\n"), ("x.png", &png(&chest(0)))]);
     assert_eq!(counts(&desk.import_path(desk.write("ward.zip", set)).await), [1, 0, 0, 0]);
-    assert_eq!(desk.studies(Some("1")).await.unwrap()[0].patient.identity.issuer, "ward");
+    assert_eq!(desk.patients.studies(Some("1")).await.unwrap()[0].patient.identity.issuer, "ward");
     assert!(is_tidy(&desk));
 }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use nn::Architecture;
 
-use crate::{Error, Event, ModelOffer, Result, Workstation};
+use crate::{Error, Event, ModelOffer, Models, Result};
 
 const HUB_NAME: &str = "aehrc/cxrmate";
 const INSTALLED_NAME: &str = "cxrmate";
@@ -37,10 +37,10 @@ pub(super) fn unknown_source(source: &Path) -> Error {
     ))
 }
 
-impl Workstation {
+impl Models {
     /// The published models that are not installed. Asks no server.
-    pub async fn model_offers(&self) -> Result<Vec<ModelOffer>> {
-        let installed = self.models().await?.iter().any(|model| model.published);
+    pub async fn offers(&self) -> Result<Vec<ModelOffer>> {
+        let installed = self.list().await?.iter().any(|model| model.published);
         Ok(ModelOffer::named(HUB_NAME).filter(|_| !installed).into_iter().collect())
     }
 
@@ -56,12 +56,12 @@ impl Workstation {
         let announced = Cell::new(None);
         let progress = |bytes_done: u64, bytes: u64| {
             if announced.replace(Some(bytes_done / MEGABYTE)) != Some(bytes_done / MEGABYTE) || bytes_done == bytes {
-                self.emit(Event::Download { bytes_done, bytes });
+                self.announcer.emit(Event::Download { bytes_done, bytes });
             }
         };
         let converted = cxrmate::convert(origin, folder, &progress);
         // A download that failed is over too.
-        self.emit(Event::Download { bytes_done: 0, bytes: 0 });
+        self.announcer.emit(Event::Download { bytes_done: 0, bytes: 0 });
         converted.map_err(|error| Error::UnusableModel(error.to_string()))
     }
 }

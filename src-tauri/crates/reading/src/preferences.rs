@@ -1,7 +1,12 @@
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use crate::{AuditEntry, Error, ModelRole, Result, Settings, Workstation};
+use archive::Archive;
+
+use crate::inference::Worker;
+use crate::reader::Reader;
+use crate::{AuditEntry, Error, ModelRole, Models, Result, Settings};
 
 const APPLICATION: &str = "Interval";
 const TEXT_SIZES: std::ops::RangeInclusive<u32> = 50..=300;
@@ -28,7 +33,20 @@ fn no_home() -> Error {
     Error::Invalid("This account has no home folder. Name a data folder with --data-dir.".into())
 }
 
-impl Workstation {
+/// The settings, the reader's name and the audit log.
+#[derive(Clone)]
+pub struct Preferences {
+    archive: Archive,
+    reader: Reader,
+    models: Models,
+    worker: Arc<Worker>,
+}
+
+impl Preferences {
+    pub(crate) fn new(archive: &Archive, reader: &Reader, models: &Models, worker: &Arc<Worker>) -> Preferences {
+        Preferences { archive: archive.clone(), reader: reader.clone(), models: models.clone(), worker: worker.clone() }
+    }
+
     pub async fn settings(&self) -> Result<Settings> {
         Ok(self.archive.settings().await?)
     }
@@ -40,9 +58,9 @@ impl Workstation {
             return Err(Error::Invalid(format!("The text size must be from {least}% to {most}%.")));
         }
         let before = self.settings().await?;
-        for role in [ModelRole::Report, ModelRole::Change, ModelRole::Caption] {
+        for role in ModelRole::ALL {
             if role.chosen(settings).is_some_and(|chosen| Some(chosen) != role.chosen(&before)) {
-                self.model_for(role, role.chosen(settings)).await?;
+                self.models.model_for(role, role.chosen(settings)).await?;
             }
         }
         self.archive.save_settings(&Settings { reader: settings.reader.trim().into(), ..settings.clone() }).await?;
@@ -50,6 +68,11 @@ impl Workstation {
             self.worker.use_device(device);
         }
         Ok(())
+    }
+
+    /// As the command line or else the settings name it.
+    pub fn device(&self) -> nn::DeviceChoice {
+        self.worker.device()
     }
 
     /// Takes effect at the next start, and moves nothing.
@@ -72,9 +95,6 @@ impl Workstation {
 
     /// Who is at the workstation. Empty when nobody has said and there is no login name.
     pub async fn reader(&self) -> Result<String> {
-        match &self.reader {
-            Some(reader) => Ok(reader.trim().to_owned()),
-            None => Ok(self.settings().await?.reader),
-        }
+        self.reader.name().await
     }
 }

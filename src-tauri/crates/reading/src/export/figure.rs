@@ -3,9 +3,10 @@
 use image::{GrayImage, Rgb, RgbImage};
 use noto_sans_mono_bitmap::{FontWeight, RasterHeight, get_raster, get_raster_width};
 
-use super::{decode, encode_png};
-use crate::workstation::blocking;
-use crate::{Comparison, FindingChange, Map, NOTICE, Result, Verdict, Workstation};
+use super::document::document;
+use crate::blocking::blocking;
+use crate::viewing::{decode, encode_png, with_file};
+use crate::{Comparison, Exporter, FindingChange, Map, NOTICE, Result, Verdict};
 
 const PANEL: u32 = 640;
 const LINE: u32 = 24;
@@ -22,7 +23,7 @@ fn colour(progression: dataset::Progression) -> ([u8; 3], &'static str) {
     }
 }
 
-impl Workstation {
+impl Exporter {
     /// The figure as a PNG, noted in the audit log.
     pub async fn comparison_figure(&self, comparison: &Comparison, change: &FindingChange) -> Result<Vec<u8>> {
         let png = encode_png(self.draw_comparison(comparison, change).await?.0.into())?;
@@ -31,7 +32,7 @@ impl Workstation {
     }
 
     /// The map of `change`'s likeliest progression with dates, warnings and no identity, and the words below it.
-    pub(crate) async fn draw_comparison(
+    pub(super) async fn draw_comparison(
         &self,
         comparison: &Comparison,
         change: &FindingChange,
@@ -44,7 +45,8 @@ impl Workstation {
         ] {
             let date = self.archive.study(study).await?.details.date;
             let title = date.map_or(format!("{title}  date unknown"), |date| format!("{title}  {date}"));
-            let picture = self.with_file(image, |store, file| Ok(decode(store, file)?.thumbnail(PANEL))).await?;
+            let picture =
+                with_file(&self.archive, image, |store, file| Ok(decode(store, file)?.thumbnail(PANEL))).await?;
             panels.push((title, picture, maps.get(progression).clone()));
         }
         let (tint, tint_name) = colour(progression);
@@ -56,7 +58,7 @@ impl Workstation {
             comparison.model
         );
         let warnings = comparison.warnings.iter().map(|warning| warning.message.clone());
-        let stage = self.document(comparison.current).await?.stage();
+        let stage = document(&self.archive, comparison.current).await?.stage();
         let standing = format!("Model output, and no part of the report (which is {stage}). {NOTICE}");
         let lines: Vec<_> = [caption].into_iter().chain(warnings).chain([standing]).collect();
         let drawing = blocking(move || {

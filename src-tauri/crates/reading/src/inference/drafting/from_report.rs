@@ -1,0 +1,101 @@
+//! Drafts by CXRMate, which reads every view of the study and, of the past, one signed report.
+
+use std::fmt::Write;
+
+use archive::{Archive, FileHash};
+use cxrmate::{Drafter, MAX_VIEWS, PriorReport, Request};
+use nn::ModelFolder;
+
+use super::{Case, DraftingEngine, Pending, Written, banned_words};
+use crate::inference::worker::Ticket;
+use crate::{Inference, Result, TimelineEntry, Warning, WarningKind};
+
+pub(super) const DIGEST_PREFIX: &str = "report ";
+
+pub(super) struct FromReport;
+
+impl DraftingEngine for FromReport {
+    fn digest<'a>(&self, archive: &'a Archive, case: &'a Case<'a>) -> Pending<'a, String> {
+        Box::pin(async move {
+            let mut text = case.outline();
+            for image in &case.current.images {
+                let _ = write!(text, "\n{}", image.file);
+            }
+            for prior in &case.priors {
+                let report = signed_text(archive, prior).await?.unwrap_or_default();
+                let _ = write!(text, "\n{}", serde_json::json!([report.findings, report.impression]));
+            }
+            Ok(format!("{DIGEST_PREFIX}{}", FileHash::of(text.as_bytes())))
+        })
+    }
+
+    fn write<'a>(
+        &self,
+        inference: &'a Inference,
+        ticket: &'a Ticket,
+        model: &'a ModelFolder,
+        case: &'a Case<'a>,
+    ) -> Pending<'a, Written> {
+        Box::pin(write(inference, ticket, model, case))
+    }
+
+    /// A reader may take a draft's "unchanged" to be about the latest study, so they are told when it cannot be.
+    fn warnings<'a>(&self, archive: &'a Archive, case: &'a Case<'a>) -> Pending<'a, Vec<Warning>> {
+        let message = "The latest earlier study was left out of the history: it has no signed report, and this model \
+                       reads only that.";
+        Box::pin(async move {
+            let Some(latest) = case.priors.last() else { return Ok(Vec::new()) };
+            let unreported = signed_text(archive, latest).await?.is_none();
+            Ok(Vec::from_iter(unreported.then(|| Warning::new(WarningKind::HistoryIncomplete, message))))
+        })
+    }
+}
+
+/// Reads the latest prior that has a signed report and passes the guards.
+async fn write(inference: &Inference, ticket: &Ticket, model: &ModelFolder, case: &Case<'_>) -> Result<Written> {
+    let Case { current, priors, .. } = case;
+    let (mut history, mut prior) = (Vec::new(), PriorReport::default());
+    for entry in priors.iter().rev() {
+        if let Some(report) = signed_text(&inference.archive, entry).await?
+            && inference.refusal(ticket, entry.image()).await?.is_none()
+        {
+            (history, prior) = (vec![entry.study.id], report);
+            break;
+        }
+    }
+    let mut images = vec![current.image()];
+    for image in &current.images[1..] {
+        if images.len() < MAX_VIEWS && inference.is_chest_view(ticket, image).await? {
+            images.push(image);
+        }
+    }
+
+    let mut views = Vec::new();
+    for image in &images {
+        ticket.set_progress(views.len(), images.len() + 1);
+        let (model, file) = (model.clone(), image.file.clone());
+        // Not cached, because no later study's draft reads this image.
+        let encoding = ticket.run(move |engines| {
+            let picture = engines.picture(&file)?;
+            Ok(engines.get::<Drafter>(&model)?.encode(&picture)?)
+        });
+        views.push(encoding.await?);
+    }
+    ticket.set_progress(views.len(), images.len() + 1);
+    let (model, banned_words) = (model.clone(), banned_words(&history));
+    let writing = ticket.run(move |engines| {
+        Ok(engines.get::<Drafter>(&model)?.draft(&Request { views: &views, prior: &prior, banned_words })?)
+    });
+    Ok(Written { history, draft: writing.await? })
+}
+
+/// What was last signed for a study, with its addenda after the impression. Unsigned text is never read.
+async fn signed_text(archive: &Archive, entry: &TimelineEntry) -> Result<Option<PriorReport>> {
+    let mut stored = archive.report(entry.study.id).await?;
+    let report = stored.signed.pop().map(|signed| {
+        let addenda = stored.addenda.iter().map(|addendum| addendum.text.as_str());
+        let impression: Vec<_> = [signed.content.text.impression.as_str()].into_iter().chain(addenda).collect();
+        PriorReport { impression: impression.join(" "), findings: signed.content.text.findings }
+    });
+    Ok(report.filter(|report| [&report.findings, &report.impression].iter().any(|text| !text.trim().is_empty())))
+}

@@ -706,13 +706,9 @@ export type Settings = {
  */
 reader: string,
 /**
- * The names of the models in use; `None` for the starters.
+ * The name of the model in use, by its role. A role that is left out has its starter, if there is one.
  */
-report_model: string | null, change_model: string | null,
-/**
- * `None` for no captions.
- */
-caption_model: string | null,
+models: { [key in string]: string },
 /**
  * `auto`, `cpu`, `cuda`, `cuda:N` or `metal`.
  */

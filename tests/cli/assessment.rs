@@ -7,7 +7,7 @@ use super::*;
 
 fn with_hergen() -> App {
     let app = App::with_discs();
-    app.train_briefly("hergen", &["model.max_tokens=32", "model.projection.tokens=4"]);
+    app.train_briefly("hergen", &["model.plan=false", "model.max_tokens=32", "model.projection.tokens=4"]);
     app
 }
 

@@ -25,7 +25,7 @@ fn files_under(folder: &Path) -> usize {
 #[test]
 fn reports_signed_in_a_house_style_give_a_model_that_drafts_in_it() {
     // Spelled in that model's own vocabulary, the house's report would not fit.
-    let app = ward("hergen", &["model.max_tokens=16", "model.projection.tokens=4"]);
+    let app = ward("hergen", &["model.plan=false", "model.max_tokens=16", "model.projection.tokens=4"]);
     let table = fs::read_to_string(app.path("discs/studies.csv")).unwrap();
     fs::write(app.path("discs/studies.csv"), table.replace("findings,impression", "unread,ignored")).unwrap();
     app.run(0, &["import", "discs"]);

@@ -1,4 +1,4 @@
-//! These run the starter models, and assert nothing that depends on what those have learned.
+//! These run the starter models, and ask no more of them than to know a chest and a demo patient's plain findings.
 
 use std::io::ErrorKind;
 use std::net::TcpListener;
@@ -112,7 +112,72 @@ fn the_guard_lists_what_it_would_refuse_and_can_be_fitted_anew() {
     };
     assert!(fit(1, ["train"; 4])["error"].as_str().unwrap().contains("`val`"));
     let least = fit(0, ["train", "train", "val", "val"])["least_likeness"].as_f64().unwrap();
-    let [config, weights] = ["config.json", "model.safetensors"].map(|file| fs::read(app.path("fitted").join(file)));
-    let fitted = guard::Guard::read(&config.unwrap(), &weights.unwrap()).unwrap();
-    assert!(least > 0.5 && (f64::from(fitted.least_likeness()) - least).abs() < 1e-6, "{least}");
+    app.run(0, &["model", "add", "fitted"]);
+    app.run(0, &["model", "use", "fitted"]);
+    let in_use = app.json(0, &["guard", "check", "few"])["least_likeness"].as_f64().unwrap();
+    assert!(least > 0.5 && (in_use - least).abs() < 1e-6, "{least}");
+}
+
+#[test]
+fn observe_gives_findings_zones_and_outlines_and_refuses_what_is_no_chest() {
+    let (app, [study, _]) = with_phantom();
+    app.import_set("ramps", 1);
+    let [seen, refused] = <[Value; 2]>::try_from(lines(app.run(1, &["observe", &study, "ramps-0", "--json"]))).unwrap();
+    assert_eq!([&seen["study"], &seen["model"], &seen["view"]], [&study, "sight-starter", "frontal"]);
+    for finding in dataset::Finding::LABELLED {
+        let row = seen["findings"].as_array().unwrap().iter().find(|row| row["finding"] == finding.name()).unwrap();
+        assert_eq!(row["call"] == "present", row["probability"].as_f64() >= row["threshold"].as_f64(), "{finding}");
+        assert!(row["map"][1][1].is_number() && row["side"].is_null() == (finding.name() == "cardiomegaly"));
+    }
+    assert!(["right", "left"].iter().all(|lung| seen["opacity"][lung].as_array().unwrap().len() == 3));
+    let span = |part: &str| {
+        let across = seen["outlines"][part].as_array().unwrap().iter().map(|point| point[0].as_f64().unwrap());
+        [across.clone().fold(1.0, f64::min), across.fold(0.0, f64::max)]
+    };
+    let [right, left, heart] = ["right_lung", "left_lung", "heart"].map(span);
+    let ratio = (heart[1] - heart[0]) / (left[1] - right[0]);
+    assert!(right[1] < left[1] && (seen["cardiothoracic_ratio"].as_f64().unwrap() - ratio).abs() < 1e-4, "{ratio}");
+
+    assert!(refused["study"] == "ramps-0" && refused["error"].as_str().unwrap().contains("frontal chest"));
+    let forced = app.json(0, &["observe", "ramps-0", "--force"]);
+    assert!(forced["view"] != "frontal" && forced["warnings"][0].is_string());
+    assert!(app.text(&["observe", &study]).contains("effusion"));
+}
+
+#[test]
+fn a_drafts_sentences_are_its_text_with_their_regions_and_agree_with_compare() {
+    let app = App::new();
+    app.run(0, &["demo", "--no-window"]);
+    let draft = app.json(0, &["draft", "SYN-DEMO-1-4"]);
+    let sentences = draft["sentences"].as_array().unwrap();
+    for section in ["findings", "impression"] {
+        let texts = sentences.iter().filter(|it| it["section"] == section).map(|it| it["text"].as_str().unwrap());
+        assert_eq!(draft[section], texts.collect::<Vec<_>>().join(" "));
+    }
+    assert!(sentences.iter().all(|it| it["region"][0][2][1].is_number()), "{draft}");
+
+    let subject = |it: &Value| ["finding", "side", "zone", "change", "region"].map(|key| it[key].clone());
+    let plan = app.json(0, &["compare", "SYN-DEMO-1-3", "SYN-DEMO-1-4"])["plan"].take();
+    let planned = plan.as_array().unwrap().iter().map(|row| &row["subject"]).filter(|it| it["finding"].is_string());
+    let stated: Vec<_> =
+        sentences.iter().filter(|it| it["section"] == "findings" && it["finding"].is_string()).collect();
+    assert!(!stated.is_empty(), "the patient has pneumonia");
+    assert_eq!(stated.into_iter().map(subject).collect::<Vec<_>>(), planned.map(subject).collect::<Vec<_>>());
+}
+
+#[test]
+fn a_sight_model_is_trained_scored_and_put_to_use() {
+    let app = App::with_discs();
+    app.train_briefly("sight", &[]);
+    let scores =
+        app.json(0, &["eval", "sight", "--data", "discs", "--split", "test", "--model", "sight"])["scores"].take();
+    assert!(
+        scores.as_array().unwrap().iter().any(|it| it["name"] == "auc_effusion" && it["baseline"] == 0.5),
+        "{scores}"
+    );
+    app.run(0, &["model", "add", "sight"]);
+    app.run(0, &["model", "use", "sight"]);
+    app.import_set("ward", 1);
+    assert_eq!(app.json(0, &["observe", "ward-0", "--force"])["model"], "sight");
+    assert!(app.json(1, &["draft", "ward-0", "--force", "--model", "sight"])["error"].is_string());
 }

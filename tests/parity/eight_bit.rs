@@ -41,12 +41,14 @@ fn the_starter_picks_the_same_tokens() {
     let model =
         Weights::load(starter.tensors().unwrap(), CPU, |weights| Hergen::new(weights, &config, &vocabulary)).unwrap();
     let encoder = ImageEncoder::of(&starter, &config.encoder, CPU, &silent).unwrap();
-    let text = |study: &dataset::Study| {
+    let text = |(study, piece): (&dataset::Study, &plan::Piece)| {
         let features = encoder.encode(&imaging::Radiograph::open(&study.image).unwrap().picture()).unwrap();
         let features = Features::upload(&Features::stack([&features]).unwrap(), CPU).unwrap();
-        let source =
-            model.represent(&Timelines { features, days: vec![vec![None]] }, true, &Pass::inference()).unwrap();
-        ([vec![vocabulary.begin], vocabulary.encode(&study.findings).unwrap()].concat(), source)
+        let source = model
+            .represent(&Timelines { features, days: vec![vec![None]], seen: Vec::new() }, true, &Pass::inference())
+            .unwrap();
+        let [prompt, wording] = [piece.prompt(), piece.plain_wording()].map(|text| vocabulary.encode(&text).unwrap());
+        ([vec![vocabulary.begin], prompt, vec![vocabulary.separator], wording].concat(), source)
     };
     let build = || {
         let tensors = starter.tensors().unwrap().extract_if(.., |name, _| name.starts_with("decoder.")).collect();
@@ -55,7 +57,13 @@ fn the_starter_picks_the_same_tokens() {
         };
         Weights::load(tensors, CPU, build).unwrap()
     };
-    assert!(agreement(build, &phantoms(scratch.path()).studies.iter().map(text).collect::<Vec<_>>()) >= 0.98);
+    let pieces = plan::Piece::every_kind().concat();
+    assert!(
+        agreement(
+            build,
+            &phantoms(scratch.path()).studies.iter().zip(pieces.iter().step_by(17)).map(text).collect::<Vec<_>>()
+        ) >= 0.98
+    );
 }
 
 /// It was not trained on reports, so it is seldom sure, and falls short of the starter's 98%.

@@ -48,8 +48,10 @@ fn check_loss_falls(architecture: Architecture, settings: &[&str]) {
     let (data, out) = (&[write_two_pairs(&scratch.path().join("data"))], &scratch.path().join("run"));
     let settings = &Vec::from_iter(settings.iter().map(|setting| setting.to_string()));
     let training = Training { architecture, data, recipe: "paper", settings, out, from: None, resume: false };
-    let ending =
-        training::train(&training, Workplace { device: CPU, feature_cache: scratch.path(), monitor: &monitor });
+    let ending = training::train(
+        &training,
+        Workplace { device: CPU, feature_cache: scratch.path(), monitor: &monitor, companions: &Default::default() },
+    );
     assert!(matches!(ending, Err(training::Error::Interrupted)), "{ending:?}");
     let losses = monitor.0.into_inner().unwrap();
     println!("{architecture}'s losses: {losses:?}");

@@ -12,15 +12,16 @@ fn targets(reference: &Reference) -> Vec<Target> {
     let reports: Vec<(String, String)> = reference.fact("reports");
     let (present, change): (Vec<[u8; 7]>, Vec<[i8; 7]>) = (reference.fact("present"), reference.fact("change"));
     let labels = present.into_iter().zip(change).map(|(present, change)| Labels {
-        present: present.map(|present| present == 1),
-        change: change.map(|change| change.try_into().ok()),
+        present: present.map(|present| present == 1).into(),
+        change: change.map(|change| change.try_into().ok()).into(),
     });
     let regions = reference.tensors.get("regions").map(|regions| regions.to_vec3::<f32>().unwrap());
     let target = |(study, ((findings, impression), labels)): (usize, _)| Target {
         findings,
         impression,
         labels,
-        regions: std::array::from_fn(|finding| Some(regions.as_ref()?[study][finding].clone())),
+        regions: (0..7).map(|finding| Some(regions.as_ref()?[study][finding].clone())).collect(),
+        pieces: Vec::new(),
     };
     reports.into_iter().zip(labels).enumerate().map(target).collect()
 }
@@ -38,7 +39,8 @@ fn check(name: &str, additions: bool) {
     let (vocabulary, mut tensors) = Hergen::start(&mut config, &|| unreachable!("GPT-2 has one"), &silent).unwrap();
     let variables = Weights::trainable(&reference.group("input"), CPU).unwrap();
     tensors.extend(variables.clone());
-    let timelines = Timelines { features: tensors.remove("features").unwrap(), days: reference.fact("days") };
+    let timelines =
+        Timelines { features: tensors.remove("features").unwrap(), days: reference.fact("days"), seen: Vec::new() };
     let model = Weights::load(tensors, CPU, |weights| Hergen::new(weights, &config, &vocabulary)).unwrap();
 
     let pass = Pass::inference();

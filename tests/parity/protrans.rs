@@ -37,11 +37,11 @@ fn examples(reference: &Reference) -> Vec<Example> {
     let example = |(pair, (reports, (finding, position, change))): (usize, (_, (_, _, usize)))| Example {
         reports,
         transition: Transition { finding, position, progression: Progression::ALL[change] },
-        findings: std::array::from_fn(|finding| FindingLabel {
+        findings: Vec::from(std::array::from_fn::<_, 5, _>(|finding| FindingLabel {
             present: present.each_ref().map(|time| (time[pair][finding] >= 0).then_some(time[pair][finding] == 1)),
             progression: usize::try_from(progression[pair][finding]).ok().map(|class| Progression::ALL[class]),
             region: Some(regions[pair][finding].clone()),
-        }),
+        })),
     };
     reports.into_iter().zip(transitions).enumerate().map(example).collect()
 }

@@ -77,7 +77,12 @@ impl Lab {
     }
 
     fn place(&self) -> Workplace<'_> {
-        Workplace { device: CPU, feature_cache: self.0.path(), monitor: &() }
+        Workplace {
+            device: CPU,
+            feature_cache: self.0.path(),
+            monitor: &(),
+            companions: &training::Companions { sight: None, change: None },
+        }
     }
 
     /// Returns the model, and each stage with each loss that it logged.

@@ -4,6 +4,7 @@ import "./worklist";
 import "./timeline";
 import "./viewing";
 import "./maps";
+import "./plan";
 import "./report";
 import "./export";
 import "./settings";

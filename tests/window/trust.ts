@@ -75,6 +75,13 @@ describe("trust", () => {
     await window.shows(".side .model", ["scored-protrans", "scored-hergen"]);
     await window.shows(".draft-bar", "On real films it finds 30% to 34% of cases");
     await window.shows(".draft-bar", "It states 20% of changes correctly; guessing 33%.");
+    const denial = await window.find(".finding", "Effusion");
+    assert.match((await denial.getAttribute("title")) ?? "", /^Of 50 real films with effusion, the model reports 32%/);
+
+    // Without a plan, the rows are ProTrans's own.
+    await window.alterAnswers("compare", "(comparison) => { comparison.plan = [] }");
+    await window.openPatient("SYN-DEMO-5");
+    await window.find(".finding .record");
     const expected = (await window.texts(".verdict")).map((verdict, index) =>
       verdict === "Not detected"
         ? `Flags ${30 + index}% of 50 real cases; rules nothing out`

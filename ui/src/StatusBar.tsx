@@ -12,7 +12,12 @@ import { useRoom } from "./room";
 import { ModelLink } from "./settings/ModelCard";
 
 const NOTICE_MS = 5000;
-const JOB_NAMES = { draft: "Drafting", compare: "Comparing", courses: "Tracing the findings’ course" };
+const JOB_NAMES = {
+  draft: "Drafting",
+  compare: "Comparing",
+  observe: "Outlining",
+  courses: "Tracing the findings’ course",
+};
 
 function describe({ kind, background }: Job): string {
   return background && kind !== "courses" ? "Preparing the next study" : JOB_NAMES[kind];

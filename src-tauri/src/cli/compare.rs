@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use dataset::Finding;
-use reading::{Caption, CompareOptions, Comparison, FindingChange, NOTICE, Workstation};
+use reading::{Caption, CompareOptions, Comparison, FindingChange, NOTICE, PlanRow, Workstation};
 use serde::Serialize;
 
 use super::ArchiveCommand;
@@ -42,6 +42,7 @@ struct Compared<'a> {
     caption: Option<&'a str>,
     caption_model: Option<&'a str>,
     warnings: Vec<&'a str>,
+    plan: &'a [PlanRow],
 }
 
 impl ArchiveCommand for Arguments {
@@ -72,6 +73,7 @@ impl ArchiveCommand for Arguments {
             caption: caption.as_ref().map(|caption| caption.text.as_str()),
             caption_model: caption.as_ref().map(|caption| caption.model.as_str()),
             warnings: warnings.chain(failure.as_deref()).collect(),
+            plan: &comparison.plan,
         };
         self.format.print(&compared, || describe(&comparison, caption.as_ref(), &compared.warnings))
     }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow, ensure};
 use dataset::DataSet;
 use reading::{ModelRole, Options, TrainingData};
+use training::Companions;
 
 use super::output::{count, note};
 use super::with_workstation;
@@ -39,6 +40,8 @@ impl Data {
     }
 
     fn add_archive(&mut self, choice: Choice, role: ModelRole, options: &Options) -> Result<()> {
+        // Sight learns its findings from the same reports as a drafting model.
+        let role = if role == ModelRole::Sight { ModelRole::Report } else { role };
         let ((set, summary), folder) = with_workstation(options.clone(), async |workstation| {
             let folder = workstation.archive().store().training_folder()?;
             Ok((workstation.learning.training_set(role, choice.include_accepted).await?, folder))
@@ -73,4 +76,17 @@ impl Data {
             error => error.into(),
         }
     }
+}
+
+/// The sight and change models in use, or the sight model that is `wanted`. No data folder is made just to learn that
+/// they are the starters.
+pub fn companions(wanted: Option<&str>, options: Options) -> Result<Companions> {
+    let folder = options.data_folder.clone().map_or_else(reading::default_data_folder, Ok);
+    if wanted.is_none() && !folder.is_ok_and(|folder| archive::exists(&folder)) {
+        return Ok(Companions::default());
+    }
+    with_workstation(options, async |workstation| {
+        let sight = workstation.models.model_for(ModelRole::Sight, wanted).await?;
+        Ok(Companions { sight: Some(sight), change: workstation.models.model_for(ModelRole::Change, None).await.ok() })
+    })
 }

@@ -179,7 +179,7 @@ fn balance(check: &Check) -> String {
         row("  with a prior".into(), &|split| split.with_prior.to_string()),
         row("  with a report".into(), &|split| split.with_report.to_string()),
     ];
-    rows.extend(Finding::ALL.map(|it| row(format!("  labelled {it}"), &|split| split.findings[&it].to_string())));
+    rows.extend(Finding::LABELLED.map(|it| row(format!("  labelled {it}"), &|split| split.findings[&it].to_string())));
     rows.push(row("boxes".into(), &|split| split.boxes.to_string()));
     let paired: Vec<_> =
         Finding::ALL.into_iter().filter(|it| check.splits.values().any(|split| split.pairs.contains_key(it))).collect();

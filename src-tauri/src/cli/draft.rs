@@ -1,10 +1,10 @@
-use anyhow::{Result, bail};
-use reading::{DraftOptions, ErrorCode, NOTICE, Section, Workstation};
+use anyhow::Result;
+use reading::{DraftOptions, NOTICE, Section, Subject, Workstation};
 use serde::Serialize;
-use serde_json::json;
 
 use super::ArchiveCommand;
-use super::output::{Format, PartlyFailed, note};
+use super::each_study::each_study;
+use super::output::Format;
 
 /// Draft reports from each study and its priors
 ///
@@ -36,6 +36,16 @@ struct Drafted {
     history: Vec<String>,
     model: String,
     warnings: Vec<String>,
+    sentences: Vec<Sentence>,
+}
+
+#[derive(Serialize)]
+struct Sentence {
+    section: Section,
+    text: String,
+    #[serde(flatten)]
+    subject: Subject,
+    confidence: f32,
 }
 
 impl ArchiveCommand for Arguments {
@@ -46,28 +56,7 @@ impl ArchiveCommand for Arguments {
     async fn run(self, workstation: &Workstation) -> Result<()> {
         let Arguments { studies, model, no_history, force, format } = self;
         let options = DraftOptions { model, no_history, force };
-        let mut failures = 0;
-        // A model that failed to load, perhaps after a long wait for the network, is not tried for each study.
-        let mut model_failure = None;
-        for study in &studies {
-            let result = match &model_failure {
-                Some(message) => Err(String::clone(message)),
-                None => draft(workstation, study, &options).await.map_err(|error| {
-                    model_failure = (error.code() == ErrorCode::ModelUnavailable).then(|| error.to_string());
-                    error.to_string()
-                }),
-            };
-            failures += usize::from(result.is_err());
-            match result {
-                Ok(drafted) => format.print(&drafted, || describe(&drafted))?,
-                Err(error) if format.json => format.print(&json!({ "study": study, "error": error }), String::new)?,
-                Err(error) => note(format!("{study}: {error}")),
-            }
-        }
-        if failures > 0 {
-            bail!(PartlyFailed(format!("{failures} of {} could not be drafted.", studies.len())));
-        }
-        Ok(())
+        each_study(&studies, format, "drafted", async |study| draft(workstation, study, &options).await, describe).await
     }
 }
 
@@ -84,10 +73,15 @@ async fn draft(workstation: &Workstation, study: &str, options: &DraftOptions) -
         history,
         model: draft.model,
         warnings: draft.warnings.into_iter().map(|warning| warning.message).collect(),
+        sentences: draft
+            .sentences
+            .into_iter()
+            .map(|it| Sentence { section: it.section, text: it.text, subject: it.subject, confidence: it.confidence })
+            .collect(),
     })
 }
 
-fn describe(Drafted { study, findings, impression, history, model, warnings }: &Drafted) -> String {
+fn describe(Drafted { study, findings, impression, history, model, warnings, .. }: &Drafted) -> String {
     let history = if history.is_empty() { "none".to_owned() } else { history.join(", ") };
     let warnings: String = warnings.iter().map(|warning| format!("  Warning: {warning}\n")).collect();
     format!(

@@ -6,7 +6,7 @@ use nn::ModelFolder;
 use reading::Options;
 use training::{Assessment, Workplace};
 
-use super::data::{Choice, Data};
+use super::data::{Choice, Data, companions};
 use super::output::Format;
 use super::progress::Bar;
 use super::train::Method;
@@ -30,6 +30,9 @@ pub struct Arguments {
     /// A model folder or an installed model's name [default: the one in use]
     #[arg(long)]
     model: Option<String>,
+    /// The sight model under a HERGen model that follows a plan [default: the one in use]
+    #[arg(long, value_name = "MODEL")]
+    sight: Option<String>,
     /// Write each prediction beside its reference, as JSON lines; and beside FILE, the texts as outside scorers read them
     #[arg(long, value_name = "FILE")]
     predictions: Option<PathBuf>,
@@ -58,10 +61,12 @@ enum Section {
 impl Arguments {
     fn assessment(&self) -> Result<Assessment<'_>, clap::Error> {
         let misfit = match self.method {
-            Method::Protrans | Method::Captioner if self.section.is_some() => {
+            Method::Sight | Method::Protrans | Method::Captioner if self.section.is_some() => {
                 Some("only hergen writes sections. Leave out --section.")
             }
             Method::Protrans if self.chexbert.is_some() => Some("protrans writes no text. Leave out --chexbert."),
+            Method::Sight if self.chexbert.is_some() => Some("sight writes no text. Leave out --chexbert."),
+            Method::Sight if self.probe => Some("sight has no probe. Leave out --probe."),
             Method::Captioner if self.probe => Some("a captioner has no probe. Probe its protrans model."),
             _ => None,
         };
@@ -93,6 +98,7 @@ pub fn run(arguments: &Arguments, options: Options) -> Result<()> {
     let compute = options.device.unwrap_or_default().open()?;
     let role = arguments.method.into();
     let data = Data::open(std::slice::from_ref(&arguments.data), arguments.choice, role, &options)?;
+    let companions = &companions(arguments.sight.as_deref(), options.clone())?;
     let wanted = arguments.model.as_deref();
     let record_in = wanted.filter(|_| arguments.record).map(Path::new);
     let model = with_workstation(options, async |workstation| {
@@ -109,7 +115,7 @@ pub fn run(arguments: &Arguments, options: Options) -> Result<()> {
     })?;
 
     let bar = Bar::of_tasks();
-    let place = Workplace { device: &compute.device, feature_cache: &data.feature_cache, monitor: &bar };
+    let place = Workplace { device: &compute.device, feature_cache: &data.feature_cache, monitor: &bar, companions };
     let (evaluation, predictions) = training::evaluate(&model, &data.sets[0], arguments.split.0, assessment, place)
         .map_err(|error| data.explain(error))?;
     drop(bar);

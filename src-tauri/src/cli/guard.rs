@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use dataset::DataSet;
-use guard::Guard;
-use nn::Architecture;
+use reading::Options;
 use serde_json::json;
 use training::Workplace;
 
+use super::data::companions;
 use super::output::{Format, count};
 use super::progress::Bar;
 
@@ -23,8 +23,8 @@ pub enum Command {
         #[command(flatten)]
         format: Format,
     },
-    /// Fit the guard anew, on the starters' features; a build takes it from models/chest-guard
-    #[command(after_help = "Example:\n  app guard fit --data nih --data phantoms --out models/chest-guard")]
+    /// Write a copy of the sight model in use whose idea of a chest is fitted to these data sets
+    #[command(after_help = "Example:\n  app guard fit --data nih --data phantoms --out our-sight")]
     Fit {
         /// A data set of frontal chests; repeatable. The first should be real: it sets the threshold
         #[arg(long, required = true, value_name = "DIR")]
@@ -37,34 +37,39 @@ pub enum Command {
     },
 }
 
-pub fn run(command: Command, device: nn::DeviceChoice) -> Result<()> {
+pub fn run(command: Command, options: Options) -> Result<()> {
     match command {
-        Command::Check { data, format } => format.reporting_failure(check(&data, device, format)),
-        Command::Fit { data, out, format } => format.reporting_failure(fit(&data, &out, device, format)),
+        Command::Check { data, format } => format.reporting_failure(check(&data, options, format)),
+        Command::Fit { data, out, format } => format.reporting_failure(fit(&data, &out, options, format)),
     }
 }
 
-fn check(data: &Path, device: nn::DeviceChoice, format: Format) -> Result<()> {
-    let (guard, data) = (Guard::built_in()?, DataSet::open(data)?);
-    let screening = with_workplace(device, |place| training::screen(&guard, &data, place))?;
+fn check(data: &Path, options: Options, format: Format) -> Result<()> {
+    let data = DataSet::open(data)?;
+    let screening = with_workplace(options, |place| training::screen(&data, place))?;
     format.print(&screening, || {
         let refused = screening.studies.iter().filter(|study| study.refused);
         let lines: Vec<_> = refused.map(|it| format!("{}: likeness {:.3}\n", it.study, it.likeness)).collect();
         let (all, least) = (count(screening.studies.len(), "picture"), screening.least_likeness);
-        format!("{}Refused {} of {all}, for a likeness under {least:.3}.", lines.concat(), lines.len())
+        format!("{}Refused {} of {all}, for their view or a likeness under {least:.3}.", lines.concat(), lines.len())
     })
 }
 
-fn fit(data: &[PathBuf], out: &Path, device: nn::DeviceChoice, format: Format) -> Result<()> {
+fn fit(data: &[PathBuf], out: &Path, options: Options, format: Format) -> Result<()> {
     let data = data.iter().map(|folder| DataSet::open(folder)).collect::<Result<Vec<_>, _>>()?;
-    let encoder = hergen::starter()?.config::<hergen::Config>(Architecture::Hergen)?.encoder;
-    let least = with_workplace(device, |place| training::fit_guard(&data, &encoder, out, place))?.least_likeness();
+    let least = with_workplace(options, |place| training::fit_guard(&data, out, place))?;
     format.print(&json!({"guard": out.to_string_lossy(), "least_likeness": least}), || {
         format!("Wrote {}, which refuses a likeness under {least:.3}.", out.display())
     })
 }
 
-fn with_workplace<T>(device: nn::DeviceChoice, work: impl FnOnce(Workplace) -> training::Result<T>) -> Result<T> {
-    let (compute, feature_cache, bar) = (device.open()?, training::feature_cache_folder(), Bar::of_tasks());
-    Ok(work(Workplace { device: &compute.device, feature_cache: &feature_cache, monitor: &bar })?)
+fn with_workplace<T>(options: Options, work: impl FnOnce(Workplace) -> training::Result<T>) -> Result<T> {
+    let (compute, feature_cache, bar) =
+        (options.device.unwrap_or_default().open()?, training::feature_cache_folder(), Bar::of_tasks());
+    Ok(work(Workplace {
+        device: &compute.device,
+        feature_cache: &feature_cache,
+        monitor: &bar,
+        companions: &companions(None, options)?,
+    })?)
 }

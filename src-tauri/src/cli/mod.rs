@@ -7,11 +7,13 @@ mod data;
 mod dataset;
 mod doctor;
 mod draft;
+mod each_study;
 mod eval;
 mod export;
 mod guard;
 mod import;
 mod model;
+mod observe;
 mod output;
 mod pacs;
 mod patient;
@@ -61,6 +63,7 @@ enum Command {
     Import(import::Import),
     Studies(studies::Arguments),
     Render(render::Arguments),
+    Observe(observe::Arguments),
     Draft(draft::Arguments),
     Compare(compare::Arguments),
     Report(report::Arguments),
@@ -111,6 +114,7 @@ fn run(cli: Cli) -> Result<()> {
         Command::Studies(command) => on_archive(options, command),
         Command::Completions(arguments) => completions::run(&arguments),
         Command::Render(arguments) => render::run(&arguments),
+        Command::Observe(command) => on_archive(options, command),
         Command::Draft(command) => on_archive(options, command),
         Command::Compare(command) => on_archive(options, command),
         Command::Report(command) => on_archive(options, command),
@@ -120,7 +124,7 @@ fn run(cli: Cli) -> Result<()> {
         Command::Train(arguments) => arguments.format.reporting_failure(train::run(&arguments, options)),
         Command::Eval(arguments) => arguments.format.reporting_failure(eval::run(&arguments, options)),
         Command::Dataset(command) => dataset::run(command),
-        Command::Guard(command) => guard::run(command, options.device.unwrap_or_default()),
+        Command::Guard(command) => guard::run(command, options),
         Command::Audit(command) => on_archive(options, command),
         Command::Backup(command) => on_archive(options, command),
         Command::Restore(arguments) => upkeep::restore(&arguments, options.data_folder),

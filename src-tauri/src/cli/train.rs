@@ -7,7 +7,7 @@ use reading::{ModelRole, Options};
 use serde_json::json;
 use training::{Monitor, Training, Workplace};
 
-use super::data::{Choice, Data};
+use super::data::{Choice, Data, companions};
 use super::output::{Format, note};
 use super::progress::{Bar, catch_ctrl_c};
 use super::supervised::Supervised;
@@ -17,6 +17,8 @@ const FINE_TUNE: &str = "fine-tune";
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Method {
+    /// Says what one film shows
+    Sight,
     /// Drafts reports
     Hergen,
     /// Judges and maps progression
@@ -28,6 +30,7 @@ pub enum Method {
 impl From<Method> for Architecture {
     fn from(method: Method) -> Architecture {
         match method {
+            Method::Sight => Architecture::Sight,
             Method::Hergen => Architecture::Hergen,
             Method::Protrans => Architecture::Protrans,
             Method::Captioner => Architecture::Captioner,
@@ -38,6 +41,7 @@ impl From<Method> for Architecture {
 impl From<Method> for ModelRole {
     fn from(method: Method) -> ModelRole {
         match method {
+            Method::Sight => ModelRole::Sight,
             Method::Hergen => ModelRole::Report,
             Method::Protrans => ModelRole::Change,
             Method::Captioner => ModelRole::Caption,
@@ -50,6 +54,7 @@ impl From<Method> for ModelRole {
 /// Ctrl-C saves a checkpoint, and --resume goes on from it.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
+  app train sight --data nih --data anatomy --out my-sight
   app train hergen --data phantoms --out my-drafter
   app train hergen --data archive --out our-drafter
   app train protrans --data ward --recipe fine-tune --from protrans-starter --set stages.site.steps=300 --out ward-comparer")]
@@ -60,7 +65,7 @@ pub struct Arguments {
     data: Vec<PathBuf>,
     #[command(flatten)]
     choice: Choice,
-    /// `starter`, `paper`, `fine-tune`, `cxrmate` or `cvt2distilgpt2` (hergen), `rad-dino` or `medst` (protrans), or a TOML file [default: starter; on the archive, fine-tune from the model in use]
+    /// `starter`, `paper`, `fine-tune`, `cxrmate` or `cvt2distilgpt2` (hergen), `rad-dino` or `medst` (protrans), `outlines` (sight), or a TOML file [default: starter; on the archive, fine-tune from the model in use]
     #[arg(long, value_name = "NAME|FILE")]
     recipe: Option<String>,
     /// Change one setting of the recipe; repeatable
@@ -72,6 +77,9 @@ pub struct Arguments {
     /// Start from this model folder or installed model; for a new captioner, the ProTrans model that it reads
     #[arg(long, value_name = "MODEL")]
     from: Option<String>,
+    /// The sight model that a HERGen model refines, and that outlines films without masks for a new sight model [default: the one in use]
+    #[arg(long, value_name = "MODEL")]
+    sight: Option<String>,
     /// Go on from the checkpoint in --out
     #[arg(long)]
     resume: bool,
@@ -90,13 +98,15 @@ pub fn run(arguments: &Arguments, options: Options) -> Result<()> {
     if let Some(shortfall) = data.archive.as_ref().and_then(|archive| archive.shortfall.clone()) {
         bail!(shortfall);
     }
+    let companions = &companions(arguments.sight.as_deref(), options.clone())?;
     let Start { recipe, from, former } = Start::choose(arguments, data.archive.is_some(), options)?;
     let (architecture, from) = ((*method).into(), from.as_ref());
     let training = Training { architecture, data: &data.sets, recipe, settings, out, from, resume: *resume };
     catch_ctrl_c()?;
     crate::memory::stop_when_short();
     note(format!("Training on the {}.", compute.description));
-    let place = Workplace { device: &compute.device, feature_cache: &data.feature_cache, monitor: &*monitor };
+    let place =
+        Workplace { device: &compute.device, feature_cache: &data.feature_cache, monitor: &*monitor, companions };
     let mut evaluations = training::train(&training, place).map_err(|error| data.explain(error))?;
     if let Some((former, archive)) = former.zip(data.sets.iter().find(|set| set.name == DataSet::ARCHIVE)) {
         evaluations.push(training::compare(out, &former, archive, place).map_err(|error| data.explain(error))?);
@@ -116,7 +126,7 @@ struct Start<'a> {
 impl Start<'_> {
     fn choose(arguments: &Arguments, on_archive: bool, options: Options) -> Result<Start<'_>> {
         let Arguments { method, recipe, from, .. } = arguments;
-        let replaces = on_archive && !matches!(method, Method::Captioner);
+        let replaces = on_archive && matches!(method, Method::Hergen | Method::Protrans);
         let recipe = recipe.as_deref().unwrap_or(if replaces { FINE_TUNE } else { "starter" });
         if !on_archive && from.is_none() {
             return Ok(Start { recipe, from: None, former: None });

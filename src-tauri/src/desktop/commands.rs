@@ -19,6 +19,7 @@ commands! { station;
         station.viewer.save_measurement(image, annotation).await;
     delete_measurement(image: ImageId, uid: String) -> () = station.viewer.delete_measurement(image, &uid).await;
 
+    anatomy(image: ImageId) -> Option<Anatomy> = station.inference.anatomy(image).await;
     draft(study: StudyId, options: DraftOptions) -> Draft = station.inference.draft(study, &options).await;
     latest_draft(study: StudyId) -> Option<Draft> = station.inference.latest_draft(study).await;
     compare(prior: StudyId, current: StudyId, options: CompareOptions) -> Comparison =
@@ -75,7 +76,7 @@ commands! { station;
     add_model(source: PathBuf) -> Model = station.models.add(&source).await;
     use_model(name: String) -> () = station.models.choose(&name).await;
     remove_model(name: String) -> () = station.models.remove(&name).await;
-    claims(sentence: String) -> Vec<Claim> = Ok(station.learning.claims(&sentence));
+    claims(sentence: String, planned: bool) -> Vec<Claim> = Ok(station.learning.claims(&sentence, planned));
     draft_uptake() -> Vec<DraftUptake> = station.learning.draft_uptake().await;
     training_data(role: ModelRole, accepted: bool) -> TrainingData =
         station.learning.training_data(role, accepted).await;

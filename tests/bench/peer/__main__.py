@@ -69,7 +69,7 @@ def draft() -> Bench:
 
     def run() -> tuple[Tensor, Tensor]:
         current = model.encode(backbone, study).flatten(2).mT
-        source = represent(torch.cat([priors.to(device, inference_type), current]))[0][-1:]
+        source = represent(torch.cat([priors.to(device, inference_type), current]))[-1:]
         return source, hergen.generate(model, decoder, source)
 
     source, ids = run()

@@ -1,11 +1,10 @@
 """HERGen, with `transformers`' CvT, GPT-2 and beam search."""
 
-import math
 from collections.abc import Callable
 
 import torch
 import transformers
-from layers import Config, Model, blurred, contrastive, equal_texts
+from layers import Config, Model, contrastive, equal_texts
 from torch import Tensor
 from torch.nn import functional
 
@@ -72,15 +71,8 @@ def probabilities(decoder: transformers.GPT2LMHeadModel, source: Tensor, ids: Te
     return logits.softmax(-1).gather(1, ids[1:, None])[:, 0]
 
 
-def finding_scores(model: Model, features: Tensor) -> Tensor:
-    """Return each finding's logit in each image."""
-    hidden = functional.gelu(model.linear("projection.findings.hidden", features))
-    maps = 3 * (blurred(model.linear("projection.findings.local", hidden).mT) + model["projection.findings.places"])
-    return maps.logsumexp(-1) - math.log(maps.shape[-1]) + model.linear("projection.findings.diffuse", hidden.mean(1))
-
-
-def history_reader(model: Model, days: list[int]) -> Callable[[Tensor], tuple[Tensor, Tensor | None]]:
-    """Return a function from features, patient after patient, to (images, tokens, width) and any finding scores."""
+def history_reader(model: Model, days: list[int]) -> Callable[[Tensor], Tensor]:
+    """Return a function from features, patient after patient, to (images, tokens, width)."""
     config, per_image = model.config, model.config["projection"]["tokens"]
     entries = [day.bit_length() if config["dates"]["scale"] == "logarithmic" else day for day in days]
     dates = torch.tensor(entries, device=model.device)
@@ -89,22 +81,19 @@ def history_reader(model: Model, days: list[int]) -> Callable[[Tensor], tuple[Te
     relation = 2 * lag.clamp(min=0) + (places[:, None] % per_image == places % per_image)
     mask = torch.zeros(lag.shape, device=model.device, dtype=model.dtype).masked_fill(lag < 0, -torch.inf)
 
-    def represent(features: Tensor) -> tuple[Tensor, Tensor | None]:
+    def represent(features: Tensor) -> Tensor:
         x = model.standardise("projection.standardiser", features)
         x = model.drop_features(x, config["projection"])
-        scores = finding_scores(model, x) if config["projection"].get("finding_width") else None
         if config["projection"]["adapter_width"]:
             x = functional.gelu(model.linear("projection.adapter", x))
         x = model.linear("projection.output", model["projection.mixing"] @ x) + model["projection.places"]
-        if scores is not None:
-            x = x + model.linear("projection.findings.embedding", (scores / 4).tanh())[:, None]
         timelines = x.unflatten(0, (-1, len(days))) + model["history.dates.weight"][dates][:, None]
         bias = (
             mask + functional.embedding(relation, model["history.lag_bias"].T).permute(2, 0, 1)
             if config["lag_bias"]
             else mask
         )
-        return model.stack("history", timelines.flatten(1, 2), config["history"], bias).reshape(x.shape), scores
+        return model.stack("history", timelines.flatten(1, 2), config["history"], bias).reshape(x.shape)
 
     return represent
 
@@ -126,7 +115,7 @@ def loss_function(
     )
 
     def loss() -> list[tuple[float, Tensor]]:
-        tokens, scores = represent(features.to(model.device).float())
+        tokens = represent(features.to(model.device).float())
         logits = decoder(ids[:, :-1], encoder_hidden_states=tokens, use_cache=False).logits
         report = functional.cross_entropy(logits.flatten(0, 1), ids[:, 1:].flatten(), ignore_index=padding)
         pooled = tokens.mean(1)
@@ -136,10 +125,6 @@ def loss_function(
         classes = model.linear("label_head", pooled).reshape(len(present), -1)
         labels = functional.cross_entropy(classes[:, :2], present)
         labels = labels + functional.cross_entropy(classes[:, 2:], change, ignore_index=-1)
-        assert scores is not None
-        # The made-up studies have no boxes.
-        maps = functional.binary_cross_entropy_with_logits(scores.flatten(), present.float())
-        weight = objective["labels"]
-        return [(1.0, report), (objective["alignment"], alignment), (weight, labels), (weight, maps)]
+        return [(1.0, report), (objective["alignment"], alignment), (objective["labels"], labels)]
 
     return loss

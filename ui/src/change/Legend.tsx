@@ -1,13 +1,12 @@
 import { EyeOff, X } from "lucide-react";
 import { useEffect } from "react";
-import { capitalised } from "../common/format";
 import { IconButton } from "../common/IconButton";
 import { SHORTCUTS, useShortcut } from "../common/shortcuts";
 import { MAP_COLOURS } from "../viewer/MapLayer";
 import { useTools } from "../viewer/tools";
 import type { ShownMap } from "../viewer/Viewer";
 import type { Choice } from "./useChange";
-import { DIRECTIONS, VERDICTS } from "./verdicts";
+import { DIRECTIONS, findingName, VERDICTS } from "./verdicts";
 
 function useHideWhileHeld() {
   useShortcut("hideMap", () => useTools.setState({ mapHidden: true }));
@@ -25,7 +24,7 @@ function useHideWhileHeld() {
 }
 
 export function Legend({
-  map: { change, direction },
+  map: { comparison, change, direction },
   onChoose,
 }: {
   map: ShownMap;
@@ -38,7 +37,7 @@ export function Legend({
   const colours = MAP_COLOURS[direction].map((colour) => `rgb(${colour.join(" ")})`);
   return (
     <section className="legend" aria-label="Map">
-      <strong>{capitalised(finding)}</strong>
+      <strong>{findingName(comparison.plan.find(({ judged_as }) => judged_as === finding)?.finding ?? finding)}</strong>
       <div className="segments" role="group" aria-label="Evidence for">
         {DIRECTIONS.map((each) => (
           <button key={each} aria-pressed={each === direction} onClick={() => onChoose({ finding, direction: each })}>

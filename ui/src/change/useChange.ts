@@ -31,7 +31,9 @@ export function useChange({ hanging, prior }: Hung) {
   const query = useAnswer("compare", prior === null ? null : { prior, current: hanging.study, options });
   const comparison = query.data;
 
-  const order = byInterest(comparison?.findings ?? []);
+  const hasRow = ({ finding }: FindingChange) =>
+    comparison?.plan.length === 0 || comparison?.plan.some(({ judged_as }) => judged_as === finding);
+  const order = byInterest(comparison?.findings.filter(hasRow) ?? []);
   useShortcut("nextMap", () => {
     const finding = order[choice ? order.indexOf(choice.finding) + 1 : 0];
     choose(finding && { finding });

@@ -1,5 +1,6 @@
 import { CircleHelp, Equal, Minus, TrendingDown, TrendingUp, type LucideIcon } from "lucide-react";
-import type { FindingChange, Verdict } from "../api/types";
+import type { FindingChange, PlanRow, Verdict } from "../api/types";
+import { capitalised } from "../common/format";
 import type { Direction } from "../viewer/MapLayer";
 
 export const DIRECTIONS: Direction[] = ["improved", "stable", "worsened"];
@@ -20,6 +21,17 @@ export function isDirection(verdict: Verdict): verdict is Direction {
 export function modelSays({ verdict, side, new: isNew }: FindingChange): string {
   const name = isNew ? "New" : VERDICTS[verdict].name;
   return side && isDirection(verdict) ? `${name}, ${side === "both" ? "bilateral" : side}` : name;
+}
+
+export function findingName(finding: string): string {
+  return finding === "opacity" ? "Lung opacity" : capitalised(finding);
+}
+
+/** "New, left lower". Where the models cannot tell a change, it says only on which film they see the finding. */
+export function planSays({ in_prior, in_current, subject: { change, side, zone } }: PlanRow): string {
+  const place = [side === "both" ? "bilateral" : side, zone].filter(Boolean).join(" ");
+  const seen = in_current ? "Present" : in_prior ? "On the prior; unclear now" : "Not detected";
+  return [change ? capitalised(change) : seen, place].filter(Boolean).join(", ");
 }
 
 /** The verdict's probability; for `uncertain`, that of the likeliest direction. */

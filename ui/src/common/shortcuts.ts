@@ -47,6 +47,7 @@ export const SHORTCUT_GROUPS = {
     ellipse: { keys: ["O"], does: "Ellipse" },
     arrow: { keys: ["P"], does: "Arrow" },
     cardiothoracic_ratio: { keys: ["C"], does: "Cardiothoracic ratio" },
+    outlines: { keys: [","], does: "Outlines of lungs and heart" },
     leave: { keys: ["Escape"], does: "Leave a field or a drawing", whileTyping: true },
   },
   Reporting: {

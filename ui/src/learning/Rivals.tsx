@@ -2,9 +2,10 @@ import { useEffect, useRef } from "react";
 import type { Evaluation, FormerScores, Model, ModelScore } from "../api/types";
 import { count, percent } from "../common/format";
 import { Note } from "../common/Note";
-import { range, SENSITIVITY, useModel } from "../settings/scores";
+import { isPlanned, ownName, range, SENSITIVITY, useModel } from "../settings/scores";
 
 const HEADLINES: Record<string, string> = {
+  plan_macro_f1: "Findings reported rightly (macro F1)",
   finding_macro_f1: "Findings reported rightly (macro F1)",
   comparison_accuracy: "Changes stated rightly",
   bleu_4: "Wording shared with the signed report (BLEU-4)",
@@ -20,12 +21,15 @@ export function comparisonOf({ evaluations }: Model): Compared | undefined {
   return evaluations.find((evaluation): evaluation is Compared => evaluation.former !== undefined);
 }
 
-function rowsOf({ scores, former }: Compared) {
+function rowsOf(compared: Compared) {
+  const { scores, former } = compared;
+  // A plan words consolidation and pneumonia as opacity, which this score would count as misses.
+  const unfit = isPlanned(compared) ? "finding_macro_f1" : undefined;
   const titled = [
-    ...scores.map((score) => ({ score, title: HEADLINES[score.name] })),
+    ...scores.filter(({ name }) => name !== unfit).map((score) => ({ score, title: HEADLINES[score.name] })),
     ...scores
-      .filter(({ name }) => name.startsWith(SENSITIVITY))
-      .map((score) => ({ score, title: `Finds ${score.name.slice(SENSITIVITY.length)}` })),
+      .filter(({ name }) => name.startsWith(ownName(compared, SENSITIVITY)))
+      .map((score) => ({ score, title: `Finds ${score.name.slice(ownName(compared, SENSITIVITY).length)}` })),
   ];
   return titled.flatMap(({ score, title }) => {
     const before = former.scores.find(({ name }) => name === score.name);
@@ -48,7 +52,9 @@ export function Rivals({ model, onUse }: { model: Model; onUse: (name: string) =
   if (!compared) return null;
 
   const { model: formerName, patients } = compared.former;
-  const seeing = compared.scores.find(({ name }) => name === "finding_macro_f1" || name === "macro_accuracy");
+  const seeing = compared.scores.find(
+    ({ name }) => name === (isPlanned(compared) ? "plan_macro_f1" : "finding_macro_f1") || name === "macro_accuracy",
+  );
   return (
     <section className="rivals" aria-label="Former and new model" ref={section}>
       <div className="actions">

@@ -1,4 +1,4 @@
-import { TextCursorInput, Trash2 } from "lucide-react";
+import { Spline, TextCursorInput, Trash2 } from "lucide-react";
 import { useStore } from "zustand";
 import { call } from "../api/commands";
 import { refresh, useAnswer } from "../api/queries";
@@ -9,15 +9,25 @@ import { leaveField, SHORTCUTS } from "../common/shortcuts";
 import type { Editor } from "../report/editor";
 import { withSentence, withText } from "../report/text";
 import { attempt } from "../room";
+import { useTools } from "../viewer/tools";
+import { useProposedRatio } from "../viewer/useProposedRatio";
 import type { Hung } from "./useHung";
 
 const isRatio = ({ tool }: Measurement) => tool === "cardiothoracic_ratio";
 
-export function Measurements({ hung: { current, beside, prior }, editor }: { hung: Hung; editor: Editor }) {
+interface Props {
+  hung: Hung;
+  editor: Editor;
+  /** The models have read the study, so their ratio costs nothing more. */
+  outlined: boolean;
+}
+
+export function Measurements({ hung: { current, beside, prior }, editor, outlined }: Props) {
+  const proposed = useProposedRatio(current.image.id, outlined);
   const own = useAnswer("measurements", { image: current.image.id }).data ?? [];
   const others = useAnswer("measurements", beside ? { image: beside.image.id } : null).data ?? [];
   const writable = useStore(editor.store, ({ content }) => content !== null) && !isSigned(current.entry.study.status);
-  if (own.length + others.length === 0) return null;
+  if (own.length + others.length === 0 && !proposed) return null;
 
   const priorRatio = prior === null ? undefined : others.findLast(isRatio);
   const insert = ({ sentence }: Measurement) =>
@@ -25,6 +35,13 @@ export function Measurements({ hung: { current, beside, prior }, editor }: { hun
   return (
     <section className="panel measured" aria-label="Measurements">
       <ul>
+        {proposed && (
+          <Proposed
+            image={current.image.id}
+            measurement={proposed}
+            onInsert={writable ? () => insert(proposed) : undefined}
+          />
+        )}
         {own.map((measurement) => (
           <Row
             key={measurement.uid}
@@ -45,6 +62,33 @@ export function Measurements({ hung: { current, beside, prior }, editor }: { hun
           ))}
       </ul>
     </section>
+  );
+}
+
+function Proposed({ image, measurement, onInsert }: Pick<RowProps, "image" | "measurement" | "onInsert">) {
+  const { uid, tool, points, label, reading, caution } = measurement;
+  const outlinesShown = useTools((tools) => tools.outlinesShown);
+  const take = () => {
+    onInsert?.();
+    attempt(
+      call("save_measurement", { image, annotation: { uid, tool, points, label } }).then(() => refresh("measurements")),
+    );
+  };
+  return (
+    <li className="proposed" title={caution ?? undefined}>
+      <p>
+        <span className="quiet">{SHORTCUTS[tool].does}</span>
+        <strong>{reading}</strong>
+        <span className={caution ? "before" : "quiet"}>by the model{caution && ", not marked PA"}</span>
+      </p>
+      {onInsert && <IconButton icon={TextCursorInput} label="Put the model’s ratio into the report" onClick={take} />}
+      <IconButton
+        icon={Spline}
+        label="Show it on the film, where its ends can be dragged"
+        pressed={outlinesShown}
+        onClick={() => useTools.setState({ outlinesShown: !outlinesShown })}
+      />
+    </li>
   );
 }
 

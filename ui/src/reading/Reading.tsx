@@ -1,4 +1,4 @@
-import { useState } from "react";
+import { useEffect, useState } from "react";
 import { useAnswer, usePicture } from "../api/queries";
 import type { StudyId } from "../api/types";
 import { ChangePanel } from "../change/ChangePanel";
@@ -8,6 +8,7 @@ import { Note, Problem } from "../common/Note";
 import { openEditor } from "../report/editor";
 import { ReportPanel } from "../report/ReportPanel";
 import { useDraft } from "../report/useDraft";
+import { light } from "../viewer/tools";
 import { Viewer } from "../viewer/Viewer";
 import { Measurements } from "./Measurements";
 import { PatientBar } from "./PatientBar";
@@ -29,6 +30,7 @@ function Room({ hung }: { hung: Hung }) {
   const draft = useDraft(study, change.query.data?.warnings);
   const [editor] = useState(() => openEditor(study.id));
   useNextStudy(study.id, !change.query.isFetching && !draft.query.isFetching);
+  useEffect(() => light, []);
   return (
     <main className="reading">
       <PatientBar hung={hung} />
@@ -40,7 +42,7 @@ function Room({ hung }: { hung: Hung }) {
       />
       <div className="side">
         <ChangePanel hung={hung} change={change} />
-        <Measurements hung={hung} editor={editor} />
+        <Measurements hung={hung} editor={editor} outlined={draft.query.isSuccess} />
         <ReportPanel hung={hung} draft={draft} change={change} editor={editor} />
       </div>
     </main>

@@ -1,5 +1,5 @@
 import { Check, CheckCheck, History, Pencil, RefreshCw, X } from "lucide-react";
-import { useEffect, useRef } from "react";
+import { useEffect, useEffectEvent, useRef } from "react";
 import { useAnswer } from "../api/queries";
 import type { Evaluation, ReviewOutcome } from "../api/types";
 import { count } from "../common/format";
@@ -7,9 +7,13 @@ import { IconButton } from "../common/IconButton";
 import { ModelState } from "../common/ModelState";
 import { Note } from "../common/Note";
 import { ModelLink } from "../settings/ModelCard";
-import { claimRecord, comparisonSummary, draftSummary, useModel, useRealScores } from "../settings/scores";
+import { claimRecord, comparisonSummary, draftSummary, isPlanned, useModel, useRealScores } from "../settings/scores";
+import { light, lighting } from "../viewer/tools";
 import type { Pending } from "./text";
 import type { Drafting } from "./useDraft";
+
+/** How long a place stays lit once the keys have moved to its sentence. */
+const GLANCE_MS = 2000;
 
 function historyRead(studies: number, reportAlone = false): string {
   if (studies === 0) return "alone";
@@ -90,12 +94,21 @@ export function DraftSentences({ model, sentences, chosen, onReview }: Props) {
     if (document.activeElement instanceof HTMLTextAreaElement) return;
     list.current?.querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
   }, [chosen?.index]);
+  useGlance(
+    sentences.find((sentence) => sentence === chosen),
+    chosen?.index,
+  );
   if (sentences.length === 0) return null;
 
   return (
     <ul className="draft" aria-label="Draft sentences" ref={list}>
       {sentences.map((sentence) => (
-        <li key={sentence.index} aria-current={sentence === chosen} data-singly={sentence.accept_singly}>
+        <li
+          key={sentence.index}
+          aria-current={sentence === chosen}
+          data-singly={sentence.accept_singly}
+          {...lighting(sentence.places)}
+        >
           <p>
             <span className="words" data-unsure={sentence.unsure}>
               {sentence.text}
@@ -103,7 +116,7 @@ export function DraftSentences({ model, sentences, chosen, onReview }: Props) {
             {sentence.unsure && (
               <small
                 className="caution"
-                title={`Its least likely word had a probability of ${sentence.confidence.toFixed(2)}`}
+                title={`${sentence.places.length > 0 ? "The models give it" : "Its least likely word had"} a probability of ${sentence.confidence.toFixed(2)}`}
               >
                 unsure
               </small>
@@ -125,8 +138,24 @@ export function DraftSentences({ model, sentences, chosen, onReview }: Props) {
   );
 }
 
+/** Lights the sentence that the keys have moved to, but not the one that a draft opens on. */
+function useGlance(own: Pending | undefined, chosenIndex: number | undefined) {
+  const last = useRef(chosenIndex);
+  const glance = useEffectEvent(() => own && light(own.places));
+  useEffect(() => {
+    const moved = last.current !== undefined && last.current !== chosenIndex;
+    last.current = chosenIndex;
+    if (moved) glance();
+    const timer = moved ? setTimeout(() => light(), GLANCE_MS) : undefined;
+    return () => {
+      clearTimeout(timer);
+      light();
+    };
+  }, [chosenIndex]);
+}
+
 function ClaimRecords({ sentence, scores }: { sentence: string; scores: Evaluation }) {
-  return useAnswer("claims", { sentence }).data?.map((claim) => {
+  return useAnswer("claims", { sentence, planned: isPlanned(scores) }).data?.map((claim) => {
     const { brief, inFull } = claimRecord(scores, claim);
     return (
       <small key={claim.finding} className="record" title={inFull}>

@@ -16,7 +16,12 @@ import { changeModels } from "./changeModels";
 import { ModelLink } from "./ModelCard";
 import { ModelOffers } from "./ModelOffers";
 
-const ROLES = { report: "Drafts reports", change: "Judges change", caption: "Captions change" };
+const ROLES = {
+  sight: "Reads single films",
+  report: "Drafts reports",
+  change: "Judges change",
+  caption: "Captions change",
+};
 
 async function addModel() {
   const folder = await open({ title: "Model folder", directory: true });

@@ -17,6 +17,15 @@ export function useRealScores(name: string | undefined): Evaluation | undefined 
   return real?.find(({ split }) => split === "test") ?? real?.find(({ split }) => split === "all");
 }
 
+/** A model that follows a plan is scored on the plan's findings, in which consolidation and pneumonia are opacity. */
+export function isPlanned(evaluation: Evaluation | undefined): boolean {
+  return evaluation?.scores.some(({ name }) => name === "plan_macro_f1") ?? false;
+}
+
+export function ownName(evaluation: Evaluation | undefined, score: string): string {
+  return isPlanned(evaluation) ? `plan_${score}` : score;
+}
+
 function scoreFor(evaluation: Evaluation | undefined, { finding, verdict }: FindingChange): ModelScore | undefined {
   const wanted = (verdict === "absent" ? SENSITIVITY : "macro_accuracy_") + finding;
   return evaluation?.scores.find(({ name }) => name === wanted);
@@ -43,7 +52,9 @@ export function changeRecordInFull(evaluation: Evaluation | undefined, change: F
 
 /** How far a draft's claim can be trusted: a denial by how many real cases are found, a finding by how often it is true. */
 export function claimRecord(evaluation: Evaluation, { finding, present }: Claim): { brief: string; inFull: string } {
-  const score = evaluation.scores.find(({ name }) => name === (present ? "precision_" : SENSITIVITY) + finding);
+  const score = evaluation.scores.find(
+    ({ name }) => name === ownName(evaluation, present ? "precision_" : SENSITIVITY) + finding,
+  );
   const source = `${evaluation.data} (${evaluation.split})`;
   if (!score) return { brief: `${finding} untested`, inFull: `${source} gives no score for this.` };
   const [share, interval] = [percent(score.value), `95% interval ${range(score)}, on ${source}`];
@@ -59,13 +70,18 @@ export function claimRecord(evaluation: Evaluation, { finding, present }: Claim)
 }
 
 export function draftSummary(evaluation: Evaluation | undefined): string {
-  const found = (evaluation?.scores ?? []).filter(({ name }) => name.startsWith(SENSITIVITY)).map(({ value }) => value);
+  const found = (evaluation?.scores ?? [])
+    .filter(({ name }) => name.startsWith(ownName(evaluation, SENSITIVITY)))
+    .map(({ value }) => value);
   if (found.length === 0) return `${UNMEASURED}.`;
   return `On real films it finds ${percent(Math.min(...found))} to ${percent(Math.max(...found))} of cases, by finding.`;
 }
 
 /** A model can find things better than chance and still be worse than chance at how they changed. */
 export function comparisonSummary(evaluation: Evaluation | undefined): string | undefined {
+  const stated = evaluation?.scores.find(({ name }) => name === "stated_direction_right");
+  if (stated)
+    return `Where labels show a change that it states, it has the direction right in ${percent(stated.value)}.`;
   const score = evaluation?.scores.find(({ name }) => name === "comparison_accuracy");
   return score && `It states ${percent(score.value)} of changes correctly; guessing ${percent(score.baseline)}.`;
 }

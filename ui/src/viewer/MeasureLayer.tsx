@@ -7,6 +7,7 @@ import { attempt } from "../room";
 import { pointerAt, SHORTEST_DRAG } from "./gestures";
 import { isMeasuring, pointsOf, STEPS, strokesOf, withHandleAt } from "./shapes";
 import { useTools } from "./tools";
+import { useProposedRatio } from "./useProposedRatio";
 import { apply, clamp, distance, type Point, type Size } from "./view";
 
 /** In screen pixels. */
@@ -23,6 +24,10 @@ interface Props {
 /** The image's measurements, and the drawing of new ones while a measuring tool is chosen. */
 export function MeasureLayer({ image, bounds, pane, toScreen }: Props) {
   const tool = useTools((tools) => tools.tool);
+  const proposed = useProposedRatio(
+    image,
+    useTools((tools) => tools.outlinesShown),
+  );
   const stored = useAnswer("measurements", { image }).data ?? [];
   const [drawing, setDrawing] = useState<{ tool: Tool; placed: Point[] }>();
   const [handle, setHandle] = useState<number>();
@@ -67,7 +72,7 @@ export function MeasureLayer({ image, bounds, pane, toScreen }: Props) {
   useShortcut("leave", placed.length > 0 && abandon);
   if (drawing && drawing.tool !== tool) abandon();
 
-  const shown = stored.filter(({ uid }) => uid !== live?.uid);
+  const shown = [...stored, ...(proposed ? [proposed] : [])].filter(({ uid }) => uid !== live?.uid);
   const mark = MARK / Math.hypot(toScreen.a, toScreen.b);
   const grab = (annotation: Annotation) => (index: number) => {
     setLive(annotation);

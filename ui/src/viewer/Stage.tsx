@@ -1,6 +1,7 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "react";
 import type { Picture } from "../api/commands";
 import type { ImageId } from "../api/types";
+import { AnatomyLayer } from "./AnatomyLayer";
 import { Boundary } from "./Boundary";
 import { Film } from "./Film";
 import { useGestures, type Look } from "./gestures";
@@ -62,6 +63,7 @@ function Layers({ image, picture, look, onLook, onCoarse, map, blinkWith, size }
       <Film picture={picture} {...look} size={size} />
       {blinkWith && <Blink picture={blinkWith} look={look} size={size} />}
       {map && <MapLayer map={map} toScreen={fractionsToScreen(view, picture, size)} />}
+      <AnatomyLayer image={image} toScreen={fractionsToScreen(view, picture, size)} />
       <MeasureLayer image={image} bounds={picture} pane={size} toScreen={pixelsToScreen(view, picture, size)} />
       {tool === "magnifier" && <Magnifier picture={picture} look={look} pane={size} />}
       <p className="corner bottom left">

@@ -14,6 +14,7 @@ import {
   Ruler,
   Scan,
   ScanSearch,
+  Spline,
   SunMedium,
   TriangleRight,
   ZoomIn,
@@ -59,7 +60,7 @@ interface Props {
 }
 
 export function Toolbar({ look, onLook, presets, onReset, mode, onMode, enlarged, onEnlarge, onHeader }: Props) {
-  const { tool: chosen, linked } = useTools();
+  const { tool: chosen, linked, outlinesShown } = useTools();
   const { view, tone, inverted } = look;
   const preset = presets.findIndex(
     ({ shift, spread, curve }) => shift === tone.shift && spread === tone.spread && curve === tone.curve,
@@ -95,7 +96,15 @@ export function Toolbar({ look, onLook, presets, onReset, mode, onMode, enlarged
   return (
     <div className="toolbar" role="group" aria-label="Tools">
       <div>{VIEWING.map(toolButton)}</div>
-      <div>{MEASURING.map(toolButton)}</div>
+      <div>
+        {MEASURING.map(toolButton)}
+        <KeyButton
+          shortcut="outlines"
+          icon={Spline}
+          pressed={outlinesShown}
+          onClick={() => useTools.setState({ outlinesShown: !outlinesShown })}
+        />
+      </div>
       <div>
         <select
           aria-label="Window preset"

@@ -1,5 +1,5 @@
 import { create } from "zustand";
-import type { Tool as MeasuringTool } from "../api/types";
+import type { Place, Tool as MeasuringTool } from "../api/types";
 
 export type Tool = "window" | "pan" | "zoom" | "magnifier" | MeasuringTool;
 
@@ -10,6 +10,10 @@ interface Tools {
   mapOpacity: number;
   mapThreshold: number;
   mapHidden: boolean;
+  /** The outlines of lungs and heart, and the ratio that is measured on them. */
+  outlinesShown: boolean;
+  /** What the sentence or finding that the reader rests on is about. */
+  lit: Place[];
 }
 
 /** The reader's way of looking, which outlasts a study. */
@@ -19,4 +23,15 @@ export const useTools = create<Tools>(() => ({
   mapOpacity: 0.6,
   mapThreshold: 0.4,
   mapHidden: false,
+  outlinesShown: false,
+  lit: [],
 }));
+
+export function light(lit: Place[] = []): void {
+  useTools.setState({ lit });
+}
+
+/** For an element that lights `places` on both films while the pointer rests on it. */
+export function lighting(places: Place[]) {
+  return { onPointerEnter: () => light(places), onPointerLeave: () => light() };
+}

@@ -115,3 +115,8 @@ impl Archive {
         Ok(self.pool.begin_with("BEGIN IMMEDIATE").await?)
     }
 }
+
+/// Whether `folder` holds an archive already.
+pub fn exists(folder: &Path) -> bool {
+    folder.join(folder::DATABASE).exists()
+}

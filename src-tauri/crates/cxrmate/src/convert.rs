@@ -69,7 +69,13 @@ pub fn convert(origin: &str, folder: &Path, progress: Progress) -> std::result::
         error => error.into(),
     })?;
     let unscored = serde_json::json!([]);
-    Ok(ModelFolder::write(folder, (Architecture::Cxrmate, &config), &tensors, &vocabulary, (unscored, CARD))?)
+    Ok(ModelFolder::write(
+        folder,
+        (nn::Identity::of(Architecture::Cxrmate), &config),
+        &tensors,
+        Some(&vocabulary),
+        (unscored, CARD),
+    )?)
 }
 
 fn import(published: Tensors, config: &Config) -> Result<Tensors> {

@@ -66,7 +66,7 @@ fn count(set: &DataSet, split: Split) -> SplitCounts {
         with_prior: studies.len() - timelines.len(),
         with_report: studies.iter().filter(|study| study.has_report()).count(),
         boxes: set.boxes.iter().filter(|region| ids.contains(&region.study_id)).count(),
-        findings: Finding::ALL.map(|it| (it, studies.iter().filter(|study| study.labelled(it)).count())).into(),
+        findings: Finding::LABELLED.map(|it| (it, studies.iter().filter(|study| study.labelled(it)).count())).into(),
         pairs: BTreeMap::new(),
     };
     for pair in set.pairs.iter().filter(|pair| ids.contains(&pair.current)) {

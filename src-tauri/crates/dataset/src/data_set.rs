@@ -3,6 +3,7 @@ use std::path::PathBuf;
 
 use chrono::NaiveDate;
 
+use crate::vocabulary::folded;
 use crate::{Finding, Observed, Progression, Side, Split};
 
 pub(crate) const STUDIES_FILE: &str = "studies.csv";
@@ -33,6 +34,8 @@ pub struct Study {
     pub study_id: String,
     /// Joined to the data set's folder. The file may be missing.
     pub image: PathBuf,
+    /// A picture of the image's size, in which 80 is the right lung, 160 the left and 240 the heart.
+    pub mask: Option<PathBuf>,
     pub date: Option<NaiveDate>,
     /// Orders a patient's studies where dates are unknown or equal.
     pub order: Option<i64>,
@@ -78,6 +81,7 @@ impl Study {
             patient_id: patient_id.to_owned(),
             study_id: study_id.to_owned(),
             image,
+            mask: None,
             date: None,
             order: None,
             view: None,
@@ -96,26 +100,40 @@ impl Study {
     }
 
     pub fn labelled(&self, finding: Finding) -> bool {
+        self.has_label(finding.name())
+    }
+
+    /// `name` is a finding or any other label, such as `emphysema`.
+    pub fn has_label(&self, name: &str) -> bool {
         // A label may itself hold a comma ("Hernia, Hiatal"), so commas separate only when looking for a finding.
-        self.labels.iter().flat_map(|label| label.split(',')).any(|label| names(label, finding))
+        self.labels.iter().flat_map(|label| label.split(',')).any(|label| names(label, name))
     }
 
     /// The findings among its labels, each with the side on which its own among `boxes` lie.
     pub fn observed(&self, boxes: &[Region]) -> Vec<Observed> {
         let own = || boxes.iter().filter(|region| region.study_id == self.study_id);
         let side = |finding| own().filter(|it| it.shows(finding)).map(Region::side).reduce(Side::joined);
-        let labelled = Finding::ALL.into_iter().filter(|&finding| self.labelled(finding));
+        let labelled = Finding::LABELLED.into_iter().filter(|&finding| self.labelled(finding));
         labelled.map(|finding| Observed { finding, side: side(finding), severity: None }).collect()
     }
 }
 
 impl Region {
     pub fn shows(&self, finding: Finding) -> bool {
-        names(&self.finding, finding)
+        self.has_label(finding.name())
+    }
+
+    /// See [`Study::has_label`].
+    pub fn has_label(&self, name: &str) -> bool {
+        names(&self.finding, name)
+    }
+
+    pub fn contains(&self, [x, y]: [f32; 2]) -> bool {
+        (0.0..=self.width).contains(&(x - self.x)) && (0.0..=self.height).contains(&(y - self.y))
     }
 
     /// A frontal film faces the reader: the image's left is the patient's right.
-    fn side(&self) -> Side {
+    pub fn side(&self) -> Side {
         if self.x < 0.5 - MIDLINE_MARGIN && self.x + self.width > 0.5 + MIDLINE_MARGIN {
             Side::Both
         } else if self.x + self.width / 2.0 < 0.5 {
@@ -126,8 +144,12 @@ impl Region {
     }
 }
 
-fn names(label: &str, finding: Finding) -> bool {
-    label.parse::<Finding>().is_ok_and(|named| named == finding)
+/// Whether `label` is the finding `name` or a kind of it, as consolidation is of opacity.
+fn names(label: &str, name: &str) -> bool {
+    match (label.parse::<Finding>(), name.parse::<Finding>()) {
+        (Ok(labelled), Ok(finding)) => labelled == finding || labelled.on_film() == finding,
+        _ => folded(label) == folded(name),
+    }
 }
 
 impl DataSet {

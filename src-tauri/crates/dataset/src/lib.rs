@@ -22,5 +22,5 @@ pub use data_set::{DataSet, Pair, Region, Study};
 pub use error::Error;
 pub use observation::Observation;
 pub use table::{Row, Table};
-pub use vocabulary::{Finding, Progression, Severity, Side, Split, UnknownWord};
+pub use vocabulary::{Finding, Progression, Severity, Side, Split, UnknownWord, Zone};
 pub use write::write_table;

@@ -49,6 +49,7 @@ impl From<Finding> for Observation {
             Finding::Consolidation => Observation::Consolidation,
             Finding::Edema => Observation::Edema,
             Finding::Effusion => Observation::PleuralEffusion,
+            Finding::Opacity => Observation::LungOpacity,
             Finding::Pneumonia => Observation::Pneumonia,
             Finding::Pneumothorax => Observation::Pneumothorax,
         }

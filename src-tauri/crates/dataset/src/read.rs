@@ -114,6 +114,7 @@ fn studies(table: &Table, splits: &StatedSplits, folder: &Path) -> Result<Vec<St
             patient_id: patient_id.to_owned(),
             study_id: row.id("study_id")?.to_owned(),
             image: images.resolve(row.required("image")?),
+            mask: row.optional("mask").map(|mask| images.resolve(mask)),
             date: moment.map(|moment| moment.date),
             order: order(row)?.or(second_of_day),
             view: row.code("view"),

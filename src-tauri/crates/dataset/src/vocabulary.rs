@@ -59,7 +59,7 @@ macro_rules! words {
 }
 
 words! {
-    /// What the models are trained to see.
+    /// What reports are read for. A model's folder says which of them, or which other labels, it knows.
     Finding, "known finding", {
         Atelectasis = "atelectasis" | "pulmonaryatelectasis",
         Cardiomegaly = "cardiomegaly",
@@ -68,6 +68,7 @@ words! {
         Effusion = "effusion" | "pleuraleffusion",
         Pneumonia = "pneumonia",
         Pneumothorax = "pneumothorax",
+        Opacity = "opacity" | "lungopacity" | "infiltration" | "infiltrate",
     }
 }
 
@@ -90,6 +91,15 @@ words! {
 }
 
 words! {
+    /// A third of a lung's height.
+    Zone, "zone", {
+        Upper = "upper",
+        Middle = "middle",
+        Lower = "lower",
+    }
+}
+
+words! {
     /// Ordered from least to most.
     Severity, "severity", {
         Mild = "mild",
@@ -108,9 +118,25 @@ words! {
 }
 
 impl Finding {
+    /// The findings that reports are composed from and scored on. Opacity overlaps two of them.
+    pub const LABELLED: [Finding; 7] = [
+        Finding::Atelectasis,
+        Finding::Cardiomegaly,
+        Finding::Consolidation,
+        Finding::Edema,
+        Finding::Effusion,
+        Finding::Pneumonia,
+        Finding::Pneumothorax,
+    ];
+
     /// The findings whose progression is judged between two studies.
     pub const TRACKED: [Finding; 5] =
         [Finding::Consolidation, Finding::Edema, Finding::Effusion, Finding::Pneumonia, Finding::Pneumothorax];
+
+    /// What a film shows of it: consolidation and pneumonia cannot be told apart there.
+    pub fn on_film(self) -> Finding {
+        if matches!(self, Finding::Consolidation | Finding::Pneumonia) { Finding::Opacity } else { self }
+    }
 }
 
 impl Progression {

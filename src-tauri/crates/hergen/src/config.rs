@@ -1,12 +1,17 @@
-use nn::{EncoderConfig, Error, Published, Result, StackConfig};
+use dataset::Finding;
+use nn::{Architecture, EncoderConfig, Error, Identity, Input, Published, Result, StackConfig};
 use serde::{Deserialize, Serialize};
-
-use crate::objective::FINDINGS;
 
 /// A model's architecture, as stored in its `config.json`. The recipes in `models/` explain each setting.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Config {
+    /// Those that its tensors have a row for. A model of format 1 names none, and has these seven.
+    #[serde(default = "labelled")]
+    pub findings: Vec<Finding>,
+    /// Whether it refines sight's findings into a plan, and words that. Otherwise the decoder is free.
+    #[serde(default, skip_serializing_if = "nn::is_default")]
+    pub plan: bool,
     pub encoder: EncoderConfig,
     pub projection: ProjectionConfig,
     /// The matrix that the projection's last layer started from.
@@ -32,6 +37,10 @@ pub struct Config {
     pub decoding: DecodingConfig,
     #[serde(default)]
     pub benchmark: Option<Benchmark>,
+}
+
+fn labelled() -> Vec<Finding> {
+    Finding::LABELLED.into()
 }
 
 /// The protocol of published results: the model learns and is scored on cleaned Findings, by plain beam search.
@@ -79,7 +88,7 @@ pub enum DateScale {
     Logarithmic,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct DecodingConfig {
     pub beams: usize,
@@ -88,12 +97,24 @@ pub struct DecodingConfig {
     pub negation_penalty: f32,
     /// Added to the finding maps' scores before the decoder reads them: each finding's own operating point.
     #[serde(default, skip_serializing_if = "nn::is_default")]
-    pub finding_shifts: [f32; FINDINGS],
+    pub finding_shifts: Vec<f32>,
 }
 
 impl Config {
+    /// A benchmark is run as its papers ran it, with a free decoder.
+    pub fn follows_plan(&self) -> bool {
+        self.plan && self.benchmark.is_none()
+    }
+
+    pub fn identity(&self) -> Identity {
+        let mut identity = Identity::of(Architecture::Hergen).with_findings(&self.findings);
+        identity.inputs.extend([Input::PriorReports, Input::Plan].into_iter().filter(|_| self.follows_plan()));
+        identity
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
         let rules = [
+            (!self.findings.is_empty(), "findings must name at least one finding"),
             (self.history.width == self.decoder.width, "The history and the decoder need the same width"),
             (self.max_studies >= 1, "max_studies must be at least 1"),
             (self.max_tokens >= 8, "max_tokens must be at least 8"),

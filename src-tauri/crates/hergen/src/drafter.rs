@@ -6,7 +6,7 @@ use nn::{
 };
 use nn::{Tensors, Vocabulary, Weights};
 
-use crate::{Config, Hergen, Timelines};
+use crate::{Config, Hergen, Seen, Timelines};
 
 /// One study of a timeline.
 #[derive(Clone, Copy)]
@@ -25,8 +25,8 @@ pub struct Request<'a> {
 }
 
 pub struct Drafter {
-    model: Hergen,
-    device: Device,
+    pub(crate) model: Hergen,
+    pub(crate) device: Device,
 }
 
 impl Drafter {
@@ -49,6 +49,11 @@ impl Drafter {
         self.model.config.max_studies - 1
     }
 
+    /// Whether it drafts by [`Drafter::account`] and [`Drafter::word`], and not freely by [`Drafter::draft`].
+    pub fn follows_plan(&self) -> bool {
+        self.model.config.follows_plan()
+    }
+
     /// Drafts the last of `visits`; see [`Request`].
     pub fn draft(&self, visits: &[Visit], banned_words: &[&str]) -> Result<Draft> {
         Ok(self.draft_batch(&[Request { visits, banned_words }])?.remove(0))
@@ -56,18 +61,10 @@ impl Drafter {
 
     pub fn draft_batch(&self, requests: &[Request]) -> Result<Vec<Draft>> {
         let Hergen { config, vocabulary, decoder, .. } = &self.model;
-        let pass = Pass::inference();
-        let windows =
-            requests.iter().map(|request| &request.visits[request.visits.len().saturating_sub(config.max_studies)..]);
-        let features = Features::stack(windows.clone().flatten().map(|visit| visit.features))?;
-        let days = windows.clone().map(|window| window.iter().map(|visit| visit.day).collect()).collect();
-        let timelines = Timelines { features: Features::upload(&features, &self.device)?, days };
-        let tokens = self.model.represent(&timelines, true, &pass)?; // (images, tokens, width)
-        let last_images = windows.scan(0, |end, window| {
-            *end += window.len() as u32;
-            Some(*end - 1)
-        });
-        let source = tokens.index_select(&Tensor::from_iter(last_images, &self.device)?, 0)?;
+        let (timelines, last_images) =
+            self.timelines(requests.iter().map(|request| request.visits), |visit| (*visit, None))?;
+        let tokens = self.model.represent(&timelines, true, &Pass::inference())?; // (images, tokens, width)
+        let source = tokens.index_select(&last_images, 0)?;
 
         let (begin, end) = (vocabulary.begin, vocabulary.end);
         let search = BeamSearch { beams: config.decoding.beams, max_tokens: config.max_tokens, begin, end };
@@ -76,6 +73,25 @@ impl Drafter {
             ReportRules { vocabulary, requests, negation: &negation, penalty: config.decoding.negation_penalty };
         let reports = decoder.generate(&source, &search, &rules)?;
         reports.iter().map(|report| Draft::spell(report, vocabulary)).collect()
+    }
+
+    /// The latest studies of each of `patients` that the model has room for, and the number of each one's last image.
+    pub(crate) fn timelines<'a, Study: 'a>(
+        &self,
+        patients: impl Iterator<Item = &'a [Study]>,
+        read: impl Fn(&'a Study) -> (Visit<'a>, Option<Seen>),
+    ) -> Result<(Timelines, Tensor)> {
+        let (mut images, mut days, mut seen, mut last_images) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        for studies in patients {
+            let window = studies[studies.len().saturating_sub(self.model.config.max_studies)..].iter().map(&read);
+            let (visits, known): (Vec<_>, Vec<_>) = window.unzip();
+            images.extend(visits.iter().map(|visit| visit.features));
+            days.push(visits.iter().map(|visit| visit.day).collect());
+            seen.extend(known.into_iter().flatten());
+            last_images.push(images.len() as u32 - 1);
+        }
+        let features = Features::upload(&Features::stack(images)?, &self.device)?;
+        Ok((Timelines { features, days, seen }, Tensor::new(last_images, &self.device)?))
     }
 }
 

@@ -1,4 +1,4 @@
-//! The date embedding and the group causal transformer.
+//! The date embedding and the group causal transformer: the paper's equations 1 to 3, with our bias by lag.
 
 use candle_core::Tensor;
 use nn::{BlockStyle, Embedding, Init, MASKED, Pass, Result, Stack, Weights};

@@ -5,17 +5,20 @@
 
 mod config;
 mod drafter;
-mod finding_maps;
 mod history;
 mod model;
 mod objective;
+mod planned;
 mod projection;
+mod refinement;
 
 pub use config::{Benchmark, Config, DateScale, DecodingConfig};
 pub use drafter::{Drafter, Request, Visit};
 pub use model::{Hergen, Timelines};
 pub use nn::{Draft, Sentence};
 pub use objective::{Labels, Objective, Target};
+pub use planned::{Observed, Reading, Worded, Wording};
+pub use refinement::Seen;
 
 /// The model that is built into the binary.
 pub fn starter() -> nn::Result<nn::ModelFolder> {

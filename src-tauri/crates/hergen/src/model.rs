@@ -4,11 +4,11 @@ use nn::{
     as_part,
 };
 
-use crate::Config;
-use crate::finding_maps::Evidence;
 use crate::history::History;
 use crate::objective::LABEL_CLASSES;
-use crate::projection::Projection;
+use crate::projection::{Evidence, Projection};
+use crate::refinement::Refinement;
+use crate::{Config, Seen};
 
 /// A batch of patients' studies.
 pub struct Timelines {
@@ -16,6 +16,16 @@ pub struct Timelines {
     pub features: Tensor,
     /// For each patient, each study's day, from any epoch.
     pub days: Vec<Vec<Option<i64>>>,
+    /// One for each image; or none, and then a model that follows a plan reads the images alone.
+    pub seen: Vec<Seen>,
+}
+
+impl Timelines {
+    /// Each of `seen`, with its patient's earlier ones.
+    pub(crate) fn with_pasts(&self) -> impl Iterator<Item = (&Seen, &[Seen])> {
+        let priors = self.days.iter().flat_map(|days| 0..days.len());
+        self.seen.iter().enumerate().zip(priors).map(|((image, now), priors)| (now, &self.seen[image - priors..image]))
+    }
 }
 
 pub struct Hergen {
@@ -25,6 +35,7 @@ pub struct Hergen {
     backbone: Option<Backbone>,
     projection: Projection,
     history: History,
+    pub(crate) refinement: Option<Refinement>,
     pub(crate) decoder: Decoder,
     // The rest serves training alone. It is stored all the same, so that fine-tuning goes on where training ended.
     pub(crate) text_encoder: TextEncoder,
@@ -43,6 +54,10 @@ impl Hergen {
             backbone: Backbone::within(weights, &config.encoder)?,
             projection: Projection::new(&weights.at("projection"), config)?,
             history: History::new(&weights.at("history"), config)?,
+            refinement: config
+                .follows_plan()
+                .then(|| Refinement::new(&weights.at("refinement"), config))
+                .transpose()?,
             decoder: Decoder::new(&weights.at("decoder"), &config.decoder, vocabulary.size(), config.max_tokens)?,
             text_encoder: TextEncoder::new(
                 &weights.at("text_encoder"),
@@ -52,7 +67,7 @@ impl Hergen {
             )?,
             image_alignment: Linear::new(&weights.at("image_alignment"), width, aligned)?,
             text_alignment: Linear::new(&weights.at("text_alignment"), config.text_encoder.width, aligned)?,
-            label_head: Linear::new(&weights.at("label_head"), width, LABEL_CLASSES)?,
+            label_head: Linear::new(&weights.at("label_head"), width, config.findings.len() * LABEL_CLASSES)?,
         })
     }
 
@@ -102,6 +117,10 @@ impl Hergen {
             )));
         }
         let (tokens, evidence) = self.projection.forward(&timelines.features, pass)?;
+        let tokens = match self.refinement.as_ref().filter(|_| !timelines.seen.is_empty()) {
+            Some(refinement) => tokens.broadcast_add(&refinement.embed(timelines)?)?,
+            None => tokens,
+        };
         let tokens =
             if history { self.history.forward(&tokens, &timelines.days, pass) } else { self.history.bypass(&tokens) };
         Ok((tokens?, evidence))

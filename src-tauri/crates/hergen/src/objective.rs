@@ -1,14 +1,15 @@
-//! What training minimises: the paper's equations 4 and 5, and our auxiliary label loss.
+//! What training minimises: the paper's equations 4 and 5, and our auxiliary losses on labels.
 
-use candle_core::{DType, Tensor};
+use candle_core::Tensor;
 use nn::losses::{Term, contrastive, cross_entropy, matching_targets, negative_log_likelihood, unit};
 use nn::{Pass, Result};
+use plan::Piece;
 
 use crate::{Hergen, Timelines};
 
-pub(crate) const FINDINGS: usize = 7;
 const CHANGES: usize = 5;
-pub(crate) const LABEL_CLASSES: usize = FINDINGS * (2 + CHANGES);
+/// For each finding: absent or present, and each kind of change.
+pub(crate) const LABEL_CLASSES: usize = 2 + CHANGES;
 
 /// Which parts of the objective a stage of the curriculum uses.
 #[derive(Clone, Copy, Debug)]
@@ -19,12 +20,12 @@ pub struct Objective {
     pub temperature: f64,
 }
 
-/// What a report says of each finding.
-#[derive(Clone, Copy, Debug, Default)]
+/// What a report says of each of [`crate::Config::findings`].
+#[derive(Clone, Debug, Default)]
 pub struct Labels {
-    pub present: [bool; FINDINGS],
+    pub present: Vec<bool>,
     /// Which of the five kinds of change it states, if any.
-    pub change: [Option<usize>; FINDINGS],
+    pub change: Vec<Option<usize>>,
 }
 
 /// One study's report.
@@ -34,11 +35,13 @@ pub struct Target {
     pub impression: String,
     pub labels: Labels,
     /// For each finding that has a box: how much of it each patch holds, summing to one.
-    pub regions: [Option<Vec<f32>>; FINDINGS],
+    pub regions: Vec<Option<Vec<f32>>>,
+    /// What a model that follows a plan learns to write, in place of the whole report.
+    pub pieces: Vec<(Piece, String)>,
 }
 
 impl Hergen {
-    /// `targets` has one entry for each image of `timelines`.
+    /// The terms of equation 5, and ours. `targets` has one entry for each image of `timelines`.
     pub fn loss(
         &self,
         timelines: &Timelines,
@@ -60,6 +63,11 @@ impl Hergen {
                 value: self.label_loss(&pooled, targets)?,
             });
             terms.extend(evidence.map(|evidence| evidence.loss(targets, objective.label_weight)).transpose()?);
+            if let Some(refinement) =
+                self.refinement.as_ref().filter(|_| objective.history && !timelines.seen.is_empty())
+            {
+                terms.push(refinement.loss(&pooled, timelines, targets, objective.label_weight)?);
+            }
         }
         Ok(terms)
     }
@@ -74,15 +82,44 @@ impl Hergen {
         Ok([&[vocabulary.begin], &findings[..], &[vocabulary.separator], &impression[..], &[vocabulary.end]].concat())
     }
 
-    fn report_loss(&self, tokens: &Tensor, targets: &[Target], pass: &Pass) -> Result<Tensor> {
-        let reports = targets.iter().map(|target| self.tokenise(target)).collect::<Result<Vec<_>>>()?;
-        let ids = self.vocabulary.pad(&reports, tokens.device())?; // (images, longest)
-        let steps = ids.dim(1)? - 1;
-        let (read, expected) = (ids.narrow(1, 0, steps)?, ids.narrow(1, 1, steps)?);
-        let predicted = self.decoder.start(tokens)?.logits(&read, pass)?; // (images, steps, vocabulary)
-        negative_log_likelihood(&predicted, &expected, &expected.ne(self.vocabulary.padding)?.to_dtype(DType::F32)?)
+    /// What follows `[BOS]` before the decoder writes a piece.
+    pub(crate) fn prompt(&self, piece: &Piece) -> Result<Vec<u32>> {
+        let mut prompt = self.vocabulary.encode(&piece.prompt())?;
+        prompt.truncate(self.config.max_tokens / 2);
+        prompt.push(self.vocabulary.separator);
+        Ok(prompt)
     }
 
+    fn report_loss(&self, tokens: &Tensor, targets: &[Target], pass: &Pass) -> Result<Tensor> {
+        let (vocabulary, device) = (&self.vocabulary, tokens.device());
+        // Each text with its image, and the length of the prompt that it is not asked to predict.
+        let (mut texts, mut images, mut prompted) = (Vec::new(), Vec::new(), Vec::new());
+        for (target, image) in targets.iter().zip(0_u32..) {
+            if !self.config.follows_plan() {
+                texts.push(self.tokenise(target)?);
+                images.push(image);
+                prompted.push(0);
+            }
+            for (piece, wording) in &target.pieces {
+                let (prompt, mut words) = (self.prompt(piece)?, vocabulary.encode(wording)?);
+                words.truncate(self.config.max_tokens - prompt.len() - 1);
+                texts.push([&[vocabulary.begin], &prompt[..], &words[..], &[vocabulary.end]].concat());
+                images.push(image);
+                prompted.push(prompt.len());
+            }
+        }
+        let ids = vocabulary.pad(&texts, device)?; // (texts, longest)
+        let steps = ids.dim(1)? - 1;
+        let (read, expected) = (ids.narrow(1, 0, steps)?, ids.narrow(1, 1, steps)?);
+        let source = tokens.index_select(&Tensor::new(images, device)?, 0)?;
+        let predicted = self.decoder.start(&source)?.logits(&read, pass)?; // (texts, steps, vocabulary)
+        let counted = texts.iter().zip(prompted).flat_map(|(text, prompted)| {
+            (0..steps).map(move |step| f32::from((prompted..text.len() - 1).contains(&step)))
+        });
+        negative_log_likelihood(&predicted, &expected, &Tensor::from_vec(counted.collect(), expected.shape(), device)?)
+    }
+
+    /// Equation 4.
     fn alignment_loss(&self, pooled: &Tensor, targets: &[Target], temperature: f64, pass: &Pass) -> Result<Tensor> {
         let reports: Vec<String> =
             targets.iter().map(|target| format!("{} {}", target.findings, target.impression)).collect();
@@ -95,7 +132,7 @@ impl Hergen {
 
     /// The few words that depend on the image are a small part of a report's loss; this gives them a signal of their own.
     fn label_loss(&self, pooled: &Tensor, targets: &[Target]) -> Result<Tensor> {
-        let logits = self.label_head.forward(pooled)?.reshape((targets.len() * FINDINGS, 2 + CHANGES))?;
+        let logits = self.label_head.forward(pooled)?.reshape(((), LABEL_CLASSES))?;
         let part = |first: usize, classes: usize, truth: Vec<Option<usize>>| {
             let one_hot =
                 truth.iter().flat_map(|truth| (0..classes).map(move |class| f32::from(*truth == Some(class))));
@@ -103,8 +140,8 @@ impl Hergen {
             cross_entropy(&logits.narrow(1, first, classes)?, &one_hot)
         };
         let presence =
-            targets.iter().flat_map(|target| target.labels.present).map(|present| Some(usize::from(present)));
-        let change = targets.iter().flat_map(|target| target.labels.change);
+            targets.iter().flat_map(|target| &target.labels.present).map(|&present| Some(usize::from(present)));
+        let change = targets.iter().flat_map(|target| target.labels.change.clone());
         Ok((part(0, 2, presence.collect())? + part(2, CHANGES, change.collect())?)?)
     }
 }

@@ -16,6 +16,15 @@ pub struct BeamSearch {
 
 /// What the caller adds to the model's own preferences.
 pub trait Rules {
+    /// Ends a search once no beam can beat its best text. `transformers` waits until as many texts as beams have ended,
+    /// which is never where the rules let only one end.
+    const ONE_TEXT_SUFFICES: bool = false;
+
+    /// The tokens that the text numbered `text` has to start with.
+    fn prompt(&self, _text: usize) -> &[u32] {
+        &[]
+    }
+
     /// Changes the scores of the next token, which start as its log-probabilities.
     fn adjust(&self, _scores: &mut [f32]) {}
 
@@ -80,7 +89,11 @@ impl BeamSearch {
     }
 
     /// `next`: this text's (beams, vocabulary) log-probabilities.
-    fn advance(&self, search: &mut Search, text: usize, next: &[f32], length: usize, rules: &impl Rules) {
+    fn advance<R: Rules>(&self, search: &mut Search, text: usize, next: &[f32], length: usize, rules: &R) {
+        if let (Some(&given), [beam]) = (rules.prompt(text).get(length - 1), &mut search.live[..]) {
+            beam.text.tokens.push(given);
+            return beam.text.probabilities.push(1.0);
+        }
         let vocabulary = next.len() / self.beams;
         let (ranked, mut candidates) = (2 * self.beams + SPARE_CANDIDATES, Vec::new());
         for ((index, beam), row) in search.live.iter().enumerate().zip(next.chunks(vocabulary)) {
@@ -113,7 +126,8 @@ impl BeamSearch {
             }
         }
         search.finished.sort_by(|a, b| b.0.total_cmp(&a.0));
-        if let (Some(best), Some((worst_kept, _))) = (search.live.first(), search.finished.get(self.beams - 1))
+        let kept = if R::ONE_TEXT_SUFFICES { 1 } else { self.beams };
+        if let (Some(best), Some((worst_kept, _))) = (search.live.first(), search.finished.get(kept - 1))
             && best.score / length as f32 <= *worst_kept
         {
             search.live.clear();

@@ -1,5 +1,5 @@
-//! A model as it is stored: `config.json`, `model.safetensors`, `tokenizer.json` and the card, `README.md`. A
-//! model whose text encoder has a vocabulary of its own also has `text_tokenizer.json`.
+//! A model as it is stored: `config.json`, `model.safetensors` and the card, `README.md`. A model that reads or writes
+//! text also has `tokenizer.json`, and one whose text encoder has a vocabulary of its own `text_tokenizer.json`.
 
 use std::borrow::Cow;
 use std::io::Write;
@@ -11,40 +11,20 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use crate::{Error, Result, TensorFile, Tensors, Vocabulary};
+use crate::{Architecture, Error, Identity, Result, TensorFile, Tensors, Vocabulary};
 
-const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION: u32 = 2;
 const CONFIG: &str = "config.json";
 const WEIGHTS: &str = "model.safetensors";
 const TOKENIZER: &str = "tokenizer.json";
 const TEXT_TOKENIZER: &str = "text_tokenizer.json";
 const CARD: &str = "README.md";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Architecture {
-    Hergen,
-    Protrans,
-    Captioner,
-    Cxrmate,
-}
-
-impl std::fmt::Display for Architecture {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        out.write_str(match self {
-            Self::Hergen => "HERGen",
-            Self::Protrans => "ProTrans",
-            Self::Captioner => "captioner",
-            Self::Cxrmate => "CXRMate",
-        })
-    }
-}
-
 /// The contents of a model folder's files.
 pub struct ModelFiles {
     pub config: Cow<'static, [u8]>,
     pub weights: TensorFile,
-    pub tokenizer: Cow<'static, [u8]>,
+    pub tokenizer: Option<Cow<'static, [u8]>>,
     pub text_tokenizer: Option<Cow<'static, [u8]>>,
     pub card: Cow<'static, str>,
 }
@@ -54,9 +34,15 @@ pub struct ModelFiles {
 macro_rules! embed_model {
     ($folder:literal) => {
         $crate::ModelFiles {
+            tokenizer: Some(include_bytes!(concat!($folder, "/tokenizer.json")).as_slice().into()),
+            ..$crate::embed_model!($folder, wordless)
+        }
+    };
+    ($folder:literal, wordless) => {
+        $crate::ModelFiles {
             config: include_bytes!(concat!($folder, "/config.json")).as_slice().into(),
             weights: include_bytes!(concat!($folder, "/model.safetensors")).as_slice().into(),
-            tokenizer: include_bytes!(concat!($folder, "/tokenizer.json")).as_slice().into(),
+            tokenizer: None,
             text_tokenizer: None,
             card: include_str!(concat!($folder, "/README.md")).into(),
         }
@@ -66,9 +52,39 @@ macro_rules! embed_model {
 #[derive(Serialize, Deserialize)]
 struct Config {
     format_version: u32,
+    #[serde(flatten)]
+    identity: Identity,
+    model: Value,
+    scores: Value,
+}
+
+#[derive(Deserialize)]
+struct ConfigOfFormat1 {
     architecture: Architecture,
     model: Value,
     scores: Value,
+}
+
+impl Config {
+    fn read(json: &[u8]) -> Result<Self> {
+        // The version is read alone first: a newer format may differ in anything else.
+        #[derive(Deserialize)]
+        struct Version {
+            format_version: u32,
+        }
+        let Version { format_version } = serde_json::from_slice(json).map_err(Error::damaged(CONFIG))?;
+        match format_version {
+            ..=1 => serde_json::from_slice(json).map(|ConfigOfFormat1 { architecture, model, scores }| Self {
+                format_version,
+                identity: Identity::of(architecture),
+                model,
+                scores,
+            }),
+            FORMAT_VERSION => serde_json::from_slice(json),
+            found => return Err(Error::NewerFormat { found, known: FORMAT_VERSION }),
+        }
+        .map_err(Error::damaged(CONFIG))
+    }
 }
 
 #[derive(Clone)]
@@ -87,16 +103,12 @@ impl ModelFolder {
             let path = folder.join(name);
             std::fs::read(&path).map_err(Error::file(&path))
         };
+        let optional = |name: &str| folder.join(name).exists().then(|| read(name).map(Cow::from)).transpose();
         let files = ModelFiles {
             config: read(CONFIG)?.into(),
             weights: TensorFile::open(&folder.join(WEIGHTS))?,
-            tokenizer: read(TOKENIZER)?.into(),
-            text_tokenizer: folder
-                .join(TEXT_TOKENIZER)
-                .exists()
-                .then(|| read(TEXT_TOKENIZER))
-                .transpose()?
-                .map(Into::into),
+            tokenizer: optional(TOKENIZER)?,
+            text_tokenizer: optional(TEXT_TOKENIZER)?,
             card: String::from_utf8_lossy(&read(CARD)?).into_owned().into(),
         };
         let folder = folder.canonicalize().map_err(Error::file(folder))?;
@@ -104,44 +116,31 @@ impl ModelFolder {
     }
 
     pub fn embedded(name: &str, files: ModelFiles) -> Result<Self> {
-        // The version is read alone first: a newer format may differ in anything else.
-        #[derive(Deserialize)]
-        struct Version {
-            format_version: u32,
-        }
-        let Version { format_version } = serde_json::from_slice(&files.config).map_err(Error::damaged(CONFIG))?;
-        if format_version > FORMAT_VERSION {
-            return Err(Error::NewerFormat { found: format_version, known: FORMAT_VERSION });
-        }
-        let config: Config = serde_json::from_slice(&files.config).map_err(Error::damaged(CONFIG))?;
+        let config = Config::read(&files.config)?;
         let mut hash = Sha256::new().chain_update(&files.config);
         files.weights.add_to(&mut hash).map_err(Error::damaged(WEIGHTS))?;
-        let hash = hex::encode(hash.chain_update(&files.tokenizer).finalize());
+        let hash = hex::encode(hash.chain_update(files.tokenizer.as_deref().unwrap_or_default()).finalize());
         Ok(Self(Arc::new(Contents { name: name.to_owned(), hash, config, files })))
     }
 
     /// Writes a model folder. `config.json` comes last, so a new folder is never a model before it is whole.
     pub fn write(
         folder: &Path,
-        (architecture, model): (Architecture, &impl Serialize),
+        (identity, model): (Identity, &impl Serialize),
         tensors: &Tensors,
-        vocabulary: &Vocabulary,
+        vocabulary: Option<&Vocabulary>,
         (scores, card): (Value, &str),
     ) -> Result<()> {
         // By way of text, so that an `f32` keeps its short spelling.
         let model = serde_json::to_string(model).and_then(|text| serde_json::from_str(&text));
-        let config = Config {
-            format_version: FORMAT_VERSION,
-            architecture,
-            model: model.map_err(Error::damaged(CONFIG))?,
-            scores,
-        };
+        let config =
+            Config { format_version: FORMAT_VERSION, identity, model: model.map_err(Error::damaged(CONFIG))?, scores };
         let config = serde_json::to_string_pretty(&config).map_err(Error::damaged(CONFIG))? + "\n";
         let weights = safetensors::serialize(tensors, None).map_err(Error::damaged(WEIGHTS))?;
         write_atomically(&folder.join(WEIGHTS), &weights)?;
-        write_atomically(&folder.join(TOKENIZER), vocabulary.to_json()?.as_bytes())?;
-        if let Some(second) = &vocabulary.second {
-            write_atomically(&folder.join(TEXT_TOKENIZER), second.to_json()?.as_bytes())?;
+        let vocabularies = std::iter::successors(vocabulary, |first| first.second.as_deref());
+        for (name, vocabulary) in [TOKENIZER, TEXT_TOKENIZER].into_iter().zip(vocabularies) {
+            write_atomically(&folder.join(name), vocabulary.to_json()?.as_bytes())?;
         }
         write_atomically(&folder.join(CARD), card.as_bytes())?;
         write_atomically(&folder.join(CONFIG), config.as_bytes())
@@ -174,7 +173,16 @@ impl ModelFolder {
     }
 
     pub fn architecture(&self) -> Architecture {
-        self.0.config.architecture
+        self.identity().architecture
+    }
+
+    pub fn identity(&self) -> &Identity {
+        &self.0.config.identity
+    }
+
+    /// Whether it has a [`ModelFolder::vocabulary`].
+    pub fn has_words(&self) -> bool {
+        self.0.files.tokenizer.is_some()
     }
 
     /// What the trainer measured: `[{"data", "split", "synthetic", "scores": [..]}]`.
@@ -202,6 +210,7 @@ impl ModelFolder {
 
     pub fn vocabulary(&self) -> Result<Vocabulary> {
         let ModelFiles { tokenizer, text_tokenizer, .. } = &self.0.files;
+        let tokenizer = tokenizer.as_deref().ok_or_else(|| Error::damaged(TOKENIZER)("it is missing"))?;
         let mut vocabulary = Vocabulary::from_json(tokenizer)?;
         vocabulary.second = text_tokenizer.as_deref().map(Vocabulary::from_json).transpose()?.map(Box::new);
         Ok(vocabulary)

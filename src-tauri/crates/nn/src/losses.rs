@@ -31,6 +31,16 @@ pub fn cross_entropy(logits: &Tensor, weights: &Tensor) -> Result<Tensor> {
     Ok(((log_softmax(logits)? * weights)?.sum_all()?.neg()? / total)?)
 }
 
+/// The mean cross-entropy of `logits` of any shape with their `targets` in 0..1, over the places that have one.
+pub fn binary_cross_entropy(logits: &Tensor, targets: impl Iterator<Item = Option<f32>>) -> Result<Tensor> {
+    let (counted, targets): (Vec<f32>, Vec<f32>) =
+        targets.map(|it| (f32::from(it.is_some()), it.unwrap_or(0.0))).unzip();
+    let total = f64::from(counted.iter().sum::<f32>().max(1.0));
+    let [counted, targets] = [counted, targets].map(|values| Tensor::from_vec(values, logits.shape(), logits.device()));
+    let softplus = (logits.relu()? + (logits.abs()?.neg()?.exp()? + 1.0)?.log()?)?;
+    Ok((((softplus * counted?)? - (logits * targets?)?)?.sum_all()? / total)?)
+}
+
 /// The mean negative log-probability of `targets`: (..), under `logits`: (.., classes), over the places where
 /// `counted`: (..) is one.
 pub fn negative_log_likelihood(logits: &Tensor, targets: &Tensor, counted: &Tensor) -> Result<Tensor> {

@@ -2,8 +2,11 @@
 
 use candle_core::{D, Device, Tensor};
 
-use crate::Result;
 use crate::kernels::log_softmax;
+use crate::{Framing, Result};
+
+/// Cells of a map along the picture's long side, for each patch.
+const CELLS_PER_PATCH: usize = 2;
 
 /// Replaces each patch's value by the mean over it and its neighbours. A finding covers several patches, and noise one.
 pub struct Blur {
@@ -30,4 +33,35 @@ impl Blur {
 /// A soft maximum over the patches: (.., patches) to (.., 1).
 pub fn log_sum_exp(maps: &Tensor) -> Result<Tensor> {
     Ok((maps.narrow(D::Minus1, 0, 1)? - log_softmax(maps)?.narrow(D::Minus1, 0, 1)?)?)
+}
+
+/// (images, patches, width) to (images, width). A product, because candle's mean over a middle axis is several times slower.
+pub fn mean_patch(patches: &Tensor) -> Result<Tensor> {
+    let (images, count, _) = patches.dims3()?;
+    Ok(Tensor::full(1.0 / count as f32, (images, 1, count), patches.device())?.matmul(patches)?.squeeze(1)?)
+}
+
+/// The centres of a grid's cells, row by row, as `[x, y]` fractions.
+pub fn cell_centres([columns, rows]: [usize; 2]) -> impl Iterator<Item = [f32; 2]> + Clone {
+    let centre = |at: usize, count: usize| (at as f32 + 0.5) / count as f32;
+    (0..rows).flat_map(move |row| (0..columns).map(move |column| [centre(column, columns), centre(row, rows)]))
+}
+
+/// Interpolates `values`: (side, side), at a point of the square that they cover.
+pub fn sample(values: &[f32], point: [f32; 2]) -> f32 {
+    let side = values.len().isqrt();
+    let [x, y] = point.map(|at| (at * side as f32 - 0.5).clamp(0.0, (side - 1) as f32));
+    let (left, top) = (x as usize, y as usize);
+    let (across, down) = (x - left as f32, y - top as f32);
+    let row =
+        |y: usize| values[y * side + left] * (1.0 - across) + values[y * side + (left + 1).min(side - 1)] * across;
+    row(top) * (1.0 - down) + row((top + 1).min(side - 1)) * down
+}
+
+/// Undoes the preprocessing: samples `values`: (grid, grid), over the model's square, at rows of cells that tile the
+/// picture alone.
+pub fn over_picture(values: &[f32], framing: Framing) -> Vec<Vec<f32>> {
+    let size @ [columns, _] = framing.scaled_to(values.len().isqrt() * CELLS_PER_PATCH);
+    let cells: Vec<f32> = cell_centres(size).map(|point| sample(values, framing.to_square(point))).collect();
+    cells.chunks(columns).map(<[f32]>::to_vec).collect()
 }

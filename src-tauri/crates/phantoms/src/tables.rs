@@ -43,6 +43,7 @@ impl Rows {
                 patient_id: patient.id.clone(),
                 study_id,
                 image,
+                mask: None,
                 date: visit.time.map(|time| time.date()),
                 order: Some(index as i64),
                 view: Some(visit.view.name().to_owned()),

@@ -2,18 +2,16 @@
 
 use candle_core::Tensor;
 use dataset::Finding;
+use nn::patch_maps::over_picture;
 use nn::{
     Architecture, Device, EncoderConfig, Features, Framing, ModelFolder, Pass, Result, Tensors, Vocabulary, Weights,
 };
 use serde::{Deserialize, Serialize};
 
 use crate::config::sigmoid;
-use crate::model::{CLASSES, FINDINGS, Prototypes};
+use crate::model::{CLASSES, Prototypes};
 use crate::progression::Direction;
 use crate::{Config, Protrans};
-
-/// Cells of a map along the picture's long side, for each patch.
-const CELLS_PER_PATCH: usize = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -73,7 +71,7 @@ impl Comparer {
         &self.model.config.encoder
     }
 
-    /// One entry for each of [`Finding::TRACKED`], in that order.
+    /// One entry for each of [`Config::findings`], in that order.
     pub fn compare(&self, prior: &Features, current: &Features) -> Result<Vec<FindingChange>> {
         let evidence = self.weigh(&[[prior, current]])?.remove(0);
         Ok(evidence.iter().map(|evidence| self.judge(evidence, [prior.framing(), current.framing()])).collect())
@@ -99,7 +97,7 @@ impl Comparer {
         let [classes, maps, in_prior, in_current] = read(&prior, &current)?;
         let [swapped_classes, swapped_maps, swapped_in_current, swapped_in_prior] = read(&current, &prior)?;
 
-        let patches = self.encoder().patches();
+        let (findings, patches) = (&model.config.findings, self.encoder().patches());
         let evidence = |row: usize| {
             let (given, opposite) =
                 (|class: usize| row * CLASSES + class, |class: usize| (row + 1) * CLASSES - 1 - class);
@@ -109,7 +107,7 @@ impl Comparer {
                 both.take(patches).map(|(a, b)| a.midpoint(*b)).collect()
             };
             Evidence {
-                finding: Finding::TRACKED[row % FINDINGS],
+                finding: findings[row % findings.len()],
                 progression: std::array::from_fn(|class| {
                     classes[given(class)].midpoint(swapped_classes[opposite(class)])
                 }),
@@ -120,7 +118,9 @@ impl Comparer {
                 maps: std::array::from_fn(map),
             }
         };
-        Ok((0..pairs.len()).map(|pair| (pair * FINDINGS..).take(FINDINGS).map(evidence).collect()).collect())
+        Ok((0..pairs.len())
+            .map(|pair| (pair * findings.len()..).take(findings.len()).map(evidence).collect())
+            .collect())
     }
 
     /// The progression tokens of each pair of prior and current: (pairs, patches, width).
@@ -149,22 +149,12 @@ impl Comparer {
             Some(class) => [Verdict::Improved, Verdict::Stable, Verdict::Worsened][class],
             None => Verdict::Uncertain,
         };
-        let grid = self.encoder().grid();
-        let [prior_maps, maps] =
-            framings.map(|framing| evidence.maps.each_ref().map(|map| over_picture(map, grid, framing)));
+        let [prior_maps, maps] = framings.map(|framing| evidence.maps.each_ref().map(|map| heat(map, framing)));
         FindingChange { finding: evidence.finding, verdict, probabilities, in_prior, in_current, maps, prior_maps }
     }
 }
 
-/// Undoes the preprocessing: samples (grid, grid) logits over the model's square at cells that tile the picture alone.
-fn over_picture(logits: &[f32], grid: usize, framing: Framing) -> Vec<Vec<f32>> {
-    let [columns, rows] = framing.scaled_to(grid * CELLS_PER_PATCH);
-    let cell = |column: usize, row: usize| {
-        let point = framing.to_square([(column as f32 + 0.5) / columns as f32, (row as f32 + 0.5) / rows as f32]);
-        let [x, y] = point.map(|at| (at * grid as f32 - 0.5).clamp(0.0, (grid - 1) as f32));
-        let at = |x: f32, y: f32| logits[y as usize * grid + x as usize];
-        let across = |y: f32| at(x.floor(), y) * (1.0 - x.fract()) + at(x.ceil(), y) * x.fract();
-        sigmoid(across(y.floor()) * (1.0 - y.fract()) + across(y.ceil()) * y.fract())
-    };
-    (0..rows).map(|row| (0..columns).map(|column| cell(column, row)).collect()).collect()
+/// `logits`: (patches), as rows that cover the picture, in 0..1.
+fn heat(logits: &[f32], framing: Framing) -> Vec<Vec<f32>> {
+    over_picture(logits, framing).into_iter().map(|row| row.into_iter().map(sigmoid).collect()).collect()
 }

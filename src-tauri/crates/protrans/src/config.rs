@@ -1,4 +1,5 @@
-use nn::{EncoderConfig, Error, Published, Result, StackConfig};
+use dataset::Finding;
+use nn::{Architecture, EncoderConfig, Error, Identity, Published, Result, StackConfig};
 use serde::{Deserialize, Serialize};
 
 /// A model's architecture, as stored in its `config.json`. The recipes in `models/` explain each setting.
@@ -6,6 +7,9 @@ use serde::{Deserialize, Serialize};
 #[serde(deny_unknown_fields)]
 pub struct Config {
     pub encoder: EncoderConfig,
+    /// Those whose change it judges. The first five are always [`Finding::TRACKED`].
+    #[serde(default = "tracked", skip_serializing_if = "are_tracked")]
+    pub findings: Vec<Finding>,
     #[serde(default)]
     pub standardise: bool,
     pub feature_dropout: f32,
@@ -65,9 +69,22 @@ pub(crate) fn sigmoid(logit: f32) -> f32 {
     1.0 / (1.0 + (-logit).exp())
 }
 
+fn tracked() -> Vec<Finding> {
+    Finding::TRACKED.into()
+}
+
+fn are_tracked(findings: &[Finding]) -> bool {
+    findings == Finding::TRACKED
+}
+
 impl Config {
+    pub fn identity(&self) -> Identity {
+        Identity::of(Architecture::Protrans).with_findings(&self.findings)
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
         let rules = [
+            (self.findings.starts_with(&Finding::TRACKED), "findings must begin with the five that every model judges"),
             (self.temperature > 0.0, "The temperature must be above 0"),
             (self.max_tokens >= 2, "max_tokens must be at least 2"),
             ((0.0..1.0).contains(&self.feature_dropout), "feature_dropout must be at least 0 and under 1"),

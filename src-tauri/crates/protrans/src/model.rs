@@ -11,7 +11,6 @@ use nn::{
 use crate::Config;
 use crate::progression::ProgressionEncoder;
 
-pub(crate) const FINDINGS: usize = Finding::TRACKED.len();
 pub(crate) const CLASSES: usize = Progression::ALL.len();
 
 pub struct Protrans {
@@ -85,8 +84,8 @@ impl Protrans {
     }
 
     /// Every prototype's text, for learning a vocabulary.
-    pub fn prototype_texts() -> Vec<String> {
-        [transition_texts(), state_texts()].concat()
+    pub fn prototype_texts(config: &Config) -> Vec<String> {
+        [transition_texts(config), state_texts(config)].concat()
     }
 
     /// The features of a training batch, which holds squares if the backbone is trained, and else features already.
@@ -119,8 +118,8 @@ impl Protrans {
 
     pub(crate) fn prototypes(&self, pass: &Pass) -> Result<Prototypes> {
         Ok(Prototypes {
-            transitions: self.align_texts(&transition_texts(), pass)?,
-            states: self.align_texts(&state_texts(), pass)?,
+            transitions: self.align_texts(&transition_texts(&self.config), pass)?,
+            states: self.align_texts(&state_texts(&self.config), pass)?,
         })
     }
 
@@ -131,12 +130,12 @@ impl Protrans {
 
     /// (pairs, findings, classes), from aligned progression tokens.
     pub(crate) fn progression_logits(&self, transitions: &Tensor, prototypes: &Prototypes) -> Result<Tensor> {
-        Ok(self.logits(transitions, &prototypes.transitions)?.reshape(((), FINDINGS, CLASSES))?)
+        Ok(self.logits(transitions, &prototypes.transitions)?.reshape(((), self.config.findings.len(), CLASSES))?)
     }
 
     /// (images, findings, 2) for absent and present, from aligned state tokens.
     pub(crate) fn presence_logits(&self, states: &Tensor, prototypes: &Prototypes) -> Result<Tensor> {
-        Ok(self.logits(states, &prototypes.states)?.reshape(((), FINDINGS, 2))?)
+        Ok(self.logits(states, &prototypes.states)?.reshape(((), self.config.findings.len(), 2))?)
     }
 
     /// Each aligned progression token's similarity to each prototype as a whole, about the map's centre and over the
@@ -145,8 +144,12 @@ impl Protrans {
         let (pairs, patches, aligned) = transitions.dims3()?;
         let texts = unit(&prototypes.transitions.mean()?)?; // (findings * classes, aligned)
         let similarity = transitions.reshape((pairs * patches, aligned))?.matmul(&texts.t()?)?;
-        let similarity =
-            similarity.reshape((pairs, patches, ()))?.transpose(1, 2)?.reshape((pairs, FINDINGS, CLASSES, patches))?;
+        let similarity = similarity.reshape((pairs, patches, ()))?.transpose(1, 2)?.reshape((
+            pairs,
+            self.config.findings.len(),
+            CLASSES,
+            patches,
+        ))?;
         let similarity = self.blur.as_ref().map_or(Ok(similarity.clone()), |blur| blur.forward(&similarity))?;
         Ok(((similarity - self.config.map_centre)? / self.config.temperature)?)
     }
@@ -158,13 +161,14 @@ pub(crate) fn transition_text(finding: Finding, position: Option<&str>, progress
     format!("{}{place} {}", finding.name(), progression.name())
 }
 
-fn transition_texts() -> Vec<String> {
-    Finding::TRACKED
+fn transition_texts(config: &Config) -> Vec<String> {
+    config
+        .findings
         .iter()
         .flat_map(|&finding| Progression::ALL.map(|class| transition_text(finding, None, class)))
         .collect()
 }
 
-fn state_texts() -> Vec<String> {
-    Finding::TRACKED.iter().flat_map(|finding| [format!("no {}", finding.name()), finding.name().to_owned()]).collect()
+fn state_texts(config: &Config) -> Vec<String> {
+    config.findings.iter().flat_map(|finding| [format!("no {}", finding.name()), finding.name().to_owned()]).collect()
 }

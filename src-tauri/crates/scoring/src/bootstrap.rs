@@ -26,9 +26,17 @@ pub struct Score {
 
 /// The share of `outcomes` that are true, each given with its patient. `None` if there are none.
 pub fn proportion(name: &str, outcomes: &[(String, bool)], baseline: f64, seed: u64) -> Option<Score> {
-    let bootstrap = Bootstrap::new(outcomes.iter().map(|(patient, _)| patient.as_str()), seed);
-    let counts: Vec<_> = outcomes.iter().map(|(_, outcome)| [f64::from(*outcome), 1.0]).collect();
-    Some(bootstrap.estimate(&counts, share)?.named(name, baseline, outcomes.len()))
+    let rows: Vec<_> =
+        outcomes.iter().map(|(patient, outcome)| (patient.as_str(), [f64::from(*outcome), 1.0])).collect();
+    quotient(name, &rows, baseline, seed)
+}
+
+/// The sum of the rows' first numbers over that of their second, which with ones there is a mean. Each row is given with
+/// its patient. `None` if it is undefined.
+pub fn quotient(name: &str, rows: &[(&str, [f64; 2])], baseline: f64, seed: u64) -> Option<Score> {
+    let bootstrap = Bootstrap::new(rows.iter().map(|(patient, _)| *patient), seed);
+    let counts: Vec<_> = rows.iter().map(|(_, counts)| counts).collect();
+    Some(bootstrap.estimate(&counts, share)?.named(name, baseline, rows.len()))
 }
 
 /// A value with its interval.
@@ -85,6 +93,14 @@ impl Bootstrap {
             metric(&sums)
         };
         let value = metric(&totals)?;
+        Some(Estimate { value, interval: quantiles(self.draws.iter().filter_map(resample).collect(), INTERVAL)? })
+    }
+
+    /// For a `metric` that is no function of counts. It is given how often each case was drawn.
+    pub fn weighted(&self, metric: impl Fn(&[f64]) -> Option<f64>) -> Option<Estimate> {
+        let resample =
+            |times: &Vec<u8>| metric(&self.patient_of_case.iter().map(|&it| times[it].into()).collect::<Vec<_>>());
+        let value = metric(&vec![1.0; self.patient_of_case.len()])?;
         Some(Estimate { value, interval: quantiles(self.draws.iter().filter_map(resample).collect(), INTERVAL)? })
     }
 

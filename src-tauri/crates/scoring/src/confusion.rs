@@ -64,3 +64,34 @@ pub(crate) fn score_observations(
     }
     scores
 }
+
+/// Macro F1, overall precision, and each label's own scores, given each case's patient and whether each of `labels` is true
+/// and was said. The baselines always say yes; that of sensitivity says it as often as the cases do, at random.
+pub fn score_calls(prefix: &str, labels: &[&str], cases: &[(&str, Vec<(bool, bool)>)], seed: u64) -> Vec<Score> {
+    let bootstrap = Bootstrap::new(cases.iter().map(|(patient, _)| *patient), seed);
+    let rows = |always: bool| -> Vec<_> {
+        cases.iter().map(|(_, labels)| counts(labels.iter().map(|&(truth, said)| (truth, said || always)))).collect()
+    };
+    let Some((sums, blind)) = totals(&rows(false)).zip(totals(&rows(true))) else { return Vec::new() };
+    let (rows, mut scores) = (rows(false), Vec::new());
+    let overall: [(_, Metric); 2] =
+        [("macro_f1", |sums| macro_average(sums, f1)), ("precision", |sums| micro_average(sums, precision))];
+    for (name, metric) in overall {
+        let estimate = bootstrap.estimate(&rows, metric).zip(metric(&blind));
+        scores.extend(estimate.map(|(it, baseline)| it.named(format!("{prefix}_{name}"), baseline, cases.len())));
+    }
+    for (first, label) in (0..).step_by(PER_LABEL).zip(labels).filter(|(first, _)| sums[first + 1] > 0.0) {
+        let metrics = [
+            ("f1", f1 as Metric, f1(&blind[first..])),
+            ("sensitivity", recall, ratio(sums[first + 2], cases.len() as f64)),
+            ("precision", precision, precision(&blind[first..])),
+        ];
+        for (name, metric, baseline) in metrics {
+            let estimate = bootstrap.estimate(&rows, |sums| metric(&sums[first..])).zip(baseline);
+            scores.extend(estimate.map(|(it, baseline)| {
+                it.named(format!("{prefix}_{name}_{label}"), baseline, sums[first + 1] as usize)
+            }));
+        }
+    }
+    scores
+}

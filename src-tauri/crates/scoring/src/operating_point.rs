@@ -11,13 +11,10 @@ const LEAST_CASES: f64 = 10.0;
 
 /// Searches from `start` for the shifts that balance the findings best, where a higher shift states one more readily.
 /// `tally` gives each finding's outcome under some shifts. A finding that no shift helps keeps its own.
-pub fn balance<const N: usize, E>(
-    start: [f32; N],
-    mut tally: impl FnMut([f32; N]) -> Result<Vec<Tally>, E>,
-) -> Result<[f32; N], E> {
-    let mut shortfalls_at = |shifts| Ok(tally(shifts)?.into_iter().map(shortfall).collect::<Vec<_>>());
-    let (mut shifts, mut shortfalls) = (start, shortfalls_at(start)?);
-    let (mut best, mut least) = (start, shortfalls.clone());
+pub fn balance<E>(start: &[f32], mut tally: impl FnMut(&[f32]) -> Result<Vec<Tally>, E>) -> Result<Vec<f32>, E> {
+    let mut shortfalls_at = |shifts: &[f32]| Ok(tally(shifts)?.into_iter().map(shortfall).collect::<Vec<_>>());
+    let (mut shifts, mut shortfalls) = (start.to_vec(), shortfalls_at(start)?);
+    let (mut best, mut least) = (start.to_vec(), shortfalls.clone());
     for step in STEPS {
         if shortfalls.iter().all(|&shortfall| shortfall == 0.0) {
             break;
@@ -25,8 +22,8 @@ pub fn balance<const N: usize, E>(
         for (shift, shortfall) in shifts.iter_mut().zip(shortfalls).filter(|(_, shortfall)| *shortfall != 0.0) {
             *shift += step.copysign(shortfall as f32);
         }
-        shortfalls = shortfalls_at(shifts)?;
-        for (finding, &shortfall) in shortfalls.iter().enumerate().take(N) {
+        shortfalls = shortfalls_at(&shifts)?;
+        for (finding, &shortfall) in shortfalls.iter().enumerate().take(start.len()) {
             if shortfall.abs() < least[finding].abs() {
                 (best[finding], least[finding]) = (shifts[finding], shortfall);
             }

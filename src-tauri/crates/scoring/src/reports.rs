@@ -26,14 +26,14 @@ pub fn finding_f1(cases: &[ReportCase]) -> f64 {
 }
 
 /// How drafts fared on one finding, in cases.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Tally {
     pub found: f64,
     pub missed: f64,
     pub false_alarms: f64,
 }
 
-/// In the order of [`Finding::ALL`].
+/// In the order of [`Finding::LABELLED`].
 pub fn tally_findings(cases: &[ReportCase]) -> Vec<Tally> {
     let sums = totals(&cases.iter().map(finding_counts).collect::<Vec<_>>()).unwrap_or_default();
     let tally = |&[found, present, said]: &[f64; PER_LABEL]| Tally {
@@ -94,7 +94,7 @@ pub(crate) fn bootstrap(cases: &[ReportCase], seed: u64) -> Bootstrap {
 fn finding_counts(case: &ReportCase) -> Vec<f64> {
     let affirmed = |text| statements(text).iter().filter(|it| it.present).map(|it| it.finding).collect::<Vec<_>>();
     let (truth, said) = (case.truth.clone().unwrap_or_else(|| affirmed(&case.reference)), affirmed(&case.predicted));
-    confusion::counts(Finding::ALL.iter().map(|finding| (truth.contains(finding), said.contains(finding))))
+    confusion::counts(Finding::LABELLED.iter().map(|finding| (truth.contains(finding), said.contains(finding))))
 }
 
 fn score_findings(cases: &[ReportCase], bootstrap: &Bootstrap) -> Vec<Score> {
@@ -102,7 +102,7 @@ fn score_findings(cases: &[ReportCase], bootstrap: &Bootstrap) -> Vec<Score> {
     let all = cases.len() as f64;
     let mut scores = Vec::new();
     let mut always_yes = Vec::new();
-    for (index, finding) in Finding::ALL.into_iter().enumerate() {
+    for (index, finding) in Finding::LABELLED.into_iter().enumerate() {
         let rows: Vec<_> = rows.iter().map(|row| &row[index * PER_LABEL..][..PER_LABEL]).collect();
         let Some(&[_, positives @ (1.0..), said]) = totals(&rows).as_deref() else { continue };
         let always_yes_f1 = 2.0 * positives / (positives + all);

@@ -7,7 +7,7 @@ use scoring::{ChexbertLabels, ReportCase, Score};
 
 use crate::Result;
 use crate::corpus::whole_text;
-use crate::run::BOOTSTRAP_SEED;
+use crate::method::BOOTSTRAP_SEED;
 
 /// How `app eval` was asked to score. The default is how a model's card is scored.
 #[derive(Clone, Copy, Default)]

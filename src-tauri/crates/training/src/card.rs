@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use dataset::{DataSet, Split};
-use nn::{Architecture, EncoderConfig, ModelFolder, Tensors};
+use nn::{Architecture, EncoderConfig, Identity, Input, ModelFolder, Tensors};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -18,6 +18,7 @@ const PATIENT_TEXT: &str = "**This model has learned from an archive's patients,
 
 pub(crate) struct Provenance<'a> {
     pub training: &'a Training<'a>,
+    pub identity: &'a Identity,
     pub corpus: &'a Corpus,
     pub encoder: &'a EncoderConfig,
     pub tensors: &'a Tensors,
@@ -30,8 +31,20 @@ pub(crate) fn to_json(evaluations: &[Evaluation]) -> Value {
 }
 
 pub(crate) fn write(provenance: &Provenance, recipe: &str, evaluations: &[Evaluation]) -> String {
-    let Provenance { training, corpus, encoder, tensors, seed, credit } = provenance;
+    let Provenance { training, identity, corpus, encoder, tensors, seed, credit } = provenance;
     let (purpose, limit) = match training.architecture {
+        Architecture::Sight => (
+            "says what one chest X-ray shows: findings and their places, how opaque each lung zone is, the outlines\n\
+             of lungs and heart, and the view",
+            "A probability is that of the label in the first data set, and `absent` rules nothing out. Zone opacity was taught\n  \
+             by inserted opacities and film-level labels, and no radiologist graded it. Tubes, lines and bones are not assessed.",
+        ),
+        Architecture::Hergen if identity.inputs.contains(&Input::Plan) => (
+            "refines a sight model's findings with a patient's earlier studies, and words the plan that is made of them",
+            "A draft is only as right as the sight model under it, and one that denies a finding does not rule it out. A\n  \
+             decoder can repeat its training text, so a model trained on real reports may contain patient text: share it\n  \
+             only as you would share those reports.",
+        ),
         Architecture::Hergen | Architecture::Cxrmate => (
             "drafts a chest X-ray report from a study and its earlier ones",
             "A draft that denies a finding does not rule it out. A decoder can repeat its training text, so a model\n  \
@@ -64,7 +77,7 @@ pub(crate) fn write(provenance: &Provenance, recipe: &str, evaluations: &[Evalua
         "# {architecture} model\n\n\
          It {purpose}. **For research only; not a medical device.**\n\n\
          {warning}\
-         {parameters} parameters {relation} {backbone}, trained by `app train` {origin} with seed {seed}.\n\n\
+         {findings}{parameters} parameters {relation} {backbone}, trained by `app train` {origin} with seed {seed}.\n\n\
          ## Training data\n\n\
          | Data set | Images | Patients | Studies | Labelled pairs | Reports |\n| --- | --- | ---: | ---: | ---: | --- |\n{data}\
          {credit}{scores}\n\
@@ -73,7 +86,16 @@ pub(crate) fn write(provenance: &Provenance, recipe: &str, evaluations: &[Evalua
          - Scores on synthetic patients show that the method works, and say nothing about real ones.\n\
          - {limit}\n\n\
          ## Recipe\n\n```toml\n{recipe}```\n",
-        architecture = training.architecture,
+        architecture = if identity.architecture == Architecture::Sight {
+            "Sight".into()
+        } else {
+            identity.architecture.to_string()
+        },
+        findings = if identity.findings.is_empty() {
+            String::new()
+        } else {
+            format!("Its findings: {}.\n\n", identity.findings.join(", "))
+        },
         warning = if confidential { PATIENT_TEXT } else { "" },
         credit = credit_section(credit, inherited),
         scores = scores_section(evaluations),
@@ -118,7 +140,11 @@ fn data_row(corpus: &Corpus, set: usize) -> String {
     let (source, cases) = (&corpus.sets[set], corpus.select(set, Some(Split::Train), usize::MAX));
     let patients = cases.iter().filter(|&&case| corpus.cases[case].priors == 0).count();
     let kind = if source.synthetic { "synthetic" } else { "real" };
-    let reports = if source.composed || source.synthetic { "composed from labels" } else { "as written" };
+    let reports = match cases.iter().any(|&case| corpus.cases[case].has_report()) {
+        true if source.composed || source.synthetic => "composed from labels",
+        true => "as written",
+        false => "none",
+    };
     format!(
         "| {} | {kind} | {patients} | {} | {} | {reports} |\n",
         source.name,
@@ -150,9 +176,9 @@ pub fn record(folder: &Path, evaluation: &Evaluation) -> Result<()> {
     let scores = to_json(&evaluations);
     Ok(ModelFolder::write(
         folder,
-        (model.architecture(), &config),
+        (model.identity().clone(), &config),
         &model.tensors()?,
-        &model.vocabulary()?,
+        model.has_words().then(|| model.vocabulary()).transpose()?.as_ref(),
         (scores, &card),
     )?)
 }

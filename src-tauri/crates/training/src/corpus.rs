@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use chrono::Datelike;
 use dataset::{DataSet, Finding, Observed, Pair, Region, Report, Split, Study, compose_report};
+use plan::Reported;
 
 pub struct Corpus {
     pub sets: Vec<Source>,
@@ -24,12 +25,16 @@ pub struct Source {
 /// A frontal study.
 pub struct Case {
     pub study: Study,
+    /// The number of its data set.
+    pub set: usize,
     /// How many of the cases just before this one are its patient's earlier studies.
     pub priors: usize,
     /// As written, or else composed from the labels. Empty if there is neither.
     pub report: Report,
     /// What the image shows: by its labels, or else by its report. `None` if there is neither.
     pub findings: Option<Vec<Finding>>,
+    /// The same of lung opacity, which takes in two of those and more.
+    opacity: Option<bool>,
     pub boxes: Vec<Region>,
 }
 
@@ -73,10 +78,24 @@ impl Corpus {
                     Some(observed) => Some(observed.iter().map(|it| it.finding).collect()),
                     None => (report != Report::default()).then(stated),
                 };
+                let opacity = match labelled {
+                    Some(_) => Some(study.labelled(Finding::Opacity)),
+                    None => findings
+                        .as_ref()
+                        .map(|_| Reported::read(&whole_text(&report)).described(Finding::Opacity).is_some()),
+                };
                 before = labelled;
                 index_of.insert(study.study_id.as_str(), self.cases.len());
                 let priors = self.cases.len() - first;
-                self.cases.push(Case { study: study.clone(), priors, report, findings, boxes });
+                self.cases.push(Case {
+                    study: study.clone(),
+                    set: self.sets.len(),
+                    priors,
+                    report,
+                    findings,
+                    opacity,
+                    boxes,
+                });
             }
             source.patients.extend((self.cases.len() > first).then_some(first..self.cases.len()));
         }
@@ -125,11 +144,39 @@ impl Case {
         if self.study.ruled_out.contains(&finding) {
             return Some(false);
         }
-        self.findings.as_ref().map(|findings| findings.contains(&finding))
+        match finding {
+            Finding::Opacity => self.opacity,
+            _ => self.findings.as_ref().map(|findings| findings.contains(&finding)),
+        }
+    }
+
+    /// Of a finding, or of any other label, which reports are not read for.
+    pub fn shows_label(&self, name: &str) -> Option<bool> {
+        let by_label = || (!self.study.labels.is_empty()).then(|| self.study.has_label(name));
+        name.parse().map_or_else(|_| by_label(), |finding| self.shows(finding))
+    }
+
+    /// Whether it is known to show nothing at all.
+    pub fn is_normal(&self) -> bool {
+        let is_blank =
+            self.study.labels.is_empty() || ["no finding", "normal"].iter().any(|it| self.study.has_label(it));
+        is_blank && self.opacity == Some(false) && self.findings.as_ref().is_some_and(Vec::is_empty)
+    }
+
+    /// What its report says or, where that was composed, its labels.
+    pub fn reported(&self) -> Option<Reported> {
+        match self.study.has_report() {
+            true => Some(Reported::read(&whole_text(&self.report))),
+            false => self.findings.as_ref().map(|_| Reported::of_labels(|finding| self.shows(finding) == Some(true))),
+        }
     }
 
     pub fn boxes_of(&self, finding: Finding) -> Vec<&Region> {
-        self.boxes.iter().filter(|region| region.shows(finding)).collect()
+        self.boxes_labelled(finding.name())
+    }
+
+    pub fn boxes_labelled(&self, name: &str) -> Vec<&Region> {
+        self.boxes.iter().filter(|region| region.has_label(name)).collect()
     }
 }
 

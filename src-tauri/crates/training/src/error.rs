@@ -11,6 +11,10 @@ pub enum Error {
     Data(#[from] dataset::Error),
     #[error("Could not read the image {path:?}: {cause} Replace it, or take its row out of studies.csv.")]
     Image { path: PathBuf, cause: imaging::Error },
+    #[error(
+        "The mask {path:?} cannot be used: {cause}. Save it as a PNG in which 80 is the right lung, 160 the left and 240 the heart."
+    )]
+    Mask { path: PathBuf, cause: String },
     #[error("The recipe {recipe} cannot be used: {cause}")]
     Recipe { recipe: String, cause: String },
     #[error("{data} has no {what} in {split}. Run `app dataset check` on it to see what it holds.")]

@@ -42,7 +42,7 @@ fn write_table(out: &mut fmt::Formatter<'_>, scores: &[Score]) -> fmt::Result {
     writeln!(out, "| {:width$} |   Value |     95% interval | Image-blind |  Cases |", "Score")?;
     writeln!(out, "| {:-<width$} | ------: | ---------------: | ----------: | -----: |", "")?;
     for Score { name, value, interval: [low, high], baseline, count } in scores {
-        let digits = if *high > 1.0 { 0 } else { 3 };
+        let digits = if *high > 1.0 && value.fract() == 0.0 { 0 } else { 3 };
         let interval = format!("{low:.digits$} to {high:.digits$}");
         writeln!(out, "| {name:width$} | {value:7.digits$} | {interval:>16} | {baseline:11.digits$} | {count:6} |")?;
     }

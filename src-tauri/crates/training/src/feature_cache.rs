@@ -81,11 +81,8 @@ impl FeatureCache {
         };
 
         let views = wanted.iter().flat_map(|&(case, views)| (0..views).map(move |number| View { case, number }));
-        // A power cut can leave an entry short.
-        let is_whole = |view: View| {
-            fs::metadata(cache.path(view)).is_ok_and(|it| it.len() == Features::byte_length(config) as u64)
-        };
-        let missing: Vec<View> = views.filter(|&view| !config.trained && !is_whole(view)).collect();
+        let missing: Vec<View> =
+            views.filter(|&view| !config.trained && !is_whole(&cache.path(view), config)).collect();
         if missing.is_empty() {
             return Ok(cache);
         }
@@ -96,11 +93,43 @@ impl FeatureCache {
                 return Err(Error::Interrupted);
             }
             let features = cache.compute(views, &encoder, ImageEncoder::encode_batch)?;
-            views.par_iter().zip(features).try_for_each(|(&view, features)| cache.store(view, &features))?;
+            views.par_iter().zip(features).try_for_each(|(&view, features)| store(&cache.path(view), &features))?;
             let done = index * cache.batch + views.len();
             place.monitor.progress("Encoding images", done as u64, missing.len() as u64, "");
         }
         Ok(cache)
+    }
+
+    /// Each of `cases` as it is.
+    pub fn plain(
+        corpus: &Corpus,
+        cases: &[usize],
+        model: (&EncoderConfig, &Tensors),
+        place: Workplace,
+    ) -> Result<Self> {
+        Self::fill(corpus, &cases.iter().map(|&case| (case, 1)).collect::<Vec<_>>(), model, place)
+    }
+
+    /// The features of pictures that are in no file, through a frozen encoder, which is loaded into `encoder` if it is needed.
+    pub fn of_pictures(
+        &self,
+        pictures: &[&GrayImage],
+        (config, encoder): (&EncoderConfig, &mut Option<ImageEncoder>),
+        place: Workplace,
+    ) -> Result<Vec<Features>> {
+        let path = |picture: &GrayImage| self.folder.join(hex::encode(Sha256::digest(picture.as_raw())));
+        let missing = pictures.iter().filter(|picture| !is_whole(&path(picture), config));
+        for batch in missing.map(|&picture| (picture, Jitter::NONE)).collect::<Vec<_>>().chunks(self.batch) {
+            let encoder = match encoder {
+                Some(loaded) => loaded,
+                None => encoder.insert(ImageEncoder::load(config, &Tensors::new(), place.device, &|_, _| ())?),
+            };
+            batch
+                .iter()
+                .zip(encoder.encode_batch(batch)?)
+                .try_for_each(|(picture, it)| store(&path(picture.0), &it))?;
+        }
+        pictures.iter().map(|picture| read(&path(picture))).collect()
     }
 
     /// Fails if one file serves both a training and a held-out study, whatever their patients' ids.
@@ -115,7 +144,7 @@ impl FeatureCache {
             .map_or(Ok(()), |case| Err(Error::Leak(corpus.cases[case].study.image.clone())))
     }
 
-    /// Of the images and their boxes, case by case.
+    /// Of the images, their boxes and their masks, case by case.
     pub fn fingerprint(&self, corpus: &Corpus) -> String {
         let mut hash = Sha256::new();
         for (case, image) in
@@ -123,6 +152,7 @@ impl FeatureCache {
         {
             hash.update(image.hash);
             hash.update(format!("{:?}", case.boxes));
+            hash.update(case.study.mask.as_ref().and_then(|mask| fs::read(mask).ok()).unwrap_or_default());
         }
         hex::encode(hash.finalize())
     }
@@ -145,6 +175,10 @@ impl FeatureCache {
         self.read(views, ImageEncoder::encode_batch)
     }
 
+    pub fn load_plain(&self, cases: &[usize]) -> Result<Vec<Features>> {
+        self.load(&cases.iter().copied().map(View::plain).collect::<Vec<_>>())
+    }
+
     /// What a training batch holds: features, or the squares from which a trained encoder makes them.
     pub fn inputs(&self, views: &[View]) -> Result<Vec<Features>> {
         self.read(views, ImageEncoder::squares)
@@ -155,16 +189,12 @@ impl FeatureCache {
             let batches = views.chunks(self.batch).map(|views| self.compute(views, encoder, if_trained));
             return Ok(batches.collect::<Result<Vec<_>>>()?.concat());
         }
-        let load = |&view: &View| {
-            let path = self.path(view);
-            Ok(Features::from_bytes(&fs::read(&path).map_err(nn::Error::file(&path))?)?)
-        };
-        views.par_iter().map(load).collect()
+        views.par_iter().map(|&view| read(&self.path(view))).collect()
     }
 
     fn compute(&self, views: &[View], encoder: &ImageEncoder, encode: Encode) -> Result<Vec<Features>> {
         let paths = views.par_iter().map(|view| &self.images[&view.case].path);
-        let pictures = paths.map(|path| Ok(Radiograph::open(path).map_err(image_error(path))?.picture()));
+        let pictures = paths.map(|path| picture(path));
         let pictures = pictures.collect::<Result<Vec<_>>>()?;
         let jittered: Vec<_> =
             pictures.iter().zip(views).map(|(picture, &view)| (picture, self.jitter(view))).collect();
@@ -174,17 +204,29 @@ impl FeatureCache {
     fn path(&self, view: View) -> PathBuf {
         self.folder.join(format!("{}-{}", hex::encode(self.images[&view.case].hash), view.number))
     }
+}
 
-    /// Renamed into place, so that a killed run leaves no half of an entry. Not synced: it can be made again.
-    fn store(&self, view: View, features: &Features) -> Result<()> {
-        let path = self.path(view);
-        let store = || {
-            let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
-            file.write_all(&features.to_bytes())?;
-            file.persist(&path).map(drop).map_err(|error| error.error)
-        };
-        Ok(store().map_err(nn::Error::file(&path))?)
-    }
+pub fn picture(path: &Path) -> Result<GrayImage> {
+    Ok(Radiograph::open(path).map_err(image_error(path))?.picture())
+}
+
+/// A power cut can leave an entry short.
+fn is_whole(entry: &Path, encoder: &EncoderConfig) -> bool {
+    fs::metadata(entry).is_ok_and(|it| it.len() == Features::byte_length(encoder) as u64)
+}
+
+fn read(entry: &Path) -> Result<Features> {
+    Ok(Features::from_bytes(&fs::read(entry).map_err(nn::Error::file(entry))?)?)
+}
+
+/// Renamed into place, so that a killed run leaves no half of an entry. Not synced: it can be made again.
+fn store(entry: &Path, features: &Features) -> Result<()> {
+    let store = || {
+        let mut file = tempfile::NamedTempFile::new_in(entry.parent().unwrap_or(entry))?;
+        file.write_all(&features.to_bytes())?;
+        file.persist(entry).map(drop).map_err(|error| error.error)
+    };
+    Ok(store().map_err(nn::Error::file(entry))?)
 }
 
 fn image_error(path: &Path) -> impl FnOnce(imaging::Error) -> Error {

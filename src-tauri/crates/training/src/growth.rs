@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::corpus::{Corpus, whole_text};
-use crate::run::{FromRecipe, Parts};
+use crate::method::{FromRecipe, PartsOf, Words};
 
 /// `models/hergen-fine-tune.toml` explains each setting.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -19,14 +19,16 @@ pub struct Growth {
 
 impl Growth {
     /// Every old token and position keeps its weights, and the new ones are drawn as in a new model.
-    pub fn apply<M: FromRecipe>(self, model: &mut Parts<M::Config>, corpus: &Corpus, seed: u64) -> Result<()> {
+    pub fn apply<M: FromRecipe>(self, model: &mut PartsOf<M>, corpus: &Corpus, seed: u64) -> Result<()> {
         let cases = corpus.training_cases();
         let patients = cases.chunk_by(|_, &next| corpus.cases[next].priors > 0);
         let reports =
             |cases: &[usize]| cases.iter().map(|&case| whole_text(&corpus.cases[case].report) + " ").collect();
         let texts: Vec<String> = patients.map(reports).collect();
-        model.vocabulary = model.vocabulary.with_words_of(&texts, self.least_patients, self.words)?;
-        let max_tokens = M::max_tokens(&mut model.config);
+        let Some((vocabulary, max_tokens)) = model.vocabulary.vocabulary().zip(M::max_tokens(&mut model.config)) else {
+            return Ok(());
+        };
+        *vocabulary = vocabulary.with_words_of(&texts, self.least_patients, self.words)?;
         *max_tokens = self.max_tokens.max(*max_tokens);
 
         let drawn = Weights::draw(seed, |weights| M::build(weights, &model.config, &model.vocabulary))?;

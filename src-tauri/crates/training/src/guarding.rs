@@ -1,21 +1,20 @@
-//! Fits the guard that tells frontal chests from other pictures, and measures it.
+//! The part of a sight model that tells frontal chests from other pictures, on its own.
 
 use std::path::Path;
 
 use dataset::{DataSet, Split};
-use guard::Guard;
-use nn::{EncoderConfig, Features, Tensors};
+use nn::{Architecture, ModelFolder, Tensors};
 use serde::Serialize;
+use sight::{Config, View};
 
+use crate::companions::Eyes;
 use crate::corpus::Corpus;
-use crate::feature_cache::{FeatureCache, View};
-use crate::run::Context;
+use crate::feature_cache::FeatureCache;
+use crate::method::{Context, Parts, Subset};
+use crate::seeing::LandmarkCases;
 use crate::{Error, Result, Workplace};
 
-/// The guard is a mean and a covariance, which more images would hardly change.
-const MOST_IMAGES: usize = 500;
-
-/// What a guard made of a data set's frontal studies.
+/// What a sight model made of the views of a data set's frontal studies.
 #[derive(Serialize)]
 pub struct Screening {
     pub least_likeness: f32,
@@ -27,46 +26,58 @@ pub struct Screened {
     pub study: String,
     pub likeness: f32,
     pub refused: bool,
+    pub view: View,
 }
 
-/// Learns from the `train` split of each data set, sets the threshold on the first one's `val`, and writes the folder.
-pub fn fit_guard(data: &[DataSet], encoder: &EncoderConfig, out: &Path, place: Workplace) -> Result<Guard> {
+/// Writes a copy of the companion sight model whose landmarks are of the `train` split of each data set, and whose least likeness is set on
+/// the first one's `val`. Returns that likeness.
+pub fn fit_guard(data: &[DataSet], out: &Path, place: Workplace) -> Result<f32> {
     let corpus = Corpus::new(data);
-    let sample = |set: usize, split: Split| -> Result<Vec<Features>> {
-        let cases = corpus.select(set, Some(split), usize::MAX);
+    let held_out = Subset { set: 0, cases: corpus.select(0, Some(Split::Val), usize::MAX) };
+    for (split, cases) in
+        [(Split::Train, &corpus.select(0, Some(Split::Train), usize::MAX)), (Split::Val, &held_out.cases)]
+    {
         if cases.is_empty() {
-            let (data, split) = (corpus.sets[set].name.clone(), format!("its `{split}` split"));
+            let (data, split) = (corpus.sets[0].name.clone(), format!("its `{split}` split"));
             return Err(Error::Nothing { data, what: "frontal study", split });
         }
-        let spread: Vec<_> = cases.iter().copied().step_by(cases.len().div_ceil(MOST_IMAGES)).collect();
-        encoded(&corpus, &spread, encoder, place)?.load(&plain(&spread))
-    };
-    let sets = (0..corpus.sets.len()).map(|set| sample(set, Split::Train)).collect::<Result<Vec<_>>>()?;
-    let guard = Guard::fit(encoder, &sets, &sample(0, Split::Val)?)?;
-    guard.files()?.iter().try_for_each(|(name, bytes)| nn::write_atomically(&out.join(name), bytes))?;
-    Ok(guard)
+    }
+    let base = place.companions.sight()?;
+    let mut model =
+        Parts { config: base.config::<Config>(Architecture::Sight)?, vocabulary: (), tensors: base.tensors()? };
+    let cases = LandmarkCases::new(&corpus, &held_out);
+    let features = FeatureCache::plain(&corpus, &cases.all(), (&model.config.encoder, &Tensors::new()), place)?;
+    cases.fit(&mut model, &features)?;
+    let card = format!(
+        "{}\n## Guard\n\nIts landmarks were fitted anew by `app guard fit`, after it was scored.\n",
+        base.card()
+    );
+    ModelFolder::write(
+        out,
+        (model.config.identity(), &model.config),
+        &model.tensors,
+        None,
+        (base.scores().clone(), &card),
+    )?;
+    Ok(model.config.view.least_likeness)
 }
 
-/// Puts every study that `data` calls frontal before `guard`.
-pub fn screen(guard: &Guard, data: &DataSet, place: Workplace) -> Result<Screening> {
+/// Puts every study that `data` calls frontal before the companion sight model.
+pub fn screen(data: &DataSet, place: Workplace) -> Result<Screening> {
     let corpus = Corpus::new(std::slice::from_ref(data));
-    let (cases, least_likeness) = (corpus.select(0, None, usize::MAX), guard.least_likeness());
-    let features = encoded(&corpus, &cases, guard.encoder(), place)?;
+    let cases = corpus.select(0, None, usize::MAX);
+    let Eyes { observer, features } = Eyes::open(&corpus, &cases, place)?;
     let studies = Context { corpus: &corpus, features: &features, place }.in_batches("Judging", &cases, |batch| {
-        let screened = |(&case, picture): (&usize, Features)| {
-            let (study, likeness) = (corpus.cases[case].study.study_id.clone(), guard.likeness(&picture)?);
-            Ok(Screened { study, likeness, refused: likeness < least_likeness })
+        let screened = |(&case, film): (&usize, _)| {
+            let sight::Observation { view, likeness, .. } = observer.observe(&film)?;
+            Ok(Screened {
+                study: corpus.cases[case].study.study_id.clone(),
+                likeness,
+                refused: view != View::Frontal,
+                view,
+            })
         };
-        batch.iter().zip(features.load(&plain(batch))?).map(screened).collect()
+        batch.iter().zip(features.load_plain(batch)?).map(screened).collect()
     })?;
-    Ok(Screening { least_likeness, studies })
-}
-
-fn encoded(corpus: &Corpus, cases: &[usize], encoder: &EncoderConfig, place: Workplace) -> Result<FeatureCache> {
-    let wanted: Vec<_> = cases.iter().map(|&case| (case, 1)).collect();
-    FeatureCache::fill(corpus, &wanted, (encoder, &Tensors::new()), place)
-}
-
-fn plain(cases: &[usize]) -> Vec<View> {
-    cases.iter().copied().map(View::plain).collect()
+    Ok(Screening { least_likeness: observer.config().view.least_likeness, studies })
 }

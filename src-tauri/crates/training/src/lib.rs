@@ -7,6 +7,7 @@ mod assessment;
 mod captioning;
 mod card;
 mod checkpoint;
+mod companions;
 mod comparing;
 mod corpus;
 mod curves;
@@ -16,11 +17,14 @@ mod evaluation;
 mod feature_cache;
 mod growth;
 mod guarding;
+mod method;
 mod monitor;
+mod pointing;
 mod probe;
 mod recipe;
 mod run;
 mod sampling;
+mod seeing;
 mod shown;
 mod trainer;
 
@@ -31,6 +35,7 @@ use nn::{Architecture, Device, ModelFolder};
 
 pub use assessment::{Assessment, Section};
 pub use card::record;
+pub use companions::Companions;
 pub use error::{Error, Result};
 pub use evaluation::{Evaluation, Former};
 pub use guarding::{Screening, fit_guard, screen};
@@ -39,6 +44,7 @@ pub use monitor::Monitor;
 use captioning::Describing;
 use comparing::Comparing;
 use drafting::Drafting;
+use seeing::Seeing;
 
 /// What `app train` was asked to do.
 pub struct Training<'a> {
@@ -55,17 +61,19 @@ pub struct Training<'a> {
     pub resume: bool,
 }
 
-/// Where a run computes, keeps image features, and reports.
+/// Where a run computes, keeps image features and reports, and the other models that it may ask.
 #[derive(Clone, Copy)]
 pub struct Workplace<'a> {
     pub device: &'a Device,
     pub feature_cache: &'a Path,
     pub monitor: &'a dyn Monitor,
+    pub companions: &'a Companions,
 }
 
 /// Trains a model into `training.out` and returns its scores on the validation patients.
 pub fn train(training: &Training, place: Workplace) -> Result<Vec<Evaluation>> {
     match training.architecture {
+        Architecture::Sight => run::train::<Seeing>(training, place),
         Architecture::Hergen => run::train::<Drafting>(training, place),
         Architecture::Protrans => run::train::<Comparing>(training, place),
         Architecture::Captioner => captioning::train(training, place),
@@ -82,6 +90,7 @@ pub fn evaluate(
     place: Workplace,
 ) -> Result<(Evaluation, Vec<serde_json::Value>)> {
     match model.architecture() {
+        Architecture::Sight => run::evaluate::<Seeing>(model, data, split, assessment, place),
         Architecture::Hergen => run::evaluate::<Drafting>(model, data, split, assessment, place),
         Architecture::Protrans => run::evaluate::<Comparing>(model, data, split, assessment, place),
         Architecture::Captioner => run::evaluate::<Describing>(model, data, split, assessment, place),

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use toml::Value;
 
 use crate::growth::Growth;
+use crate::seeing::Practice;
 use crate::{Error, Result};
 
 /// Each recipe that is built into the binary: its name and its text.
@@ -39,6 +40,12 @@ pub struct DataRecipe {
     pub synthetic_share: f64,
     pub balanced_share: f64,
     pub validation_patients: usize,
+    /// A HERGen model that follows a plan learns no wording from synthetic patients' reports.
+    #[serde(default, skip_serializing_if = "nn::is_default")]
+    pub real_wording_only: bool,
+    /// For a sight model.
+    #[serde(default, skip_serializing_if = "nn::is_default")]
+    pub practice: Practice,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

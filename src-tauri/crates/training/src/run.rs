@@ -1,13 +1,8 @@
 //! A whole run of `app train` or `app eval`, for any method.
 
 use dataset::{DataSet, Split};
-use nn::{
-    Architecture, Backbone, Device, EncoderConfig, Features, ModelFolder, Progress, Standardiser, Tensors, Vocabulary,
-    Weights,
-};
-use scoring::Score;
+use nn::{Backbone, Device, Features, ModelFolder, Standardiser, Tensors, Vocabulary, Weights};
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
@@ -16,112 +11,12 @@ use crate::checkpoint::{Checkpoint, Position};
 use crate::comparing::Comparing;
 use crate::corpus::{Corpus, whole_text};
 use crate::feature_cache::{FeatureCache, View};
-use crate::recipe::{BuiltIn, DataRecipe, Recipe};
-use crate::trainer::{Task, Trainer};
+use crate::method::{Context, FromRecipe, Method, Parts, PartsOf, Subset, Words};
+use crate::recipe::{DataRecipe, Recipe};
+use crate::trainer::Trainer;
 use crate::{Assessment, Error, Evaluation, Result, Training, Workplace};
 
-/// Fixed, so that the same predictions always get the same intervals.
-pub const BOOTSTRAP_SEED: u64 = 0;
-
 const STANDARDISING_IMAGES: usize = 128;
-
-/// The data of a run, and where it computes.
-#[derive(Clone, Copy)]
-pub struct Context<'a> {
-    pub corpus: &'a Corpus,
-    pub features: &'a FeatureCache,
-    pub place: Workplace<'a>,
-}
-
-impl Context<'_> {
-    /// Runs `work` over `items` a batch at a time, showing progress as `task`, and joins its results.
-    pub fn in_batches<I, R>(&self, task: &str, items: &[I], work: impl Fn(&[I]) -> Result<Vec<R>>) -> Result<Vec<R>> {
-        let size = if self.place.device.is_cpu() { 16 } else { 128 };
-        let mut results = Vec::new();
-        for (index, batch) in items.chunks(size).enumerate() {
-            results.extend(work(batch)?);
-            self.place.monitor.progress(task, (index * size + batch.len()) as u64, items.len() as u64, "");
-        }
-        Ok(results)
-    }
-}
-
-/// A model's parts, whether it is in training or came from a folder.
-pub struct Parts<Config> {
-    pub config: Config,
-    pub vocabulary: Vocabulary,
-    pub tensors: Tensors,
-}
-
-/// Some sorted cases of one data set.
-pub struct Subset {
-    pub set: usize,
-    pub cases: Vec<usize>,
-}
-
-impl Subset {
-    /// What an image-blind baseline may know: the data set's training cases or, if it has none, these.
-    pub fn known_cases(&self, corpus: &Corpus) -> Vec<usize> {
-        let training = corpus.select(self.set, Some(Split::Train), usize::MAX);
-        if training.is_empty() { self.cases.clone() } else { training }
-    }
-}
-
-/// Learns a vocabulary from the training reports.
-pub type Learn<'a> = &'a dyn Fn() -> nn::Result<Vocabulary>;
-
-/// What sets a method apart, to the trainer.
-pub trait Method {
-    type Config: Clone + Serialize + DeserializeOwned;
-    type Objective: Serialize + DeserializeOwned;
-    type Task<'a>: Task<Objective = Self::Objective>;
-    const ARCHITECTURE: Architecture;
-    /// What the method learns from and is scored on, for a message that says it is missing.
-    const EXAMPLES: &'static str;
-
-    fn encoder(config: &Self::Config) -> &EncoderConfig;
-    fn encoder_mut(config: &mut Self::Config) -> &mut EncoderConfig;
-    /// Rewrites the reports, if the model learns and is scored on another form of them.
-    fn clean(_config: &Self::Config, _corpus: &mut Corpus) {}
-    /// Whether a tensor is trained. The others are stored as they came.
-    fn learns(_tensor: &str) -> bool {
-        true
-    }
-    fn has_examples(corpus: &Corpus, cases: &[usize]) -> bool;
-    fn task<'a>(model: &Parts<Self::Config>, recipe: &DataRecipe, context: Context<'a>) -> Result<Self::Task<'a>>;
-    /// The few quick scores on which a stage picks its best weights.
-    fn validate(
-        model: &Parts<Self::Config>,
-        objective: &Self::Objective,
-        subset: &Subset,
-        context: Context,
-    ) -> Result<Vec<(&'static str, f64)>>;
-    /// Sets what is chosen on validation data after training.
-    fn calibrate(_model: &mut Parts<Self::Config>, _subsets: &[&Subset], _context: Context) -> Result<()> {
-        Ok(())
-    }
-    /// Every score, and each prediction as JSON.
-    fn score(
-        model: &Parts<Self::Config>,
-        subset: &Subset,
-        assessment: Assessment,
-        context: Context,
-    ) -> Result<(Vec<Score>, Vec<Value>)>;
-}
-
-/// A method whose whole model a recipe describes.
-pub trait FromRecipe: Method {
-    const RECIPES: BuiltIn;
-
-    /// A new model's vocabulary, which is a published one or else from `learn`, and the tensors that are not drawn.
-    fn start(config: &mut Self::Config, learn: Learn, progress: Progress) -> nn::Result<(Vocabulary, Tensors)>;
-    /// Texts beyond the reports that the vocabulary should spell briefly.
-    fn own_texts() -> Vec<String>;
-    /// The longest text, in tokens.
-    fn max_tokens(config: &mut Self::Config) -> &mut usize;
-    /// Asks `weights` for each of the model's tensors.
-    fn build(weights: &Weights, config: &Self::Config, vocabulary: &Vocabulary) -> nn::Result<()>;
-}
 
 pub fn train<M: FromRecipe>(training: &Training, place: Workplace) -> Result<Vec<Evaluation>> {
     let mut recipe = Recipe::<Option<M::Config>, M::Objective>::read(training.recipe, M::RECIPES, training.settings)?;
@@ -163,13 +58,15 @@ pub fn validation<M: Method>(corpus: &Corpus, recipe: &DataRecipe) -> Result<Vec
 pub fn fit<M: Method>(
     training: &Training,
     recipe: &Recipe<impl Serialize, M::Objective>,
-    mut model: Parts<M::Config>,
+    mut model: PartsOf<M>,
     (corpus, validation): (&Corpus, &[Subset]),
     place: Workplace,
 ) -> Result<Vec<Evaluation>> {
     let recipe_text = toml::to_string(recipe)
         .map_err(|cause| Error::Recipe { recipe: training.recipe.into(), cause: cause.to_string() })?;
-    let mut checkpoint = starting_checkpoint(training, fingerprint(&recipe_text, corpus, training.from))?;
+    let sight = M::asks_sight(&model.config).then(|| place.companions.sight()).transpose()?;
+    let mut checkpoint =
+        starting_checkpoint(training, fingerprint(&recipe_text, corpus, [training.from, sight.as_ref()]))?;
 
     // Phantoms differ in pose and exposure as they are, and more of them cost no more than more views.
     let views = |case: usize| if corpus.cases[case].study.synthetic { 1 } else { recipe.data.views };
@@ -222,14 +119,23 @@ pub fn fit<M: Method>(
     let evaluations = evaluations.collect::<Result<Vec<_>>>()?;
 
     let (encoder, tensors) = (M::encoder(&model.config), &model.tensors);
-    let provenance = Provenance { training, corpus, encoder, tensors, seed: recipe.seed, credit: &recipe.credit };
+    let identity = M::identity(&model.config);
+    let provenance = Provenance {
+        training,
+        identity: &identity,
+        corpus,
+        encoder,
+        tensors,
+        seed: recipe.seed,
+        credit: &recipe.credit,
+    };
     let card = card::write(&provenance, &recipe_text, &evaluations);
     let scores = card::to_json(&evaluations);
     ModelFolder::write(
         training.out,
-        (M::ARCHITECTURE, &model.config),
+        (identity, &model.config),
         &model.tensors,
-        &model.vocabulary,
+        model.vocabulary.vocabulary().as_deref(),
         (scores, &card),
     )?;
     let spent = Checkpoint::path(training.out);
@@ -251,16 +157,15 @@ pub fn evaluate<M: Method>(
     if assessment.probe && !Comparing::has_examples(&corpus, &subset.cases) {
         return Err(nothing::<Comparing>(&corpus, split));
     }
-    if !assessment.probe && !M::has_examples(&corpus, &subset.cases) {
+    if !assessment.probe && !M::can_score(&corpus, &subset.cases) {
         return Err(nothing::<M>(&corpus, split));
     }
-    let wanted: Vec<_> = subset.cases.iter().map(|&case| (case, 1)).collect();
-    let features = FeatureCache::fill(&corpus, &wanted, (M::encoder(&model.config), &model.tensors), place)?;
+    let features = FeatureCache::plain(&corpus, &subset.cases, (M::encoder(&model.config), &model.tensors), place)?;
     evaluation::<M>(&model, &subset, split, assessment, Context { corpus: &corpus, features: &features, place })
 }
 
 fn evaluation<M: Method>(
-    model: &Parts<M::Config>,
+    model: &PartsOf<M>,
     subset: &Subset,
     split: Option<Split>,
     assessment: Assessment,
@@ -284,12 +189,12 @@ pub fn nothing<M: Method>(corpus: &Corpus, split: Option<Split>) -> Error {
     }
 }
 
-fn parts_of<M: Method>(folder: &ModelFolder) -> Result<Parts<M::Config>> {
-    Ok(Parts { config: folder.config(M::ARCHITECTURE)?, vocabulary: folder.vocabulary()?, tensors: folder.tensors()? })
+fn parts_of<M: Method>(folder: &ModelFolder) -> Result<PartsOf<M>> {
+    Ok(Parts { config: folder.config(M::ARCHITECTURE)?, vocabulary: Words::of(folder)?, tensors: folder.tensors()? })
 }
 
 /// A model to train further.
-pub fn continued<M: Method>(folder: &ModelFolder, training: &Training) -> Result<Parts<M::Config>> {
+pub fn continued<M: Method>(folder: &ModelFolder, training: &Training) -> Result<PartsOf<M>> {
     if let Some(setting) = training.settings.iter().find(|setting| setting.trim().starts_with("model.")) {
         let cause = format!("with --from the model's own architecture is kept, so leave out `--set {setting}`.");
         return Err(Error::Recipe { recipe: training.recipe.into(), cause });
@@ -302,11 +207,12 @@ fn new_model<M: FromRecipe>(
     recipe: &Recipe<Option<M::Config>, M::Objective>,
     corpus: &Corpus,
     place: Workplace,
-) -> Result<Parts<M::Config>> {
+) -> Result<PartsOf<M>> {
+    let own_texts = M::own_texts(&config);
     let learn = || {
         let reports = corpus.training_cases().into_iter().map(|case| whole_text(&corpus.cases[case].report));
         // Twice, because a piece that is seen only once is not learned.
-        let texts: Vec<String> = reports.chain(M::own_texts()).chain(M::own_texts()).collect();
+        let texts: Vec<String> = reports.chain(own_texts.clone()).chain(own_texts.clone()).collect();
         Vocabulary::learn(&texts, recipe.vocabulary_size.unwrap_or(0))
     };
     let (vocabulary, pretrained) = M::start(&mut config, &learn, &|done, total| place.monitor.download(done, total))?;
@@ -319,8 +225,9 @@ fn new_model<M: FromRecipe>(
 }
 
 /// Tells one run from another. Paths are left out, so that a run can move with its data to another machine.
-fn fingerprint(recipe: &str, corpus: &Corpus, from: Option<&ModelFolder>) -> String {
-    let mut hash = Sha256::new().chain_update(recipe).chain_update(from.map_or("", ModelFolder::hash));
+fn fingerprint(recipe: &str, corpus: &Corpus, models: [Option<&ModelFolder>; 2]) -> String {
+    let mut hash = Sha256::new().chain_update(recipe);
+    models.into_iter().flatten().for_each(|model| hash.update(model.hash()));
     for case in &corpus.cases {
         hash.update(format!(
             "{:?}",

@@ -1,6 +1,6 @@
 //! Where a case's boxes lie among the patches that a model sees.
 
-use dataset::{Finding, Region};
+use dataset::Region;
 use nn::{Framing, Jitter};
 
 use crate::corpus::Case;
@@ -18,8 +18,8 @@ pub struct Shown<'a> {
 impl Shown<'_> {
     /// How much of a finding's boxes each patch holds, summing to one. A box's corners are mostly not the finding, so its
     /// middle counts most.
-    pub fn patch_weights(&self, finding: Finding, grid: usize) -> Option<Vec<f32>> {
-        let boxes = self.case.boxes_of(finding);
+    pub fn patch_weights(&self, finding: &str, grid: usize) -> Option<Vec<f32>> {
+        let boxes = self.case.boxes_labelled(finding);
         let height_at = |region: &Region, [x, y]: [f32; 2]| {
             let arch = |along: f32| (along * (1.0 - along)).max(0.0);
             arch((x - region.x) / region.width) * arch((y - region.y) / region.height)

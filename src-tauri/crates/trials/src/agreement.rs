@@ -8,7 +8,7 @@ use nn::{Architecture, Device, EncoderConfig, Mlp, Pass, Precision, Result, Tens
 use protrans::Protrans;
 use serde::Serialize;
 
-use crate::recipes::{HERGEN_PAPER, setting};
+use crate::recipes::{HERGEN_PAPER, setting, unplanned_starter};
 use crate::samples;
 use crate::trainee::Trainee;
 
@@ -70,9 +70,7 @@ impl Subject {
     pub fn run(self, seed: u64, device: &Device) -> Result<Outcome> {
         match self {
             Self::Hergen => {
-                let starter = hergen::starter()?;
-                let (mut config, vocabulary) =
-                    (starter.config::<hergen::Config>(Architecture::Hergen)?, starter.vocabulary()?);
+                let (mut config, vocabulary) = (unplanned_starter()?.0, hergen::starter()?.vocabulary()?);
                 config.encoder = small(setting(HERGEN_PAPER, "model.encoder")?);
                 let tensors = draw(seed, |weights| Hergen::new(weights, &config, &vocabulary))?;
                 let trainee = |tensors: &Tensors| Trainee::hergen((&config, &vocabulary, tensors), BATCH, device);

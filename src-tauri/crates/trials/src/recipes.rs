@@ -1,6 +1,6 @@
 //! The few settings that trials take from the shipped recipes, so that they follow them.
 
-use nn::{Error, Result};
+use nn::{Architecture, Error, Result, Tensors};
 use serde::de::DeserializeOwned;
 use toml::Value;
 
@@ -17,4 +17,12 @@ pub fn setting<T: DeserializeOwned>(recipe: &str, path: &str) -> Result<T> {
     };
     let found = toml::from_str(recipe).ok().and_then(|tree| path.split('.').try_fold(tree, child));
     found.and_then(|value| value.try_into().ok()).ok_or_else(|| Error::Setting(format!("A recipe lacks `{path}`")))
+}
+
+/// The HERGen starter without its plan, so that it learns whole reports as the paper's model and the benchmark's peer do.
+pub fn unplanned_starter() -> Result<(hergen::Config, Tensors)> {
+    let starter = hergen::starter()?;
+    let mut tensors = starter.tensors()?;
+    tensors.retain(|name, _| !name.starts_with("refinement."));
+    Ok((hergen::Config { plan: false, ..starter.config(Architecture::Hergen)? }, tensors))
 }

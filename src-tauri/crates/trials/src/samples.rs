@@ -40,15 +40,19 @@ pub fn days(studies: usize) -> Vec<Option<i64>> {
     (0..studies as i64).map(|study| Some(study * DAYS_APART)).collect()
 }
 
-/// Reports of the kind and length that the starters learn from, each comparing with the one before.
-pub fn reports(count: usize) -> Vec<Target> {
+/// Reports as they are composed from labels, each comparing with the one before.
+pub fn reports(count: usize, findings: &[Finding]) -> Vec<Target> {
     let (mut generator, mut prior) = (ChaCha8Rng::seed_from_u64(SEED), None::<Vec<Observed>>);
     let report = |index: usize| {
-        let present = Finding::ALL.map(|_| generator.random_bool(FINDING_SHARE));
-        let seen = Finding::ALL.into_iter().filter(|&finding| present[finding as usize]);
+        let present = Finding::LABELLED.map(|_| generator.random_bool(FINDING_SHARE));
+        let seen = Finding::LABELLED.into_iter().filter(|&finding| present[finding as usize]);
         let seen: Vec<_> = seen.map(|finding| Observed { finding, side: None, severity: None }).collect();
         let text = compose_report(&seen, prior.replace(seen.clone()).as_deref());
-        let labels = Labels { present, change: present.map(|present| present.then_some(index % 5)) };
+        let present: Vec<_> = findings
+            .iter()
+            .map(|&finding| seen.iter().any(|it| finding == it.finding || finding == it.finding.on_film()))
+            .collect();
+        let labels = Labels { change: present.iter().map(|present| present.then_some(index % 5)).collect(), present };
         Target { findings: text.findings, impression: text.impression, labels, ..Target::default() }
     };
     (0..count).map(report).collect()
@@ -71,8 +75,8 @@ pub fn pairs(count: usize, patches: usize) -> Vec<Example> {
         Example {
             reports: [0, 1].map(|time| format!("{} {}", studies[time].findings, studies[time].impression)),
             transition: Transition { finding, position: None, progression },
-            findings: Finding::TRACKED.map(label),
+            findings: Finding::TRACKED.map(label).into(),
         }
     };
-    reports(2 * count).chunks(2).enumerate().map(pair).collect()
+    reports(2 * count, &Finding::LABELLED).chunks(2).enumerate().map(pair).collect()
 }

@@ -36,11 +36,12 @@ impl Trainee {
             temperature: weight("temperature")?,
         };
         let (count, days) = (patients * config.max_studies, vec![samples::days(config.max_studies); patients]);
-        let (images, reports) = (Features::stack(&samples::images(&config.encoder, count)?)?, samples::reports(count));
+        let (images, reports) =
+            (Features::stack(&samples::images(&config.encoder, count)?)?, samples::reports(count, &config.findings));
         let device = device.clone();
         let loss = move |pass: &Pass| {
             let features = model.features(&Features::upload(&images, &device)?)?;
-            model.loss(&Timelines { features, days: days.clone() }, &reports, &objective, pass)
+            model.loss(&Timelines { features, days: days.clone(), seen: Vec::new() }, &reports, &objective, pass)
         };
         Ok(Self { loss: Box::new(loss), averages: Tensors::new() })
     }

@@ -87,11 +87,47 @@ pub struct Addendum {
 pub struct DraftSentence {
     pub section: Section,
     pub text: String,
-    /// The probability of its least likely token.
+    /// Of a sentence that follows a plan, the probability that it is true; of any other, that of its least likely token.
     pub confidence: f32,
     pub unsure: bool,
     /// Accept-all must leave it out: a starter model's reassurance.
     pub accept_singly: bool,
+    #[serde(flatten)]
+    pub subject: Subject,
+    /// The decoder could not word it, so it stands in the plan's own words.
+    #[serde(default)]
+    pub plain: bool,
+}
+
+/// What a sentence is about, and where to look. All empty for a model that follows no plan.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(default)]
+pub struct Subject {
+    /// One that is present or has resolved.
+    pub finding: Option<String>,
+    pub side: Option<String>,
+    pub zone: Option<String>,
+    pub change: Option<String>,
+    /// Polygons of `[x, y]` fractions of the study's image.
+    pub region: Vec<Vec<[f32; 2]>>,
+    /// The same in terms of anatomy, which hold on any other film of the patient.
+    pub places: Vec<Place>,
+}
+
+/// A band across a lung or the heart, between two shares of its height from the top.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct Place {
+    pub part: BodyPart,
+    pub from: f32,
+    pub to: f32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum BodyPart {
+    RightLung,
+    LeftLung,
+    Heart,
 }
 
 /// A model's proposal for a study.

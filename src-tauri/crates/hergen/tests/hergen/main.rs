@@ -3,6 +3,8 @@ mod finite_differences;
 #[path = "../../../../../tests/support/tiny_models.rs"]
 mod tiny_models;
 
+mod planned;
+
 use candle_core::Device;
 use finite_differences::{check_every_gradient, randomised};
 use hergen::{Config, Draft, Drafter, Hergen, Labels, Objective, Request, Target, Timelines, Visit};
@@ -31,7 +33,7 @@ fn build(weights: &Weights) -> nn::Result<Hergen> {
 fn timelines(patients: &[&[(u64, Option<i64>)]]) -> Timelines {
     let images: Vec<Features> = patients.iter().copied().flatten().map(|&(seed, _)| image(seed)).collect();
     let days = patients.iter().map(|studies| studies.iter().map(|&(_, day)| day).collect()).collect();
-    Timelines { features: Features::upload(&Features::stack(&images).unwrap(), CPU).unwrap(), days }
+    Timelines { features: Features::upload(&Features::stack(&images).unwrap(), CPU).unwrap(), days, seen: Vec::new() }
 }
 
 /// What the decoder reads for each study, under fully random weights.
@@ -45,9 +47,9 @@ fn distance(a: &[f32], b: &[f32]) -> f32 {
 }
 
 fn target(findings: &str, impression: &str, change: Option<usize>) -> Target {
-    let labels = Labels { present: [change.is_some(); 7], change: [change; 7] };
-    let regions = labels.change.map(|change| Some((0..9).map(|patch| f32::from(Some(patch) == change)).collect()));
-    Target { findings: findings.into(), impression: impression.into(), labels, regions }
+    let labels = Labels { present: vec![change.is_some(); 7], change: vec![change; 7] };
+    let regions = vec![Some((0..9).map(|patch| f32::from(Some(patch) == change)).collect()); 7];
+    Target { findings: findings.into(), impression: impression.into(), labels, regions, pieces: Vec::new() }
 }
 
 const SERIES: [(u64, Option<i64>); 3] = [(1, Some(100)), (2, Some(103)), (3, Some(160))];
@@ -56,7 +58,7 @@ const SERIES: [(u64, Option<i64>); 3] = [(1, Some(100)), (2, Some(103)), (3, Som
 fn a_findings_shift_reaches_the_decoder_in_use_and_not_in_training() {
     let tokens = |shift, pass: Pass| {
         let mut config = config();
-        config.decoding.finding_shifts[2] = shift;
+        config.decoding.finding_shifts = vec![0.0, 0.0, shift];
         let model = Weights::load(randomised(build), CPU, |weights| Hergen::new(weights, &config, &vocabulary()));
         let tokens = model.unwrap().represent(&timelines(&[&SERIES]), true, &pass).unwrap();
         tokens.flatten_all().unwrap().to_vec1::<f32>().unwrap()

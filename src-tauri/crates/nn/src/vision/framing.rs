@@ -13,7 +13,7 @@ pub struct Framing {
 }
 
 impl Framing {
-    pub(super) fn of(picture: &GrayImage) -> Self {
+    pub fn of(picture: &GrayImage) -> Self {
         Self { width: picture.width(), height: picture.height() }
     }
 
@@ -67,7 +67,7 @@ impl Jitter {
 }
 
 /// The picture on a black square of `size` by `size` values in 0..1, row by row.
-pub(super) fn square(picture: &GrayImage, size: usize, jitter: &Jitter) -> Vec<f32> {
+pub fn square(picture: &GrayImage, size: usize, jitter: &Jitter) -> Vec<f32> {
     let framing = Framing::of(picture);
     let scaled = |long_side: usize| {
         let [columns, rows] = framing.scaled_to(long_side);

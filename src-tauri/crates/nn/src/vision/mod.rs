@@ -13,7 +13,7 @@ use sha2::{Digest, Sha256};
 
 pub use config::{EncoderConfig, Family, StageConfig};
 pub use features::Features;
-pub use framing::{Framing, Jitter};
+pub use framing::{Framing, Jitter, square};
 
 use crate::weights::{as_part, part_of};
 use crate::{ModelFolder, Progress, Result, Tensors, Weights};

@@ -14,9 +14,9 @@ fn written() -> tempfile::TempDir {
     let (folder, tensors) = (tempfile::tempdir().unwrap(), Weights::draw(1, build).unwrap());
     ModelFolder::write(
         folder.path(),
-        (Architecture::Hergen, &[0.1_f32]),
+        (nn::Identity::of(Architecture::Hergen), &[0.1_f32]),
         &tensors,
-        &vocabulary(),
+        Some(&vocabulary()),
         (json!([]), "# Card"),
     )
     .unwrap();
@@ -57,7 +57,7 @@ fn a_newer_format_and_cut_weights_are_refused() {
         assert!(error.to_string().contains("model.safetensors is damaged"), "{error}");
     }
 
-    fs::write(folder.path().join("config.json"), r#"{"format_version": 2, "anything": "else"}"#).unwrap();
+    fs::write(folder.path().join("config.json"), r#"{"format_version": 3, "anything": "else"}"#).unwrap();
     assert!(matches!(ModelFolder::open(folder.path()), Err(Error::NewerFormat { found: 2, known: 1 })));
 }
 

@@ -11,7 +11,7 @@ fn share(count: usize, total: usize) -> f32 {
 #[test]
 fn labels_boxes_and_reports_name_the_same_findings_and_sides() {
     for study in &COHORT.studies {
-        for finding in Finding::ALL {
+        for finding in Finding::LABELLED {
             let labelled = study.labelled(finding);
             assert_eq!(severity(study, finding).is_some(), labelled, "{finding} in {study:?}");
             assert_eq!(!boxes(&COHORT, study, finding).is_empty(), labelled, "{finding} in {study:?}");

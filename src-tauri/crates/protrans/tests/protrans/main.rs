@@ -45,7 +45,7 @@ fn batch() -> ([Tensor; 2], Vec<Example>) {
         Features::upload(&Features::stack(&pairs.map(|(seeds, _)| image(seeds[time]))).unwrap(), CPU).unwrap()
     };
     let example = |(seeds, progression): ([u64; 2], Progression)| {
-        let mut findings =
+        let mut findings: [_; 5] =
             std::array::from_fn(|_| FindingLabel { present: [Some(false); 2], ..FindingLabel::default() });
         let region = Some((0..9).map(|patch| f32::from(patch == 5)).collect());
         findings[EFFUSION] =
@@ -54,7 +54,7 @@ fn batch() -> ([Tensor; 2], Vec<Example>) {
         Example {
             reports,
             transition: Transition { finding: Finding::Effusion, position: None, progression },
-            findings,
+            findings: findings.into(),
         }
     };
     ([side(0), side(1)], pairs.map(example).into())

@@ -6,6 +6,7 @@ use nn::ModelFolder;
 use protrans::Comparer;
 
 use super::guards::{enforce, identity_warning, pair_warnings};
+use super::planning::Chart;
 use super::results::{COMPARISON, COMPARISON_MAPS, Judgement, Maps, pair};
 use super::worker::{Ticket, Urgency};
 use crate::timeline::{Timeline, order};
@@ -44,20 +45,29 @@ impl Inference {
     /// The reader's verdicts on a pair and, where there is none, those that the model in use has already given.
     pub(crate) async fn standing_verdicts(
         &self,
+        timeline: &Timeline,
         prior: &TimelineEntry,
         current: &TimelineEntry,
     ) -> Result<Vec<(Finding, Verdict)>> {
         let confirmed = self.archive.confirmed_verdicts(current.study.patient).await?;
-        let judgements = match self.models.model_for(ModelRole::Change, None).await {
+        let mut judgements = match self.models.model_for(ModelRole::Change, None).await {
             Ok(model) => {
                 self.archive.result(COMPARISON.of(pair(prior, current), model.hash())).await?.unwrap_or_default()
             }
             // Reporting works without a model.
             Err(_) => Vec::new(),
         };
+        let mut plan = Vec::new();
+        if let Some(models) = self.planners_in_use().await {
+            match self.known_pair_plan(&models, &Chart::of(&self.archive, timeline).await?, [prior, current]).await? {
+                Some(known) => plan = known,
+                // The reader has never been shown ProTrans's own verdicts.
+                None => judgements.clear(),
+            }
+        }
         let standing = Finding::TRACKED.into_iter().filter_map(|finding| {
             let judged = judgements.iter().find(|judgement| judgement.finding == finding);
-            let judged = judged.map(|judgement| offered(judgement.verdict, prior, current));
+            let judged = judged.map(|it| offered(it.row(&plan).map_or(it.verdict, |row| row.verdict), prior, current));
             Some((finding, confirmed_verdict(&confirmed, prior, current, finding).or(judged)?))
         });
         Ok(standing.collect())
@@ -70,9 +80,10 @@ impl Inference {
         options: &CompareOptions,
         urgency: Urgency,
     ) -> Result<Comparison> {
-        let timeline = self.shared_timeline(prior, current).await?;
+        self.shared_timeline(prior, current).await?;
+        let ticket = self.worker.enqueue(JobKind::Compare, current, urgency, 1);
+        let timeline = self.settled_timeline(&ticket, current).await?;
         let (prior, current) = (timeline.entry(prior)?, timeline.entry(current)?);
-        let ticket = self.worker.enqueue(JobKind::Compare, current.study.id, urgency, 1);
         let mut warnings = Vec::new();
         for (role, entry) in [("Current", current), ("Prior", prior)] {
             let refusal = self.refusal(&ticket, entry.image()).await?.map(|reason| format!("{role} study: {reason}"));
@@ -90,17 +101,29 @@ impl Inference {
             None => self.judge(&ticket, &model, prior, current).await?,
         };
 
+        // A model that is asked for by name speaks for itself.
+        let plan = match self.planners_in_use().await.filter(|_| options.model.is_none()) {
+            Some(models) => {
+                self.pair_plan(&ticket, &models, &Chart::of(&self.archive, &timeline).await?, [prior, current]).await?
+            }
+            None => Vec::new(),
+        };
         let confirmed = self.archive.confirmed_verdicts(timeline.patient.id).await?;
         let findings = judgements.into_iter().zip(maps).map(|(judgement, maps)| {
-            let verdict = offered(judgement.verdict, prior, current);
+            let row = judgement.row(&plan);
+            let verdict = offered(row.map_or(judgement.verdict, |row| row.verdict), prior, current);
+            let side = |progression| match row {
+                Some(row) => row.subject.side.as_ref()?.parse().ok(),
+                None => side(maps.current.get(progression)),
+            };
             FindingChange {
                 finding: TrackedFinding(judgement.finding),
                 verdict,
                 probabilities: judgement.probabilities,
                 in_prior: judgement.in_prior,
                 in_current: judgement.in_current,
-                new: verdict == Verdict::Worsened && judgement.in_prior < 0.5,
-                side: progression(verdict).and_then(|progression| side(maps.current.get(progression))),
+                new: verdict == Verdict::Worsened && row.map_or(judgement.in_prior < 0.5, |row| !row.in_prior),
+                side: progression(verdict).and_then(side),
                 confirmed: confirmed_verdict(&confirmed, prior, current, judgement.finding),
                 maps: maps.current,
                 prior_maps: maps.prior,
@@ -113,12 +136,26 @@ impl Inference {
             current_image: current.image().id,
             model: model.name().to_owned(),
             findings: findings.collect(),
+            plan,
             warnings,
         })
     }
 
+    pub(super) async fn judgements(
+        &self,
+        ticket: &Ticket,
+        model: &ModelFolder,
+        prior: &TimelineEntry,
+        current: &TimelineEntry,
+    ) -> Result<Vec<Judgement>> {
+        match self.archive.result(COMPARISON.of(pair(prior, current), model.hash())).await? {
+            Some(stored) => Ok(stored),
+            None => Ok(self.judge(ticket, model, prior, current).await?.0),
+        }
+    }
+
     /// Runs the model and stores what it says.
-    pub(super) async fn judge(
+    async fn judge(
         &self,
         ticket: &Ticket,
         model: &ModelFolder,

@@ -1,7 +1,6 @@
 use std::collections::BTreeSet;
 
 use archive::DraftRecord;
-use nn::Sentence;
 
 use super::drafting::{self, Case, Written};
 use super::guards::{enforce, identity_warning, pair_warnings};
@@ -11,11 +10,8 @@ use crate::models::is_starter;
 use crate::timeline::{Timeline, order};
 use crate::{
     Draft, DraftId, DraftOptions, DraftSentence, Inference, JobKind, ModelRole, ReportContent, Result, ReviewOutcome,
-    Section, StudyId, TimelineEntry, Warning, WarningKind,
+    StudyId, TimelineEntry, Warning, WarningKind,
 };
-
-/// A sentence is unsure when the model gave one of its tokens less than this probability.
-const SURE: f32 = 0.6;
 
 impl Inference {
     /// Drafts from the study and its priors. The same model and inputs give the same draft without running again.
@@ -52,37 +48,31 @@ impl Inference {
     }
 
     pub(super) async fn make_draft(&self, study: StudyId, options: &DraftOptions, urgency: Urgency) -> Result<Draft> {
-        let timeline = Timeline::of(&self.archive, study).await?;
-        let current = timeline.entry(study)?;
         let ticket = self.worker.enqueue(JobKind::Draft, study, urgency, 2);
+        let timeline = self.settled_timeline(&ticket, study).await?;
+        let current = timeline.entry(study)?;
         enforce(self.refusal(&ticket, current.image()).await?, options.force)?;
         let model = self.models.model_for(ModelRole::Report, options.model.as_deref()).await?;
         let (engine, case) = (drafting::engine_for(&model), Case::new(&timeline, current, options.no_history));
-        let inputs = engine.digest(&self.archive, &case).await?;
-        if let Some(stored) = self.archive.recall_draft(study, model.hash(), &inputs).await? {
+        let (model_hash, inputs) =
+            (engine.models_hash(self, &model).await?, engine.digest(&self.archive, &case).await?);
+        if let Some(stored) = self.archive.recall_draft(study, &model_hash, &inputs).await? {
             return self.present(stored).await;
         }
 
-        let Written { history, draft: written } = engine.write(self, &ticket, &model, &case).await?;
-        let sections = [(Section::Findings, written.findings), (Section::Impression, written.impression)];
-        let sentences = sections.into_iter().flat_map(|(section, sentences)| {
-            let starter = is_starter(model.name()) || crate::learning::learned_from_archive(&model);
-            rejoined(sentences).into_iter().map(move |Sentence { text, confidence }| DraftSentence {
-                section,
-                confidence,
-                unsure: confidence < SURE,
-                accept_singly: starter && scoring::reassures(&text),
-                text,
-            })
-        });
+        let Written { history, mut sentences } = engine.write(self, &ticket, &model, &case).await?;
+        let starter = is_starter(model.name()) || crate::learning::learned_from_archive(&model);
+        sentences
+            .iter_mut()
+            .for_each(|sentence| sentence.accept_singly = starter && scoring::reassures(&sentence.text));
         let record = DraftRecord {
             study,
             model: model.name().to_owned(),
-            model_hash: model.hash().to_owned(),
+            model_hash,
             inputs,
             history,
             history_withheld: options.no_history,
-            sentences: sentences.collect(),
+            sentences,
         };
         self.present(self.archive.add_draft(&record, &self.reader.name().await?).await?).await
     }
@@ -103,22 +93,17 @@ impl Inference {
         warnings.extend(engine.warnings(&self.archive, &case).await?);
         warnings.extend(self.refused_priors_warning(&case.priors, &record.history).await?);
         warnings.extend(identity_warning(&timeline.patient));
+        warnings.extend(record.sentences.iter().filter(|sentence| sentence.plain).map(
+            |DraftSentence { text, .. }| {
+                Warning::new(
+                    WarningKind::PlainWording,
+                    format!("The model could not word \"{text}\", so those are the plan's own words."),
+                )
+            },
+        ));
         let DraftRecord { study, model, history, sentences, .. } = record;
         Ok(Draft { id, study, model, history, sentences, stale, warnings })
     }
-}
-
-/// The models end a sentence at every full stop, also at those of "1." and "Dr.".
-fn rejoined(pieces: Vec<Sentence>) -> Vec<Sentence> {
-    let mut sentences = Vec::<Sentence>::new();
-    for piece in pieces {
-        let joined = |last: &Sentence| format!("{} {}", last.text, piece.text);
-        match sentences.last_mut().filter(|last| scoring::sentences(&joined(last)).len() == 1) {
-            Some(last) => *last = Sentence { text: joined(last), confidence: last.confidence.min(piece.confidence) },
-            None => sentences.push(piece),
-        }
-    }
-    sentences
 }
 
 fn unplaced_warning(timeline: &Timeline, current: &TimelineEntry) -> Option<Warning> {

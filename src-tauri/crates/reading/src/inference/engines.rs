@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use archive::{FileHash, Store};
 use image::GrayImage;
-use nn::{Device, DeviceChoice, EncoderConfig, Features, ImageEncoder, ModelFolder, Progress, Tensors};
+use nn::{Device, DeviceChoice, EncoderConfig, Features, ImageEncoder, ModelFolder, Progress};
 
 use crate::activity::Announcer;
 use crate::viewing::decode;
@@ -15,6 +15,12 @@ use crate::{Event, ModelRole, Result};
 pub(crate) trait Engine: Any + Sized {
     /// `progress` is told the bytes done and due of any download.
     fn load(model: &ModelFolder, device: &Device, progress: Progress) -> nn::Result<Self>;
+}
+
+impl Engine for sight::Observer {
+    fn load(model: &ModelFolder, device: &Device, _: Progress) -> nn::Result<Self> {
+        sight::Observer::load(model, device)
+    }
 }
 
 impl Engine for hergen::Drafter {
@@ -89,15 +95,6 @@ impl Engines {
 
     /// An image goes through a model's encoder once. The encoder is loaded, and downloaded, only for one that has not.
     pub fn features(&mut self, model: &ModelFolder, encoder: &EncoderConfig, file: &FileHash) -> Result<Features> {
-        self.encode(Some(model), encoder, file)
-    }
-
-    /// The same for an encoder that is no part of a model.
-    pub fn frozen_features(&mut self, encoder: &EncoderConfig, file: &FileHash) -> Result<Features> {
-        self.encode(None, encoder, file)
-    }
-
-    fn encode(&mut self, model: Option<&ModelFolder>, encoder: &EncoderConfig, file: &FileHash) -> Result<Features> {
         let key = format!("features {}", encoder.key());
         if let Some(features) = self.store.cached(file, &key).and_then(|bytes| Features::from_bytes(&bytes).ok()) {
             return Ok(features);
@@ -106,10 +103,7 @@ impl Engines {
         if !self.loaded.encoders.contains_key(&key) {
             let device = self.device()?;
             let progress = |bytes_done, bytes| self.announcer.emit(Event::Download { bytes_done, bytes });
-            let loaded = match model {
-                Some(model) => ImageEncoder::of(model, encoder, &device, &progress)?,
-                None => ImageEncoder::load(encoder, &Tensors::new(), &device, &progress)?,
-            };
+            let loaded = ImageEncoder::of(model, encoder, &device, &progress)?;
             self.loaded.encoders.insert(key.clone(), loaded);
         }
         let bytes = self.loaded.encoders[&key].encode(&picture)?.to_bytes();

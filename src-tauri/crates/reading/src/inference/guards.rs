@@ -1,16 +1,14 @@
 //! What the models must not be asked, and what the reader should know when they are.
 
-use std::sync::OnceLock;
-
-use archive::ResultKey;
-use guard::Guard;
 use image::GrayImage;
+use nn::ModelFolder;
+use sight::View;
 
 use super::results::GUARD_VERDICT;
 use super::worker::Ticket;
 use crate::timeline::days_between;
 use crate::viewing::{thumbnail, with_file};
-use crate::{Error, Image, Inference, Patient, Result, StudyId, TimelineEntry, Warning, WarningKind};
+use crate::{Error, Image, Inference, ModelRole, Patient, Result, StudyId, TimelineEntry, Warning, WarningKind};
 
 /// Projection radiography, and the two codes under which scanned and converted films arrive.
 const RADIOGRAPH_MODALITIES: [&str; 7] = ["CR", "DX", "RG", "DR", "XR", "OT", "SC"];
@@ -22,6 +20,9 @@ const OLD_PRIOR_DAYS: i64 = 2 * 365;
 const LEAST_DEVIATION: f64 = 3.0;
 /// Between thumbnail pixels two apart. A radiograph's is above 0.7, and that of noise about 0.
 const LEAST_CORRELATION: f64 = 0.4;
+
+/// Archives of format 1 hold verdicts under this name. They stand until a sight model has looked at the picture.
+const GUARD_OF_FORMAT_1: &str = "guard 0bd1615a09516bc6d5ff53f2 0.44747436";
 
 const UNLIKE_A_CHEST: &str =
     "The picture does not look like a frontal chest: it may be a lateral view, another body part or no radiograph.";
@@ -58,41 +59,33 @@ fn picture_refusal(thumbnail: &GrayImage) -> Option<&'static str> {
     }
 }
 
-/// The guard by features, and the name under which the archive keeps its verdicts. Each fit has its own threshold.
-fn feature_guard() -> Result<&'static (Guard, String)> {
-    static LOADED: OnceLock<(Guard, String)> = OnceLock::new();
-    if let Some(loaded) = LOADED.get() {
-        return Ok(loaded);
-    }
-    let guard = Guard::built_in()?;
-    let name = format!("guard {} {}", guard.encoder().key(), guard.least_likeness());
-    Ok(LOADED.get_or_init(|| (guard, name)))
-}
-
-fn verdict_key(image: &Image) -> Result<ResultKey<'_, Option<String>>> {
-    Ok(GUARD_VERDICT.of([&image.file], &feature_guard()?.1))
-}
-
 impl Inference {
-    /// Why no model should read `image`. Its picture is judged once, as a step of `ticket`'s job.
+    /// Why no model should read `image`. Its picture is judged once by the sight model in use, as a step of `ticket`'s job.
     pub(super) async fn refusal(&self, ticket: &Ticket, image: &Image) -> Result<Option<String>> {
+        match header_refusal(image) {
+            None => self.refusal_by(&self.models.model_for(ModelRole::Sight, None).await?, ticket, image).await,
+            refused => Ok(refused),
+        }
+    }
+
+    pub(super) async fn refusal_by(
+        &self,
+        sight: &ModelFolder,
+        ticket: &Ticket,
+        image: &Image,
+    ) -> Result<Option<String>> {
         if let Some(reason) = header_refusal(image) {
             return Ok(Some(reason));
         }
-        if let Some(verdict) = self.archive.result(verdict_key(image)?).await? {
+        if let Some(verdict) = self.archive.result(GUARD_VERDICT.of([&image.file], sight.hash())).await? {
             return Ok(verdict);
         }
         let verdict = match self.emptiness(image).await? {
             Some(reason) => Some(reason),
-            None => {
-                let (guard, file) = (&feature_guard()?.0, image.file.clone());
-                let admitted =
-                    ticket.run(move |engines| Ok(guard.admits(&engines.frozen_features(guard.encoder(), &file)?)?));
-                (!admitted.await?).then_some(UNLIKE_A_CHEST)
-            }
+            None => (self.observation(ticket, sight, image).await?.view != View::Frontal).then_some(UNLIKE_A_CHEST),
         };
         let verdict = verdict.map(str::to_owned);
-        self.archive.add_result(verdict_key(image)?, &verdict).await?;
+        self.archive.add_result(GUARD_VERDICT.of([&image.file], sight.hash()), &verdict).await?;
         Ok(verdict)
     }
 
@@ -108,7 +101,13 @@ impl Inference {
 
     /// What [`Self::refusal`] has said or would say without looking at the picture.
     pub(super) async fn known_refusal(&self, image: &Image) -> Result<Option<String>> {
-        let judged = self.archive.result(verdict_key(image)?).await?;
+        // Reporting works without a model.
+        let Ok(sight) = self.models.model_for(ModelRole::Sight, None).await else { return Ok(header_refusal(image)) };
+        let judged = self.archive.result(GUARD_VERDICT.of([&image.file], sight.hash())).await?;
+        let judged = match judged {
+            None => self.archive.result(GUARD_VERDICT.of([&image.file], GUARD_OF_FORMAT_1)).await?,
+            judged => judged,
+        };
         Ok(header_refusal(image).or(judged.flatten()))
     }
 
@@ -152,13 +151,18 @@ pub(super) fn identity_warning(patient: &Patient) -> Option<Warning> {
     patient.conflicted.then(|| Warning::new(WarningKind::IdentityConflict, message))
 }
 
+/// The two views, if one is AP and the other PA.
+pub(super) fn differing_views<'a>(prior: &'a TimelineEntry, current: &'a TimelineEntry) -> Option<[&'a str; 2]> {
+    match [prior, current].map(|entry| entry.image().details.view.as_deref()) {
+        [Some(before @ ("AP" | "PA")), Some(now @ ("AP" | "PA"))] if before != now => Some([before, now]),
+        _ => None,
+    }
+}
+
 /// What makes two studies hard to compare.
 pub(super) fn pair_warnings(prior: &TimelineEntry, current: &TimelineEntry) -> Vec<Warning> {
     let mut warnings = Vec::new();
-    let views = [prior, current].map(|entry| entry.image().details.view.as_deref());
-    if let [Some(before @ ("AP" | "PA")), Some(now @ ("AP" | "PA"))] = views
-        && before != now
-    {
+    if let Some([before, now]) = differing_views(prior, current) {
         let message =
             format!("The prior is {before} and this study is {now}, which alone changes the heart and the bases.");
         warnings.push(Warning::new(WarningKind::ViewsDiffer, message));

@@ -1,4 +1,4 @@
-//! Drafts, comparisons and captions, and the worker that runs their models.
+//! Observations, drafts, comparisons and captions, and the worker that runs their models.
 
 mod caption;
 mod compare;
@@ -7,6 +7,8 @@ mod draft;
 mod drafting;
 mod engines;
 mod guards;
+mod observe;
+mod planning;
 mod results;
 mod worker;
 

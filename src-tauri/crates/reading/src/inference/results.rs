@@ -4,7 +4,7 @@ use archive::{FileHash, ResultKind};
 use dataset::Finding;
 use serde::{Deserialize, Serialize};
 
-use crate::{ByProgression, Map, TimelineEntry, Verdict};
+use crate::{ByProgression, Map, PlanRow, TimelineEntry, Verdict};
 
 pub(super) const COMPARISON: ResultKind<Vec<Judgement>, 2> = ResultKind::named("comparison");
 /// Apart from the judgements, because maps are large and a finding's course reads a whole timeline's judgements.
@@ -12,6 +12,9 @@ pub(super) const COMPARISON_MAPS: ResultKind<Vec<Maps>, 2> = ResultKind::named("
 pub(super) const CAPTION: ResultKind<String, 2> = ResultKind::named("caption");
 /// Why the picture is refused, if it is.
 pub(super) const GUARD_VERDICT: ResultKind<Option<String>, 1> = ResultKind::named("guard_verdict");
+pub(super) const OBSERVATION: ResultKind<sight::Observation, 1> = ResultKind::named("observation");
+/// Its model hash takes in every model and both histories; see `Planners::pair_key`.
+pub(super) const PAIR_PLAN: ResultKind<Vec<PlanRow>, 2> = ResultKind::named("pair_plan");
 
 /// A model's word on one finding of a pair of images.
 #[derive(Serialize, Deserialize)]

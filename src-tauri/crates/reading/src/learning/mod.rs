@@ -54,7 +54,14 @@ impl Learning {
     }
 
     /// What a sentence asserts or denies, so that the model's score for just that can stand beside it.
-    pub fn claims(&self, sentence: &str) -> Vec<Claim> {
+    /// A `planned` model is scored on the plan's findings.
+    pub fn claims(&self, sentence: &str, planned: bool) -> Vec<Claim> {
+        if planned {
+            let said = plan::Reported::read(sentence);
+            let mentioned =
+                plan::GRAVEST_FIRST.into_iter().filter(|&it| said.denies(it) || said.described(it).is_some());
+            return mentioned.map(|finding| Claim { finding, present: !said.denies(finding) }).collect();
+        }
         let claim = |statement: scoring::Statement| Claim { finding: statement.finding, present: statement.present };
         scoring::statements(sentence).into_iter().map(claim).collect()
     }

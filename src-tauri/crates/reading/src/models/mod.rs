@@ -183,6 +183,7 @@ impl Models {
 fn check_loads(model: &ModelFolder) -> nn::Result<()> {
     let device = &nn::Device::Cpu;
     match model.architecture() {
+        Architecture::Sight => sight::Observer::load(model, device).map(drop),
         Architecture::Hergen => hergen::Drafter::load(model, device).map(drop),
         Architecture::Cxrmate => cxrmate::Drafter::load(model, device).map(drop),
         Architecture::Protrans => protrans::Comparer::load(model, device).map(drop),
@@ -206,5 +207,11 @@ fn describe(model: &ModelFolder, settings: &Settings) -> Model {
         in_use: role.chosen(settings) == Some(model.name()),
         card: model.card().to_owned(),
         evaluations: serde_json::from_value(model.scores().clone()).unwrap_or_default(),
+        findings: model.identity().findings.clone(),
+        follows_plan: follows_plan(model),
     }
+}
+
+pub(crate) fn follows_plan(model: &ModelFolder) -> bool {
+    model.identity().inputs.contains(&nn::Input::Plan)
 }

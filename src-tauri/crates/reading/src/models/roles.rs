@@ -25,7 +25,7 @@ pub(super) struct Starter {
 }
 
 impl ModelRole {
-    pub(crate) const ALL: [ModelRole; 3] = [ModelRole::Report, ModelRole::Change, ModelRole::Caption];
+    pub(crate) const ALL: [ModelRole; 4] = [ModelRole::Report, ModelRole::Change, ModelRole::Caption, ModelRole::Sight];
 
     pub(crate) fn details(self) -> Role {
         match self {
@@ -53,14 +53,23 @@ impl ModelRole {
                 learns_in_window: false,
                 starter: None,
             },
+            ModelRole::Sight => Role {
+                key: "sight",
+                task: "reads single films",
+                architecture: Architecture::Sight,
+                method: "sight",
+                learns_in_window: false,
+                starter: Some(Starter { name: "sight-starter", open: sight::starter }),
+            },
         }
     }
 
     pub(crate) fn of(model: &ModelFolder) -> ModelRole {
-        match model.architecture() {
-            Architecture::Hergen | Architecture::Cxrmate => ModelRole::Report,
-            Architecture::Protrans => ModelRole::Change,
-            Architecture::Captioner => ModelRole::Caption,
+        match model.identity().role {
+            nn::Role::Report => ModelRole::Report,
+            nn::Role::Change => ModelRole::Change,
+            nn::Role::Caption => ModelRole::Caption,
+            nn::Role::Sight => ModelRole::Sight,
         }
     }
 

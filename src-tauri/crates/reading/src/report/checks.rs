@@ -44,7 +44,7 @@ impl Reports {
         let own_words = PROMPT.replace_all(&body, "");
         match prior {
             Some(prior) => {
-                let verdicts = self.inference.standing_verdicts(prior, current).await?;
+                let verdicts = self.inference.standing_verdicts(&timeline, prior, current).await?;
                 checks.extend(scoring::statements(&own_words).iter().filter_map(|said| disagreement(said, &verdicts)));
             }
             None if timeline.earlier(current).next().is_none() => {

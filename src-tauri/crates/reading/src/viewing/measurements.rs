@@ -35,7 +35,7 @@ pub(crate) async fn measurements_of(archive: &Archive, image: ImageId) -> Result
     archive.annotations(image).await?.into_iter().map(|annotation| measure(annotation, &details)).collect()
 }
 
-fn measure(annotation: Annotation, image: &ImageDetails) -> Result<Measurement> {
+pub(crate) fn measure(annotation: Annotation, image: &ImageDetails) -> Result<Measurement> {
     // Without a spacing the unit is a pixel's width, so that angles and ratios still hold on non-square pixels.
     let (scale, decimals, unit) = match image.spacing {
         Some(spacing) if spacing.source == SpacingSource::Calibrated => ([spacing.x, spacing.y], 1, "mm"),

@@ -8,7 +8,7 @@ use archive::{Archive, FileHash, Store};
 use image::{DynamicImage, ImageFormat};
 use imaging::Radiograph;
 
-pub(crate) use self::measurements::measurements_of;
+pub(crate) use self::measurements::{measure, measurements_of};
 use crate::blocking::blocking;
 use crate::reader::Reader;
 use crate::timeline::Timeline;

@@ -46,6 +46,7 @@ pub enum JobKind {
     Draft,
     Compare,
     Courses,
+    Observe,
 }
 
 /// A request that needs the models.

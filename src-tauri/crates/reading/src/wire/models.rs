@@ -1,7 +1,9 @@
-use archive::{DraftId, DraftSentence, ImageId, StudyId, Verdict};
+use archive::{DraftId, DraftSentence, ImageId, StudyId, Subject, Verdict};
 use dataset::Progression;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
+
+use crate::Measurement;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
@@ -12,6 +14,8 @@ pub enum ModelRole {
     Change,
     /// A captioner describes change in words.
     Caption,
+    /// Sight says what one film shows.
+    Sight,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
@@ -56,6 +60,9 @@ pub struct Model {
     /// Markdown.
     pub card: String,
     pub evaluations: Vec<Evaluation>,
+    pub findings: Vec<String>,
+    /// Its drafts are held to a plan.
+    pub follows_plan: bool,
 }
 
 /// A published model that can be downloaded.
@@ -83,6 +90,8 @@ pub enum WarningKind {
     /// A study was left out of the history.
     HistoryIncomplete,
     IdentityConflict,
+    /// A sentence is the plan's own wording, and not the decoder's.
+    PlainWording,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
@@ -192,7 +201,52 @@ pub struct Comparison {
     pub current_image: ImageId,
     pub model: String,
     pub findings: Vec<FindingChange>,
+    /// The plan that the draft follows too, against this prior. Empty where the models in use make none.
+    pub plan: Vec<PlanRow>,
     pub warnings: Vec<Warning>,
+}
+
+/// One finding of a plan: what is stated first, the gravest leading, and then the rest.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct PlanRow {
+    #[ts(type = "string")]
+    pub finding: dataset::Finding,
+    pub verdict: Verdict,
+    /// Whether the prior and the current study show it.
+    pub in_prior: bool,
+    pub in_current: bool,
+    /// Its probability on each of the two.
+    pub probabilities: [f32; 2],
+    /// Empty unless the draft has a sentence on it.
+    pub subject: Subject,
+    /// The finding under which ProTrans maps it, and a reader's verdict on it is kept.
+    pub judged_as: Option<TrackedFinding>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ObserveOptions {
+    /// A folder or an installed model's name, in place of the one in use.
+    pub model: Option<String>,
+    /// Overrides the image guards.
+    pub force: bool,
+}
+
+/// What sight says of a study's frontal image.
+#[derive(Clone, Debug)]
+pub struct Observed {
+    pub model: String,
+    pub observation: sight::Observation,
+    pub warnings: Vec<Warning>,
+}
+
+/// Sight's outlines on one image, as polygons of `[x, y]` fractions. One that was not found is empty.
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct Anatomy {
+    pub right_lung: Vec<[f32; 2]>,
+    pub left_lung: Vec<[f32; 2]>,
+    pub heart: Vec<[f32; 2]>,
+    /// A proposal. It is stored, and so printed, only once the reader has moved or taken it.
+    pub ratio: Option<Measurement>,
 }
 
 /// A language model's words on what changed. Nothing checks them against the verdicts.
@@ -214,7 +268,9 @@ pub struct CoursePoint {
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 pub struct Course {
-    pub finding: TrackedFinding,
+    /// Those of the plan, if the models in use make one.
+    #[ts(type = "string")]
+    pub finding: dataset::Finding,
     /// Oldest first. Studies that have not been compared yet are left out.
     pub points: Vec<CoursePoint>,
 }

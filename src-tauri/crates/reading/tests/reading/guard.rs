@@ -1,5 +1,6 @@
-//! The guard by features, on PNG files, which have no header to give them away.
+//! Sight's judgement of the view, on PNG files, which have no header to give them away.
 
+use dicom_dictionary_std::tags;
 use image::GrayImage;
 use image::imageops::{FilterType, crop_imm, overlay, resize, rotate90};
 use reading::*;
@@ -73,5 +74,22 @@ async fn a_real_hip_a_leg_and_a_ct_slice_are_refused_and_a_real_chest_passes() {
     assert_eq!(desk.inference.draft(chest, &DraftOptions::default()).await.unwrap().warnings, []);
     for other in others {
         desk.assert_refused(chest, other).await;
+    }
+}
+
+#[tokio::test]
+async fn where_the_headers_are_silent_sight_picks_the_frontal_film_whatever_came_first() {
+    let Some(folder) = outside_data("data/iu-lateral/images") else { return };
+    let lateral = imaging::Radiograph::open(&folder.join("iu-0004-0.jpg")).unwrap().render();
+    for pictures in [[&lateral, &chest(0)], [&chest(0), &lateral]] {
+        let (desk, mut study) = (Desk::new().await, StudyId(0));
+        for (picture, uid) in pictures.into_iter().zip(["1.1.1", "1.1.2"]) {
+            let film = Film::new("1.1", "20240101").with(tags::VIEW_POSITION, "").with(tags::SOP_INSTANCE_UID, uid);
+            study = desk.add(film.showing(picture)).await;
+        }
+        let draft = desk.inference.draft(study, &DraftOptions::default()).await.unwrap();
+        assert!(draft.warnings.is_empty() && !draft.stale);
+        let hung = &desk.viewer.hanging(study).await.unwrap().timeline[0].images[0].details;
+        assert_eq!((hung.width, hung.height), chest(0).dimensions());
     }
 }

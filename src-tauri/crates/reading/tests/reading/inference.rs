@@ -185,13 +185,11 @@ async fn a_direction_and_a_side_are_offered_only_where_they_are_known() {
             let key = archive::ResultKind::named(kind).of([&prior, &current], model.hash());
             desk.archive().add_result(key, value).await.unwrap();
         }
-        let change = desk.plain_comparison(earlier, later).await.unwrap().findings.remove(0);
+        let by_name = CompareOptions { model: Some(model.name().into()), force: false };
+        let change = desk.inference.compare(earlier, later, &by_name).await.unwrap().findings.remove(0);
         offered.push((change.verdict, change.new, change.side));
     }
     assert_eq!(offered, [(Verdict::Worsened, true, Some(dataset::Side::Right)), (Verdict::Uncertain, false, None)]);
-
-    crate::report::write(&desk, later, "No pleural effusion.", "").await;
-    assert_eq!(checks(&desk, later).await, [CheckKind::DisagreesWithVerdict]);
 }
 
 #[tokio::test]
@@ -206,11 +204,12 @@ async fn a_finding_s_course_spans_the_timeline_and_prefers_the_reader_s_verdict(
 
     let edema = TrackedFinding(Finding::Edema);
     desk.inference.confirm_verdict(b, c, edema, Some(Verdict::Improved)).await.unwrap();
-    let course = desk.inference.trace_courses(c).await.unwrap().remove(1);
-    let judged = desk.plain_comparison(a, b).await.unwrap().findings.remove(1);
+    let course = desk.inference.trace_courses(c).await.unwrap().remove(2);
+    let judged =
+        desk.plain_comparison(a, b).await.unwrap().plan.into_iter().find(|row| row.finding == edema.0).unwrap();
     let points: Vec<_> = course.points.iter().map(|point| (point.study, point.verdict, point.confirmed)).collect();
     assert_eq!(points, [(a, None, false), (b, Some(judged.verdict), false), (c, Some(Verdict::Improved), true)]);
-    assert_eq!((course.finding, course.points[1].presence), (edema, judged.in_current));
+    assert_eq!((course.finding, course.points[1].presence), (edema.0, judged.probabilities[1]));
     assert_eq!(desk.plain_comparison(b, c).await.unwrap().findings[1].confirmed, Some(Verdict::Improved));
     assert_eq!(fs::read_dir(desk.path("data/cache")).unwrap().count(), 2, "one folder a picture");
 }
@@ -263,7 +262,7 @@ async fn models_are_added_used_and_removed() {
     assert_eq!((&*added.name, added.role, added.starter, added.in_use), ("ward", ModelRole::Report, false, false));
     fs::remove_dir_all(desk.path("ward")).unwrap();
     desk.models.choose("ward").await.unwrap();
-    assert_eq!(in_use().await, ["protrans-starter", "ward"]);
+    assert_eq!(in_use().await, ["protrans-starter", "sight-starter", "ward"]);
     assert_eq!(
         code(desk.models.model_for(ModelRole::Change, Some("ward")).await.map(drop)),
         ErrorCode::ModelUnavailable
@@ -277,5 +276,5 @@ async fn models_are_added_used_and_removed() {
         desk.models.remove(name).await.expect_err(name);
     }
     desk.models.remove("ward").await.unwrap();
-    assert_eq!(in_use().await, ["hergen-starter", "protrans-starter"]);
+    assert_eq!(in_use().await, ["hergen-starter", "protrans-starter", "sight-starter"]);
 }

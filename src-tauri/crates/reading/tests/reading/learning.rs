@@ -29,6 +29,8 @@ impl Desk {
     async fn answer(&self, name: &str, model: &str, outcomes: &[ReviewOutcome], findings: &str, stage: Stage) {
         let study = self.study(name).await.id;
         let sentence = |text: &str| DraftSentence {
+            subject: Subject::default(),
+            plain: false,
             section: Section::Findings,
             text: text.into(),
             confidence: 1.0,

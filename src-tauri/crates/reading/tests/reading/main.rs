@@ -9,6 +9,7 @@ mod guard;
 mod import;
 mod inference;
 mod learning;
+mod plan;
 mod report;
 mod viewing;
 mod zips;

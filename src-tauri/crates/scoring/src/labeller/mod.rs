@@ -28,6 +28,16 @@ pub enum Change {
 impl Change {
     pub const ALL: [Change; 5] = [Change::New, Change::Worsened, Change::Unchanged, Change::Improved, Change::Resolved];
 
+    pub fn name(self) -> &'static str {
+        match self {
+            Change::New => "new",
+            Change::Worsened => "worsened",
+            Change::Unchanged => "unchanged",
+            Change::Improved => "improved",
+            Change::Resolved => "resolved",
+        }
+    }
+
     pub fn progression(self) -> Progression {
         match self {
             Change::New | Change::Worsened => Progression::Worsened,
@@ -63,7 +73,16 @@ pub fn statements(text: &str) -> Vec<Statement> {
         let side = agreeing().filter_map(|mention| mention.side).reduce(Side::joined);
         Some(Statement { finding, present, side, change: agreeing().find_map(|mention| mention.change) })
     };
-    Finding::ALL.into_iter().filter_map(statement).collect()
+    Finding::LABELLED.into_iter().filter_map(statement).collect()
+}
+
+/// One statement for each time that `text` mentions a finding, opacity among them.
+pub fn every_statement(text: &str) -> Vec<Statement> {
+    let statement = |Mention { observation, present, side, change }: Mention| {
+        let finding = Finding::ALL.into_iter().find(|&finding| observation == finding.into())?;
+        Some(Statement { finding, present, side, change })
+    };
+    mentions(text).into_iter().filter_map(statement).collect()
 }
 
 /// Which of the 14 CheXpert observations `text` affirms.

@@ -110,7 +110,7 @@ fn long_text_without_sentences_is_read_whole() {
 
 fn random_findings(random: &mut ChaCha8Rng) -> Vec<Observed> {
     let mut observed = Vec::new();
-    for finding in Finding::ALL {
+    for finding in Finding::LABELLED {
         let sided = !matches!(finding, Finding::Cardiomegaly | Finding::Edema) && random.random_bool(0.8);
         let side = Side::ALL.choose(random).copied().filter(|_| sided);
         let severity = Severity::ALL.choose(random).copied().filter(|_| random.random_bool(0.8));

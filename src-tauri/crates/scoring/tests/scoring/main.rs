@@ -5,6 +5,7 @@ mod operating_point;
 #[path = "../../../../../tests/support/outside_data.rs"]
 mod outside_data;
 mod pairs;
+mod ranking;
 mod reports;
 mod text;
 

@@ -12,10 +12,11 @@ fn tally(positives: usize, bias: f32) -> Tally {
 
 #[test]
 fn each_finding_is_shifted_against_its_own_bias_unless_it_is_rare_or_does_not_respond() {
-    let tallies = |[shy, eager, rare, _]: [f32; 4]| {
+    let tallies = |shifts: &[f32]| {
+        let [shy, eager, rare, _] = shifts.try_into().unwrap();
         Ok::<_, ()>(vec![tally(100, shy - 1.3), tally(100, eager + 2.1), tally(8, rare - 1.3), tally(100, -1.3)])
     };
-    let [shy, eager, rare, deaf] = balance([0.0, 0.0, 0.5, 0.5], tallies).unwrap();
+    let [shy, eager, rare, deaf] = balance(&[0.0, 0.0, 0.5, 0.5], tallies).unwrap().try_into().unwrap();
     assert!((shy - 1.3).abs() < 0.11 && (eager + 2.1).abs() < 0.11, "{shy} {eager}");
     assert_eq!((rare, deaf), (0.5, 0.5));
 }

@@ -15,8 +15,9 @@ use serde_json::{Value, json};
 
 use crate::corpus::Corpus;
 use crate::feature_cache::{View, paired};
+use crate::method::{Context, Method, Parts, Subset};
 use crate::recipe::{BuiltIn, DataRecipe, Recipe};
-use crate::run::{self, Context, Method, Parts, Subset};
+use crate::run;
 use crate::{Assessment, Evaluation, Result, Training, Workplace};
 use captions::{Captioned, captioned};
 
@@ -101,6 +102,7 @@ fn describe(captioner: &Captioner, pairs: &[Captioned], context: Context) -> Res
 
 impl Method for Describing {
     type Config = Config;
+    type Words = nn::Vocabulary;
     type Objective = Lesson;
     type Task<'a> = task::CaptioningTask<'a>;
     const ARCHITECTURE: Architecture = Architecture::Captioner;

@@ -9,8 +9,9 @@ use super::captions::{Captioned, captioned};
 use super::{Describing, Lesson};
 use crate::Result;
 use crate::feature_cache::paired;
+use crate::method::Context;
 use crate::recipe::{DataRecipe, Stage};
-use crate::run::{Context, nothing};
+use crate::run::nothing;
 use crate::sampling::Sampler;
 use crate::trainer::Task;
 

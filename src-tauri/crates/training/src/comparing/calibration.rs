@@ -1,13 +1,11 @@
 //! Fits the scales and biases that turn ProTrans's similarities into probabilities. Classes are weighted equally, so a
 //! probability carries no data set's prevalence.
 
-use dataset::Finding;
 use protrans::{Calibration, Config};
 
 use super::evaluation::{comparer, judge};
 use crate::Result;
-use crate::feature_cache::View;
-use crate::run::{Context, Parts, Subset};
+use crate::method::{Context, Parts, Subset};
 
 pub fn fit(model: &Parts<Config>, subsets: &[&Subset], context: Context) -> Result<Calibration> {
     let (mut progressions, mut presences) = (Vec::new(), Vec::new());
@@ -17,14 +15,11 @@ pub fn fit(model: &Parts<Config>, subsets: &[&Subset], context: Context) -> Resu
         progressions.extend(outcomes.map(|outcome| (outcome.evidence.progression, outcome.row.progression as usize)));
         // Each study beside itself, because pairs.csv leaves out the patients who have nothing.
         presences.extend(context.in_batches("Calibrating", &subset.cases, |batch| {
-            let features = context.features.load(&batch.iter().copied().map(View::plain).collect::<Vec<_>>())?;
+            let features = context.features.load_plain(batch)?;
             let evidence = comparer.weigh(&features.iter().map(|image| [image; 2]).collect::<Vec<_>>())?;
             let labelled = batch.iter().zip(evidence).flat_map(|(&case, evidence)| {
-                let shown = Finding::TRACKED.map(|finding| context.corpus.cases[case].shows(finding));
-                evidence
-                    .into_iter()
-                    .zip(shown)
-                    .filter_map(|(evidence, shown)| Some((evidence.presence[1], usize::from(shown?))))
+                let shown = move |finding| context.corpus.cases[case].shows(finding).map(usize::from);
+                evidence.into_iter().filter_map(move |evidence| Some((evidence.presence[1], shown(evidence.finding)?)))
             });
             Ok(labelled.collect())
         })?);

@@ -9,10 +9,8 @@ use super::examples::fuller_image;
 use crate::Result;
 use crate::corpus::{CasePair, Corpus};
 use crate::feature_cache::{View, paired};
-use crate::run::{BOOTSTRAP_SEED, Context, Parts, Subset};
-
-/// Points a side among which the image-blind pointer chooses.
-const BLIND_GRID: usize = 32;
+use crate::method::{BOOTSTRAP_SEED, Context, Parts, Subset};
+use crate::pointing::{blind_peak, covers, peak};
 
 /// What the model made of one row of `pairs.csv`.
 pub struct Outcome<'a> {
@@ -108,30 +106,4 @@ pub fn score(model: &Parts<Config>, subset: &Subset, context: Context) -> Result
         json!({"prior": row.prior, "current": row.current, "finding": row.finding, "reference": row.progression, "verdict": verdict, "probabilities": probabilities})
     };
     Ok((scores, outcomes.iter().map(prediction).collect()))
-}
-
-fn covers(boxes: &[&Region], [x, y]: [f32; 2]) -> bool {
-    boxes
-        .iter()
-        .any(|region| (0.0..=region.width).contains(&(x - region.x)) && (0.0..=region.height).contains(&(y - region.y)))
-}
-
-/// The centre of a map's hottest cell, in fractions of the picture.
-fn peak(map: &[Vec<f32>]) -> [f32; 2] {
-    let cells = map.iter().enumerate().flat_map(|(row, cells)| {
-        let centre =
-            move |column: usize| [(column as f32 + 0.5) / cells.len() as f32, (row as f32 + 0.5) / map.len() as f32];
-        cells.iter().enumerate().map(move |(column, heat)| (heat, centre(column)))
-    });
-    cells.max_by(|a, b| a.0.total_cmp(b.0)).map_or([0.5; 2], |(_, centre)| centre)
-}
-
-/// The one point that lies in most of a finding's boxes, among the set's training studies or else the scored ones.
-fn blind_peak(corpus: &Corpus, subset: &Subset, finding: Finding) -> [f32; 2] {
-    let known = subset.known_cases(corpus);
-    let regions: Vec<_> =
-        known.iter().map(|&case| corpus.cases[case].boxes_of(finding)).filter(|boxes| !boxes.is_empty()).collect();
-    let centre = |cell: usize| [cell % BLIND_GRID, cell / BLIND_GRID].map(|at| (at as f32 + 0.5) / BLIND_GRID as f32);
-    let hits = |point: &[f32; 2]| regions.iter().filter(|boxes| covers(boxes, *point)).count();
-    (0..BLIND_GRID * BLIND_GRID).map(centre).max_by_key(hits).unwrap_or([0.5; 2])
 }

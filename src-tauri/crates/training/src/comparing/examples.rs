@@ -1,7 +1,7 @@
 //! What is known of a pair of cases, in the form that ProTrans's losses take.
 
 use dataset::{Finding, Progression};
-use protrans::{Example, FindingLabel, Transition};
+use protrans::{Config, Example, FindingLabel, Transition};
 
 use crate::corpus::{Case, whole_text};
 use crate::shown::Shown;
@@ -12,7 +12,7 @@ pub fn fuller_image(progression: Progression) -> usize {
 }
 
 /// The change that two labels imply, by the rule that weakly labelled sets use for their own pairs.
-pub fn implied_transitions(prior: &Case, current: &Case) -> Vec<Transition> {
+pub fn implied_transitions(prior: &Case, current: &Case, findings: &[Finding]) -> Vec<Transition> {
     let transition = |finding: Finding| {
         let progression = match (prior.shows(finding)?, current.shows(finding)?) {
             (false, false) => return None,
@@ -22,11 +22,11 @@ pub fn implied_transitions(prior: &Case, current: &Case) -> Vec<Transition> {
         };
         Some(Transition { finding, position: None, progression })
     };
-    Finding::TRACKED.into_iter().filter_map(transition).collect()
+    findings.iter().copied().filter_map(transition).collect()
 }
 
 /// `described` is the one of `transitions` that becomes the pair's transition text.
-pub fn example(images: [Shown; 2], transitions: &[Transition], described: usize, grid: usize) -> Example {
+pub fn example(images: [Shown; 2], transitions: &[Transition], described: usize, config: &Config) -> Example {
     let label = |finding: Finding| {
         let about = || transitions.iter().filter(|transition| transition.finding == finding);
         // Rows on parts of the chest speak for the whole only if they agree.
@@ -37,9 +37,15 @@ pub fn example(images: [Shown; 2], transitions: &[Transition], described: usize,
             // The pair's row and the studies' labels contradict each other.
             present = [None; 2];
         }
-        let region = progression.and_then(|progression| images[fuller_image(progression)].patch_weights(finding, grid));
+        let region = progression.and_then(|progression| {
+            images[fuller_image(progression)].patch_weights(finding.name(), config.encoder.grid())
+        });
         FindingLabel { present, progression, region }
     };
     let reports = images.each_ref().map(|image| whole_text(&image.case.report));
-    Example { reports, transition: transitions[described].clone(), findings: Finding::TRACKED.map(label) }
+    Example {
+        reports,
+        transition: transitions[described].clone(),
+        findings: config.findings.iter().copied().map(label).collect(),
+    }
 }

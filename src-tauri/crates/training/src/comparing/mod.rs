@@ -5,16 +5,16 @@ mod evaluation;
 mod examples;
 mod task;
 
-use nn::{Architecture, EncoderConfig, Progress, Tensors, Vocabulary, Weights};
+use nn::{Architecture, EncoderConfig, Identity, Progress, Tensors, Vocabulary, Weights};
 use protrans::{Config, Objective, Protrans};
 use scoring::Score;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::corpus::Corpus;
+use crate::method::{Context, FromRecipe, Learn, Method, Parts, Subset};
 use crate::probe::{self, SvmProbe};
 use crate::recipe::{BuiltIn, DataRecipe};
-use crate::run::{Context, FromRecipe, Learn, Method, Parts, Subset};
 use crate::{Assessment, Result};
 
 pub struct Comparing;
@@ -45,12 +45,12 @@ impl FromRecipe for Comparing {
         Protrans::start(config, learn, progress)
     }
 
-    fn own_texts() -> Vec<String> {
-        Protrans::prototype_texts()
+    fn own_texts(config: &Config) -> Vec<String> {
+        Protrans::prototype_texts(config)
     }
 
-    fn max_tokens(config: &mut Config) -> &mut usize {
-        &mut config.max_tokens
+    fn max_tokens(config: &mut Config) -> Option<&mut usize> {
+        Some(&mut config.max_tokens)
     }
 
     fn build(weights: &Weights, config: &Config, vocabulary: &Vocabulary) -> nn::Result<()> {
@@ -60,10 +60,15 @@ impl FromRecipe for Comparing {
 
 impl Method for Comparing {
     type Config = Config;
+    type Words = Vocabulary;
     type Objective = Lesson;
     type Task<'a> = task::ComparingTask<'a>;
     const ARCHITECTURE: Architecture = Architecture::Protrans;
     const EXAMPLES: &'static str = "row of pairs.csv on two frontal studies";
+
+    fn identity(config: &Config) -> Identity {
+        config.identity()
+    }
 
     fn encoder(config: &Config) -> &EncoderConfig {
         &config.encoder

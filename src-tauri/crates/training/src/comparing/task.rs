@@ -10,8 +10,9 @@ use rand_chacha::ChaCha8Rng;
 use super::examples::{example, implied_transitions};
 use super::{Comparing, Lesson};
 use crate::Result;
+use crate::method::{Context, Parts};
 use crate::recipe::{DataRecipe, Stage};
-use crate::run::{Context, Parts, nothing};
+use crate::run::nothing;
 use crate::sampling::Sampler;
 use crate::shown::Shown;
 use crate::trainer::Task;
@@ -24,7 +25,7 @@ pub struct ComparingTask<'a> {
     pairs: Sampler,
     /// Real, labelled studies, to pair across patients.
     strangers: Option<Sampler>,
-    grid: usize,
+    config: Config,
     context: Context<'a>,
 }
 
@@ -48,7 +49,7 @@ impl<'a> ComparingTask<'a> {
         let strangers = cases.iter().filter_map(|&index| {
             let case = Some(&corpus.cases[index]).filter(|case| !case.study.synthetic)?;
             // Boxes are few, so a boxed finding is a class of its own.
-            let classes = case.findings.as_ref()?.iter().filter(|finding| dataset::Finding::TRACKED.contains(finding));
+            let classes = case.findings.as_ref()?.iter().filter(|finding| config.findings.contains(finding));
             Some((index, false, classes.map(|&finding| (finding, case.boxes_of(finding).is_empty())).collect()))
         });
         Ok(Self {
@@ -57,7 +58,7 @@ impl<'a> ComparingTask<'a> {
             momentum: (build(Weights::detached(&averages))?, averages),
             pairs: Sampler::new(pairs, recipe).ok_or_else(|| nothing::<Comparing>(corpus, None))?,
             strangers: Sampler::new(strangers, recipe),
-            grid: config.encoder.grid(),
+            config: config.clone(),
             context,
         })
     }
@@ -69,8 +70,11 @@ impl<'a> ComparingTask<'a> {
         let corpus = self.context.corpus;
         let pair = &corpus.pairs[self.pairs.draw(generator)];
         let implied = |[prior, current]: [usize; 2]| {
-            Some(([prior, current], implied_transitions(&corpus.cases[prior], &corpus.cases[current])))
-                .filter(|it| !it.1.is_empty())
+            Some((
+                [prior, current],
+                implied_transitions(&corpus.cases[prior], &corpus.cases[current], &self.config.findings),
+            ))
+            .filter(|it| !it.1.is_empty())
         };
         let (twins, across) =
             (generator.random::<f64>() < lesson.twin_share, generator.random::<f64>() < lesson.cross_patient_share);
@@ -114,10 +118,10 @@ impl Task for ComparingTask<'_> {
                 framing: features[time][index].framing(),
                 jitter: cache.jitter(views[time][index]),
             });
-            example(images, transitions, generator.random_range(0..transitions.len()), self.grid)
+            example(images, transitions, generator.random_range(0..transitions.len()), &self.config)
         });
         let examples = examples.collect();
-        let patches = self.grid * self.grid;
+        let patches = self.config.encoder.patches();
         let chosen = rand::seq::index::sample(
             generator,
             patches,

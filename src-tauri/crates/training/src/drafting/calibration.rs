@@ -5,7 +5,7 @@ use scoring::ReportCase;
 
 use super::evaluation::{History, draft_cases};
 use crate::Result;
-use crate::run::{Context, Parts, Subset};
+use crate::method::{Context, Parts, Subset};
 
 /// See `DecodingConfig::negation_penalty`.
 const NEGATION_PENALTIES: [f32; 5] = [0.0, 0.5, 1.0, 1.5, 2.0];
@@ -26,15 +26,17 @@ pub fn calibrate(model: &mut Parts<Config>, subsets: &[&Subset], context: Contex
     model.config.decoding.negation_penalty = best.1;
 
     if model.config.projection.finding_width > 0 {
-        let start = model.config.decoding.finding_shifts;
-        let tally = |shifts| -> Result<_> {
-            model.config.decoding.finding_shifts = shifts;
+        let mut start = model.config.decoding.finding_shifts.clone();
+        start.resize(model.config.findings.len(), 0.0);
+        let tally = |shifts: &[f32]| -> Result<_> {
+            model.config.decoding.finding_shifts = shifts.into();
             let cases = drafts(model)?.concat();
             let f1 = scoring::finding_f1(&cases);
             context.place.monitor.note(&format!("finding shifts {shifts:.1?}: finding F1 {f1:.3}"));
-            Ok(scoring::tally_findings(&cases))
+            let tallies = scoring::tally_findings(&cases);
+            Ok(model.config.findings.iter().map(|&it| tallies.get(it as usize).copied().unwrap_or_default()).collect())
         };
-        model.config.decoding.finding_shifts = scoring::balance(start, tally)?;
+        model.config.decoding.finding_shifts = scoring::balance(&start, tally)?;
     }
     Ok(())
 }

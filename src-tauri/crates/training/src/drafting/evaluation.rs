@@ -6,10 +6,11 @@ use nn::{Features, Pass, Weights};
 use scoring::{COMPARISON_WORDS, ReportCase, Score};
 use serde_json::{Value, json};
 
+use super::planned::Series;
 use crate::corpus::Case;
 use crate::feature_cache::View;
+use crate::method::{BOOTSTRAP_SEED, Context, Parts, Subset};
 use crate::probe::{self, LinearProbe};
-use crate::run::{BOOTSTRAP_SEED, Context, Parts, Subset};
 use crate::{Assessment, Error, Result};
 
 /// What the model is shown of a study's past.
@@ -47,20 +48,22 @@ fn draft_sections(
     assessment: Assessment,
     context: Context,
 ) -> Result<Vec<ReportCase>> {
+    if model.config.follows_plan() {
+        let drafts = Series::new(model, subset, context)?.draft(history, &reported(subset, assessment, context))?;
+        return Ok(drafts
+            .iter()
+            .map(|it| report_case(&context.corpus.cases[it.case], it.report(), assessment))
+            .collect());
+    }
     let Context { corpus, features, place } = context;
     let drafter = Drafter::new(&model.config, &model.vocabulary, model.tensors.clone(), place.device)?;
-    // Half the subset away, which is another patient in all but the smallest.
-    let stranger = |case: usize| {
-        subset.cases
-            [(subset.cases.partition_point(|&other| other < case) + subset.cases.len() / 2) % subset.cases.len()]
-    };
     let window = |last: usize| {
         let priors = if history == History::Withheld { 0 } else { corpus.cases[last].priors.min(drafter.max_priors()) };
         last - priors..=last
     };
     let drafts = context.in_batches("Drafting", &reported(subset, assessment, context), |batch| {
         let image = |case: usize, last: usize| {
-            if history == History::Strangers && case != last { stranger(case) } else { case }
+            if history == History::Strangers && case != last { stranger(subset, case) } else { case }
         };
         let views: Vec<View> =
             batch.iter().flat_map(|&last| window(last).map(move |case| View::plain(image(case, last)))).collect();
@@ -83,16 +86,25 @@ fn draft_sections(
             .collect();
         Ok(batch.iter().copied().zip(drafter.draft_batch(&requests)?).collect())
     })?;
-    Ok(drafts.into_iter().map(|(case, draft)| report_case(&corpus.cases[case], draft, assessment)).collect())
+    Ok(drafts.into_iter().map(|(case, draft)| report_case(&corpus.cases[case], report_of(draft), assessment)).collect())
 }
 
-fn report_case(case: &Case, draft: Draft, assessment: Assessment) -> ReportCase {
+/// Half the subset away, which is another patient in all but the smallest.
+pub fn stranger(subset: &Subset, case: usize) -> usize {
+    subset.cases[(subset.cases.partition_point(|&other| other < case) + subset.cases.len() / 2) % subset.cases.len()]
+}
+
+fn report_of(draft: Draft) -> Report {
     let [findings, impression] = [draft.findings, draft.impression]
         .map(|section| section.into_iter().map(|sentence| sentence.text).collect::<Vec<_>>().join(" "));
+    Report { findings, impression }
+}
+
+fn report_case(case: &Case, drafted: Report, assessment: Assessment) -> ReportCase {
     ReportCase {
         patient: case.study.patient_id.clone(),
         reference: assessment.text_of(&case.report),
-        predicted: assessment.text_of(&Report { findings, impression }),
+        predicted: assessment.text_of(&drafted),
         truth: case.findings.clone().filter(|_| !case.study.labels.is_empty()),
     }
 }
@@ -104,14 +116,22 @@ pub fn score(
     context: Context,
 ) -> Result<(Vec<Score>, Vec<Value>)> {
     let corpus = context.corpus;
-    let cases = draft_sections(model, subset, History::Own, assessment, context)?;
-    if cases.is_empty() {
+    let wanted = reported(subset, assessment, context);
+    if wanted.is_empty() {
         let (data, split) = (corpus.sets[subset.set].name.clone(), "the chosen split".into());
         return Err(Error::Nothing { data, what: "report with that section", split });
     }
     let known = subset.known_cases(corpus);
     let reports: Vec<String> = known.into_iter().map(|case| assessment.text_of(&corpus.cases[case].report)).collect();
-    let mut scores = assessment.score_texts(&cases, &reports)?;
+    let (cases, mut scores) = if model.config.follows_plan() {
+        let series = Series::new(model, subset, context)?;
+        let drafts = series.draft(History::Own, &wanted)?;
+        let cases = drafts.iter().map(|it| report_case(&corpus.cases[it.case], it.report(), assessment));
+        (cases.collect(), series.score(&drafts)?)
+    } else {
+        (draft_sections(model, subset, History::Own, assessment, context)?, Vec::new())
+    };
+    scores.splice(..0, assessment.score_texts(&cases, &reports)?);
 
     if subset.cases.iter().any(|&case| corpus.cases[case].priors > 0) {
         for (name, history) in [
@@ -125,7 +145,7 @@ pub fn score(
             ));
         }
     }
-    let predictions = reported(subset, assessment, context).into_iter().zip(cases).map(|(case, drafted)| {
+    let predictions = wanted.into_iter().zip(cases).map(|(case, drafted)| {
         json!({"study": corpus.cases[case].study.study_id, "reference": drafted.reference, "prediction": drafted.predicted})
     });
     Ok((scores, predictions.collect()))
@@ -139,7 +159,7 @@ pub fn probe(model: &Parts<Config>, subset: &Subset, context: Context) -> Result
     probe::score::<LinearProbe>(subset, context, |pairs, images| {
         let features = Features::upload(&Features::stack(images.iter().flatten().copied())?, device)?;
         let days = pairs.iter().map(|pair| vec![cases[pair.prior].day(), cases[pair.current].day()]).collect();
-        let tokens = hergen.represent(&Timelines { features, days }, true, &Pass::inference())?; // (2 * pairs, tokens, width)
+        let tokens = hergen.represent(&Timelines { features, days, seen: Vec::new() }, true, &Pass::inference())?; // (2 * pairs, tokens, width)
         Ok(tokens.mean(1)?.reshape((pairs.len(), ()))?.to_vec2()?)
     })
 }

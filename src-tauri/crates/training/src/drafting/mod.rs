@@ -3,17 +3,20 @@
 mod calibration;
 mod cleaning;
 mod evaluation;
+mod lessons;
+mod planned;
 mod task;
 
 use hergen::{Config, Hergen};
-use nn::{Architecture, EncoderConfig, Progress, Tensors, Vocabulary, Weights};
+use nn::{Architecture, EncoderConfig, Identity, Progress, Tensors, Vocabulary, Weights};
+use plan::Piece;
 use scoring::Score;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::corpus::Corpus;
+use crate::method::{Context, FromRecipe, Learn, Method, Parts, Subset};
 use crate::recipe::{BuiltIn, DataRecipe};
-use crate::run::{Context, FromRecipe, Learn, Method, Parts, Subset};
 use crate::{Assessment, Result};
 use evaluation::{History, draft_cases};
 
@@ -54,12 +57,13 @@ impl FromRecipe for Drafting {
         Hergen::start(config, learn, progress)
     }
 
-    fn own_texts() -> Vec<String> {
-        Vec::new()
+    fn own_texts(config: &Config) -> Vec<String> {
+        let pieces = Piece::every_kind().into_iter().flatten().filter(|_| config.follows_plan());
+        pieces.flat_map(|piece| [piece.prompt(), piece.plain_wording()]).collect()
     }
 
-    fn max_tokens(config: &mut Config) -> &mut usize {
-        &mut config.max_tokens
+    fn max_tokens(config: &mut Config) -> Option<&mut usize> {
+        Some(&mut config.max_tokens)
     }
 
     fn build(weights: &Weights, config: &Config, vocabulary: &Vocabulary) -> nn::Result<()> {
@@ -69,10 +73,15 @@ impl FromRecipe for Drafting {
 
 impl Method for Drafting {
     type Config = Config;
+    type Words = Vocabulary;
     type Objective = Curriculum;
     type Task<'a> = task::DraftingTask<'a>;
     const ARCHITECTURE: Architecture = Architecture::Hergen;
     const EXAMPLES: &'static str = "frontal study with a report or labels";
+
+    fn identity(config: &Config) -> Identity {
+        config.identity()
+    }
 
     fn encoder(config: &Config) -> &EncoderConfig {
         &config.encoder
@@ -86,6 +95,10 @@ impl Method for Drafting {
         if let Some(benchmark) = config.benchmark {
             cleaning::clean(corpus, benchmark);
         }
+    }
+
+    fn asks_sight(config: &Config) -> bool {
+        config.follows_plan()
     }
 
     fn has_examples(corpus: &Corpus, cases: &[usize]) -> bool {
@@ -102,6 +115,9 @@ impl Method for Drafting {
         subset: &Subset,
         context: Context,
     ) -> Result<Vec<(&'static str, f64)>> {
+        if model.config.follows_plan() && matches!(stage.judge_by, Judge::Findings) {
+            return planned::validate(model, stage.history, subset, context);
+        }
         let cases = draft_cases(model, subset, if stage.history { History::Own } else { History::Withheld }, context)?;
         Ok(match stage.judge_by {
             Judge::Bleu4 => vec![("BLEU-4", scoring::bleu4(&cases))],
@@ -114,7 +130,9 @@ impl Method for Drafting {
     }
 
     fn calibrate(model: &mut Parts<Config>, subsets: &[&Subset], context: Context) -> Result<()> {
-        if model.config.benchmark.is_some() { Ok(()) } else { calibration::calibrate(model, subsets, context) }
+        // A plan's operating point is sight's.
+        let is_free = model.config.benchmark.is_none() && !model.config.follows_plan();
+        if is_free { calibration::calibrate(model, subsets, context) } else { Ok(()) }
     }
 
     fn score(

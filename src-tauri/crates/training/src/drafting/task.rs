@@ -1,19 +1,20 @@
 //! HERGen's training batches.
 
 use candle_core::Tensor;
-use dataset::Finding;
-use hergen::{Config, Hergen, Labels, Objective, Target, Timelines};
+use hergen::{Config, Hergen, Labels, Objective, Seen, Target, Timelines};
 use nn::losses::Term;
 use nn::{Features, Pass, Weights};
 use rand::Rng;
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
+use super::lessons::Lessons;
 use super::{Curriculum, Drafting};
 use crate::Result;
 use crate::corpus::Case;
+use crate::method::{Context, Parts};
 use crate::recipe::{DataRecipe, Stage};
-use crate::run::{Context, Parts, nothing};
+use crate::run::nothing;
 use crate::sampling::Sampler;
 use crate::shown::Shown;
 use crate::trainer::Task;
@@ -21,13 +22,15 @@ use crate::trainer::Task;
 /// The share of timelines that lose their dates, and the share that lose some of their earliest studies.
 const UNDATED_SHARE: f64 = 0.2;
 const SHORTENED_SHARE: f64 = 0.15;
+/// The share of timelines whose earlier reports a model that follows a plan is told of.
+const REPORTED_SHARE: f64 = 0.4;
 /// Made-up intervals are spread evenly over the logarithm, from one day to this many.
 const LONGEST_INTERVAL: f64 = 1000.0;
 
 pub struct DraftingTask<'a> {
     model: Hergen,
-    max_studies: usize,
-    grid: usize,
+    config: Config,
+    lessons: Option<Lessons>,
     /// Reports in a language that the labeller cannot read would teach that every finding is always absent.
     knows_findings: bool,
     sampler: Sampler,
@@ -37,6 +40,7 @@ pub struct DraftingTask<'a> {
 pub struct Batch {
     features: Tensor,
     days: Vec<Vec<Option<i64>>>,
+    seen: Vec<Seen>,
     targets: Vec<Target>,
 }
 
@@ -52,8 +56,8 @@ impl<'a> DraftingTask<'a> {
             model: Weights::load(tensors.clone(), context.place.device, |weights| {
                 Hergen::new(weights, config, vocabulary)
             })?,
-            max_studies: config.max_studies,
-            grid: config.encoder.grid(),
+            config: config.clone(),
+            lessons: config.follows_plan().then(|| Lessons::new(&config.findings, recipe, context)).transpose()?,
             sampler: Sampler::new(items, recipe).ok_or_else(|| nothing::<Drafting>(corpus, None))?,
             context,
         })
@@ -62,7 +66,7 @@ impl<'a> DraftingTask<'a> {
     /// A study and, with history, the reported ones just before it.
     fn window(&self, stage: &Curriculum, generator: &mut impl Rng) -> std::ops::Range<usize> {
         let (cases, last) = (&self.context.corpus.cases, self.sampler.draw(generator));
-        let most = if stage.history { cases[last].priors.min(self.max_studies - 1) } else { 0 };
+        let most = if stage.history { cases[last].priors.min(self.config.max_studies - 1) } else { 0 };
         let mut priors = (1..=most).take_while(|back| cases[last - back].has_report()).count();
         if !stage.whole_timelines && generator.random_bool(SHORTENED_SHARE) {
             priors = generator.random_range(0..=priors);
@@ -87,15 +91,25 @@ impl Task for DraftingTask<'_> {
         let targets = (&views, &inputs, blind).into_par_iter().map(|(&view, input, blind)| {
             let shown =
                 Shown { case: &corpus.cases[view.case], framing: input.framing(), jitter: features.jitter(view) };
-            target_of(&shown, blind, self.grid)
+            target_of(&shown, blind, &self.config)
         });
-        Ok(Batch { targets: targets.collect(), features: Features::stack(&inputs)?, days })
+        let (mut targets, mut seen): (Vec<Target>, _) = (targets.collect(), Vec::new());
+        for (lessons, window) in
+            self.lessons.iter().flat_map(|lessons| windows.iter().map(move |window| (lessons, window)))
+        {
+            let with_reports = generator.random_bool(REPORTED_SHARE);
+            seen.extend(window.clone().map(|case| lessons.seen(case, &corpus.cases[case], with_reports)));
+            // Wording is the costly part, and each study has its turn at the end of a window.
+            targets[seen.len() - 1].pieces = lessons.pieces(&corpus.cases[window.end - 1], generator);
+        }
+        Ok(Batch { targets, features: Features::stack(&inputs)?, days, seen })
     }
 
     fn loss(&self, batch: &Batch, stage: &Curriculum, pass: &Pass) -> Result<Vec<Term>> {
         let timelines = Timelines {
             features: self.model.features(&Features::upload(&batch.features, self.context.place.device)?)?,
             days: batch.days.clone(),
+            seen: batch.seen.clone(),
         };
         let Curriculum { history, alignment, labels, temperature, .. } = *stage;
         let label_weight = if self.knows_findings { labels } else { 0.0 };
@@ -125,17 +139,20 @@ fn days_of(window: &[Case], stage: &Curriculum, generator: &mut impl Rng) -> Vec
 }
 
 /// A `blind` study's prior is not shown to the model. Its comparisons would teach the decoder to invent them.
-fn target_of(shown: &Shown, blind: bool, grid: usize) -> Target {
+fn target_of(shown: &Shown, blind: bool, config: &Config) -> Target {
     let case = shown.case;
     let section = |text: &str| {
         let kept = scoring::sentences(text).into_iter().filter(|sentence| !scoring::compares(sentence));
         if blind { kept.collect::<Vec<_>>().join(" ") } else { text.to_owned() }
     };
     let (findings, impression) = (section(&case.report.findings), section(&case.report.impression));
-    let mut labels =
-        Labels { present: Finding::ALL.map(|finding| case.shows(finding) == Some(true)), ..Labels::default() };
-    for statement in scoring::statements(&format!("{findings} {impression}")) {
-        labels.change[statement.finding as usize] = statement.change.map(|change| change as usize);
-    }
-    Target { findings, impression, labels, regions: Finding::ALL.map(|finding| shown.patch_weights(finding, grid)) }
+    let statements = scoring::statements(&format!("{findings} {impression}"));
+    let change = |&finding| Some(statements.iter().find(|statement| statement.finding == finding)?.change? as usize);
+    let labels = Labels {
+        present: config.findings.iter().map(|&finding| case.shows(finding) == Some(true)).collect(),
+        change: config.findings.iter().map(change).collect(),
+    };
+    let mapped = config.findings.iter().filter(|_| config.projection.finding_width > 0);
+    let regions = mapped.map(|finding| shown.patch_weights(finding.name(), config.encoder.grid())).collect();
+    Target { findings, impression, labels, regions, pieces: Vec::new() }
 }

@@ -20,7 +20,7 @@ pub use svm::SvmProbe;
 
 use crate::corpus::CasePair;
 use crate::feature_cache::{View, paired};
-use crate::run::{BOOTSTRAP_SEED, Context, Subset};
+use crate::method::{BOOTSTRAP_SEED, Context, Subset};
 use crate::{Error, Result};
 
 /// Patients are dealt into this many folds.

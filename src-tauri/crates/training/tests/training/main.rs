@@ -1,16 +1,17 @@
 mod cards;
 mod recipes;
 mod runs;
+mod sight;
 
 use std::path::{Path, PathBuf};
 
 use dataset::DataSet;
 use nn::{Architecture, Device};
 use tempfile::TempDir;
-use training::{Evaluation, Monitor, Training, Workplace};
+use training::{Companions, Evaluation, Monitor, Training, Workplace};
 
 /// A few tiny phantoms, and room for runs of tiny models over a tiny random backbone.
-struct Lab(TempDir);
+struct Lab(TempDir, Companions);
 
 /// What one run does differently from the plainest.
 #[derive(Clone, Copy, Default)]
@@ -34,6 +35,11 @@ fn tiny(architecture: Architecture) -> Vec<String> {
             &["single", "alignment", "history"],
             &["model.projection.tokens=4", "model.projection.adapter_width=8", "model.max_tokens=24"],
         ),
+        Architecture::Sight => (
+            &[],
+            &["anatomy", "films"],
+            &["model.disease.width=8", "model.anatomy.width=8", "data.practice={outlined=6, taught=6, strange=4}"],
+        ),
         _ => (&["progression", "text_encoder"], &["pretraining", "prototypes"], &["model.alignment_width=8"]),
     };
     let backbone = format!("source={}", repository().join("tests/parity/references/dinov2").display());
@@ -49,7 +55,7 @@ fn tiny(architecture: Architecture) -> Vec<String> {
 
 impl Lab {
     fn new() -> Self {
-        let lab = Self(tempfile::tempdir().unwrap());
+        let lab = Self(tempfile::tempdir().unwrap(), Companions::default());
         let options = phantoms::Options { patients: 14, seed: 1, size: 64 };
         phantoms::write_data_set(&lab.path("data"), &options, &|_| ()).unwrap();
         lab
@@ -68,7 +74,7 @@ impl Lab {
     }
 
     fn place<'a>(&'a self, monitor: &'a dyn Monitor) -> Workplace<'a> {
-        Workplace { device: &Device::Cpu, feature_cache: self.0.path(), monitor }
+        Workplace { device: &Device::Cpu, feature_cache: self.0.path(), monitor, companions: &self.1 }
     }
 
     fn train(&self, architecture: Architecture, out: &str, run: Run) -> training::Result<Vec<Evaluation>> {

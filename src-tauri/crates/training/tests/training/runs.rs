@@ -1,7 +1,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use dataset::Split;
-use nn::Architecture::{Hergen, Protrans};
+use nn::Architecture::{Hergen, Protrans, Sight};
 use nn::ModelFolder;
 use training::{Assessment, Error, Monitor};
 
@@ -35,7 +35,7 @@ impl Monitor for Stop {
 
 #[test]
 fn a_run_that_is_interrupted_and_killed_ends_with_the_same_weights_and_log_as_an_unbroken_one() {
-    for architecture in [Hergen, Protrans] {
+    for architecture in [Hergen, Protrans, Sight] {
         let lab = Lab::new();
         lab.train(architecture, "unbroken", Run::default()).unwrap();
         let resume = |monitor| lab.train(architecture, "broken", Run { resume: true, monitor, ..Run::default() });
@@ -124,7 +124,7 @@ fn reports_in_which_no_finding_can_be_read_teach_no_labels() {
     let lab = Lab::new();
     let learns_labels = |out: &str| {
         lab.train(Hergen, out, Run::default()).unwrap();
-        String::from_utf8(lab.read(&format!("{out}/metrics.jsonl"))).unwrap().contains("finding_maps")
+        String::from_utf8(lab.read(&format!("{out}/metrics.jsonl"))).unwrap().contains("refinement")
     };
     assert!(learns_labels("english"));
     let rows = lab.data().studies.into_iter().map(|study| {

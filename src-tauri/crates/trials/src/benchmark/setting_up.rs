@@ -6,11 +6,14 @@ use candle_core::{DType, Device, Tensor};
 use dataset::Finding;
 use hergen::Hergen;
 use image::GrayImage;
-use nn::{Architecture, EncoderConfig, Features, ModelFolder, Result, Tensors, Vocabulary, Weights, write_atomically};
+use nn::{
+    Architecture, EncoderConfig, Features, Identity, ModelFolder, Result, Tensors, Vocabulary, Weights,
+    write_atomically,
+};
 use protrans::Protrans;
 use serde_json::{Map, Value, json};
 
-use crate::recipes::{HERGEN_PAPER, HERGEN_STARTER, PROTRANS_PAPER, PROTRANS_STARTER, setting};
+use crate::recipes::{HERGEN_PAPER, HERGEN_STARTER, PROTRANS_PAPER, PROTRANS_STARTER, setting, unplanned_starter};
 use crate::samples;
 
 const TOKENS: usize = 80;
@@ -21,8 +24,8 @@ const VOCABULARY: usize = 50_260;
 /// paper recipe, with random weights, a copy of each starter, and the inputs.
 pub fn set_up(folder: &Path) -> Result<()> {
     let (vocabulary, backbone) = (numbered_words()?, |name: &str| folder.join(name).display().to_string());
-    let write = |name: &str, config: (Architecture, &Value), tensors: Tensors, vocabulary: &Vocabulary| {
-        ModelFolder::write(&folder.join(name), config, &tensors, vocabulary, (json!([]), ""))
+    let write = |name: &str, config: (Identity, &Value), tensors: Tensors, vocabulary: &Vocabulary| {
+        ModelFolder::write(&folder.join(name), config, &tensors, Some(vocabulary), (json!([]), ""))
     };
     let file = || "model.safetensors".to_owned();
 
@@ -34,25 +37,25 @@ pub fn set_up(folder: &Path) -> Result<()> {
     tensors.extend(encoder);
     // As small as GPT-2's start. With larger ones it repeats one word, and the beams never change places.
     tensors.insert("decoder.words.weight".into(), (&tensors["decoder.words.weight"] * 0.2)?);
-    write("hergen-paper", (Architecture::Hergen, &json!(drafting)), tensors, &vocabulary)?;
+    write("hergen-paper", (drafting.identity(), &json!(drafting)), tensors, &vocabulary)?;
 
     let mut comparing: protrans::Config = setting(PROTRANS_PAPER, "model")?;
     let family = nn::Family::Vit;
     comparing.encoder =
         EncoderConfig { family, source: backbone("vit"), file: file(), prefix: String::new(), ..comparing.encoder };
     comparing.bert = None;
-    let words =
-        Vocabulary::learn(&Protrans::prototype_texts().into_iter().cycle().take(100).collect::<Vec<_>>(), 1024)?;
+    let words = Vocabulary::learn(
+        &Protrans::prototype_texts(&comparing).into_iter().cycle().take(100).collect::<Vec<_>>(),
+        1024,
+    )?;
     let tensors = Weights::draw(0, |weights| Protrans::new(weights, &comparing, &words))?;
-    write("protrans-paper", (Architecture::Protrans, &json!(comparing)), tensors, &words)?;
+    write("protrans-paper", (comparing.identity(), &json!(comparing)), tensors, &words)?;
 
-    let starters = [hergen::starter()?, protrans::starter()?];
-    for starter in &starters {
-        let config = (starter.architecture(), &starter.config(starter.architecture())?);
-        write(starter.name(), config, starter.tensors()?, &starter.vocabulary()?)?;
-    }
-    let starter_configs = (&starters[0].config(Architecture::Hergen)?, &starters[1].config(Architecture::Protrans)?);
-    write_inputs(folder, (&drafting, &comparing), starter_configs)
+    let ((drafter, tensors), comparer) = (unplanned_starter()?, protrans::starter()?);
+    write("hergen-starter", (drafter.identity(), &json!(drafter)), tensors, &hergen::starter()?.vocabulary()?)?;
+    let config: protrans::Config = comparer.config(Architecture::Protrans)?;
+    write(comparer.name(), (config.identity(), &json!(config)), comparer.tensors()?, &comparer.vocabulary()?)?;
+    write_inputs(folder, (&drafting, &comparing), (&drafter, &config))
 }
 
 pub fn patients() -> Result<usize> {
@@ -101,16 +104,16 @@ fn write_inputs(
     ];
     candle_core::safetensors::save(&tensors.into(), folder.join("inputs.safetensors"))?;
 
-    let reports = samples::reports(studies).into_iter().map(|hergen::Target { findings, impression, labels, .. }| {
+    let reports = samples::reports(studies, &starter.0.findings).into_iter().map(|hergen::Target { findings, impression, labels, .. }| {
         json!({"findings": findings, "impression": impression, "present": labels.present, "change": labels.change})
     });
     let examples = samples::pairs(pairs()?, starter.1.encoder.patches()).into_iter().map(|example| {
-        let labels = example.findings.map(|label| {
+        let labels = example.findings.into_iter().map(|label| {
             let progression = label.progression.map(|progression| progression as usize);
             json!({"present": label.present, "progression": progression, "region": label.region})
         });
         let transition = (example.transition.finding, example.transition.progression as usize);
-        json!({"reports": example.reports, "transition": transition, "labels": labels})
+        json!({"reports": example.reports, "transition": transition, "labels": labels.collect::<Vec<_>>()})
     });
     let facts = json!({
         "days": samples::days(paper.0.max_studies),

@@ -1,13 +1,12 @@
-//! Drafts by HERGen, which reads one image of the study and of each prior, with their dates.
+//! Drafts by a HERGen that follows no plan. It reads one image of the study and of each prior, with their dates.
 
 use archive::{Archive, FileHash};
-use chrono::Datelike;
 use hergen::Drafter;
-use nn::ModelFolder;
+use nn::{Features, ModelFolder};
 
-use super::{Case, DraftingEngine, Pending, Written, banned_words};
+use super::{Case, DraftingEngine, Pending, Written, banned_words, day};
 use crate::inference::worker::Ticket;
-use crate::{Inference, Result};
+use crate::{Inference, Result, TimelineEntry};
 
 pub(super) struct FromImages;
 
@@ -27,36 +26,47 @@ impl DraftingEngine for FromImages {
     }
 }
 
-/// Reads as many of the latest usable priors as the model takes.
 async fn write(inference: &Inference, ticket: &Ticket, model: &ModelFolder, case: &Case<'_>) -> Result<Written> {
-    let (current, mut priors) = (case.current, case.priors.clone());
-    let folder = model.clone();
-    let limits = ticket.run(move |engines| {
-        let drafter = engines.get::<Drafter>(&folder)?;
-        Ok((drafter.encoder().clone(), drafter.max_priors()))
-    });
-    let (encoder, max_priors) = limits.await?;
-    let mut studies = vec![current];
-    // A reader who overrides the guard on this picture overrides it on the priors that it refuses likewise.
-    let overridden = inference.known_refusal(current.image()).await?;
-    while let Some(prior) = priors.pop().filter(|_| studies.len() <= max_priors) {
-        if inference.refusal(ticket, prior.image()).await?.is_none_or(|reason| Some(reason) == overridden) {
-            studies.insert(0, prior);
-        }
-    }
-
-    let mut visits = Vec::new();
-    for (done, entry) in studies.iter().enumerate() {
-        ticket.set_progress(done, studies.len() + 1);
-        let day = entry.study.details.date.map(|date| i64::from(date.num_days_from_ce()));
-        visits.push((ticket.features(model, &encoder, entry.image()).await?, day));
-    }
-    ticket.set_progress(studies.len(), studies.len() + 1);
-    let folder = model.clone();
+    let (mut studies, features) = inference.window(ticket, model, case).await?;
+    let (folder, days): (_, Vec<_>) = (model.clone(), studies.iter().map(|entry| day(entry)).collect());
     let writing = ticket.run(move |engines| {
-        let visits: Vec<_> = visits.iter().map(|(features, day)| hergen::Visit { features, day: *day }).collect();
+        let visits: Vec<_> = features.iter().zip(days).map(|(features, day)| hergen::Visit { features, day }).collect();
         Ok(engines.get::<Drafter>(&folder)?.draft(&visits, banned_words(&visits[1..]))?)
     });
     studies.pop();
-    Ok(Written { history: studies.iter().map(|entry| entry.study.id).collect(), draft: writing.await? })
+    Ok(Written::freely(studies.iter().map(|entry| entry.study.id).collect(), writing.await?))
+}
+
+impl Inference {
+    /// As many of the latest usable priors as a HERGen `model` takes and then the study itself, with the features of each.
+    pub(in crate::inference) async fn window<'a>(
+        &self,
+        ticket: &Ticket,
+        model: &ModelFolder,
+        case: &Case<'a>,
+    ) -> Result<(Vec<&'a TimelineEntry>, Vec<Features>)> {
+        let (current, mut priors) = (case.current, case.priors.clone());
+        let folder = model.clone();
+        let limits = ticket.run(move |engines| {
+            let drafter = engines.get::<Drafter>(&folder)?;
+            Ok((drafter.encoder().clone(), drafter.max_priors()))
+        });
+        let (encoder, max_priors) = limits.await?;
+        let mut studies = vec![current];
+        // A reader who overrides the guard on this picture overrides it on the priors that it refuses likewise.
+        let overridden = self.known_refusal(current.image()).await?;
+        while let Some(prior) = priors.pop().filter(|_| studies.len() <= max_priors) {
+            if self.refusal(ticket, prior.image()).await?.is_none_or(|reason| Some(reason) == overridden) {
+                studies.insert(0, prior);
+            }
+        }
+
+        let mut features = Vec::new();
+        for entry in &studies {
+            ticket.set_progress(features.len(), studies.len() + 1);
+            features.push(ticket.features(model, &encoder, entry.image()).await?);
+        }
+        ticket.set_progress(studies.len(), studies.len() + 1);
+        Ok((studies, features))
+    }
 }

@@ -6,9 +6,9 @@ use archive::{Archive, FileHash};
 use cxrmate::{Drafter, MAX_VIEWS, PriorReport, Request};
 use nn::ModelFolder;
 
-use super::{Case, DraftingEngine, Pending, Written, banned_words};
+use super::{Case, DraftingEngine, Pending, Written, banned_words, signed_text};
 use crate::inference::worker::Ticket;
-use crate::{Inference, Result, TimelineEntry, Warning, WarningKind};
+use crate::{Inference, Result, Warning, WarningKind};
 
 pub(super) const DIGEST_PREFIX: &str = "report ";
 
@@ -86,16 +86,5 @@ async fn write(inference: &Inference, ticket: &Ticket, model: &ModelFolder, case
     let writing = ticket.run(move |engines| {
         Ok(engines.get::<Drafter>(&model)?.draft(&Request { views: &views, prior: &prior, banned_words })?)
     });
-    Ok(Written { history, draft: writing.await? })
-}
-
-/// What was last signed for a study, with its addenda after the impression. Unsigned text is never read.
-async fn signed_text(archive: &Archive, entry: &TimelineEntry) -> Result<Option<PriorReport>> {
-    let mut stored = archive.report(entry.study.id).await?;
-    let report = stored.signed.pop().map(|signed| {
-        let addenda = stored.addenda.iter().map(|addendum| addendum.text.as_str());
-        let impression: Vec<_> = [signed.content.text.impression.as_str()].into_iter().chain(addenda).collect();
-        PriorReport { impression: impression.join(" "), findings: signed.content.text.findings }
-    });
-    Ok(report.filter(|report| [&report.findings, &report.impression].iter().any(|text| !text.trim().is_empty())))
+    Ok(Written::freely(history, writing.await?))
 }

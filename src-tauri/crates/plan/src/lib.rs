@@ -1,0 +1,21 @@
+//! The one account of a study, which its draft and its Change panel both follow.
+//!
+//! Sight's observation, refined by the history, is a film's [`Account`]. With the prior's account, its signed report and
+//! ProTrans's probabilities, that becomes a [`Plan`]. The plan falls into [`Piece`]s, each of which prompts the decoder
+//! and judges what it wrote.
+
+mod account;
+mod change;
+mod entry;
+mod piece;
+mod plan;
+mod reading;
+mod wording;
+
+pub use account::{Account, Sighting};
+pub use change::Past;
+pub use entry::{Entry, Extent, GRAVEST_FIRST};
+pub use piece::{Heart, Piece, RATIO};
+pub use plan::{Plan, Planned};
+pub use reading::{Reported, pieces_of};
+pub use scoring::Change;

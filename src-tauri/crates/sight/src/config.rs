@@ -1,0 +1,95 @@
+use std::collections::BTreeMap;
+
+use nn::{Architecture, EncoderConfig, Error, Identity, Result};
+use serde::{Deserialize, Serialize};
+
+/// A model's architecture, as stored in its `config.json`. `models/sight-starter.toml` explains each setting.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Config {
+    pub encoder: EncoderConfig,
+    /// Named as a data set's labels name them. The model always reports on these.
+    pub findings: Vec<String>,
+    /// Learned too, and reported only where they reach `least_auc` on the validation patients.
+    pub further_findings: Vec<String>,
+    pub least_auc: f64,
+    /// The share of normal validation films on which some finding may be called present.
+    pub most_alarms: f64,
+    pub disease: TrunkConfig,
+    pub anatomy: TrunkConfig,
+    pub view: ViewConfig,
+    /// Set by the trainer for each finding that the model reports on.
+    #[serde(default)]
+    pub calibration: BTreeMap<String, Calibration>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TrunkConfig {
+    pub width: usize,
+    pub blocks: usize,
+    pub channel_dropout: f32,
+}
+
+/// When a picture counts as a frontal chest.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ViewConfig {
+    /// The probability that the view head must give it.
+    pub least_frontal: f32,
+    /// The trainer puts `least_likeness` this many standard deviations under the mean of held-out chests.
+    pub deviations: f32,
+    #[serde(default)]
+    pub least_likeness: f32,
+}
+
+/// Turns a finding's score into the log-odds of its label at natural prevalence, and that into a call.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Calibration {
+    pub scale: f32,
+    pub bias: f32,
+    /// The probability from which the finding is called present.
+    pub threshold: f32,
+}
+
+impl Default for Calibration {
+    fn default() -> Self {
+        Self { scale: 1.0, bias: 0.0, threshold: 0.5 }
+    }
+}
+
+impl Calibration {
+    pub fn probability(self, score: f32) -> f32 {
+        crate::sigmoid(score * self.scale + self.bias)
+    }
+}
+
+impl Config {
+    /// Every finding that has a score, in the order of the tensors.
+    pub fn learned(&self) -> impl Iterator<Item = &str> + Clone {
+        self.findings.iter().chain(&self.further_findings).map(String::as_str)
+    }
+
+    /// How the model reports on `finding`, if it does.
+    pub fn reported(&self, finding: &str) -> Option<Calibration> {
+        let always = self.findings.iter().any(|name| name == finding).then(Calibration::default);
+        self.calibration.get(finding).copied().or(always)
+    }
+
+    pub fn identity(&self) -> Identity {
+        Identity::of(Architecture::Sight).with_findings(self.learned().filter(|name| self.reported(name).is_some()))
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        let is_rate = |trunk: TrunkConfig| (0.0..1.0).contains(&trunk.channel_dropout);
+        let is_single = |name: &str| self.learned().filter(|other| *other == name).count() == 1;
+        Error::unless_all([
+            (!self.encoder.trained, "A sight model shares its encoder with the other models, so it cannot train it"),
+            (!self.findings.is_empty(), "findings must name at least one finding"),
+            (self.learned().all(is_single), "findings and further_findings may name each finding once"),
+            (is_rate(self.disease) && is_rate(self.anatomy), "channel_dropout must be at least 0 and under 1"),
+            ((0.0..=1.0).contains(&self.most_alarms), "most_alarms must be from 0 to 1"),
+        ])
+    }
+}

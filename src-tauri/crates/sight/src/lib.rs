@@ -1,0 +1,25 @@
+//! Sight: what one film shows, with no history. Small heads on a frozen encoder's patches give each finding's
+//! probability and place, how opaque each lung zone is, the outlines of lungs and heart, and the view.
+
+mod chest;
+mod config;
+mod contour;
+mod landmarks;
+mod model;
+mod objective;
+mod observation;
+mod observer;
+mod trunk;
+
+pub use chest::{Outlines, Part, Place, Point, Polygon};
+pub use config::{Calibration, Config, ViewConfig};
+pub use landmarks::Landmarks;
+pub use model::{CELLS_PER_PATCH, Sight};
+pub use objective::{Drawn, Labelled, Objective};
+pub use observation::{ByLung, Call, Observation, SeenFinding, View, logit, sigmoid};
+pub use observer::Observer;
+
+/// The model that is built into the binary.
+pub fn starter() -> nn::Result<nn::ModelFolder> {
+    nn::ModelFolder::embedded("sight-starter", nn::embed_model!("../../../../models/sight-starter", wordless))
+}

@@ -1,0 +1,146 @@
+//! What training minimises. Films with labels teach findings; films on which everything is known, because it was drawn
+//! or inserted, teach outlines, opacity and the view.
+
+use candle_core::Tensor;
+use nn::kernels::log_softmax;
+use nn::losses::{Term, binary_cross_entropy, cross_entropy};
+use nn::{Pass, Result};
+use serde::{Deserialize, Serialize};
+
+use crate::{CELLS_PER_PATCH, Part, Sight, View};
+
+/// A film whose opaque patches make up this share of the square is as likely as not to be labelled opaque.
+const EVEN_ODDS_SHARE: f64 = 0.06;
+/// What a clear film is taken to have of that, since some such films are labelled all the same.
+const LABEL_NOISE: f64 = 0.05;
+
+/// The weight of each loss; zero leaves it out. `models/sight-starter.toml` explains them.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Objective {
+    pub findings: f64,
+    pub boxes: f64,
+    pub opaque_films: f64,
+    pub opacity: f64,
+    pub outlines: f64,
+    pub view: f64,
+}
+
+/// What a film's labels say. Lists follow [`crate::Config::learned`].
+#[derive(Clone, Debug)]
+pub struct Labelled {
+    pub present: Vec<Option<bool>>,
+    /// How much commoner each finding is in this film's data set than in nature, in log-odds. It is added to the scores,
+    /// so that they need not tell the sets apart, as by their sharpness, to explain that.
+    pub excess: Vec<f32>,
+    /// For each finding that has a box: how much of it each patch holds, summing to one.
+    pub regions: Vec<Option<Vec<f32>>>,
+    /// Whether some lung is opaque. `None` where the labels leave that open.
+    pub opaque: Option<bool>,
+    /// As `excess`, for that.
+    pub opaque_excess: f32,
+}
+
+/// What is known of a film's every cell, in 0..1 over the model's square.
+#[derive(Clone, Debug)]
+pub struct Drawn {
+    pub view: View,
+    /// (cells, cells) for each of [`Part::ALL`] that is outlined.
+    pub masks: [Option<Vec<f32>>; Part::ALL.len()],
+    /// (patches)
+    pub opacity: Option<Vec<f32>>,
+}
+
+impl Sight {
+    /// `features`: (images, patches, feature_width), one image for each of `labels`.
+    pub fn labelled_loss(
+        &self,
+        features: &Tensor,
+        labels: &[Labelled],
+        objective: &Objective,
+        pass: &Pass,
+    ) -> Result<Vec<Term>> {
+        let (seen, device) = (self.disease(&self.standardise(features)?, pass)?, features.device());
+        let excess = Tensor::from_iter(labels.iter().flat_map(|film| film.excess.iter().copied()), device)?;
+        let present = labels.iter().flat_map(|film| &film.present).map(|present| present.map(f32::from));
+        let findings = binary_cross_entropy(&(seen.scores.flatten_all()? + excess)?, present)?;
+
+        let patches = self.config.encoder.patches();
+        let mut regions = vec![0.0; seen.maps.elem_count()];
+        for (map, region) in regions.chunks_mut(patches).zip(labels.iter().flat_map(|film| &film.regions)) {
+            region.iter().for_each(|region| map.copy_from_slice(region));
+        }
+        let in_boxes = (log_softmax(&seen.maps)? * Tensor::from_vec(regions, seen.maps.shape(), device)?)?.sum_all()?;
+        let boxes = (in_boxes.neg()? / seen.scores.elem_count() as f64)?;
+
+        let opaque = (squashed(&seen.opacity)? * squashed(&seen.lung.detach())?)?.mean(1)?; // (images)
+        let odds = ((opaque / EVEN_ODDS_SHARE)? + LABEL_NOISE)?.log()?;
+        let odds = (odds + Tensor::from_iter(labels.iter().map(|film| film.opaque_excess), device)?)?;
+        let opaque_films = binary_cross_entropy(&odds, labels.iter().map(|film| film.opaque.map(f32::from)))?;
+        Ok(used([
+            ("findings", objective.findings, findings),
+            ("boxes", objective.boxes, boxes),
+            ("opaque_films", objective.opaque_films, opaque_films),
+        ]))
+    }
+
+    /// `features`: (images, patches, feature_width), one image for each of `films`.
+    pub fn drawn_loss(
+        &self,
+        features: &Tensor,
+        films: &[Drawn],
+        objective: &Objective,
+        pass: &Pass,
+    ) -> Result<Vec<Term>> {
+        let standardised = self.standardise(features)?;
+        let (mut terms, grid) = (Vec::new(), self.config.encoder.grid());
+        if objective.outlines + objective.view > 0.0 {
+            let anatomy = self.anatomy(&standardised, pass)?;
+            let cells = (grid * CELLS_PER_PATCH).pow(2);
+            let masks = films.iter().flat_map(|film| &film.masks).flat_map(|mask| each_of(mask.as_deref(), cells));
+            let views = films.iter().flat_map(|film| View::ALL.map(|view| f32::from(view == film.view)));
+            let views = Tensor::from_vec(views.collect(), anatomy.views.shape(), features.device())?;
+            terms = used([
+                ("outlines", objective.outlines, binary_cross_entropy(&anatomy.masks, masks)?),
+                ("view", objective.view, cross_entropy(&anatomy.views, &views)?),
+            ]);
+        }
+        if objective.opacity > 0.0 {
+            let disease = self.disease(&standardised, pass)?;
+            let lungs: Vec<_> = films.iter().map(|film| film.lung_patches(grid)).collect();
+            let opacity = films.iter().flat_map(|film| each_of(film.opacity.as_deref(), grid * grid));
+            let lung = lungs.iter().flat_map(|lungs| each_of(lungs.as_deref(), grid * grid));
+            let value =
+                (binary_cross_entropy(&disease.opacity, opacity)? + binary_cross_entropy(&disease.lung, lung)?)?;
+            terms.push(Term { name: "opacity", weight: objective.opacity, value });
+        }
+        Ok(terms)
+    }
+}
+
+impl Drawn {
+    /// The share of each patch that is lung.
+    fn lung_patches(&self, grid: usize) -> Option<Vec<f32>> {
+        let [Some(right), Some(left), _] = &self.masks else { return None };
+        let (side, mut shares) = (grid * CELLS_PER_PATCH, vec![0.0; grid * grid]);
+        for (cell, (right, left)) in right.iter().zip(left).enumerate() {
+            let [column, row] = [cell % side, cell / side].map(|at| at / CELLS_PER_PATCH);
+            shares[row * grid + column] += (right + left) / CELLS_PER_PATCH.pow(2) as f32;
+        }
+        Some(shares)
+    }
+}
+
+fn each_of(values: Option<&[f32]>, count: usize) -> impl Iterator<Item = Option<f32>> {
+    (0..count).map(move |at| values.map(|values| values[at]))
+}
+
+/// The sigmoid, in a form that cannot overflow.
+fn squashed(logits: &Tensor) -> Result<Tensor> {
+    Ok((logits * 0.5)?.tanh()?.affine(0.5, 0.5)?)
+}
+
+fn used<const N: usize>(terms: [(&'static str, f64, Tensor); N]) -> Vec<Term> {
+    let used = terms.into_iter().filter(|(_, weight, _)| *weight > 0.0);
+    used.map(|(name, weight, value)| Term { name, weight, value }).collect()
+}

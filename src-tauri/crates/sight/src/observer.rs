@@ -1,0 +1,161 @@
+//! Sight in use: a film's features in, an observation out.
+
+use dataset::{Finding, Side, Zone};
+use nn::kernels::softmax;
+use nn::patch_maps::{cell_centres, over_picture, sample};
+use nn::{Architecture, Device, EncoderConfig, Features, Framing, ModelFolder, Pass, Result, Tensors, Weights};
+
+use crate::contour::largest_ring;
+use crate::{ByLung, CELLS_PER_PATCH, Calibration, Call, Config, Observation, Outlines, Part, SeenFinding, Sight};
+use crate::{View, sigmoid};
+
+/// An outline around less of the picture than this is a speck, and no lung or heart.
+const LEAST_AREA: f32 = 0.005;
+/// A finding is on both sides once the lesser holds this share of its map.
+const BOTH_SIDES_FROM: f32 = 0.35;
+/// A finding is in a zone that holds this share of its map.
+const ONE_ZONE_FROM: f32 = 0.55;
+
+pub struct Observer {
+    model: Sight,
+    device: Device,
+}
+
+impl Observer {
+    pub fn load(folder: &ModelFolder, device: &Device) -> Result<Self> {
+        Self::new(&folder.config(Architecture::Sight)?, folder.tensors()?, device)
+    }
+
+    pub fn new(config: &Config, tensors: Tensors, device: &Device) -> Result<Self> {
+        Ok(Self {
+            model: Weights::load(tensors, device, |weights| Sight::new(weights, config))?,
+            device: device.clone(),
+        })
+    }
+
+    pub fn config(&self) -> &Config {
+        &self.model.config
+    }
+
+    pub fn encoder(&self) -> &EncoderConfig {
+        &self.model.config.encoder
+    }
+
+    /// For each film, the score of each of [`Config::learned`], before calibration.
+    pub fn scores(&self, films: &[Features]) -> Result<Vec<Vec<f32>>> {
+        let features = self.model.standardise(&Features::upload(&Features::stack(films)?, &self.device)?)?;
+        Ok(self.model.disease(&features, &Pass::inference())?.scores.to_vec2()?)
+    }
+
+    /// The logits of each of [`Part::ALL`] over the model's square: (cells, cells).
+    pub fn masks(&self, film: &Features) -> Result<Vec<Vec<f32>>> {
+        let features = self.model.standardise(&Features::upload(&Features::stack([film])?, &self.device)?)?;
+        Ok(self.model.anatomy(&features, &Pass::inference())?.masks.squeeze(0)?.flatten_from(1)?.to_vec2()?)
+    }
+
+    pub fn observe(&self, film: &Features) -> Result<Observation> {
+        let (model, pass, framing) = (&self.model, Pass::inference(), film.framing());
+        let features = Features::upload(&Features::stack([film])?, &self.device)?; // (1, patches, feature_width)
+        let standardised = model.standardise(&features)?;
+        let (disease, anatomy) = (model.disease(&standardised, &pass)?, model.anatomy(&standardised, &pass)?);
+
+        let masks: Vec<Vec<f32>> = anatomy.masks.squeeze(0)?.flatten_from(1)?.to_vec2()?;
+        let outlines = outlines(&masks, framing);
+        let (scores, maps) = (disease.scores.squeeze(0)?.to_vec1()?, disease.maps.squeeze(0)?.to_vec2()?);
+        let findings = model.config.learned().zip(scores).zip(maps).filter_map(|((name, score), map)| {
+            Some(finding(name, model.config.reported(name)?, score, &over_picture(&map, framing), &outlines))
+        });
+        let views: Vec<f32> = softmax(&anatomy.views)?.squeeze(0)?.to_vec1()?;
+        let likeness = model.landmarks.likeness(&features.squeeze(0)?)?;
+        Ok(Observation {
+            view: self.view(&views, likeness),
+            findings: findings.collect(),
+            opacity: self.zone_opacity(&disease.opacity.squeeze(0)?.to_vec1()?, &masks, &outlines, framing),
+            cardiothoracic_ratio: outlines.cardiothoracic_ratio(),
+            outlines,
+            likeness,
+            frontal: views[View::Frontal as usize],
+        })
+    }
+
+    /// No lateral film was ever seen, so either doubt is enough: the head's, which learned from made-up ones, or a
+    /// distance from the frontal films.
+    fn view(&self, probabilities: &[f32], likeness: f32) -> View {
+        let (limits, of) = (self.model.config.view, |view: View| probabilities[view as usize]);
+        if of(View::Frontal) >= limits.least_frontal && likeness >= limits.least_likeness {
+            View::Frontal
+        } else if of(View::Lateral) > of(View::Other) {
+            View::Lateral
+        } else {
+            View::Other
+        }
+    }
+
+    /// The mean of `opacity`: (patches), over each zone's share of the lungs' `masks`. All are logits.
+    fn zone_opacity(
+        &self,
+        opacity: &[f32],
+        masks: &[Vec<f32>],
+        outlines: &Outlines,
+        framing: Framing,
+    ) -> ByLung<[f32; 3]> {
+        let (side, locate) = (self.encoder().grid() * CELLS_PER_PATCH, outlines.locate());
+        let mut sums = ByLung::<[[f32; 2]; 3]>::default();
+        for (cell, point) in cell_centres([side; 2]).enumerate() {
+            let (lung, zone) = locate(framing.to_picture(point));
+            let ([opaque, all], share) = (&mut sums.of_mut(lung)[zone as usize], sigmoid(masks[lung as usize][cell]));
+            *opaque += share * sigmoid(sample(opacity, point));
+            *all += share;
+        }
+        let means = |zones: [[f32; 2]; 3]| zones.map(|[opaque, all]| rounded(opaque / all.max(f32::MIN_POSITIVE)));
+        ByLung { right: means(sums.right), left: means(sums.left) }
+    }
+}
+
+fn outlines(masks: &[Vec<f32>], framing: Framing) -> Outlines {
+    let [right_lung, left_lung, heart] = Part::ALL.map(|part| {
+        let ring = largest_ring(&masks[part as usize], masks[part as usize].len().isqrt());
+        let in_picture = ring.into_iter().map(|point| framing.to_picture(point).map(|at| rounded(at.clamp(0.0, 1.0))));
+        Some(in_picture.collect::<Vec<_>>()).filter(|ring| crate::contour::area(ring) >= LEAST_AREA).unwrap_or_default()
+    });
+    Outlines { right_lung, left_lung, heart }
+}
+
+/// `logits` are rows that cover the picture.
+fn finding(name: &str, calibration: Calibration, score: f32, logits: &[Vec<f32>], outlines: &Outlines) -> SeenFinding {
+    let peak = logits.iter().flatten().copied().fold(f32::MIN, f32::max);
+    let map: Vec<Vec<f32>> =
+        logits.iter().map(|row| row.iter().map(|logit| rounded((logit - peak).exp())).collect()).collect();
+    let (side, zone) = if name == Finding::Cardiomegaly.name() { (None, None) } else { place(&map, outlines) };
+    let (probability, threshold) = (calibration.probability(score), calibration.threshold);
+    SeenFinding {
+        finding: name.to_owned(),
+        probability,
+        call: Call::of(probability, threshold),
+        side,
+        zone,
+        map,
+        threshold,
+    }
+}
+
+fn place(map: &[Vec<f32>], outlines: &Outlines) -> (Option<Side>, Option<Zone>) {
+    let (mut heat, locate) = (ByLung::<[f32; 3]>::default(), outlines.locate());
+    for (point, value) in cell_centres([map[0].len(), map.len()]).zip(map.iter().flatten()) {
+        let (lung, zone) = locate(point);
+        heat.of_mut(lung)[zone as usize] += value;
+    }
+    let side = match heat.right.iter().sum::<f32>() / heat.values().sum::<f32>() {
+        on_the_right if on_the_right < BOTH_SIDES_FROM => Side::Left,
+        on_the_right if on_the_right > 1.0 - BOTH_SIDES_FROM => Side::Right,
+        _ => Side::Both,
+    };
+    let in_zone = |zone: Zone| Part::lungs_on(Some(side)).iter().map(|&lung| heat.of(lung)[zone as usize]).sum::<f32>();
+    let all: f32 = Zone::ALL.map(in_zone).iter().sum();
+    (Some(side), Zone::ALL.into_iter().find(|&zone| in_zone(zone) >= ONE_ZONE_FROM * all))
+}
+
+/// More digits would say nothing, and observations are stored as text.
+fn rounded(value: f32) -> f32 {
+    (value * 1000.0).round() / 1000.0
+}

@@ -1,0 +1,113 @@
+//! What a model that follows a plan is shown in training: sight's evidence on each film, and pieces to word.
+
+use std::collections::{HashMap, HashSet};
+
+use dataset::{Finding, Split};
+use hergen::Seen;
+use plan::{Piece, pieces_of};
+use rand::Rng;
+use rand::seq::IndexedRandom;
+
+use crate::Result;
+use crate::companions::{Eyes, scores};
+use crate::corpus::Case;
+use crate::method::Context;
+use crate::recipe::DataRecipe;
+
+/// How many pieces in their plain wording stand in for a report that nobody wrote. One goes with each written report.
+const DRILLS: usize = 3;
+/// This many reports are read to learn which pieces a site has its own words for.
+const SURVEYED: usize = 2000;
+/// The gap between training and validation films counts half once this many validation films measure it.
+const HALF_TRUSTED_AT: f32 = 10.0;
+
+pub struct Lessons {
+    findings: Vec<Finding>,
+    /// Sight's log-odds, by case.
+    evidence: HashMap<usize, Vec<f32>>,
+    /// Kind by kind, the pieces that no written report teaches.
+    drills: Vec<Vec<Piece>>,
+    real_wording_only: bool,
+}
+
+impl Lessons {
+    pub fn new(findings: &[Finding], recipe: &DataRecipe, context: Context) -> Result<Self> {
+        let (corpus, training) = (context.corpus, context.corpus.training_cases());
+        let held_out: Vec<Vec<_>> = (0..corpus.sets.len())
+            .map(|set| corpus.select(set, Some(Split::Val), recipe.validation_patients))
+            .collect();
+        let cases = [&training[..], &held_out.concat()].concat();
+        let Eyes { observer, features } = Eyes::open(corpus, &cases, context.place)?;
+        let sight = observer.config();
+        let evidence = |scores: Vec<f32>| {
+            let probability = |finding: Finding| {
+                Some(
+                    sight
+                        .reported(finding.name())?
+                        .probability(scores[sight.learned().position(|it| it == finding.name())?]),
+                )
+            };
+            Seen::new(findings, probability, None).evidence
+        };
+        let scores = scores(&observer, &cases, Context { features: &features, ..context })?;
+        let mut lessons = Self {
+            findings: findings.into(),
+            evidence: cases.into_iter().zip(scores.into_iter().map(evidence)).collect(),
+            drills: Piece::every_kind(),
+            real_wording_only: recipe.real_wording_only,
+        };
+        for (set, held_out) in held_out.iter().enumerate() {
+            lessons.discount(&corpus.select(set, Some(Split::Train), usize::MAX), held_out, &corpus.cases);
+        }
+
+        let surveyed = training.iter().step_by(training.len().div_ceil(SURVEYED));
+        let written: Vec<Piece> =
+            surveyed.flat_map(|&case| lessons.written(&corpus.cases[case])).map(|(piece, _)| piece).collect();
+        let is_rest = |piece: &Piece| matches!(piece, Piece::Rest { .. });
+        let (prompts, has_own_rest): (HashSet<_>, _) =
+            (written.iter().map(Piece::prompt).collect(), written.iter().any(is_rest));
+        lessons.drills.iter_mut().for_each(|kind| {
+            kind.retain(|piece| !(prompts.contains(&piece.prompt()) || has_own_rest && is_rest(piece)))
+        });
+        lessons.drills.retain(|kind| !kind.is_empty());
+        Ok(lessons)
+    }
+
+    /// Sight may have learned from these very films, and is then surer of them than of new ones, which would make the history
+    /// seem useless. So their evidence is moved back by its gap to the validation films with the same label.
+    fn discount(&mut self, training: &[usize], held_out: &[usize], cases: &[Case]) {
+        for ((index, &finding), present) in self.findings.iter().enumerate().flat_map(|it| [(it, false), (it, true)]) {
+            let alike = |among: &[usize]| {
+                among.iter().copied().filter(|&case| cases[case].shows(finding) == Some(present)).collect::<Vec<_>>()
+            };
+            let (training, held_out) = (alike(training), alike(held_out));
+            let mean = |among: &[usize]| {
+                among.iter().map(|case| self.evidence[case][index]).sum::<f32>() / among.len().max(1) as f32
+            };
+            let gap =
+                (mean(&training) - mean(&held_out)) * held_out.len() as f32 / (held_out.len() as f32 + HALF_TRUSTED_AT);
+            for case in training {
+                self.evidence.entry(case).and_modify(|evidence| evidence[index] -= gap);
+            }
+        }
+    }
+
+    pub fn seen(&self, index: usize, case: &Case, with_report: bool) -> Seen {
+        let described = self.findings.iter().map(|&finding| case.shows(finding)).collect::<Option<_>>();
+        Seen { evidence: self.evidence[&index].clone(), described: described.filter(|_| with_report) }
+    }
+
+    fn written(&self, case: &Case) -> Vec<(Piece, String)> {
+        let teaches = case.study.has_report() && !(self.real_wording_only && case.study.synthetic);
+        if teaches { pieces_of(&case.report) } else { Vec::new() }
+    }
+
+    pub fn pieces(&self, case: &Case, generator: &mut impl Rng) -> Vec<(Piece, String)> {
+        let mut pieces = self.written(case);
+        for _ in 0..if pieces.is_empty() { DRILLS } else { 1 } {
+            let drill = self.drills.choose(generator).and_then(|kind| kind.choose(generator));
+            pieces.extend(drill.map(|piece| (piece.clone(), piece.plain_wording())));
+        }
+        pieces
+    }
+}

@@ -1,0 +1,235 @@
+//! Reads held-out series with a plan, the way the viewer does, and measures what the history is worth.
+
+use dataset::{Finding, Progression, Report};
+use hergen::{Config, Drafter, Observed, Reading, Visit, Wording};
+use plan::{GRAVEST_FIRST, Past, Plan, Reported};
+use scoring::{Ranked, Rankings, Score, proportion};
+use sight::Observation;
+
+use super::evaluation::{History, stranger};
+use crate::Result;
+use crate::companions::{self, Eyes};
+use crate::corpus::Case;
+use crate::method::{BOOTSTRAP_SEED, Context, Parts, Subset};
+
+/// Validation words this many studies, to see that the decoder can.
+const WORDED_IN_VALIDATION: usize = 96;
+
+/// A subset's patients, each of whose films sight has seen.
+pub struct Series<'a> {
+    drafter: Drafter,
+    subset: &'a Subset,
+    observations: Vec<Observation>,
+    context: Context<'a>,
+}
+
+pub struct Drafted {
+    pub case: usize,
+    plan: Plan,
+    wording: Wording,
+}
+
+impl Drafted {
+    pub fn report(&self) -> Report {
+        let [findings, impression] =
+            self.wording.each_ref().map(|it| it.iter().map(|it| it.text.as_str()).collect::<Vec<_>>().join(" "));
+        Report { findings, impression }
+    }
+
+    fn states(&self, finding: Finding) -> bool {
+        self.plan.entry(finding).is_some_and(|planned| planned.entry.is_present())
+    }
+}
+
+pub fn validate(
+    model: &Parts<Config>,
+    history: bool,
+    subset: &Subset,
+    context: Context,
+) -> Result<Vec<(&'static str, f64)>> {
+    let series = Series::new(model, subset, context)?;
+    let spread: Vec<_> =
+        subset.cases.iter().copied().step_by(subset.cases.len().div_ceil(WORDED_IN_VALIDATION)).collect();
+    let drafts = series.draft(History::Withheld, &spread)?;
+    let worded = drafts.iter().filter(|it| it.wording.iter().flatten().all(|sentence| !sentence.plain)).count();
+    let mut scores = vec![("worded", worded as f64 / drafts.len() as f64)];
+    for (name, with_reports) in
+        [("AUC with priors", false), ("AUC with their reports", true)].into_iter().filter(|_| history)
+    {
+        scores.extend(Ranked::macro_auc(&series.refined(History::Own, with_reports)?).map(|auc| (name, auc)));
+    }
+    Ok(scores)
+}
+
+impl<'a> Series<'a> {
+    pub fn new(model: &Parts<Config>, subset: &'a Subset, context: Context<'a>) -> Result<Self> {
+        let drafter = Drafter::new(&model.config, &model.vocabulary, model.tensors.clone(), context.place.device)?;
+        let observations = Eyes::open(context.corpus, &subset.cases, context.place)?.observe(&subset.cases, context)?;
+        Ok(Self { drafter, subset, observations, context })
+    }
+
+    fn case(&self, case: usize) -> &Case {
+        &self.context.corpus.cases[case]
+    }
+
+    fn observation(&self, case: usize) -> &Observation {
+        &self.observations[self.subset.cases.partition_point(|&other| other < case)]
+    }
+
+    /// The studies that have a prior.
+    fn follow_ups(&self) -> Vec<usize> {
+        self.subset.cases.iter().copied().filter(|&case| self.case(case).priors > 0).collect()
+    }
+
+    /// Each study of the window that ends in `last`, with the case whose image is shown for it.
+    fn window(&self, last: usize, history: History) -> impl Iterator<Item = [usize; 2]> {
+        let priors =
+            if history == History::Withheld { 0 } else { self.case(last).priors.min(self.drafter.max_priors()) };
+        let shown =
+            move |case| if history == History::Strangers && case != last { stranger(self.subset, case) } else { case };
+        (last - priors..=last).map(move |case| [case, shown(case)])
+    }
+
+    fn read(&self, cases: &[usize], history: History, with_reports: bool) -> Result<Vec<Reading>> {
+        self.context.in_batches("Reading", cases, |batch| {
+            let windows: Vec<Vec<_>> = batch.iter().map(|&last| self.window(last, history).collect()).collect();
+            let shown: Vec<_> = windows.iter().flatten().map(|&[_, shown]| shown).collect();
+            let reports: Vec<Option<Reported>> =
+                shown.iter().map(|&case| with_reports.then(|| self.case(case).reported()).flatten()).collect();
+            let features = self.context.features.load_plain(&shown)?;
+            let observed =
+                windows.iter().flatten().zip(&features).zip(&reports).map(|((&[case, shown], features), report)| {
+                    Observed {
+                        visit: Visit { features, day: self.case(case).day() },
+                        observation: self.observation(shown),
+                        report: report.as_ref(),
+                    }
+                });
+            let observed = &mut observed.into_iter();
+            let patients: Vec<Vec<_>> = windows.iter().map(|window| observed.take(window.len()).collect()).collect();
+            Ok(self.drafter.account(&patients.iter().map(Vec::as_slice).collect::<Vec<_>>())?)
+        })
+    }
+
+    /// No prior's report is shown, so that a draft is scored on what the models see.
+    pub fn draft(&self, history: History, cases: &[usize]) -> Result<Vec<Drafted>> {
+        let prior_of =
+            |last: usize| self.window(last, history).collect::<Vec<_>>().iter().rev().nth(1).map(|&[_, shown]| shown);
+        let pairs: Vec<_> = cases.iter().filter_map(|&case| Some([prior_of(case)?, case])).collect();
+        let priors = self.read(&pairs.iter().map(|pair| pair[0]).collect::<Vec<_>>(), History::Own, false)?;
+        let judged = if pairs.is_empty() { Vec::new() } else { companions::judge(&pairs, self.context)? };
+        let mut pasts = pairs.iter().zip(&priors).zip(&judged).map(|((pair, prior), judged)| {
+            let [before, now] = pair.map(|case| self.case(case).study.view.as_deref());
+            Past {
+                account: &prior.account,
+                report: None,
+                judged,
+                views_differ: before.zip(now).is_some_and(|(a, b)| a != b),
+            }
+        });
+        let planned: Vec<_> = cases
+            .iter()
+            .zip(self.read(cases, history, false)?)
+            .map(|(&case, reading)| {
+                (case, Plan::new(&reading.account, prior_of(case).and_then(|_| pasts.next())), reading)
+            })
+            .collect();
+        self.context.in_batches("Drafting", &planned, |batch| {
+            let wordings =
+                self.drafter.word(&batch.iter().map(|(_, plan, reading)| (reading, plan)).collect::<Vec<_>>())?;
+            Ok(batch
+                .iter()
+                .zip(wordings)
+                .map(|((case, plan, _), wording)| Drafted { case: *case, plan: plan.clone(), wording })
+                .collect())
+        })
+    }
+
+    /// Ranks the follow-ups for each finding of a plan. `probability` is given a follow-up's number among them.
+    fn ranked(&self, probability: impl Fn(usize, Finding) -> Option<f32>) -> Vec<Ranked> {
+        let cases = self.follow_ups();
+        let outcome = |finding, (number, &case): (usize, &usize)| {
+            (probability(number, finding).unwrap_or(0.0), self.case(case).shows(finding))
+        };
+        GRAVEST_FIRST.map(|finding| Ranked::new(cases.iter().enumerate().map(|it| outcome(finding, it)))).into()
+    }
+
+    fn refined(&self, history: History, with_reports: bool) -> Result<Vec<Ranked>> {
+        let readings = self.read(&self.follow_ups(), history, with_reports)?;
+        Ok(self.ranked(|number, finding| Some(readings[number].account.sighting(finding)?.probability)))
+    }
+
+    pub fn score(&self, drafts: &[Drafted]) -> Result<Vec<Score>> {
+        Ok([self.plan_scores(drafts), self.history_scores()?].concat())
+    }
+
+    fn plan_scores(&self, drafts: &[Drafted]) -> Vec<Score> {
+        let patient = |draft: &Drafted| self.case(draft.case).study.patient_id.as_str();
+        let outcomes = |draft: &Drafted| {
+            GRAVEST_FIRST
+                .map(|finding| (self.case(draft.case).shows(finding) == Some(true), draft.states(finding)))
+                .into()
+        };
+        let mut scores = scoring::score_calls(
+            "plan",
+            &GRAVEST_FIRST.map(Finding::name),
+            &drafts.iter().map(|it| (patient(it), outcomes(it))).collect::<Vec<_>>(),
+            BOOTSTRAP_SEED,
+        );
+
+        let is_alarm = |draft: &Drafted| GRAVEST_FIRST.into_iter().any(|finding| draft.states(finding));
+        let normal = drafts.iter().filter(|draft| self.case(draft.case).is_normal());
+        let alarms: Vec<_> = normal.map(|draft| (patient(draft).to_owned(), is_alarm(draft))).collect();
+        let alarm_rate = drafts.iter().filter(|draft| is_alarm(draft)).count() as f64 / drafts.len() as f64;
+        scores.extend(proportion("alarms_on_normal", &alarms, alarm_rate, BOOTSTRAP_SEED));
+
+        // Labels show a direction only where a finding comes or goes.
+        let labelled_way = |case: usize, finding| match [case - 1, case].map(|case| self.case(case).shows(finding)) {
+            [Some(false), Some(true)] => Some(Progression::Worsened),
+            [Some(true), Some(false)] => Some(Progression::Improved),
+            _ => None,
+        };
+        let directions = drafts.iter().flat_map(|draft| {
+            draft.plan.entries.iter().filter_map(move |planned| {
+                let said = Some(planned.entry.change?.progression()).filter(|way| *way != Progression::Stable)?;
+                Some((patient(draft).to_owned(), said == labelled_way(draft.case, planned.entry.finding)?))
+            })
+        });
+        scores.extend(proportion("stated_direction_right", &directions.collect::<Vec<_>>(), 0.5, BOOTSTRAP_SEED));
+
+        let worded: Vec<_> =
+            drafts.iter().map(|it| (patient(it).to_owned(), it.wording.iter().flatten().all(|it| !it.plain))).collect();
+        scores.extend(proportion("worded_by_decoder", &worded, 1.0, BOOTSTRAP_SEED));
+        scores
+    }
+
+    /// The mean AUC of a plan's findings on the follow-ups, with more and more of the history, and the paired gains.
+    fn history_scores(&self) -> Result<Vec<Score>> {
+        let cases = self.follow_ups();
+        if cases.is_empty() {
+            return Ok(Vec::new());
+        }
+        let seen = |case: usize, finding| Some(self.observation(case).finding(finding)?.probability);
+        let averaged = |number: usize, finding| {
+            let window: Vec<_> =
+                self.window(cases[number], History::Own).map(|[case, _]| seen(case, finding)).collect::<Option<_>>()?;
+            let (now, priors) = window.split_last()?;
+            Some(now.midpoint(priors.iter().sum::<f32>() / priors.len().max(1) as f32))
+        };
+        let readers = [
+            ("sight_alone", self.ranked(|number, finding| seen(cases[number], finding))),
+            ("sight_averaged", self.ranked(averaged)),
+            ("wrong_priors", self.refined(History::Strangers, false)?),
+            ("priors", self.refined(History::Own, false)?),
+            ("priors_and_reports", self.refined(History::Own, true)?),
+        ];
+        let rankings =
+            Rankings::new(cases.iter().map(|&case| self.case(case).study.patient_id.as_str()), BOOTSTRAP_SEED);
+        let [alone, averaged, _, priors, _] = &readers;
+        let aucs = readers.iter().map(|(name, ranked)| rankings.macro_auc(&format!("history_auc_{name}"), ranked));
+        let rivalries = readers[1..].iter().map(|reader| (reader, alone)).chain([(priors, averaged)]);
+        let gains = rivalries
+            .map(|((name, own), (rival, other))| rankings.gain(&format!("gain_{name}_over_{rival}"), own, other));
+        Ok(aucs.chain(gains).flatten().collect())
+    }
+}

@@ -1,0 +1,155 @@
+//! What sets one method apart from another, to the trainer.
+
+use dataset::Split;
+use nn::{Architecture, EncoderConfig, Identity, ModelFolder, Progress, Tensors, Vocabulary, Weights};
+use scoring::Score;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::corpus::Corpus;
+use crate::feature_cache::FeatureCache;
+use crate::recipe::{BuiltIn, DataRecipe};
+use crate::trainer::Task;
+use crate::{Assessment, Result, Workplace};
+
+/// Fixed, so that the same predictions always get the same intervals.
+pub const BOOTSTRAP_SEED: u64 = 0;
+
+/// The data of a run, and where it computes.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub corpus: &'a Corpus,
+    pub features: &'a FeatureCache,
+    pub place: Workplace<'a>,
+}
+
+impl Context<'_> {
+    /// Runs `work` over `items` a batch at a time, showing progress as `task`, and joins its results.
+    pub fn in_batches<I, R>(&self, task: &str, items: &[I], work: impl Fn(&[I]) -> Result<Vec<R>>) -> Result<Vec<R>> {
+        let size = if self.place.device.is_cpu() { 16 } else { 128 };
+        let mut results = Vec::new();
+        for (index, batch) in items.chunks(size).enumerate() {
+            results.extend(work(batch)?);
+            self.place.monitor.progress(task, (index * size + batch.len()) as u64, items.len() as u64, "");
+        }
+        Ok(results)
+    }
+}
+
+/// A model's parts, whether it is in training or came from a folder.
+pub struct Parts<Config, Words = Vocabulary> {
+    pub config: Config,
+    pub vocabulary: Words,
+    pub tensors: Tensors,
+}
+
+pub type PartsOf<M> = Parts<<M as Method>::Config, <M as Method>::Words>;
+
+/// A vocabulary, or `()` for a model that neither reads nor writes text.
+pub trait Words: Sized {
+    fn of(folder: &ModelFolder) -> nn::Result<Self>;
+    fn vocabulary(&mut self) -> Option<&mut Vocabulary>;
+}
+
+impl Words for Vocabulary {
+    fn of(folder: &ModelFolder) -> nn::Result<Self> {
+        folder.vocabulary()
+    }
+
+    fn vocabulary(&mut self) -> Option<&mut Vocabulary> {
+        Some(self)
+    }
+}
+
+impl Words for () {
+    fn of(_: &ModelFolder) -> nn::Result<Self> {
+        Ok(())
+    }
+
+    fn vocabulary(&mut self) -> Option<&mut Vocabulary> {
+        None
+    }
+}
+
+/// Some sorted cases of one data set.
+pub struct Subset {
+    pub set: usize,
+    pub cases: Vec<usize>,
+}
+
+impl Subset {
+    /// What an image-blind baseline may know: the data set's training cases or, if it has none, these.
+    pub fn known_cases(&self, corpus: &Corpus) -> Vec<usize> {
+        let training = corpus.select(self.set, Some(Split::Train), usize::MAX);
+        if training.is_empty() { self.cases.clone() } else { training }
+    }
+}
+
+/// Learns a vocabulary from the training reports.
+pub type Learn<'a> = &'a dyn Fn() -> nn::Result<Vocabulary>;
+
+pub trait Method {
+    type Config: Clone + Serialize + DeserializeOwned;
+    type Words: Words;
+    type Objective: Serialize + DeserializeOwned;
+    type Task<'a>: Task<Objective = Self::Objective>;
+    const ARCHITECTURE: Architecture;
+    /// What the method learns from and is scored on, for a message that says it is missing.
+    const EXAMPLES: &'static str;
+
+    fn identity(_config: &Self::Config) -> Identity {
+        Identity::of(Self::ARCHITECTURE)
+    }
+    fn encoder(config: &Self::Config) -> &EncoderConfig;
+    fn encoder_mut(config: &mut Self::Config) -> &mut EncoderConfig;
+    /// Rewrites the reports, if the model learns and is scored on another form of them.
+    fn clean(_config: &Self::Config, _corpus: &mut Corpus) {}
+    /// Whether a tensor is trained. The others are stored as they came.
+    fn learns(_tensor: &str) -> bool {
+        true
+    }
+    /// Whether what it learns depends on the companion sight model.
+    fn asks_sight(_config: &Self::Config) -> bool {
+        false
+    }
+    fn has_examples(corpus: &Corpus, cases: &[usize]) -> bool;
+    fn can_score(corpus: &Corpus, cases: &[usize]) -> bool {
+        Self::has_examples(corpus, cases)
+    }
+    fn task<'a>(model: &PartsOf<Self>, recipe: &DataRecipe, context: Context<'a>) -> Result<Self::Task<'a>>;
+    /// The few quick scores on which a stage picks its best weights.
+    fn validate(
+        model: &PartsOf<Self>,
+        objective: &Self::Objective,
+        subset: &Subset,
+        context: Context,
+    ) -> Result<Vec<(&'static str, f64)>>;
+    /// Sets what is chosen on validation data after training.
+    fn calibrate(_model: &mut PartsOf<Self>, _subsets: &[&Subset], _context: Context) -> Result<()> {
+        Ok(())
+    }
+    /// Every score, and each prediction as JSON.
+    fn score(
+        model: &PartsOf<Self>,
+        subset: &Subset,
+        assessment: Assessment,
+        context: Context,
+    ) -> Result<(Vec<Score>, Vec<Value>)>;
+}
+
+/// A method whose whole model a recipe describes.
+pub trait FromRecipe: Method {
+    const RECIPES: BuiltIn;
+
+    /// A new model's vocabulary, which is a published one or else from `learn`, and the tensors that are not drawn.
+    fn start(config: &mut Self::Config, learn: Learn, progress: Progress) -> nn::Result<(Self::Words, Tensors)>;
+    /// Texts beyond the reports that the vocabulary should spell briefly.
+    fn own_texts(_config: &Self::Config) -> Vec<String> {
+        Vec::new()
+    }
+    /// The longest text, in tokens.
+    fn max_tokens(config: &mut Self::Config) -> Option<&mut usize>;
+    /// Asks `weights` for each of the model's tensors.
+    fn build(weights: &Weights, config: &Self::Config, vocabulary: &Self::Words) -> nn::Result<()>;
+}

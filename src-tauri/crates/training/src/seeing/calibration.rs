@@ -1,0 +1,110 @@
+//! Turns sight's scores into probabilities at a data set's prevalence, and chooses when a finding is called present.
+
+use std::collections::BTreeMap;
+
+use dataset::Split;
+use scoring::Ranked;
+use sight::{Calibration, Observer};
+
+use crate::Result;
+use crate::companions::scores;
+use crate::corpus::Case;
+use crate::method::{Context, Subset};
+
+/// Nothing is called present on a smaller probability, however rare the finding.
+const LEAST_THRESHOLD: f32 = 0.15;
+
+/// One finding on the validation films.
+struct Sample<'a> {
+    name: &'a str,
+    /// Each film's score, whether it has the finding, and whether it is normal.
+    films: Vec<(f32, bool, bool)>,
+    prevalence: f32,
+}
+
+pub fn fit(observer: &Observer, subset: &Subset, context: Context) -> Result<BTreeMap<String, Calibration>> {
+    let (config, corpus) = (observer.config(), context.corpus);
+    let cases: Vec<_> = subset.cases.iter().copied().filter(|&case| corpus.cases[case].findings.is_some()).collect();
+    let (scores, training) =
+        (scores(observer, &cases, context)?, corpus.select(subset.set, Some(Split::Train), usize::MAX));
+    let mut samples = Vec::new();
+    for (index, name) in config.learned().enumerate() {
+        let shows = |case: &Case| case.shows_label(name) == Some(true);
+        let films: Vec<_> = cases
+            .iter()
+            .map(|&case| &corpus.cases[case])
+            .zip(&scores)
+            .map(|(case, scores)| (scores[index], shows(case), case.is_normal()))
+            .collect();
+        let ranked = Ranked::new(films.iter().map(|&(score, present, _)| (score, Some(present))));
+        let share = |cases: &[usize]| {
+            (cases.iter().filter(|&&case| shows(&corpus.cases[case])).count() as f32 + 0.5) / (cases.len() + 1) as f32
+        };
+        // A rare finding has only a handful of validation cases, so the training films have an equal say.
+        let prevalence = share(&cases).midpoint(share(if training.is_empty() { &cases } else { &training }));
+        if index < config.findings.len() || ranked.is_common() && ranked.auc() >= Some(config.least_auc) {
+            samples.push(Sample { name, films, prevalence });
+        }
+        if let Some(auc) = ranked.auc() {
+            context.place.monitor.note(&format!("{name}: AUC {auc:.3} on {} cases", ranked.positives()));
+        }
+    }
+
+    // One scale for all, since a scale of its own would fit a rare finding's luck.
+    let loss = |scale: f32| samples.iter().map(|sample| sample.loss(sample.at_scale(scale))).sum::<f32>();
+    let scale = (4..=30_u8)
+        .map(|step| f32::from(step) / 20.0)
+        .map(|it| (loss(it), it))
+        .min_by(|a, b| a.0.total_cmp(&b.0))
+        .map_or(1.0, |best| best.1);
+    let mut calibrations: Vec<_> = samples.iter().map(|sample| sample.at_scale(scale)).collect();
+    for price in (0..100_u8).map(|step| f32::from(step) / 20.0) {
+        calibrations.iter_mut().zip(&samples).for_each(|(it, sample)| it.threshold = sample.threshold(*it, price));
+        if alarms_on_normal(&samples[..config.findings.len()], &calibrations) <= config.most_alarms {
+            break;
+        }
+    }
+    Ok(samples.iter().map(|sample| sample.name.to_owned()).zip(calibrations).collect())
+}
+
+impl Sample<'_> {
+    fn probabilities(&self, calibration: Calibration) -> impl Iterator<Item = f32> + Clone {
+        self.films.iter().map(move |&(score, ..)| calibration.probability(score))
+    }
+
+    /// With the bias under which the mean probability is the prevalence.
+    fn at_scale(&self, scale: f32) -> Calibration {
+        let mut calibration = Calibration { scale, ..Calibration::default() };
+        for halvings in 0..16 {
+            let excess = self.probabilities(calibration).sum::<f32>() - self.prevalence * self.films.len() as f32;
+            calibration.bias -= (8.0 * 0.5_f32.powi(halvings)).copysign(excess);
+        }
+        calibration
+    }
+
+    fn loss(&self, calibration: Calibration) -> f32 {
+        let likelihoods =
+            self.probabilities(calibration).zip(&self.films).map(|(it, film)| if film.1 { it } else { 1.0 - it });
+        -likelihoods.map(|likelihood| likelihood.max(1e-6).ln()).sum::<f32>()
+    }
+
+    /// The threshold with the best F1, less `price` times the share of films that it calls wrongly. Both are expected from
+    /// the probabilities and not counted from the labels, whose luck it would otherwise fit.
+    fn threshold(&self, calibration: Calibration, price: f32) -> f32 {
+        let worth = |threshold: f32| {
+            let called = self.probabilities(calibration).filter(|&probability| probability >= threshold);
+            let (found, said, all) = (called.clone().sum::<f32>(), called.count() as f32, self.films.len() as f32);
+            2.0 * found / (said + self.prevalence * all) - price * (said - found) / all
+        };
+        let thresholds = (0..=50_u8).map(|step| LEAST_THRESHOLD + f32::from(step) / 100.0);
+        thresholds.map(|it| (-worth(it), it)).min_by(|a, b| a.0.total_cmp(&b.0)).map_or(0.5, |best| best.1)
+    }
+}
+
+fn alarms_on_normal(samples: &[Sample], calibrations: &[Calibration]) -> f64 {
+    let normal: Vec<_> = (0..samples[0].films.len()).filter(|&film| samples[0].films[film].2).collect();
+    let is_alarm = |&&film: &&usize| {
+        samples.iter().zip(calibrations).any(|(sample, it)| it.probability(sample.films[film].0) >= it.threshold)
+    };
+    normal.iter().filter(is_alarm).count() as f64 / normal.len().max(1) as f64
+}

@@ -1,0 +1,116 @@
+//! Training and scoring sight.
+
+mod calibration;
+mod evaluation;
+mod insertion;
+mod landmarks;
+mod plane;
+mod practice;
+mod task;
+
+use nn::{Architecture, EncoderConfig, Identity, Progress, Tensors, Weights};
+use scoring::Score;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use sight::{Config, Landmarks, Objective, Observer, Sight};
+
+use crate::corpus::Corpus;
+use crate::method::{Context, FromRecipe, Learn, Method, Parts, Subset};
+use crate::recipe::{BuiltIn, DataRecipe};
+use crate::{Assessment, Result};
+pub use landmarks::LandmarkCases;
+pub use practice::Practice;
+
+pub struct Seeing;
+
+type Model = Parts<Config, ()>;
+
+/// What a stage minimises, and on which films. `models/sight-starter.toml` explains each setting.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Lesson {
+    practice_batch: usize,
+    losses: Objective,
+}
+
+fn observer(model: &Model, context: Context) -> Result<Observer> {
+    Ok(Observer::new(&model.config, model.tensors.clone(), context.place.device)?)
+}
+
+impl FromRecipe for Seeing {
+    const RECIPES: BuiltIn = &[
+        ("starter", include_str!("../../../../../models/sight-starter.toml")),
+        ("outlines", include_str!("../../../../../models/sight-outlines.toml")),
+    ];
+
+    fn start(config: &mut Config, _: Learn, progress: Progress) -> nn::Result<((), Tensors)> {
+        Ok(((), Sight::start(config, progress)?))
+    }
+
+    fn max_tokens(_: &mut Config) -> Option<&mut usize> {
+        None
+    }
+
+    fn build(weights: &Weights, config: &Config, (): &()) -> nn::Result<()> {
+        Sight::new(weights, config).map(drop)
+    }
+}
+
+impl Method for Seeing {
+    type Config = Config;
+    type Words = ();
+    type Objective = Lesson;
+    type Task<'a> = task::SeeingTask<'a>;
+    const ARCHITECTURE: Architecture = Architecture::Sight;
+    const EXAMPLES: &'static str = "frontal study with labels, a report or a mask";
+
+    fn identity(config: &Config) -> Identity {
+        config.identity()
+    }
+
+    fn encoder(config: &Config) -> &EncoderConfig {
+        &config.encoder
+    }
+
+    fn encoder_mut(config: &mut Config) -> &mut EncoderConfig {
+        &mut config.encoder
+    }
+
+    fn learns(tensor: &str) -> bool {
+        !tensor.starts_with(Landmarks::PART)
+    }
+
+    fn asks_sight(_: &Config) -> bool {
+        true
+    }
+
+    fn has_examples(corpus: &Corpus, cases: &[usize]) -> bool {
+        cases.iter().map(|&case| &corpus.cases[case]).any(|case| case.findings.is_some() || case.study.mask.is_some())
+    }
+
+    /// Even a study of which nothing is known has a view.
+    fn can_score(_: &Corpus, cases: &[usize]) -> bool {
+        !cases.is_empty()
+    }
+
+    fn task<'a>(model: &Model, recipe: &DataRecipe, context: Context<'a>) -> Result<Self::Task<'a>> {
+        task::SeeingTask::new(model, recipe, context)
+    }
+
+    fn validate(model: &Model, _: &Lesson, subset: &Subset, context: Context) -> Result<Vec<(&'static str, f64)>> {
+        evaluation::validate(&observer(model, context)?, subset, context)
+    }
+
+    fn calibrate(model: &mut Model, subsets: &[&Subset], context: Context) -> Result<()> {
+        let is_labelled =
+            |subset: &&&Subset| subset.cases.iter().any(|&case| context.corpus.cases[case].findings.is_some());
+        if let Some(natural) = subsets.iter().find(is_labelled) {
+            model.config.calibration = calibration::fit(&observer(model, context)?, natural, context)?;
+        }
+        subsets.first().map_or(Ok(()), |first| LandmarkCases::new(context.corpus, first).fit(model, context.features))
+    }
+
+    fn score(model: &Model, subset: &Subset, _: Assessment, context: Context) -> Result<(Vec<Score>, Vec<Value>)> {
+        evaluation::score(&observer(model, context)?, subset, context)
+    }
+}

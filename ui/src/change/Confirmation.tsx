@@ -1,0 +1,37 @@
+import { Check } from "lucide-react";
+import { call } from "../api/commands";
+import { refresh } from "../api/queries";
+import type { Comparison, FindingChange, Verdict } from "../api/types";
+import { attempt } from "../room";
+import { VERDICTS } from "./verdicts";
+
+export function Confirmation({
+  comparison: { prior, current },
+  change,
+}: {
+  comparison: Comparison;
+  change: FindingChange;
+}) {
+  const { finding, confirmed } = change;
+  const record = (verdict: Verdict | null) =>
+    attempt(
+      call("confirm_verdict", { prior, current, finding, verdict }).then(() => refresh("compare", "trace_courses")),
+    );
+  return (
+    <div className="confirmation" role="group" aria-label="Your verdict">
+      <span className="quiet">You say</span>
+      <div className="segments">
+        {(["improved", "stable", "worsened", "absent"] as const).map((verdict) => (
+          <button
+            key={verdict}
+            aria-pressed={verdict === confirmed}
+            onClick={() => record(verdict === confirmed ? null : verdict)}
+          >
+            {verdict === confirmed && <Check />}
+            {verdict === "absent" ? "Absent" : VERDICTS[verdict].name}
+          </button>
+        ))}
+      </div>
+    </div>
+  );
+}

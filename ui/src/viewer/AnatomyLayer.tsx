@@ -1,0 +1,43 @@
+import { useId } from "react";
+import { useAnswer } from "../api/queries";
+import type { BodyPart, ImageId, Place } from "../api/types";
+import { useTools } from "./tools";
+import type { Point } from "./view";
+
+const PARTS: BodyPart[] = ["right_lung", "left_lung", "heart"];
+
+function pointsOf(outline: Point[]): string {
+  return outline.map((point) => point.join(",")).join(" ");
+}
+
+/** Each film has its own outlines, so a place is lit on the prior without aligning it. */
+export function AnatomyLayer({ image, toScreen }: { image: ImageId; toScreen: DOMMatrix }) {
+  const { outlinesShown, lit } = useTools();
+  const anatomy = useAnswer("anatomy", outlinesShown || lit.length > 0 ? { image } : null).data;
+  if (!anatomy) return null;
+  return (
+    <svg className="anatomy">
+      <g transform={toScreen.toString()}>
+        {outlinesShown && PARTS.map((part) => <polygon key={part} className={part} points={pointsOf(anatomy[part])} />)}
+        {lit.map((place) => (
+          <Band key={place.part} place={place} outline={anatomy[place.part]} />
+        ))}
+      </g>
+    </svg>
+  );
+}
+
+function Band({ place: { from, to }, outline }: { place: Place; outline: Point[] }) {
+  const id = useId();
+  if (outline.length === 0) return null;
+  const heights = outline.map(([, y]) => y);
+  const [top, height] = [Math.min(...heights), Math.max(...heights) - Math.min(...heights)];
+  return (
+    <>
+      <clipPath id={id}>
+        <rect x={0} width={1} y={top + from * height} height={(to - from) * height} />
+      </clipPath>
+      <polygon className="lit" clipPath={`url(#${id})`} points={pointsOf(outline)} />
+    </>
+  );
+}

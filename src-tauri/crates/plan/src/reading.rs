@@ -64,7 +64,8 @@ impl Claim {
 }
 
 pub(crate) fn claims(text: &str) -> Vec<Claim> {
-    scoring::sentences(text).into_iter().flat_map(claims_of_sentence).collect()
+    let unwrapped = |sentence: &str| sentence.split_whitespace().collect::<Vec<_>>().join(" ");
+    scoring::sentences(text).into_iter().flat_map(|sentence| claims_of_sentence(&unwrapped(sentence))).collect()
 }
 
 fn claims_of_sentence(sentence: &str) -> Vec<Claim> {

@@ -12,6 +12,7 @@ mod pairs;
 mod ranking;
 mod reports;
 mod text;
+mod wrapping;
 
 pub use bootstrap::{Score, proportion, quotient};
 pub use chexbert::{ChexbertLabels, write_chexbert_input};

@@ -1,5 +1,7 @@
 //! Sentences, words and the wording of comparison.
 
+use crate::wrapping::is_wrapped;
+
 /// Whole words, in lower case, that presuppose an earlier study.
 #[rustfmt::skip]
 pub const COMPARISON_WORDS: &[&str] = &[
@@ -16,12 +18,19 @@ pub const COMPARISON_WORDS: &[&str] = &[
 /// Words whose full stop does not end a sentence.
 const ABBREVIATIONS: [&str; 8] = ["a.m", "approx", "cf", "dr", "e.g", "i.e", "p.m", "vs"];
 
-/// The sentences of `text`, trimmed, each with its closing mark and its list number. A line break also ends one.
+/// The sentences of `text`, trimmed, each with its closing mark and its list number. A line break also ends one,
+/// unless the line was only wrapped.
 pub fn sentences(text: &str) -> Vec<&str> {
     let mut sentences = Vec::new();
     let mut start = 0;
     for (at, mark) in text.match_indices(['.', '!', '?', '\n']) {
-        if mark == "\n" || closes_sentence(&text[start..at], &text[at + 1..]) {
+        let (before, after) = (&text[start..at], &text[at + 1..]);
+        let ends = match mark {
+            "\n" => !is_wrapped(before, after),
+            "?" if is_answer(after) => false,
+            _ => closes_sentence(before, after),
+        };
+        if ends {
             sentences.push(text[start..=at].trim());
             start = at + 1;
         }
@@ -38,6 +47,12 @@ fn closes_sentence(before: &str, after: &str) -> bool {
     }
     let lacks_its_space = before.ends_with(char::is_lowercase) && after.starts_with(char::is_uppercase);
     lacks_its_space || after.chars().next().is_none_or(char::is_whitespace)
+}
+
+/// As in "Pneumothorax? No."
+fn is_answer(after: &str) -> bool {
+    let reply = after.split(['.', '?', '\n']).next().unwrap_or_default().trim();
+    ["no", "none", "yes"].iter().any(|word| reply.eq_ignore_ascii_case(word))
 }
 
 fn is_list_number(text: &str) -> bool {

@@ -3,6 +3,7 @@
 //! A sentence is cut into phrases that each make one claim. A phrase's negation, side and change then apply to the
 //! observations it mentions. A hedged mention ("possible pneumonia") counts as present.
 
+mod checklist;
 mod phrases;
 mod vocabulary;
 
@@ -106,8 +107,8 @@ fn mentions(text: &str) -> Vec<Mention> {
     let mut mentions = Vec::new();
     for sentence in sentences(text) {
         let sentence = sentence.to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ");
-        for phrase in phrases::split(&CUES.look_alike.replace_all(&sentence, "other")) {
-            read_phrase(phrase, &mut mentions);
+        for prose in checklist::as_prose(&CUES.look_alike.replace_all(&sentence, "other")) {
+            phrases::split(&prose).into_iter().for_each(|phrase| read_phrase(phrase, &mut mentions));
         }
     }
     mentions

@@ -11,7 +11,7 @@ fn any_of(choices: &[&str]) -> Regex {
 }
 
 /// ASCII word rules keep the automata small, so the labeller is ready in milliseconds.
-fn compile(pattern: &str) -> Regex {
+pub(super) fn compile(pattern: &str) -> Regex {
     RegexBuilder::new(pattern).unicode(false).build().expect("the labeller's patterns are valid")
 }
 

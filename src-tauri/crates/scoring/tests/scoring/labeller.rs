@@ -44,6 +44,61 @@ fn a_denial_covers_its_list_and_no_more() {
 }
 
 #[test]
+fn a_checklist_reads_like_prose() {
+    assert_reads(&[
+        ("Pneumothorax: No.\nPleural effusion: No.\nCardiomegaly: Yes.", "+cardiomegaly -effusion -pneumothorax"),
+        ("PNEUMOTHORAX: NO\nEDEMA: MILD", "+edema -pneumothorax"),
+        ("Pneumothorax: no Effusion: small, left", "+effusion:left -pneumothorax"),
+        ("Pneumothorax:No, Edema: yes; Effusion: negative", "+edema -effusion -pneumothorax"),
+        ("- Pneumothorax - no\n- Edema – nil\n- Effusion = N", "-edema -effusion -pneumothorax"),
+        ("Pneumothorax? No. Edema? Yes.", "+edema -pneumothorax"),
+        ("Findings: Pneumothorax: None identified.", "-pneumothorax"),
+        ("Pneumothorax:\nNo evidence.\nEdema:\nEffusion: [size]", "-pneumothorax"),
+        ("Pleural effusion: There is no pleural effusion.", "-effusion"),
+        ("Effusion/pneumothorax: Small left effusion.", "+effusion:left"),
+        ("Effusion: none on the right, small on the left.", "+effusion:left"),
+        ("Consolidation: The lungs are clear.", "-consolidation"),
+        ("Right effusion: no loculation.", "+effusion:right"),
+        ("Effusion: no change.", "+effusion:Unchanged"),
+        ("Heart: Enlarged.", "+cardiomegaly"),
+        ("[ ] Pneumothorax\n[x] Effusion\n☐ Edema", "+effusion"),
+        ("Indication: pneumonia.\nLungs: no edema.", "-edema"),
+    ]);
+}
+
+#[test]
+fn a_report_reads_the_same_at_whatever_width_it_is_wrapped() {
+    let report = "The heart is enlarged. The lungs are well expanded, with no convincing evidence of focal consolidation, \
+                  edema or pneumothorax. A small left pleural effusion has increased since the study of last week. \
+                  Atelectasis at the right base is no longer seen.";
+    let expected =
+        "-atelectasis:right:Resolved +cardiomegaly -consolidation -edema +effusion:left:Worsened -pneumothorax";
+    for (text, widths) in
+        [(report.to_owned(), 30..100), (report.to_uppercase(), 62..100), (report.to_lowercase(), 62..100)]
+    {
+        for width in widths {
+            let mut lines = vec![String::new()];
+            for word in text.split_whitespace() {
+                lines.extend((lines[lines.len() - 1].len() + word.len() > width).then(String::new));
+                *lines.last_mut().unwrap() += &format!("{word} ");
+            }
+            assert_reads(&[(&lines.join("\r\n"), expected)]);
+        }
+    }
+}
+
+#[test]
+fn a_denial_does_not_reach_into_the_next_item_of_a_list() {
+    assert_reads(&[
+        ("No pneumothorax\nSmall effusion", "+effusion -pneumothorax"),
+        ("NO PNEUMOTHORAX\nSMALL EFFUSION", "+effusion -pneumothorax"),
+        ("no pneumothorax\nsmall effusion", "+effusion -pneumothorax"),
+        ("No pneumothorax and\n2. Edema", "+edema -pneumothorax"),
+        ("Pneumothorax: No\nEdema is present.", "+edema -pneumothorax"),
+    ]);
+}
+
+#[test]
 fn hedges_count_and_conditions_do_not() {
     assert_reads(&[
         ("Pneumonia cannot be excluded.", "+pneumonia"),

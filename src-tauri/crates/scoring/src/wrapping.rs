@@ -1,0 +1,57 @@
+//! Tells a line that was wrapped in the middle of a sentence from one that ends an item of a list.
+
+/// A line this long was probably broken for its length.
+const FULL_LINE: usize = 50;
+/// A heading has at most this many words before its colon.
+const HEADING_WORDS: usize = 4;
+
+/// Words on which no statement ends.
+#[rustfmt::skip]
+const DANGLING: &[&str] = &[
+    "a", "acute", "airspace", "an", "and", "any", "appreciable", "are", "convincing", "definite", "evidence", "focal", "for",
+    "has", "have", "in", "is", "neither", "no", "nor", "not", "of", "or", "overt", "pleural", "pulmonary", "radiographic",
+    "sign", "signs", "significant", "sizable", "the", "there", "to", "visible", "was", "were", "with", "without",
+];
+/// Words with which no statement begins.
+#[rustfmt::skip]
+const CONTINUING: &[&str] = &["and", "are", "has", "have", "identified", "is", "nor", "of", "or", "seen", "was", "were"];
+/// Words with which most statements begin.
+const OPENING: &[&str] = &["no", "the", "there"];
+
+/// Whether the sentence that `before` begins goes on in the first line of `after`.
+pub(crate) fn is_wrapped(before: &str, after: &str) -> bool {
+    let (line, next) =
+        (before.rsplit('\n').next().unwrap_or_default().trim(), after.lines().next().unwrap_or_default().trim());
+    let (Some(last), Some(first)) = (line.split_whitespace().next_back(), next.split_whitespace().next()) else {
+        return false;
+    };
+    if starts_an_item(next) {
+        return false;
+    }
+    let is_among =
+        |words: &[&str], word: &str| words.iter().any(|it| word.trim_end_matches(['.', ',']).eq_ignore_ascii_case(it));
+    // In "Pneumothorax: No" the last word is an answer.
+    let is_answer = line.strip_suffix(last).is_some_and(|start| start.trim_end().ends_with([':', '-', '?', '=']));
+    if line.ends_with([',', ':', '/']) || is_among(DANGLING, last) && !is_answer || is_among(CONTINUING, first) {
+        return true;
+    }
+    let has_both_cases =
+        line.contains(char::is_lowercase) && before.trim_start().starts_with(|it: char| !it.is_lowercase());
+    match has_both_cases {
+        true => first.starts_with(char::is_lowercase) && (line.len() >= FULL_LINE || !is_among(OPENING, first)),
+        false => {
+            line.len() >= FULL_LINE && !is_among(OPENING, first) && after.lines().take(3).any(|line| line.contains('.'))
+        }
+    }
+}
+
+/// A bullet, a box, a list number or a heading.
+fn starts_an_item(line: &str) -> bool {
+    let is_numbered = line.split_once(['.', ')']).is_some_and(|(number, rest)| {
+        number.parse::<u8>().is_ok() && !rest.starts_with(|letter: char| letter.is_ascii_digit())
+    });
+    let is_headed = line
+        .split_once(':')
+        .is_some_and(|(heading, _)| !heading.contains('.') && heading.split_whitespace().count() <= HEADING_WORDS);
+    !line.starts_with(|letter: char| letter.is_alphanumeric() || letter == '(') || is_numbered || is_headed
+}

@@ -10,6 +10,7 @@ mod doctor;
 mod download;
 mod durability;
 mod exports;
+mod field;
 mod json_keys;
 mod judges;
 mod learning;

@@ -29,7 +29,7 @@ pub struct NewImage {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Filed {
-    /// `conflict`: it made a new patient, because those with its ID have another name or birth date.
+    /// `conflict`: it made a new patient, because those with its ID have another name, birth date or sex.
     Added {
         study: StudyId,
         conflict: bool,
@@ -82,7 +82,15 @@ async fn find_instance(database: &mut SqliteConnection, new: &NewImage) -> Resul
 }
 
 async fn add(database: &mut SqliteConnection, new: &NewImage) -> Result<Filed> {
-    let (patient, conflict) = find_or_add_patient(database, new).await?;
+    let (patient, conflict) = match owner_but_for_issuer(database, new).await? {
+        Some(owner) if new.identity.issuer.is_empty() => (owner.id, false),
+        Some(owner) => {
+            let (patient, conflict) = find_or_add_patient(database, new).await?;
+            hand_over(database, &new.study.uid, owner.id, patient).await?;
+            (patient, conflict)
+        }
+        None => find_or_add_patient(database, new).await?,
+    };
     let study = find_or_add_study(database, patient, &new.study).await?;
     let files: Vec<FileHash> =
         sqlx::query_scalar("SELECT file FROM images WHERE study = ?").bind(study).fetch_all(&mut *database).await?;
@@ -102,8 +110,8 @@ async fn add(database: &mut SqliteConnection, new: &NewImage) -> Result<Filed> {
     }
     sqlx::query(
         "INSERT INTO images (study, file, instance_uid, width, height, view, lateral, modality, body_part, spacing,
-                             pixel_aspect)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                             pixel_aspect, drawback)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     )
     .bind(study)
     .bind(new.file.hash())
@@ -116,9 +124,53 @@ async fn add(database: &mut SqliteConnection, new: &NewImage) -> Result<Filed> {
     .bind(&new.image.body_part)
     .bind(new.image.spacing.map(sqlx::types::Json))
     .bind(new.image.pixel_aspect)
+    .bind(new.image.drawback)
     .execute(database)
     .await?;
     Ok(Filed::Added { study, conflict })
+}
+
+/// Devices differ in whether they name the issuer, even within one study. This is the patient who has the image's study
+/// and its Patient ID already, where just one of the two names an issuer.
+async fn owner_but_for_issuer(database: &mut SqliteConnection, new: &NewImage) -> Result<Option<Patient>> {
+    let Origin::Dicom { .. } = new.origin else { return Ok(None) };
+    let owners: Vec<Patient> = sqlx::query_as(
+        "SELECT * FROM patient_records WHERE patient IN (SELECT imported_as FROM studies WHERE uid = ?) AND +identifier = ?",
+    )
+    .bind(&new.study.uid)
+    .bind(&new.identity.identifier)
+    .fetch_all(database)
+    .await?;
+    let [owner] = &owners[..] else { return Ok(None) };
+    let one_is_silent = owner.identity.issuer.is_empty() != new.identity.issuer.is_empty();
+    Ok((one_is_silent && could_be_same(&owner.identity, &new.identity)).then(|| owner.clone()))
+}
+
+/// Gives a study to the patient that its issuer names, unless a reader's merge has placed it. A patient who is left with
+/// nothing goes.
+async fn hand_over(database: &mut SqliteConnection, study_uid: &str, from: PatientId, to: PatientId) -> Result<()> {
+    sqlx::query(
+        "UPDATE studies SET imported_as = ?3, patient = CASE patient WHEN ?2 THEN (
+             WITH RECURSIVE merges AS (
+                 SELECT id, merged_into FROM patients WHERE id = ?3
+                 UNION ALL
+                 SELECT patients.id, patients.merged_into FROM patients JOIN merges ON patients.id = merges.merged_into)
+             SELECT id FROM merges WHERE merged_into IS NULL) ELSE patient END
+         WHERE uid = ?1 AND imported_as = ?2",
+    )
+    .bind(study_uid)
+    .bind(from)
+    .bind(to)
+    .execute(&mut *database)
+    .await?;
+    sqlx::query(
+        "DELETE FROM patients WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM studies WHERE imported_as = ?1 OR patient = ?1)
+                                            AND NOT EXISTS (SELECT 1 FROM patients WHERE merged_into = ?1)",
+    )
+    .bind(from)
+    .execute(&mut *database)
+    .await?;
+    refresh_search_text(database, to).await
 }
 
 /// A patient is an ID within an issuer. With no ID, only the images of one study share a patient.
@@ -153,17 +205,24 @@ fn sole_match<'a>(patients: &'a [Patient], identity: &Identity) -> Option<&'a Pa
     match fitting[..] {
         [only] => Some(only),
         _ => fitting.into_iter().find(|patient| {
-            name_words(&patient.identity) == name_words(identity) && patient.identity.birth_date == identity.birth_date
+            let known = &patient.identity;
+            (name_words(known), known.birth_date, sex(known))
+                == (name_words(identity), identity.birth_date, sex(identity))
         }),
     }
 }
 
-/// By name and birth date. What is missing contradicts nothing.
+/// By name, birth date and sex. What is missing contradicts nothing.
 pub fn could_be_same(one: &Identity, other: &Identity) -> bool {
     fn agree<T: PartialEq>(one: Option<T>, other: Option<T>) -> bool {
         one.zip(other).is_none_or(|(one, other)| one == other)
     }
-    agree(name_words(one), name_words(other)) && agree(one.birth_date, other.birth_date)
+    agree(name_words(one), name_words(other)) && agree(one.birth_date, other.birth_date) && agree(sex(one), sex(other))
+}
+
+/// Many devices write "other" where they were not told.
+fn sex(identity: &Identity) -> Option<&str> {
+    identity.sex.as_deref().filter(|sex| ["F", "M"].contains(sex))
 }
 
 /// `DOE^JANE^^` and `Doe, Jane` are one name.
@@ -238,8 +297,8 @@ async fn find_or_add_study(
              SELECT patients.id, patients.merged_into, patients.search_text
              FROM patients JOIN merges ON patients.id = merges.merged_into)
          INSERT INTO studies (patient, imported_as, uid, date, time, sequence, accession, description, indication,
-                              urgent, accession_search, search_text)
-         SELECT id, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, search_text || ' ' || ?10
+                              urgent, accession_search, search_text, utc_offset)
+         SELECT id, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, search_text || ' ' || ?10, ?11
          FROM merges WHERE merged_into IS NULL",
     )
     .bind(patient)
@@ -252,6 +311,7 @@ async fn find_or_add_study(
     .bind(&study.indication)
     .bind(study.urgent)
     .bind(search_text(study.accession.as_deref().unwrap_or_default()))
+    .bind(study.utc_offset)
     .execute(database)
     .await?;
     Ok(StudyId(added.last_insert_rowid()))

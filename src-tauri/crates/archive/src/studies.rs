@@ -5,7 +5,9 @@ macro_rules! best_view_first {
     ($select:literal) => {
         concat!(
             $select,
-            " ORDER BY CASE WHEN lateral THEN 4 WHEN view IN ('PA', 'AP') THEN 0
+            " ORDER BY drawback IS 'withdrawn', lateral, seen_view IS 'lateral' AND coalesce(view, '') NOT IN ('PA', 'AP'),
+                       CASE drawback WHEN 'capture' THEN 1 WHEN 'turned' THEN 2 WHEN 'unprocessed' THEN 3 ELSE 0 END,
+                       CASE WHEN view IN ('PA', 'AP') THEN 0
                             WHEN seen_view = 'frontal' THEN 1 WHEN seen_view IS NULL THEN 2 ELSE 3 END,
                        coalesce(view, '') NOT IN ('PA', 'AP'), images.id"
         )
@@ -44,6 +46,19 @@ impl Archive {
             "SELECT images.* FROM images JOIN studies ON studies.id = study WHERE patient = ?"
         ));
         Ok((studies, images.bind(patient).fetch_all(&mut *snapshot).await?))
+    }
+
+    /// The best frontal view first.
+    pub async fn images_of(&self, study: StudyId) -> Result<Vec<Image>> {
+        let query = sqlx::query_as(best_view_first!("SELECT * FROM images WHERE study = ?"));
+        Ok(query.bind(study).fetch_all(&self.pool).await?)
+    }
+
+    /// Marks the images with these SOP Instance UIDs as withdrawn, whether they are here yet or not.
+    pub async fn withdraw(&self, images: &[String]) -> Result<()> {
+        let query = sqlx::query("INSERT OR IGNORE INTO withdrawals SELECT value FROM json_each(?)");
+        query.bind(sqlx::types::Json(images)).execute(&self.pool).await?;
+        Ok(())
     }
 
     pub async fn image(&self, image: ImageId) -> Result<Image> {

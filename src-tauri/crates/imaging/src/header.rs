@@ -32,6 +32,12 @@ pub struct Header {
     pub body_part: Option<String>,
     /// Upper case: `PA`, `AP`, `LL`, `RL`, `LATERAL` and so on.
     pub view: Option<String>,
+    /// It is a Secondary Capture, such as a dose page or a scanned film.
+    pub capture: bool,
+    /// It holds a detector's raw values, which are not meant to be read (PS3.3 C.8.11.1.1.1).
+    pub for_processing: bool,
+    /// Patient Orientation says that a frontal film is not stored as it is usually hung.
+    pub turned: bool,
     pub spacing: Option<Spacing>,
     /// A stored pixel's height over its width.
     pub pixel_aspect: f64,
@@ -53,6 +59,8 @@ pub struct Study {
     pub uid: Option<String>,
     pub date: Option<NaiveDate>,
     pub time: Option<NaiveTime>,
+    /// Minutes east of UTC, of the clock that gave both.
+    pub utc_offset: Option<i32>,
     pub accession: Option<String>,
     pub description: Option<String>,
     /// Why the study was ordered.
@@ -95,6 +103,9 @@ impl Header {
             modality: None,
             body_part: None,
             view: None,
+            capture: false,
+            for_processing: false,
+            turned: false,
             spacing: None,
             pixel_aspect: 1.0,
         }

@@ -19,7 +19,8 @@ mod shutter;
 
 pub use align::{Alignment, align};
 pub use dicom::{
-    Attribute, ContentItem, Context, Listing, StructuredReport, attributes, context, dicomdir_files, structured_report,
+    Attribute, ContentItem, Context, Listing, RejectionNote, StructuredReport, attributes, context, dicomdir_files,
+    rejection_note, structured_report,
 };
 pub use display::Window;
 pub use error::Error;

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 use std::collections::HashMap;
 
 use archive::Archive;
+use chrono::{NaiveDateTime, TimeDelta};
 
 use crate::inference::header_refusal;
 use crate::{Image, Patient, Result, Study, StudyId, TimelineEntry};
@@ -66,15 +67,28 @@ impl TimelineEntry {
     }
 }
 
-/// By date, then time, then a data set's order. `None` when nothing that both have tells them apart.
+/// By the instant where both name their time zone. Otherwise by date, then time, then a data set's order. `None` when nothing that both have tells them apart.
 pub(crate) fn order(one: &Study, other: &Study) -> Option<Ordering> {
     fn differ<T: Ord>(one: Option<T>, other: Option<T>) -> Option<Ordering> {
         Some(one?.cmp(&other?)).filter(|ordering| ordering.is_ne())
+    }
+    if let [Some(one), Some(other)] = [one, other].map(|study| clock(study, 0))
+        && one != other
+    {
+        return Some(one.cmp(&other));
     }
     let (one, other) = (&one.details, &other.details);
     differ(one.date, other.date)
         .or_else(|| differ(one.date.zip(one.time), other.date.zip(other.time)))
         .or_else(|| differ(one.sequence, other.sequence))
+}
+
+/// What a clock that is `utc_offset` minutes east showed when the study was taken, if the study names its own time zone.
+fn clock(Study { details, .. }: &Study, utc_offset: i32) -> Option<NaiveDateTime> {
+    details
+        .date?
+        .and_time(details.time?)
+        .checked_add_signed(TimeDelta::minutes((utc_offset - details.utc_offset?).into()))
 }
 
 pub(crate) fn days_between(earlier: &Study, later: &Study) -> Option<i64> {
@@ -84,9 +98,12 @@ pub(crate) fn days_between(earlier: &Study, later: &Study) -> Option<i64> {
 /// `order` is partial, so no sort can use it. Dated studies are sorted, and each undated one goes before the first
 /// study known to follow it. Studies with neither date nor order come first.
 pub(crate) fn oldest_first<T>(mut items: Vec<T>, study: impl Fn(&T) -> &Study) -> Vec<T> {
+    // A study that names no time zone is taken to be in that of the others.
+    let zone = items.iter().find_map(|item| study(item).details.utc_offset).unwrap_or(0);
     items.sort_by_key(|item| {
-        let Study { id, details, .. } = study(item);
-        (details.date, details.date.and(details.time), details.sequence, *id)
+        let (Study { id, details, .. }, at) = (study(item), clock(study(item), zone));
+        let own = (details.date, details.date.and(details.time));
+        (at.map_or(own, |at| (Some(at.date()), Some(at.time()))), details.sequence, *id)
     });
     let (ordered_only, mut placed): (Vec<T>, Vec<T>) = items
         .into_iter()

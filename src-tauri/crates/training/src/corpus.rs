@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use chrono::Datelike;
-use dataset::{DataSet, Finding, Observed, Pair, Region, Report, Split, Study, compose_report};
+use dataset::{DataSet, Finding, Observed, Pair, Projection, Region, Report, Split, Study, compose_report};
 use plan::Reported;
 
 pub struct Corpus {
@@ -185,5 +185,5 @@ pub fn whole_text(report: &Report) -> String {
 }
 
 fn is_frontal(study: &Study) -> bool {
-    !matches!(study.view.as_deref(), Some("L" | "LL" | "RL" | "LAT" | "LATERAL"))
+    study.view.as_deref().and_then(Projection::of) != Some(Projection::Lateral)
 }

@@ -26,7 +26,7 @@ pub struct Patient {
     #[serde(flatten)]
     #[sqlx(flatten)]
     pub identity: Identity,
-    /// Another patient has the same ID and issuer, with another name or birth date.
+    /// Another patient has the same ID and issuer, with another name, birth date or sex.
     pub conflicted: bool,
 }
 
@@ -55,6 +55,9 @@ pub struct StudyDetails {
     pub uid: String,
     pub date: Option<NaiveDate>,
     pub time: Option<NaiveTime>,
+    /// Minutes east of UTC, of the clock that gave both.
+    #[serde(skip)]
+    pub utc_offset: Option<i32>,
     /// A data set's `order`, for series whose dates are unknown.
     #[ts(type = "number | null")]
     pub sequence: Option<i64>,
@@ -106,6 +109,22 @@ pub struct ImageDetails {
     pub spacing: Option<Spacing>,
     /// A stored pixel's height over its width.
     pub pixel_aspect: f64,
+    #[serde(skip)]
+    pub drawback: Option<Drawback>,
+}
+
+/// Why an image should not be the one that its study is read on, if the study has another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, sqlx::Type)]
+#[sqlx(rename_all = "snake_case")]
+pub enum Drawback {
+    /// A Secondary Capture, such as a dose page.
+    Capture,
+    /// It is stored mirrored or rotated.
+    Turned,
+    /// A detector's raw values.
+    Unprocessed,
+    /// A rejection note names it.
+    Withdrawn,
 }
 
 /// The view that a model saw in an image's pixels, whatever its header says.

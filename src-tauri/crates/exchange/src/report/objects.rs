@@ -25,8 +25,7 @@ pub struct Placement {
 impl Placement {
     /// The study that the images name, with the patient as they spell it: a PACS files by both. Where they name none,
     /// or a data set gave them to another patient, a study is made up that is the same each time.
-    pub fn new(document: &Document, mut images: Vec<Context>) -> Placement {
-        let Document { patient, study, .. } = document;
+    pub fn new(patient: &imaging::Patient, study: &Study, mut images: Vec<Context>) -> Placement {
         images.retain(|image| image.study.uid == study.uid || (patient.id.is_some() && image.patient.id == patient.id));
         if let Some((context, study_uid)) = images.first().and_then(|it| Some((it.clone(), it.study.uid.clone()?))) {
             return Placement { context, study_uid, images };
@@ -35,6 +34,10 @@ impl Placement {
         let study = Study { uid: None, ..study.clone() };
         let context = Context { patient: patient.clone(), study, ..Context::default() };
         Placement { context, study_uid: derived_uid(&names.join("\n")), images: Vec::new() }
+    }
+
+    pub fn patient(&self) -> &imaging::Patient {
+        &self.context.patient
     }
 
     /// Whether an object names this study and its patient.

@@ -10,7 +10,7 @@ use dicom_dictionary_std::StandardDataDictionary;
 use super::charset::Charset;
 
 /// Years outside these are placeholders, such as 00010101 and 99991231.
-const REAL_YEARS: RangeInclusive<i32> = 1850..=2200;
+const REAL_YEARS: RangeInclusive<i32> = 1850..=2500;
 /// What explicit VR can hold for the attributes that are read as text.
 const MAX_TEXT_BYTES: usize = u16::MAX as usize;
 /// No real attribute lies outside these, and within them no arithmetic on attributes can overflow.

@@ -54,6 +54,8 @@ fn entries(folder: &Path) -> HashMap<String, PathBuf> {
 }
 
 /// Mounting a disc may change the case of its names, and may show ISO 9660's dot and version number.
+/// Some programs also give each file an extension that the index cannot hold.
 fn plain_name(name: &str) -> String {
-    name.trim_end_matches(";1").trim_end_matches('.').to_uppercase()
+    let name = name.trim_end_matches(";1").trim_end_matches('.').to_uppercase();
+    [".DCM", ".DICOM", ".IMA"].iter().find_map(|extension| name.strip_suffix(extension)).unwrap_or(&name).to_owned()
 }

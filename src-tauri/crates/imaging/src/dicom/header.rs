@@ -2,8 +2,9 @@
 
 use std::iter;
 
+use chrono::FixedOffset;
 use dicom_core::Tag;
-use dicom_dictionary_std::tags;
+use dicom_dictionary_std::{tags, uids};
 
 use super::data_set::DataSet;
 use super::pixels::{Layout, Photometric};
@@ -29,6 +30,7 @@ const CODED_VIEWS: [([&str; 2], &str); 5] = [
 ];
 
 pub(super) fn read(data_set: &DataSet, layout: &Layout) -> Header {
+    let class = data_set.text(tags::SOP_CLASS_UID).unwrap_or_default();
     Header {
         format: Format::Dicom,
         width: layout.width,
@@ -44,6 +46,10 @@ pub(super) fn read(data_set: &DataSet, layout: &Layout) -> Header {
         modality: data_set.code(tags::MODALITY),
         body_part: data_set.code(tags::BODY_PART_EXAMINED),
         view: data_set.code(tags::VIEW_POSITION).or_else(|| coded_view(data_set)),
+        capture: class.starts_with(uids::SECONDARY_CAPTURE_IMAGE_STORAGE),
+        for_processing: class == uids::DIGITAL_X_RAY_IMAGE_STORAGE_FOR_PROCESSING
+            || data_set.code(tags::PRESENTATION_INTENT_TYPE).as_deref() == Some("FOR PROCESSING"),
+        turned: is_turned(data_set),
         spacing: spacing(data_set),
         pixel_aspect: pixel_aspect(data_set),
     }
@@ -80,6 +86,9 @@ pub(super) fn study(data_set: &DataSet) -> Study {
         uid: data_set.text(tags::STUDY_INSTANCE_UID),
         date: data_set.date(tags::STUDY_DATE),
         time: data_set.time(tags::STUDY_TIME),
+        utc_offset: data_set
+            .text(tags::TIMEZONE_OFFSET_FROM_UTC)
+            .and_then(|offset| Some(offset.parse::<FixedOffset>().ok()?.local_minus_utc() / 60)),
         accession: data_set.text(tags::ACCESSION_NUMBER),
         description: data_set.text(tags::STUDY_DESCRIPTION),
         indication: reasons.into_iter().find_map(|tag| orders().find_map(|order| order.text(tag))),
@@ -87,6 +96,13 @@ pub(super) fn study(data_set: &DataSet) -> Study {
             .flat_map(|order| priorities.map(|tag| order.code(tag)))
             .any(|priority| matches!(priority.as_deref(), Some("STAT" | "HIGH"))),
     }
+}
+
+/// The rows of a frontal film usually run towards the patient's left, and its columns towards the feet (PS3.3 C.7.6.1.1.1).
+fn is_turned(data_set: &DataSet) -> bool {
+    let directions = data_set.decode(data_set.bytes(tags::PATIENT_ORIENTATION)).to_uppercase();
+    let main: Vec<_> = directions.split('\\').filter_map(|direction| direction.trim().chars().next()).collect();
+    matches!(main[..], ['R', 'F' | 'H'] | ['L', 'H'] | ['F' | 'H', 'L' | 'R'])
 }
 
 fn coded_view(data_set: &DataSet) -> Option<String> {

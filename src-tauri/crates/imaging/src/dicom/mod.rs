@@ -10,6 +10,7 @@ mod listing;
 mod parser;
 mod pixels;
 mod presentation;
+mod rejection_note;
 mod structured_report;
 
 use std::borrow::Cow;
@@ -24,6 +25,7 @@ pub use dicomdir::dicomdir_files;
 pub use listing::Listing;
 pub(crate) use parser::first_element;
 pub(crate) use pixels::Layout;
+pub use rejection_note::{RejectionNote, rejection_note};
 pub use structured_report::{ContentItem, StructuredReport, structured_report};
 
 use crate::{Error, Header, Limit, MAX_FILE_BYTES, Radiograph};

@@ -39,6 +39,14 @@ fn each_file_comes_once_and_a_missing_one_is_named() {
 }
 
 #[test]
+fn a_file_is_found_with_an_extension_that_the_index_lacks() {
+    let disc = tempfile::tempdir().unwrap();
+    let images = ["X1.dcm", "X2", "X2.DCM"].map(|name| disc.path().join(name));
+    images.iter().for_each(|image| fs::write(image, "").unwrap());
+    assert_eq!(list(disc.path(), &["X1", "X2"]), [Ok(images[0].clone()), Ok(images[1].clone())]);
+}
+
+#[test]
 fn no_listed_path_leaves_the_disc() {
     let scratch = tempfile::tempdir().unwrap();
     let (disc, outside) = (scratch.path().join("disc"), scratch.path().join("outside"));

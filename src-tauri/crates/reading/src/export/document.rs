@@ -7,7 +7,6 @@ use chrono::Utc;
 use exchange::report::{Act, Body, Document, Placement, Signature};
 
 use crate::report::report_of;
-use crate::timeline::Timeline;
 use crate::viewing::with_file;
 use crate::{
     Error, Identity, Report, ReportContent, ReportText, Result, ReviewOutcome, SignedReport, Stage, StudyDetails,
@@ -27,15 +26,24 @@ pub(super) async fn signed_document(archive: &Archive, study: StudyId) -> Result
     document_of(archive, Report { content, ..report }).await
 }
 
-pub(crate) async fn placement(archive: &Archive, study: StudyId, document: &Document) -> Result<Placement> {
+pub(super) async fn placement(archive: &Archive, study: StudyId, document: &Document) -> Result<Placement> {
+    Ok(Placement::new(&document.patient, &document.study, contexts(archive, study).await?))
+}
+
+/// The same without the report, whose starting text takes the patient's whole timeline to write.
+pub(crate) async fn placement_of(archive: &Archive, of: &crate::Study, identity: &Identity) -> Result<Placement> {
+    Ok(Placement::new(&patient(identity), &study(&of.details), contexts(archive, of.id).await?))
+}
+
+async fn contexts(archive: &Archive, study: StudyId) -> Result<Vec<imaging::Context>> {
     let mut contexts = Vec::new();
-    for image in &Timeline::of(archive, study).await?.entry(study)?.images {
+    for image in archive.images_of(study).await? {
         let reading = with_file(archive, image.id, |store, file| {
             imaging::context(&store.read(file).map_err(Error::damaged)?).map_err(Error::damaged)
         });
         contexts.extend(reading.await?);
     }
-    Ok(Placement::new(document, contexts))
+    Ok(contexts)
 }
 
 async fn document_of(archive: &Archive, report: Report) -> Result<Document> {
@@ -80,6 +88,6 @@ pub(super) fn patient(identity: &Identity) -> imaging::Patient {
 }
 
 pub(super) fn study(details: &StudyDetails) -> imaging::Study {
-    let StudyDetails { uid, date, time, accession, description, indication, urgent, .. } = details.clone();
-    imaging::Study { uid: Some(uid), date, time, accession, description, indication, urgent }
+    let StudyDetails { uid, date, time, utc_offset, accession, description, indication, urgent, .. } = details.clone();
+    imaging::Study { uid: Some(uid), date, time, utc_offset, accession, description, indication, urgent }
 }

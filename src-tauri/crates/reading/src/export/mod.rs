@@ -13,8 +13,8 @@ use archive::Archive;
 use exchange::dicom::Instance;
 use image::RgbImage;
 
-use self::document::signed_document;
-pub(crate) use self::document::{document, placement};
+pub(crate) use self::document::placement_of;
+use self::document::{document, placement, signed_document};
 use crate::blocking::blocking;
 use crate::reader::Reader;
 use crate::timeline::Timeline;

@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use archive::{Archive, FileHash, Filed, NewImage};
 use exchange::report::Received;
-use imaging::Radiograph;
+use imaging::{Radiograph, RejectionNote};
 use tempfile::TempDir;
 
 use self::prepare::{Prepared, prepare};
@@ -28,7 +28,7 @@ use crate::{Error, Event, ImportRequest, ImportSummary, Result};
 const FILES_AHEAD: usize = 2;
 
 const UNIDENTIFIED: &str = "A PNG or JPEG does not say whose it is. Import it again with its patient ID and date.";
-const KEPT_APART: &str = "Another patient has this ID with another name or birth date, so the two were kept apart. \
+const KEPT_APART: &str = "Another patient has this ID with another name, birth date or sex, so the two were kept apart. \
                           Merge them if they are one person.";
 const OTHER_PATIENT: &str = "The archive has this SOP Instance UID under another patient, and keeps it there. \
                              If that patient is the wrong one, merge or delete them.";
@@ -131,6 +131,14 @@ impl Importer {
         match prepared? {
             Prepared::Image(image) => self.file(source, *image, summary).await?,
             Prepared::Report(report) => reports.push((source.clone(), *report)),
+            Prepared::Rejection(RejectionNote { reason, images }) => {
+                self.archive.withdraw(&images).await?;
+                summary.skipped.push(source.note(format!(
+                    "This rejection note withdraws {} of the patient's images as {reason}. A withdrawn image can be \
+                     viewed, but it is no prior and no model reads it.",
+                    images.len()
+                )));
+            }
             Prepared::Skipped(reason) => summary.skipped.push(source.note(reason)),
             Prepared::Failed(reason) => summary.failed.push(source.note(reason)),
             Prepared::Unidentified => {

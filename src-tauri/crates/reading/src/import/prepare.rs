@@ -1,9 +1,10 @@
 //! Reads one file, proves that it can be shown, and says whose it is.
 
-use archive::{FileHash, NewImage, Origin, Store};
+use archive::{Drawback, FileHash, NewImage, Origin, Store};
+use dataset::Projection;
 use exchange::dicom::derived_uid;
 use exchange::report::{MAP_SERIES, Received};
-use imaging::{Format, Header};
+use imaging::{Format, Header, RejectionNote};
 
 use super::sources::{Source, TableRow};
 use crate::report::check_length;
@@ -14,6 +15,7 @@ use crate::{
 pub(super) enum Prepared {
     Image(Box<NewImage>),
     Report(Box<Received>),
+    Rejection(RejectionNote),
     Skipped(String),
     Failed(String),
     /// A plain picture, and nobody has said whose.
@@ -59,6 +61,9 @@ pub(super) fn prepare(source: &Source, request: &ImportRequest, store: &Store) -
 }
 
 fn report(bytes: &[u8]) -> Result<Prepared, imaging::Error> {
+    if let Some(note) = imaging::rejection_note(bytes)? {
+        return Ok(Prepared::Rejection(note));
+    }
     let report = imaging::structured_report(bytes)?.ok_or(imaging::Error::NoImage)?;
     Ok(match Received::try_from(report) {
         Ok(received) => Prepared::Report(Box::new(received)),
@@ -88,6 +93,7 @@ fn from_header(header: &Header, file: &FileHash, issuer: Option<String>) -> Desc
             uid: study.uid.unwrap_or_else(|| derived_uid(&file.to_string())),
             date: study.date,
             time: study.time,
+            utc_offset: study.utc_offset,
             sequence: None,
             accession: study.accession,
             description: study.description,
@@ -155,11 +161,14 @@ fn from_user(picture: &PictureDetails, file: &FileHash, issuer: Option<String>) 
 }
 
 fn image_details(header: Header, view: Option<String>) -> ImageDetails {
-    let lateral = match (&view, &header.series_description) {
-        (Some(view), _) => is_lateral(view) || matches!(view.as_str(), "LL" | "RL" | "L"),
-        (None, Some(description)) => is_lateral(description),
-        (None, None) => false,
-    };
+    let named = view.as_deref().or(header.series_description.as_deref());
+    let lateral = named.and_then(Projection::of) == Some(Projection::Lateral);
+    let drawbacks = [
+        (header.turned, Drawback::Turned),
+        (header.for_processing, Drawback::Unprocessed),
+        (header.capture, Drawback::Capture),
+    ];
+    let drawback = drawbacks.into_iter().find_map(|(has, drawback)| has.then_some(drawback));
     let spacing = header.spacing.map(|spacing| Spacing {
         x: spacing.between_columns,
         y: spacing.between_rows,
@@ -169,14 +178,7 @@ fn image_details(header: Header, view: Option<String>) -> ImageDetails {
         },
     });
     let Header { width, height, modality, body_part, pixel_aspect, .. } = header;
-    ImageDetails { width, height, view, lateral, modality, body_part, spacing, pixel_aspect }
-}
-
-/// "PA and lateral" names the order, not this image, and a lateral decubitus film is a frontal one.
-fn is_lateral(text: &str) -> bool {
-    let text = text.to_uppercase();
-    let has = |wanted: &[&str]| text.split(|letter: char| !letter.is_alphabetic()).any(|word| wanted.contains(&word));
-    has(&["LAT", "LATERAL"]) && !has(&["PA", "AP", "DECUB", "DECUBITUS"])
+    ImageDetails { width, height, view, lateral, modality, body_part, spacing, pixel_aspect, drawback }
 }
 
 fn filled(text: Option<&str>) -> Option<String> {

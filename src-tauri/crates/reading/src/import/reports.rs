@@ -8,10 +8,11 @@ use exchange::report::{Body, Received};
 use imaging::Context;
 
 use super::sources::Source;
-use crate::export::{document, placement};
+use crate::export::placement_of;
 use crate::report::check_length;
 use crate::{
-    Addendum, CriticalResult, ImportSummary, Importer, ReportContent, ReportText, Result, StudyId, WorklistRow,
+    Addendum, CriticalResult, Identity, ImportSummary, Importer, ReportContent, ReportText, Result, StudyId,
+    WorklistRow,
 };
 
 /// How the source of an imported report begins when its author is known.
@@ -20,6 +21,19 @@ pub(crate) const SR_BY: &str = "a DICOM SR by ";
 const NO_STUDY: &str = "The archive has no study with this report's Study Instance UID and Patient ID. \
                         Import the images first, or with it.";
 const OTHER_REPORT: &str = "The study has another report, which stays. Copy what differs into an addendum.";
+const OTHER_PERSON: &str = "The report has this study's UID and Patient ID, but another name, birth date or sex than its \
+                            images. Have whichever is wrong corrected at its source.";
+
+enum Outcome {
+    Received(Receipt),
+    NoStudy,
+    OtherPerson,
+}
+
+fn identity(patient: &imaging::Patient) -> Identity {
+    let imaging::Patient { name, birth_date, sex, .. } = patient.clone();
+    Identity { name, birth_date, sex, ..Identity::default() }
+}
 
 impl Importer {
     /// Of several reports on one study, the newest is taken.
@@ -27,10 +41,11 @@ impl Importer {
         reports.sort_by_key(|(_, report)| Reverse((report.written, report.body.addenda.len())));
         for (source, report) in reports {
             match self.file_report(report).await {
-                Ok(Some(Receipt::Filed)) => summary.reports += 1,
-                Ok(Some(Receipt::Known)) => summary.duplicates += 1,
-                Ok(Some(Receipt::OtherReport)) => summary.skipped.push(source.note(OTHER_REPORT)),
-                Ok(None) => {
+                Ok(Outcome::Received(Receipt::Filed)) => summary.reports += 1,
+                Ok(Outcome::Received(Receipt::Known)) => summary.duplicates += 1,
+                Ok(Outcome::Received(Receipt::OtherReport)) => summary.skipped.push(source.note(OTHER_REPORT)),
+                Ok(Outcome::OtherPerson) => summary.skipped.push(source.note(OTHER_PERSON)),
+                Ok(Outcome::NoStudy) => {
                     summary.skipped.push(source.note(NO_STUDY));
                     summary.report_awaits_images = true;
                 }
@@ -39,12 +54,15 @@ impl Importer {
         }
     }
 
-    async fn file_report(&self, Received { context, author, body, .. }: Received) -> Result<Option<Receipt>> {
+    async fn file_report(&self, Received { context, author, body, .. }: Received) -> Result<Outcome> {
         let Body { indication, comparison, findings, impression, critical, addenda } = body;
         let told = critical.iter().map(|act| &act.person);
         check_length([&indication, &comparison, &findings, &impression].into_iter().chain(told))?;
         addenda.iter().try_for_each(|(_, text)| check_length([text]))?;
-        let Some(study) = self.study_of(&context).await? else { return Ok(None) };
+        let Some((study, patient)) = self.study_of(&context).await? else { return Ok(Outcome::NoStudy) };
+        if !archive::could_be_same(&identity(&patient), &identity(&context.patient)) {
+            return Ok(Outcome::OtherPerson);
+        }
 
         let content = ReportContent {
             text: ReportText { indication, comparison, findings, impression },
@@ -54,21 +72,20 @@ impl Importer {
         let addenda: Vec<_> =
             addenda.into_iter().map(|(act, text)| Addendum { text, author: act.person, at: act.at }).collect();
         let source = author.map_or("a DICOM SR".to_owned(), |author| format!("{SR_BY}{author}"));
-        Ok(Some(self.archive.receive_report(study, &content, &addenda, &source).await?))
+        Ok(Outcome::Received(self.archive.receive_report(study, &content, &addenda, &source).await?))
     }
 
-    /// The one study that our own export would file in the same place.
-    async fn study_of(&self, report: &Context) -> Result<Option<StudyId>> {
+    /// The one study that our own export would file in the same place, with its patient as that export would name them.
+    async fn study_of(&self, report: &Context) -> Result<Option<(StudyId, imaging::Patient)>> {
         let mut candidates = self.archive.studies_with_uid(report.study.uid.as_deref().unwrap_or_default()).await?;
         // A data set's studies go by other names than their UIDs.
         if let Some(patient) = report.patient.id.as_deref().filter(|_| candidates.is_empty()) {
             candidates = self.archive.all_studies(Some(patient)).await?;
         }
         let mut found = Vec::new();
-        for WorklistRow { study, .. } in candidates {
-            if placement(&self.archive, study.id, &document(&self.archive, study.id).await?).await?.holds(report) {
-                found.push(study.id);
-            }
+        for WorklistRow { study, patient } in candidates {
+            let placement = placement_of(&self.archive, &study, &patient.identity).await?;
+            found.extend(placement.holds(report).then(|| (study.id, placement.patient().clone())));
         }
         Ok(found.pop().filter(|_| found.is_empty()))
     }

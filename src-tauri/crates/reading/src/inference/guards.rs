@@ -1,5 +1,7 @@
 //! What the models must not be asked, and what the reader should know when they are.
 
+use archive::Drawback;
+use dataset::Projection;
 use image::GrayImage;
 use nn::ModelFolder;
 use sight::View;
@@ -30,8 +32,15 @@ const UNLIKE_A_CHEST: &str =
 /// Why, by its header, an image is no frontal chest radiograph. What a header leaves out is not held against it.
 pub(crate) fn header_refusal(image: &Image) -> Option<String> {
     let image = &image.details;
-    kind_refusal(image.modality.as_deref(), image.body_part.as_deref())
-        .or_else(|| image.lateral.then(|| "The study has only lateral views.".to_owned()))
+    let reason = match image.drawback {
+        Some(Drawback::Withdrawn) => Some("A rejection note has withdrawn this image."),
+        _ if image.lateral => Some("The study has only lateral views."),
+        Some(Drawback::Turned) => Some(
+            "By the orientation in its header, this film is mirrored or rotated, so left and right could be swapped.",
+        ),
+        _ => None,
+    };
+    kind_refusal(image.modality.as_deref(), image.body_part.as_deref()).or_else(|| reason.map(str::to_owned))
 }
 
 /// Why an image or a series is no chest radiograph, in any view.
@@ -147,16 +156,13 @@ pub(super) fn enforce(refusal: Option<String>, force: bool) -> Result<Option<War
 }
 
 pub(super) fn identity_warning(patient: &Patient) -> Option<Warning> {
-    let message = "Another patient has this ID with another name or birth date. Their studies were not used.";
+    let message = "Another patient has this ID with another name, birth date or sex. Their studies were not used.";
     patient.conflicted.then(|| Warning::new(WarningKind::IdentityConflict, message))
 }
 
 /// The two views, if one is AP and the other PA.
-pub(super) fn differing_views<'a>(prior: &'a TimelineEntry, current: &'a TimelineEntry) -> Option<[&'a str; 2]> {
-    match [prior, current].map(|entry| entry.image().details.view.as_deref()) {
-        [Some(before @ ("AP" | "PA")), Some(now @ ("AP" | "PA"))] if before != now => Some([before, now]),
-        _ => None,
-    }
+pub(super) fn differing_views(prior: &TimelineEntry, current: &TimelineEntry) -> Option<[&'static str; 2]> {
+    Projection::opposed([prior, current].map(|entry| entry.image().details.view.as_deref()))
 }
 
 /// What makes two studies hard to compare.

@@ -13,7 +13,7 @@ use crate::{
 
 const DEFAULT_COUNT: u32 = 5;
 const FILED_APART: &str =
-    "Its images name another issuer, name or birth date, so they were filed under another patient.";
+    "Its images name another issuer, name, birth date or sex, so they were filed under another patient.";
 
 impl Pacs {
     /// The latest `count` chest radiographs, 5 unless given, that are known to be earlier than `study`.

@@ -2,6 +2,8 @@
 
 use archive::Archive;
 
+use dataset::Projection;
+
 use crate::{Annotation, Error, ImageDetails, ImageId, Measurement, Result, SpacingSource, Tool, Viewer};
 
 const MAX_LABEL_CHARACTERS: usize = 500;
@@ -90,9 +92,9 @@ pub(crate) fn measure(annotation: Annotation, image: &ImageDetails) -> Result<Me
 
 fn caution(tool: Tool, image: &ImageDetails) -> Option<&'static str> {
     match (tool, image.spacing.map(|spacing| spacing.source)) {
-        (Tool::CardiothoracicRatio, _) => match image.view.as_deref() {
-            Some("PA") => None,
-            Some("AP") => Some("An AP view magnifies the heart, so the ratio reads high."),
+        (Tool::CardiothoracicRatio, _) => match image.view.as_deref().and_then(Projection::of) {
+            Some(Projection::Pa) => None,
+            Some(Projection::Ap) => Some("An AP view magnifies the heart, so the ratio reads high."),
             _ => Some("The ratio holds on a PA view, and this image is not marked as one."),
         },
         (Tool::Length | Tool::Ellipse, None) => Some("The file gives no pixel spacing, so this is in pixels."),

@@ -41,7 +41,7 @@ pub struct ImportSummary {
     /// Neither images nor reports that could be used.
     pub skipped: Vec<ImportNote>,
     pub failed: Vec<ImportNote>,
-    /// Imported, but kept apart from a patient with the same ID and another name or birth date.
+    /// Imported, but kept apart from a patient with the same ID and another name, birth date or sex.
     pub conflicts: Vec<ImportNote>,
     /// Plain pictures, also listed as skipped or failed, that will go in when imported with `picture`.
     pub unidentified: Vec<PathBuf>,

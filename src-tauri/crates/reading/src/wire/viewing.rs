@@ -24,7 +24,7 @@ pub struct Hanging {
     pub prior: Option<StudyId>,
     /// The latest earlier study with this one's view.
     pub same_view_prior: Option<StudyId>,
-    /// Patients with the same ID and another name or birth date, whom the reader may merge.
+    /// Patients with the same ID and another name, birth date or sex, whom the reader may merge.
     pub conflicts: Vec<Patient>,
     /// Patients merged into this one; each merge can be undone.
     pub merged: Vec<Patient>,

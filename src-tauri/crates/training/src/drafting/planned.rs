@@ -1,6 +1,6 @@
 //! Reads held-out series with a plan, the way the viewer does, and measures what the history is worth.
 
-use dataset::{Finding, Progression, Report};
+use dataset::{Finding, Progression, Projection, Report};
 use hergen::{Config, Drafter, Observed, Reading, Visit, Wording};
 use plan::{GRAVEST_FIRST, Past, Plan, Reported};
 use scoring::{Ranked, Rankings, Score, proportion};
@@ -119,13 +119,8 @@ impl<'a> Series<'a> {
         let priors = self.read(&pairs.iter().map(|pair| pair[0]).collect::<Vec<_>>(), History::Own, false)?;
         let judged = if pairs.is_empty() { Vec::new() } else { companions::judge(&pairs, self.context)? };
         let mut pasts = pairs.iter().zip(&priors).zip(&judged).map(|((pair, prior), judged)| {
-            let [before, now] = pair.map(|case| self.case(case).study.view.as_deref());
-            Past {
-                account: &prior.account,
-                report: None,
-                judged,
-                views_differ: before.zip(now).is_some_and(|(a, b)| a != b),
-            }
+            let views = pair.map(|case| self.case(case).study.view.as_deref());
+            Past { account: &prior.account, report: None, judged, views_differ: Projection::opposed(views).is_some() }
         });
         let planned: Vec<_> = cases
             .iter()

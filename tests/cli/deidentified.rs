@@ -159,3 +159,32 @@ fn the_name_and_id_of_a_patient_who_was_merged_in_are_taken_out_too() {
     let table = fs::read_to_string(app.path("set/studies.csv")).unwrap();
     assert!(table.contains("Formerly [removed], [removed]."), "{table}");
 }
+
+/// The findings of a patient with these attributes, as they are exported.
+fn exported(attributes: &[&str], findings: &str) -> String {
+    let app = App::new();
+    app.sign(&app.import_film("film.dcm", attributes), findings, &[]);
+    app.run(0, &["patient", "export", "--all", "--out", "set"]);
+    DataSet::open(&app.path("set")).unwrap().studies.remove(0).findings
+}
+
+#[test]
+fn names_ids_and_dates_go_in_their_near_spellings_too() {
+    let attributes = ["PatientName=D'Synthé_Müster^Zoë", "PatientID=MRN-448812"];
+    let names = "Zoe D’Synthe, ZOE\u{308} Dsynthe, Muester; mrn 448812, #448812, 448-812.";
+    let dates = "25Mar2021, 2021-Mar-25, March  25, 2021, 25/Mar/21, 25 MAR 2021. Grade 2. May be 12 mm.";
+    assert_eq!(
+        exported(&attributes, &format!("{names} {dates}")),
+        "[removed] [removed], [removed] [removed], [removed]; [removed], #[removed], [removed]. \
+         [date], [date], [date], [date], [date]. Grade 2. May be 12 mm."
+    );
+}
+
+#[test]
+fn a_name_that_is_a_clinical_word_goes_only_where_it_names_someone() {
+    let attributes = ["PatientName=Small^Phantom", "ReferringPhysicianName=NO REFERRING", "InstitutionName=Left"];
+    assert_eq!(
+        exported(&attributes, "Phantom Small has a small left effusion. No pneumothorax. Told Mr. Small."),
+        "[removed] [removed] has a small left effusion. No pneumothorax. Told Mr. [removed]."
+    );
+}

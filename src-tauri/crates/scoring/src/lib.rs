@@ -17,7 +17,7 @@ mod wrapping;
 pub use bootstrap::{Score, proportion, quotient};
 pub use chexbert::{ChexbertLabels, write_chexbert_input};
 pub use confusion::score_calls;
-pub use labeller::{Change, Statement, every_statement, observations, reassures, statements};
+pub use labeller::{Change, Statement, every_statement, is_clinical, observations, reassures, statements};
 pub use operating_point::balance;
 pub use overlap::constant_report;
 pub use pairs::{PairCase, macro_accuracy, score_pairs};

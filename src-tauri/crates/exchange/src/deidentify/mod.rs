@@ -5,6 +5,7 @@
 //! on that list cannot pass: private attributes, sequences, overlays, icons, the preamble, or a codec's comments.
 
 mod image;
+mod spelling;
 mod text;
 
 use chrono::{Datelike, Days, NaiveDate, NaiveTime};

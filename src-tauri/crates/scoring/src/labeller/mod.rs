@@ -103,6 +103,16 @@ pub fn reassures(sentence: &str) -> bool {
     [&CUES.denial_before, &CUES.denial_after, &CUES.normal].iter().any(|cue| cue.is_match(&plain))
 }
 
+/// Whether a report could not lose `word` without a change in what it asserts.
+pub fn is_clinical(word: &str) -> bool {
+    let word = word.to_lowercase();
+    let cues =
+        [&CUES.denial_before, &CUES.denial_after, &CUES.normal, &CUES.left, &CUES.right, &CUES.both, &CUES.describing];
+    let is_whole = |cue: &regex::Regex| cue.find(&word).is_some_and(|found| found.len() == word.len());
+    cues.into_iter().chain(MENTIONS.iter().map(|(_, pattern)| pattern)).any(is_whole)
+        || crate::COMPARISON_WORDS.contains(&word.as_str())
+}
+
 fn mentions(text: &str) -> Vec<Mention> {
     let mut mentions = Vec::new();
     for sentence in sentences(text) {

@@ -90,6 +90,8 @@ pub(super) struct Cues {
     pub left: Regex,
     pub right: Regex,
     pub both: Regex,
+    /// Size, place and certainty, and the words that join them.
+    pub describing: Regex,
     /// Places where a phrase may end.
     pub joint: Regex,
     pub claim_opening: Regex,
@@ -136,6 +138,11 @@ pub(super) static CUES: LazyLock<Cues> = LazyLock::new(|| Cues {
     left: any_of(&["left"]),
     right: any_of(&["right"]),
     both: any_of(&[r"bilateral\w*|bibas\w+|biapical|both"]),
+    describing: any_of(&[
+        "tiny|trace|minimal|mild|small|little|moderate|large|severe|massive|dense|faint|enlarged|low|high|long|short",
+        "upper|middle|mid|lower|base|apex|lobe|lungs?|chest|heart|cardiac|pleural|pulmonary|ribs?|line|air|fluid|free",
+        "may|possible|probable|likely|present|seen|acute|old|the|of|or|and|is|are|in|on|to|with|for",
+    ]),
     joint: compile(concat!(
         r"[,;]|\b(?:and|with(?: or without|out)?|which|but|however|although|though|while|whereas|except|otherwise|",
         r"(?:aside|apart) from|other than|there (?:is|are|has|have))\b"

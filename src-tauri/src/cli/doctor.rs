@@ -2,12 +2,12 @@
 
 use anyhow::{Result, bail};
 use archive::Checkup;
-use reading::{ModelHealth, Workstation};
+use reading::{ModelHealth, Options, Workstation};
 use serde::Serialize;
 use trials::Agreement;
 
 use super::ArchiveCommand;
-use super::output::{Format, PartlyFailed, count, table, word};
+use super::output::{Format, PartlyFailed, count, note, table, word};
 use super::progress::Bar;
 
 /// Check the device, the models, the database and every stored image
@@ -28,6 +28,17 @@ struct Health {
     models: Vec<ModelHealth>,
     #[serde(flatten)]
     archive: Checkup,
+}
+
+/// On a new machine it is run for the device and the models, so a missing archive is no fault.
+pub fn run(arguments: Arguments, options: Options) -> Result<()> {
+    if let Some(folder) = super::upkeep::missing_folder(&options) {
+        note(format!(
+            "Warning: {} held no archive, so an empty one is checked. If you expected one, check --data-dir.",
+            folder.display()
+        ));
+    }
+    super::on_archive(options, arguments)
 }
 
 impl ArchiveCommand for Arguments {

@@ -126,9 +126,9 @@ fn run(cli: Cli) -> Result<()> {
         Command::Dataset(command) => dataset::run(command),
         Command::Guard(command) => guard::run(command, options),
         Command::Audit(command) => on_archive(options, command),
-        Command::Backup(command) => on_archive(options, command),
+        Command::Backup(command) => upkeep::back_up(command, options),
         Command::Restore(arguments) => upkeep::restore(&arguments, options.data_folder),
-        Command::Doctor(command) => on_archive(options, command),
+        Command::Doctor(command) => doctor::run(command, options),
         Command::Bench(arguments) => bench::run(&arguments, options.device.unwrap_or_default()),
     }
 }

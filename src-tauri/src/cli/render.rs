@@ -26,7 +26,7 @@ pub fn run(Arguments { file, out }: &Arguments) -> Result<()> {
 }
 
 pub fn write_picture(path: &Path, png: &[u8]) -> Result<()> {
-    std::fs::write(path, png).map_err(|cause| {
+    reading::Replacement::write(path, png).and_then(reading::Replacement::finish).map_err(|cause| {
         anyhow!("Cannot write {}: {cause}. Check that its folder exists and has free space.", path.display())
     })
 }

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 use archive::Copied;
-use reading::Workstation;
+use reading::{Options, Workstation};
 use tokio::runtime::Runtime;
 
 use super::ArchiveCommand;
@@ -55,6 +55,21 @@ impl ArchiveCommand for Audit {
             [at, entry.actor, word(entry.action), patient, study]
         });
         self.format.print(&entries, || table(["WHEN", "WHO", "ACTION", "PATIENT ID", "STUDY"], rows))
+    }
+}
+
+/// The data folder, if there is none yet. Opening it would make an empty archive, which is no answer to a mistyped path.
+pub fn missing_folder(options: &Options) -> Option<PathBuf> {
+    let folder = options.data_folder.clone().or_else(|| reading::default_data_folder().ok())?;
+    (!archive::exists(&folder) && !folder.join("images").exists()).then_some(folder)
+}
+
+pub fn back_up(command: Backup, options: Options) -> Result<()> {
+    match missing_folder(&options) {
+        Some(folder) => command
+            .format
+            .reporting_failure(Err(anyhow!("{} holds no archive to back up. Check --data-dir.", folder.display()))),
+        None => super::on_archive(options, command),
     }
 }
 

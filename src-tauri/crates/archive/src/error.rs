@@ -32,6 +32,12 @@ pub enum Error {
     Database(sqlx::Error),
     #[error("The archive's database is damaged. Keep the folder, and restore a backup into a new one (`app restore`).")]
     Damaged,
+    #[error(
+        "{0:?} holds images, but its database is empty or missing. It was left untouched. Restore a backup into a new \
+         folder (`app restore`), or finish a restore that was cut short. With no backup, `app --data-dir NEW import` of \
+         its `images` folder rebuilds the DICOM studies, without their reports."
+    )]
+    LostDatabase(PathBuf),
 }
 
 impl From<sqlx::Error> for Error {

@@ -63,6 +63,10 @@ impl Archive {
         // sqlx takes no lock while it migrates SQLite, and two processes may start at once.
         let _lock = folder::lock(folder).await?;
         let database = folder.join(folder::DATABASE);
+        let is_blank = std::fs::metadata(&database).map_or(true, |file| file.len() == 0);
+        if is_blank && !Store::new(folder).files().is_empty() {
+            return Err(Error::LostDatabase(folder.to_owned()));
+        }
         folder::create_private_file(&database)?;
         let options = SqliteConnectOptions::new()
             .filename(database)

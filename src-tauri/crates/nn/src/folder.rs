@@ -54,6 +54,9 @@ struct Config {
     format_version: u32,
     #[serde(flatten)]
     identity: Identity,
+    /// Format 1 has none.
+    #[serde(default)]
+    weights_sha256: Option<String>,
     model: Value,
     scores: Value,
 }
@@ -77,6 +80,7 @@ impl Config {
             ..=1 => serde_json::from_slice(json).map(|ConfigOfFormat1 { architecture, model, scores }| Self {
                 format_version,
                 identity: Identity::of(architecture),
+                weights_sha256: None,
                 model,
                 scores,
             }),
@@ -118,7 +122,10 @@ impl ModelFolder {
     pub fn embedded(name: &str, files: ModelFiles) -> Result<Self> {
         let config = Config::read(&files.config)?;
         let mut hash = Sha256::new().chain_update(&files.config);
-        files.weights.add_to(&mut hash).map_err(Error::damaged(WEIGHTS))?;
+        match &config.weights_sha256 {
+            Some(expected) => check_weights(&files.weights, expected)?,
+            None => files.weights.add_to(&mut hash).map_err(Error::damaged(WEIGHTS))?,
+        }
         let hash = hex::encode(hash.chain_update(files.tokenizer.as_deref().unwrap_or_default()).finalize());
         Ok(Self(Arc::new(Contents { name: name.to_owned(), hash, config, files })))
     }
@@ -133,10 +140,11 @@ impl ModelFolder {
     ) -> Result<()> {
         // By way of text, so that an `f32` keeps its short spelling.
         let model = serde_json::to_string(model).and_then(|text| serde_json::from_str(&text));
-        let config =
-            Config { format_version: FORMAT_VERSION, identity, model: model.map_err(Error::damaged(CONFIG))?, scores };
-        let config = serde_json::to_string_pretty(&config).map_err(Error::damaged(CONFIG))? + "\n";
+        let model = model.map_err(Error::damaged(CONFIG))?;
         let weights = safetensors::serialize(tensors, None).map_err(Error::damaged(WEIGHTS))?;
+        let weights_sha256 = Some(hex::encode(Sha256::digest(&weights)));
+        let config = Config { format_version: FORMAT_VERSION, identity, weights_sha256, model, scores };
+        let config = serde_json::to_string_pretty(&config).map_err(Error::damaged(CONFIG))? + "\n";
         write_atomically(&folder.join(WEIGHTS), &weights)?;
         let vocabularies = std::iter::successors(vocabulary, |first| first.second.as_deref());
         for (name, vocabulary) in [TOKENIZER, TEXT_TOKENIZER].into_iter().zip(vocabularies) {
@@ -214,6 +222,15 @@ impl ModelFolder {
         let mut vocabulary = Vocabulary::from_json(tokenizer)?;
         vocabulary.second = text_tokenizer.as_deref().map(Vocabulary::from_json).transpose()?.map(Box::new);
         Ok(vocabulary)
+    }
+}
+
+fn check_weights(weights: &TensorFile, expected: &str) -> Result<()> {
+    let mut found = Sha256::new();
+    weights.add_to(&mut found).map_err(Error::damaged(WEIGHTS))?;
+    match hex::encode(found.finalize()) == expected {
+        true => Ok(()),
+        false => Err(Error::damaged(WEIGHTS)("its checksum is not the `weights_sha256` of config.json")),
     }
 }
 

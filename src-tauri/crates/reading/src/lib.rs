@@ -24,7 +24,7 @@ mod workstation;
 pub use activity::Activity;
 pub use error::{Error, Result};
 pub use exchange::report::NOTICE;
-pub use export::Exporter;
+pub use export::{Exporter, Replacement};
 pub use import::Importer;
 pub use inference::Inference;
 pub use learning::Learning;

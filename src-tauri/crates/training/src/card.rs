@@ -139,7 +139,11 @@ fn without_paths(recipe: &str) -> String {
 fn data_row(corpus: &Corpus, set: usize) -> String {
     let (source, cases) = (&corpus.sets[set], corpus.select(set, Some(Split::Train), usize::MAX));
     let patients = cases.iter().filter(|&&case| corpus.cases[case].priors == 0).count();
-    let kind = if source.synthetic { "synthetic" } else { "real" };
+    let kind = match (source.synthetic, corpus.any_synthetic(&cases)) {
+        (true, _) => "synthetic",
+        (false, true) => "real and synthetic",
+        (false, false) => "real",
+    };
     let reports = match cases.iter().any(|&case| corpus.cases[case].has_report()) {
         true if source.composed || source.synthetic => "composed from labels",
         true => "as written",

@@ -16,6 +16,7 @@ pub struct Corpus {
 
 pub struct Source {
     pub name: String,
+    /// All of its studies are.
     pub synthetic: bool,
     /// Whether any report had to be composed from labels.
     pub composed: bool,
@@ -57,7 +58,7 @@ impl Corpus {
         for region in &set.boxes {
             boxes.entry(&region.study_id).or_default().push(region.clone());
         }
-        let synthetic = set.studies.iter().any(|study| study.synthetic);
+        let synthetic = set.studies.iter().all(|study| study.synthetic);
         let mut source = Source { name: set.name.clone(), synthetic, composed: false, patients: Vec::new() };
         let mut index_of = HashMap::new();
         for timeline in set.timelines(None) {
@@ -118,6 +119,18 @@ impl Corpus {
     pub fn select(&self, set: usize, split: Option<Split>, patients: usize) -> Vec<usize> {
         let wanted = |cases: &&Range<usize>| split.is_none_or(|split| self.cases[cases.start].study.split == split);
         self.sets[set].patients.iter().filter(wanted).take(patients).cloned().flatten().collect()
+    }
+
+    /// The cases of [`Self::select`] to score. Where some are real, the synthetic patients are left out.
+    pub fn scored(&self, set: usize, split: Option<Split>, patients: usize) -> Vec<usize> {
+        let all = self.select(set, split, patients);
+        let timelines = all.chunk_by(|_, &next| self.cases[next].priors > 0);
+        let real: Vec<_> = timelines.filter(|timeline| !self.any_synthetic(timeline)).flatten().copied().collect();
+        if real.is_empty() { all } else { real }
+    }
+
+    pub fn any_synthetic(&self, cases: &[usize]) -> bool {
+        cases.iter().any(|&case| self.cases[case].study.synthetic)
     }
 
     /// Every set's training cases.

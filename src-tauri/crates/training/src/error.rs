@@ -27,6 +27,8 @@ pub enum Error {
     Leak(PathBuf),
     #[error("{0:?} already holds a model or an unfinished run. Pass --resume to go on, or choose another --out.")]
     Occupied(PathBuf),
+    #[error("Another run is writing to {0:?}. Wait for it to end, or choose another --out.")]
+    Running(PathBuf),
     #[error("{0:?} holds a finished model, so there is nothing to resume. To train it further, use --from.")]
     Finished(PathBuf),
     #[error(

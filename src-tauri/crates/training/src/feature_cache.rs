@@ -53,7 +53,7 @@ struct Image {
 type Encode = fn(&ImageEncoder, &[(&GrayImage, Jitter)]) -> nn::Result<Vec<Features>>;
 
 impl FeatureCache {
-    /// Encodes whatever the cache lacks. `wanted` has each case with its number of views. A trained encoder is among
+    /// Encodes whatever the cache lacks or has damaged. `wanted` has each case with its number of views. A trained encoder is among
     /// the model's `tensors`, and follows their updates.
     pub fn fill(
         corpus: &Corpus,
@@ -81,8 +81,8 @@ impl FeatureCache {
         };
 
         let views = wanted.iter().flat_map(|&(case, views)| (0..views).map(move |number| View { case, number }));
-        let missing: Vec<View> =
-            views.filter(|&view| !config.trained && !is_whole(&cache.path(view), config)).collect();
+        let stored: Vec<View> = views.filter(|_| !config.trained).collect();
+        let missing: Vec<View> = stored.into_par_iter().filter(|&view| read(&cache.path(view)).is_err()).collect();
         if missing.is_empty() {
             return Ok(cache);
         }
@@ -118,7 +118,7 @@ impl FeatureCache {
         place: Workplace,
     ) -> Result<Vec<Features>> {
         let path = |picture: &GrayImage| self.folder.join(hex::encode(Sha256::digest(picture.as_raw())));
-        let missing = pictures.iter().filter(|picture| !is_whole(&path(picture), config));
+        let missing = pictures.iter().filter(|picture| read(&path(picture)).is_err());
         for batch in missing.map(|&picture| (picture, Jitter::NONE)).collect::<Vec<_>>().chunks(self.batch) {
             let encoder = match encoder {
                 Some(loaded) => loaded,
@@ -208,11 +208,6 @@ impl FeatureCache {
 
 pub fn picture(path: &Path) -> Result<GrayImage> {
     Ok(Radiograph::open(path).map_err(image_error(path))?.picture())
-}
-
-/// A power cut can leave an entry short.
-fn is_whole(entry: &Path, encoder: &EncoderConfig) -> bool {
-    fs::metadata(entry).is_ok_and(|it| it.len() == Features::byte_length(encoder) as u64)
 }
 
 fn read(entry: &Path) -> Result<Features> {

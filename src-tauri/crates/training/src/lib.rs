@@ -7,6 +7,7 @@ mod assessment;
 mod captioning;
 mod card;
 mod checkpoint;
+mod claim;
 mod companions;
 mod comparing;
 mod corpus;
@@ -72,6 +73,7 @@ pub struct Workplace<'a> {
 
 /// Trains a model into `training.out` and returns its scores on the validation patients.
 pub fn train(training: &Training, place: Workplace) -> Result<Vec<Evaluation>> {
+    let _claim = claim::Claim::take(training.out)?;
     match training.architecture {
         Architecture::Sight => run::train::<Seeing>(training, place),
         Architecture::Hergen => run::train::<Drafting>(training, place),

@@ -42,7 +42,7 @@ pub fn train<M: FromRecipe>(training: &Training, place: Workplace) -> Result<Vec
 /// Each data set's validation cases. Fails unless there is something both to train and to validate on.
 pub fn validation<M: Method>(corpus: &Corpus, recipe: &DataRecipe) -> Result<Vec<Subset>> {
     let validation = (0..corpus.sets.len())
-        .map(|set| Subset { set, cases: corpus.select(set, Some(Split::Val), recipe.validation_patients) });
+        .map(|set| Subset { set, cases: corpus.scored(set, Some(Split::Val), recipe.validation_patients) });
     let validation: Vec<Subset> = validation.filter(|subset| M::has_examples(corpus, &subset.cases)).collect();
     for (split, present) in
         [(Split::Train, M::has_examples(corpus, &corpus.training_cases())), (Split::Val, !validation.is_empty())]
@@ -111,7 +111,7 @@ pub fn fit<M: Method>(
     }
 
     // The model is for real films, so phantoms calibrate it only where there are none.
-    let (synthetic, real): (Vec<_>, Vec<_>) = validation.iter().partition(|subset| corpus.sets[subset.set].synthetic);
+    let (synthetic, real): (Vec<_>, Vec<_>) = validation.iter().partition(|subset| corpus.any_synthetic(&subset.cases));
     M::calibrate(&mut model, if real.is_empty() { &synthetic } else { &real }, context)?;
     let evaluations = validation
         .iter()
@@ -153,7 +153,7 @@ pub fn evaluate<M: Method>(
     let model = parts_of::<M>(folder)?;
     let mut corpus = Corpus::new(std::slice::from_ref(data));
     M::clean(&model.config, &mut corpus);
-    let subset = Subset { set: 0, cases: corpus.select(0, split, usize::MAX) };
+    let subset = Subset { set: 0, cases: corpus.scored(0, split, usize::MAX) };
     if assessment.probe && !Comparing::has_examples(&corpus, &subset.cases) {
         return Err(nothing::<Comparing>(&corpus, split));
     }
@@ -175,7 +175,13 @@ fn evaluation<M: Method>(
         (&context.corpus.sets[subset.set], M::score(model, subset, assessment, context)?);
     let split = split.map_or("all", Split::name).to_owned();
     Ok((
-        Evaluation { data: source.name.clone(), split, synthetic: source.synthetic, scores, former: None },
+        Evaluation {
+            data: source.name.clone(),
+            split,
+            synthetic: context.corpus.any_synthetic(&subset.cases),
+            scores,
+            former: None,
+        },
         predictions,
     ))
 }

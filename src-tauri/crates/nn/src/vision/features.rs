@@ -1,6 +1,6 @@
 use candle_core::{DType, Device, Tensor};
 
-use super::{EncoderConfig, Framing};
+use super::Framing;
 use crate::{Error, Result};
 
 const HEADER_BYTES: usize = 4 * size_of::<u32>();
@@ -33,23 +33,26 @@ impl Features {
         Ok(stack.to_device(device)?.to_dtype(DType::F32)?)
     }
 
-    /// Four little-endian `u32` (patches, width, and the picture's width and height), then the values.
+    /// Four little-endian `u32` (patches, width, and the picture's width and height), then the values, then a CRC-32
+    /// of all that.
     pub fn to_bytes(&self) -> Vec<u8> {
         let [patches, width] = [0, 1].map(|axis| self.tokens.dims()[axis] as u32);
         let header = [patches, width, self.framing.width, self.framing.height].map(u32::to_le_bytes);
-        [header.as_flattened(), &safetensors::View::data(&self.tokens)].concat()
-    }
-
-    /// The length of [`Features::to_bytes`] for what `encoder` makes.
-    pub fn byte_length(encoder: &EncoderConfig) -> usize {
-        HEADER_BYTES + DType::F16.size_in_bytes() * encoder.patches() * encoder.feature_width()
+        let mut bytes = [header.as_flattened(), &safetensors::View::data(&self.tokens)].concat();
+        bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+        bytes
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let (header, values) = bytes.split_first_chunk::<HEADER_BYTES>().ok_or(Error::DamagedFeatures)?;
         let [patches, width, picture_width, picture_height] =
             std::array::from_fn(|index| u32::from_le_bytes(header.as_chunks().0[index]));
-        if values.len() as u128 != 2 * u128::from(patches) * u128::from(width) {
+        let length = usize::try_from(2 * u128::from(patches) * u128::from(width)).unwrap_or(usize::MAX);
+        let (values, checksum) = values.split_at_checked(length).ok_or(Error::DamagedFeatures)?;
+        // The caches of format 1 have none.
+        if length == 0
+            || !checksum.is_empty() && checksum != crc32fast::hash(&bytes[..HEADER_BYTES + length]).to_le_bytes()
+        {
             return Err(Error::DamagedFeatures);
         }
         let tokens = Tensor::from_raw_buffer(values, DType::F16, &[patches as usize, width as usize], &Device::Cpu)?;

@@ -4,9 +4,8 @@ mod deidentified;
 mod document;
 mod figure;
 mod key_images;
+mod replacement;
 
-use std::fs::File;
-use std::io::Write;
 use std::path::Path;
 
 use archive::Archive;
@@ -15,6 +14,7 @@ use image::RgbImage;
 
 pub(crate) use self::document::placement_of;
 use self::document::{document, placement, signed_document};
+pub use self::replacement::Replacement;
 use crate::blocking::blocking;
 use crate::reader::Reader;
 use crate::timeline::Timeline;
@@ -52,12 +52,12 @@ impl Exporter {
         Ok(bytes)
     }
 
-    /// Replaces any file at `path`, but only once there is something to write.
+    /// Replaces any file at `path`, but only once the new one is whole.
     pub async fn export_to_file(&self, request: &ExportRequest, path: &Path) -> Result<()> {
         let bytes = self.encode(request).await?;
-        let mut file = File::create(path).map_err(Error::at(path))?;
+        let file = Replacement::write(path, &bytes).map_err(Error::at(path))?;
         self.note_exported(request.study).await?;
-        file.write_all(&bytes).map_err(Error::at(path))
+        file.finish().map_err(Error::at(path))
     }
 
     /// The report as it was last signed, as a structured report and an encapsulated PDF. One version always has the

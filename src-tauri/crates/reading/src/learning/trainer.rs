@@ -145,9 +145,13 @@ impl Learning {
         command.arg(format!("--reader={}", self.reader.name().await?));
         command.args(request.steps.map(|steps| format!("--set=stages.site.steps={steps}")));
         command.args(request.include_accepted.then_some("--include-accepted"));
-        // One core stays the reader's.
+        // One core stays the reader's, unless they have chosen a number.
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        command.env("RAYON_NUM_THREADS", (cores - 1).max(1).to_string());
+        command.envs(
+            std::env::var_os("RAYON_NUM_THREADS")
+                .is_none()
+                .then(|| ("RAYON_NUM_THREADS", (cores - 1).max(1).to_string())),
+        );
         Ok(command)
     }
 

@@ -1,0 +1,101 @@
+//! What has been damaged, lost or taken by another run is named, and never used as if it were sound.
+
+use super::judges::assert_has;
+use super::*;
+
+/// Overwrites some bytes in the second half of a file, and keeps its length.
+fn damage(path: &Path) {
+    let mut bytes = fs::read(path).unwrap();
+    let from = bytes.len() * 3 / 4;
+    bytes[from..from + 8].iter_mut().for_each(|byte| *byte ^= 0x11);
+    fs::write(path, bytes).unwrap();
+}
+
+#[test]
+fn damaged_features_are_made_again_and_damaged_weights_are_refused() {
+    let app = App::with_discs();
+    app.train_briefly("protrans", &[]);
+    let weights = fs::read(app.path("protrans/model.safetensors")).unwrap();
+    for folder in fs::read_dir(app.path("cache/features")).unwrap() {
+        fs::read_dir(folder.unwrap().path()).unwrap().for_each(|entry| damage(&entry.unwrap().path()));
+    }
+    fs::remove_dir_all(app.path("protrans")).unwrap();
+    app.train_briefly("protrans", &[]);
+    assert!(weights == fs::read(app.path("protrans/model.safetensors")).unwrap());
+
+    app.run(0, &["model", "add", "protrans"]);
+    app.run(0, &["model", "use", "protrans"]);
+    damage(&app.path("data/models/protrans/model.safetensors"));
+    assert_has(&app.json(1, &["doctor"])["models"].to_string(), &["model.safetensors is damaged"]);
+    app.import_set("ward", 2);
+    assert_has(&app.error(1, &["compare", "ward-0", "ward-1", "--force"]), &["model.safetensors is damaged"]);
+}
+
+#[test]
+fn a_folder_that_another_run_is_writing_is_refused() {
+    let app = App::with_discs();
+    fs::create_dir(app.path("run")).unwrap();
+    let other_run = fs::File::create(app.path("run/training.lock")).unwrap();
+    other_run.lock().unwrap();
+    let refusal = app.train(1, "protrans", "run", &["--resume"]).stderr;
+    assert_has(&String::from_utf8_lossy(&refusal), &["Another run"]);
+    assert_eq!(fs::read_dir(app.path("run")).unwrap().count(), 1);
+}
+
+#[test]
+fn real_and_synthetic_patients_of_one_set_are_never_scored_together() {
+    let app = App::with_discs();
+    app.train_briefly("protrans", &[]);
+    let score = |synthetic: &[usize]| {
+        let rows = (0..30).map(|at| (at / 2, at % 2)).map(|(patient, time)| {
+            format!(
+                "{patient},{patient}-{time},../discs/{patient}-{time}.png,{time},test,{}\n",
+                synthetic.contains(&patient)
+            )
+        });
+        fs::create_dir_all(app.path("mixed")).unwrap();
+        let header = "patient_id,study_id,image,order,split,synthetic\n".to_owned();
+        fs::write(app.path("mixed/studies.csv"), header + &String::from_iter(rows)).unwrap();
+        fs::write(app.path("mixed/pairs.csv"), app.lines("discs/pairs.csv")[..16].join("\n")).unwrap();
+        let scored = app.json(0, &["eval", "protrans", "--model", "protrans", "--data", "mixed", "--split", "test"]);
+        (scored["synthetic"].as_bool().unwrap(), scored["scores"][0]["count"].as_u64().unwrap())
+    };
+    assert_eq!([score(&[]), score(&[0, 7]), score(&Vec::from_iter(0..15))], [(false, 15), (false, 13), (true, 15)]);
+}
+
+#[test]
+fn an_emptied_or_missing_database_beside_stored_images_is_no_empty_archive() {
+    let app = App::new();
+    let study = app.import_film("film.dcm", &[]);
+    let database = app.path("data/archive.sqlite3");
+    for lose in [&|| fs::write(&database, ""), &|| fs::remove_file(&database)] as [&dyn Fn() -> std::io::Result<()>; 2]
+    {
+        lose().unwrap();
+        for command in [&["doctor"][..], &["studies"], &["backup", "backup"]] {
+            assert_has(&app.error(1, command), &["database", "app restore", "import"]);
+        }
+    }
+    app.run(0, &["--data-dir", "rebuilt", "import", "data/images"]);
+    assert_eq!(app.json(0, &["--data-dir", "rebuilt", "studies"])[0]["study"], study);
+}
+
+#[test]
+fn a_data_folder_that_never_existed_is_not_backed_up() {
+    let app = App::new();
+    assert_has(&app.error(1, &["backup", "backup"]), &["holds no archive"]);
+    assert!(!app.path("data").exists() && !app.path("backup").exists());
+    assert_has(&app.error(0, &["doctor"]), &["held no archive"]);
+}
+
+#[test]
+fn an_export_that_fails_leaves_the_file_that_it_was_to_replace() {
+    let app = App::new();
+    app.run(0, &["render", &case("plain_dx.dcm"), "--out", "film.png"]);
+    let before = fs::read(app.path("film.png")).unwrap();
+    // A limit on file size stands in for a full disk.
+    let mut shell = app.program("sh");
+    shell.args(["-c", "trap '' XFSZ; ulimit -f 0; exec \"$@\"", "sh", env!("CARGO_BIN_EXE_app")]);
+    expect(1, shell.args(["render", &case("mono1_cr.dcm"), "--out", "film.png"]));
+    assert!(before == fs::read(app.path("film.png")).unwrap());
+    assert_eq!(fs::read_dir(app.path("")).unwrap().count(), 1);
+}

@@ -5,11 +5,10 @@ macro_rules! best_view_first {
     ($select:literal) => {
         concat!(
             $select,
-            " ORDER BY drawback IS 'withdrawn', lateral, seen_view IS 'lateral' AND coalesce(view, '') NOT IN ('PA', 'AP'),
+            " ORDER BY drawback IS 'withdrawn', lateral,
+                       coalesce(view, '') NOT IN ('PA', 'AP') AND coalesce(seen_view, 'frontal') != 'frontal',
                        CASE drawback WHEN 'capture' THEN 1 WHEN 'turned' THEN 2 WHEN 'unprocessed' THEN 3 ELSE 0 END,
-                       CASE WHEN view IN ('PA', 'AP') THEN 0
-                            WHEN seen_view = 'frontal' THEN 1 WHEN seen_view IS NULL THEN 2 ELSE 3 END,
-                       coalesce(view, '') NOT IN ('PA', 'AP'), images.id"
+                       CASE WHEN view IN ('PA', 'AP') THEN 0 WHEN seen_view = 'frontal' THEN 1 ELSE 2 END, images.id"
         )
     };
 }

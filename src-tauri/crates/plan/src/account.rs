@@ -67,7 +67,11 @@ impl Account {
                     sighting.call = sighting.call.min(Call::Uncertain);
                 }
                 // It sets off a telephone call, so it is stated outright only when it is likelier than not.
-                Finding::Pneumothorax => sighting.entry.hedged = sighting.probability < 0.5,
+                // One on each side is so rare that a map which is split between the lungs has not found it.
+                Finding::Pneumothorax => {
+                    sighting.entry.hedged = sighting.probability < 0.5;
+                    sighting.entry.side.take_if(|side| *side == Side::Both);
+                }
                 _ => {}
             }
             sighting.entry = sighting.entry.pruned();

@@ -70,8 +70,9 @@ impl Plan {
     pub fn findings(&self) -> Vec<Piece> {
         let heart = match self.entry(Finding::Cardiomegaly) {
             Some(planned) => Heart::Enlarged(planned.entry.change),
+            // A heart whose outline was not found may be hidden, and so is not called normal.
             None if self.absent.contains(&Finding::Cardiomegaly)
-                && self.cardiothoracic_ratio.is_none_or(|it| it < NORMAL_RATIO) =>
+                && self.cardiothoracic_ratio.is_some_and(|it| it < NORMAL_RATIO) =>
             {
                 Heart::Normal
             }

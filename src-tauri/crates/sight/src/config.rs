@@ -15,6 +15,8 @@ pub struct Config {
     pub least_auc: f64,
     /// The share of normal validation films on which some finding may be called present.
     pub most_alarms: f64,
+    /// Added to the log-odds of each patch's opacity when a film is observed.
+    pub opacity_shift: f32,
     pub disease: TrunkConfig,
     pub anatomy: TrunkConfig,
     pub view: ViewConfig,

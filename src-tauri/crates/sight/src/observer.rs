@@ -104,7 +104,7 @@ impl Observer {
         for (cell, point) in cell_centres([side; 2]).enumerate() {
             let (lung, zone) = locate(framing.to_picture(point));
             let ([opaque, all], share) = (&mut sums.of_mut(lung)[zone as usize], sigmoid(masks[lung as usize][cell]));
-            *opaque += share * sigmoid(sample(opacity, point));
+            *opaque += share * sigmoid(sample(opacity, point) + self.model.config.opacity_shift);
             *all += share;
         }
         let means = |zones: [[f32; 2]; 3]| zones.map(|[opaque, all]| rounded(opaque / all.max(f32::MIN_POSITIVE)));

@@ -95,6 +95,6 @@ fn affirmed(attribute: &str) -> Option<Finding> {
     match attribute.split_once("|yes|")?.1 {
         "pulmonary edema/hazy opacity" => Some(Finding::Edema),
         "enlarged cardiac silhouette" => Some(Finding::Cardiomegaly),
-        name => name.parse().ok(),
+        name => name.parse().ok().filter(|finding| Finding::LABELLED.contains(finding)),
     }
 }

@@ -73,7 +73,15 @@ fn the_heart_is_never_worded_against_its_ratio() {
     assert_eq!(heart(0.8, Some(0.6)), "The heart is enlarged, cardiothoracic ratio RATIO");
     assert_eq!(heart(0.8, Some(0.45)), "Cardiothoracic ratio RATIO");
     assert_eq!(heart(0.02, Some(0.6)), "Cardiothoracic ratio RATIO");
-    assert_eq!(heart(0.02, None), "Heart size is normal");
+    assert_eq!(heart(0.02, Some(0.45)), "Heart size is normal, cardiothoracic ratio RATIO");
+    assert_eq!(heart(0.02, None), "The lungs are clear");
+}
+
+#[test]
+fn a_pneumothorax_that_the_map_does_not_place_has_no_side() {
+    let first = |side| worded(&Film::normal().with(Finding::Pneumothorax, 0.4, side, None).alone())[0].clone();
+    assert!(first(Side::Left).starts_with("Possible left pneumothorax."));
+    assert!(first(Side::Both).starts_with("Possible pneumothorax."));
 }
 
 #[test]

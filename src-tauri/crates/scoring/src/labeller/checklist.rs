@@ -21,15 +21,15 @@ struct Forms {
 
 static FORMS: LazyLock<Forms> = LazyLock::new(|| Forms {
     next_item: compile(r"(?:[,;|]|: ?(?:no|none|yes|absent|present)) (?<heading>[a-z][a-z /]{2,30}:)"),
-    mark: compile(r":(?: |$)|:\b(?<word>[a-z])|[?=]|\.{3,}| (?:-|–|—) "),
-    unticked: compile(r"^(?:[-*] )?(?:\[ ?\]|\( \)|☐)"),
+    mark: compile(r":(?: |$)|:\b(?<word>[a-z])|[?=]|\.{3,}| (?u:[-–—]) "),
+    unticked: compile(r"^(?:[-*] )?(?:\[ ?\]|\( \)|(?u:☐))"),
     background: compile(r"^(?:clinical \w+|indications?|history|reason(?: for \w+)?|question)$"),
     denial: compile(concat!(
         r"^(?:no|n|none|nil|neg|negative|absent|normal|clear|not)(?: evidence| sign)?(?: is)?",
         r"(?: seen| identified| present| visible| visualized| evident| detected| significant)?",
         r"(?<place>(?: on the)? (?:left|right|bilaterally))?$"
     )),
-    unanswered: compile(r"^(?:|n/?a|not (?:assessed|evaluated|applicable)|\[.*\]|_+|yes ?/ ?no)$"),
+    unanswered: compile(r"^(?:|n/?a|not (?:assessed|evaluated|applicable)|\[(?u:.*)\]|_+|yes ?/ ?no)$"),
 });
 
 /// `sentence` is in lower case, with single spaces. One that is no such item comes back as it is.

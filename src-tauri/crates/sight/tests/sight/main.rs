@@ -24,7 +24,7 @@ fn config() -> Config {
     let trunk = json!({"width": 16, "blocks": 1, "channel_dropout": 0});
     let config = json!({
         "encoder": encoder(), "findings": ["effusion", "cardiomegaly"], "further_findings": ["mass"], "least_auc": 0.75,
-        "most_alarms": 0.2, "disease": trunk, "anatomy": trunk, "view": {"least_frontal": 0.5, "deviations": 4},
+        "most_alarms": 0.2, "opacity_shift": 0.0, "disease": trunk, "anatomy": trunk, "view": {"least_frontal": 0.5, "deviations": 4},
     });
     serde_json::from_value(config).unwrap()
 }

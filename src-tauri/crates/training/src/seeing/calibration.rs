@@ -11,8 +11,10 @@ use crate::companions::scores;
 use crate::corpus::Case;
 use crate::method::{Context, Subset};
 
-/// Nothing is called present on a smaller probability, however rare the finding.
-const LEAST_THRESHOLD: f32 = 0.15;
+/// Nothing is called present on a smaller probability than the second, or than the first where that is `RARE` times the
+/// finding's prevalence.
+const LEAST_THRESHOLDS: [f32; 2] = [0.1, 0.15];
+const RARE: f32 = 5.0;
 
 /// One finding on the validation films.
 struct Sample<'a> {
@@ -96,7 +98,8 @@ impl Sample<'_> {
             let (found, said, all) = (called.clone().sum::<f32>(), called.count() as f32, self.films.len() as f32);
             2.0 * found / (said + self.prevalence * all) - price * (said - found) / all
         };
-        let thresholds = (0..=50_u8).map(|step| LEAST_THRESHOLD + f32::from(step) / 100.0);
+        let least = (100.0 * (RARE * self.prevalence).clamp(LEAST_THRESHOLDS[0], LEAST_THRESHOLDS[1])).round();
+        let thresholds = (0..=50_u8).map(|step| (least + f32::from(step)) / 100.0);
         thresholds.map(|it| (-worth(it), it)).min_by(|a, b| a.0.total_cmp(&b.0)).map_or(0.5, |best| best.1)
     }
 }

@@ -34,7 +34,7 @@ impl App {
 #[test]
 fn the_film_is_read_before_its_raw_twin_a_screen_capture_or_a_mirrored_copy() {
     let app = App::new();
-    app.write_in_study("film.dcm", &[STUDY, "ViewPosition=", "BodyPartExamined=FILM"]);
+    app.write_in_study("film.dcm", &[STUDY, "ViewPosition=AP", "BodyPartExamined=FILM"]);
     for drawback in
         ["PresentationIntentType=FOR PROCESSING", "SOPClassUID=1.2.840.10008.5.1.4.1.1.7", "PatientOrientation=R\\F"]
     {

@@ -172,7 +172,7 @@ fn a_sight_model_is_trained_scored_and_put_to_use() {
     let scores =
         app.json(0, &["eval", "sight", "--data", "discs", "--split", "test", "--model", "sight"])["scores"].take();
     assert!(
-        scores.as_array().unwrap().iter().any(|it| it["name"] == "auc_effusion" && it["baseline"] == 0.5),
+        scores.as_array().unwrap().iter().any(|it| it["name"] == "expected_over_observed" && it["baseline"] == 1.0),
         "{scores}"
     );
     app.run(0, &["model", "add", "sight"]);

@@ -16,6 +16,7 @@ export type Commands = {
   measure: { args: { image: ImageId, annotation: Annotation }, result: Measurement },
   save_measurement: { args: { image: ImageId, annotation: Annotation }, result: Measurement },
   delete_measurement: { args: { image: ImageId, uid: string }, result: null },
+  anatomy: { args: { image: ImageId }, result: Anatomy | null },
   draft: { args: { study: StudyId, options: DraftOptions }, result: Draft },
   latest_draft: { args: { study: StudyId }, result: Draft | null },
   compare: { args: { prior: StudyId, current: StudyId, options: CompareOptions }, result: Comparison },
@@ -60,7 +61,7 @@ export type Commands = {
   add_model: { args: { source: string }, result: Model },
   use_model: { args: { name: string }, result: null },
   remove_model: { args: { name: string }, result: null },
-  claims: { args: { sentence: string }, result: Array<Claim> },
+  claims: { args: { sentence: string, planned: boolean }, result: Array<Claim> },
   draft_uptake: { args: undefined, result: Array<DraftUptake> },
   training_data: { args: { role: ModelRole, accepted: boolean }, result: TrainingData },
   start_training: { args: { request: TrainingRequest }, result: null },
@@ -83,6 +84,15 @@ export type Addendum = { text: string, author: string, at: string, };
 export type Alignment = { current_to_prior: [[number, number, number], [number, number, number]], };
 
 /**
+ * Sight's outlines on one image, as polygons of `[x, y]` fractions. One that was not found is empty.
+ */
+export type Anatomy = { right_lung: Array<[number, number]>, left_lung: Array<[number, number]>, heart: Array<[number, number]>,
+/**
+ * A proposal. It is stored, and so printed, only once the reader has moved or taken it.
+ */
+ratio: Measurement | null, };
+
+/**
  * What the reader drew on an image.
  */
 export type Annotation = {
@@ -101,6 +111,8 @@ points: Array<[number, number]>, label: string, };
 export type AuditEntry = { at: string, actor: string, action: Action, patient_identifier: string | null, study_uid: string | null, };
 
 export type Authentication = "none" | "basic" | "bearer";
+
+export type BodyPart = "right_lung" | "left_lung" | "heart";
 
 export type ByProgression<T> = { improved: T, stable: T, worsened: T, };
 
@@ -132,9 +144,17 @@ export type Comparison = { prior: StudyId, current: StudyId,
 /**
  * The images that the maps lie on.
  */
-prior_image: ImageId, current_image: ImageId, model: string, findings: Array<FindingChange>, warnings: Array<Warning>, };
+prior_image: ImageId, current_image: ImageId, model: string, findings: Array<FindingChange>,
+/**
+ * The plan that the draft follows too, against this prior. Empty where the models in use make none.
+ */
+plan: Array<PlanRow>, warnings: Array<Warning>, };
 
-export type Course = { finding: TrackedFinding,
+export type Course = {
+/**
+ * Those of the plan, if the models in use make one.
+ */
+finding: string,
 /**
  * Oldest first. Studies that have not been compared yet are left out.
  */
@@ -221,13 +241,29 @@ force: boolean, };
 
 export type DraftSentence = { section: Section, text: string,
 /**
- * The probability of its least likely token.
+ * Of a sentence that follows a plan, the probability that it is true; of any other, that of its least likely token.
  */
 confidence: number, unsure: boolean,
 /**
  * Accept-all must leave it out: a starter model's reassurance.
  */
-accept_singly: boolean, };
+accept_singly: boolean,
+/**
+ * The decoder could not word it, so it stands in the plan's own words.
+ */
+plain: boolean,
+/**
+ * One that is present or has resolved.
+ */
+finding: string | null, side: string | null, zone: string | null, change: string | null,
+/**
+ * Polygons of `[x, y]` fractions of the study's image.
+ */
+region: Array<Array<[number, number]>>,
+/**
+ * The same in terms of anatomy, which hold on any other film of the patient.
+ */
+places: Array<Place>, };
 
 /**
  * What readers made of one model's drafts, over the reports that they went on to sign as final.
@@ -321,7 +357,7 @@ prior: StudyId | null,
  */
 same_view_prior: StudyId | null,
 /**
- * Patients with the same ID and another name or birth date, whom the reader may merge.
+ * Patients with the same ID and another name, birth date or sex, whom the reader may merge.
  */
 conflicts: Array<Patient>,
 /**
@@ -405,7 +441,7 @@ reports: number,
  */
 skipped: Array<ImportNote>, failed: Array<ImportNote>,
 /**
- * Imported, but kept apart from a patient with the same ID and another name or birth date.
+ * Imported, but kept apart from a patient with the same ID and another name, birth date or sex.
  */
 conflicts: Array<ImportNote>,
 /**
@@ -426,7 +462,7 @@ export type Job = { kind: JobKind, study: StudyId,
  */
 background: boolean, steps_done: number, steps: number, };
 
-export type JobKind = "draft" | "compare" | "courses";
+export type JobKind = "draft" | "compare" | "courses" | "observe";
 
 /**
  * An image that was not written.
@@ -471,7 +507,11 @@ published: boolean, in_use: boolean,
 /**
  * Markdown.
  */
-card: string, evaluations: Array<Evaluation>, };
+card: string, evaluations: Array<Evaluation>, findings: Array<string>,
+/**
+ * Its drafts are held to a plan.
+ */
+follows_plan: boolean, };
 
 /**
  * A published model that can be downloaded.
@@ -486,7 +526,7 @@ name: string, title: string, description: string, megabytes: number,
  */
 terms: string, };
 
-export type ModelRole = "report" | "change" | "caption";
+export type ModelRole = "report" | "change" | "caption" | "sight";
 
 export type ModelScore = { name: string, value: number,
 /**
@@ -607,7 +647,7 @@ images_here: number, };
 
 export type Patient = { id: PatientId,
 /**
- * Another patient has the same ID and issuer, with another name or birth date.
+ * Another patient has the same ID and issuer, with another name, birth date or sex.
  */
 conflicted: boolean,
 /**
@@ -636,6 +676,32 @@ export type PatientId = number;
  * What a plain PNG or JPEG cannot say about itself.
  */
 export type PictureDetails = { patient_id: string, patient_name: string | null, date: string | null, view: string | null, };
+
+/**
+ * A band across a lung or the heart, between two shares of its height from the top.
+ */
+export type Place = { part: BodyPart, from: number, to: number, };
+
+/**
+ * One finding of a plan: what is stated first, the gravest leading, and then the rest.
+ */
+export type PlanRow = { finding: string, verdict: Verdict,
+/**
+ * Whether the prior and the current study show it.
+ */
+in_prior: boolean, in_current: boolean,
+/**
+ * Its probability on each of the two.
+ */
+probabilities: [number, number],
+/**
+ * Empty unless the draft has a sentence on it.
+ */
+subject: Subject,
+/**
+ * The finding under which ProTrans maps it, and a reader's verdict on it is kept.
+ */
+judged_as: TrackedFinding | null, };
 
 export type Priors = {
 /**
@@ -790,6 +856,23 @@ urgent: boolean, };
 export type StudyId = number;
 
 /**
+ * What a sentence is about, and where to look. All empty for a model that follows no plan.
+ */
+export type Subject = {
+/**
+ * One that is present or has resolved.
+ */
+finding: string | null, side: string | null, zone: string | null, change: string | null,
+/**
+ * Polygons of `[x, y]` fractions of the study's image.
+ */
+region: Array<Array<[number, number]>>,
+/**
+ * The same in terms of anatomy, which hold on any other film of the patient.
+ */
+places: Array<Place>, };
+
+/**
  * Text in `[square brackets]` is a prompt, which the checks before signing point out until it is replaced.
  */
 export type Template = { name: string, findings: string, impression: string,
@@ -867,7 +950,7 @@ export type Verdict = "improved" | "stable" | "worsened" | "absent" | "uncertain
 
 export type Warning = { kind: WarningKind, message: string, };
 
-export type WarningKind = "forced" | "views_differ" | "old_prior" | "newer_prior" | "order_unknown" | "order_reversed" | "history_incomplete" | "identity_conflict";
+export type WarningKind = "forced" | "views_differ" | "old_prior" | "newer_prior" | "order_unknown" | "order_reversed" | "history_incomplete" | "identity_conflict" | "plain_wording";
 
 /**
  * A linear window over the viewport's 16-bit values.

@@ -8,7 +8,7 @@ macro_rules! best_view_first {
             " ORDER BY drawback IS 'withdrawn', lateral,
                        coalesce(view, '') NOT IN ('PA', 'AP') AND coalesce(seen_view, 'frontal') != 'frontal',
                        CASE drawback WHEN 'capture' THEN 1 WHEN 'turned' THEN 2 WHEN 'unprocessed' THEN 3 ELSE 0 END,
-                       CASE WHEN view IN ('PA', 'AP') THEN 0 WHEN seen_view = 'frontal' THEN 1 ELSE 2 END, images.id"
+                       CASE WHEN lateral OR view IN ('PA', 'AP') THEN 0 WHEN seen_view = 'frontal' THEN 1 ELSE 2 END, images.id"
         )
     };
 }

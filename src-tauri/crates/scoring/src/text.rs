@@ -26,7 +26,7 @@ pub fn sentences(text: &str) -> Vec<&str> {
     for (at, mark) in text.match_indices(['.', '!', '?', '\n']) {
         let (before, after) = (&text[start..at], &text[at + 1..]);
         let ends = match mark {
-            "\n" => !is_wrapped(before, after),
+            "\n" => !is_wrapped(text[..at].rsplit('\n').next().unwrap_or_default(), before, after),
             "?" if is_answer(after) => false,
             _ => closes_sentence(before, after),
         };

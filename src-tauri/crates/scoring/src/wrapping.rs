@@ -2,13 +2,15 @@
 
 /// A line this long was probably broken for its length.
 const FULL_LINE: usize = 50;
+/// Prose comes to a full stop within this many lines, and a list may never.
+const SENTENCE_LINES: usize = 8;
 /// A heading has at most this many words before its colon.
 const HEADING_WORDS: usize = 4;
 
 /// Words on which no statement ends.
 #[rustfmt::skip]
 const DANGLING: &[&str] = &[
-    "a", "acute", "airspace", "an", "and", "any", "appreciable", "are", "convincing", "definite", "evidence", "focal", "for",
+    "a", "acute", "airspace", "an", "and", "any", "appreciable", "are", "at", "convincing", "definite", "evidence", "focal", "for",
     "has", "have", "in", "is", "neither", "no", "nor", "not", "of", "or", "overt", "pleural", "pulmonary", "radiographic",
     "sign", "signs", "significant", "sizable", "the", "there", "to", "visible", "was", "were", "with", "without",
 ];
@@ -18,14 +20,13 @@ const CONTINUING: &[&str] = &["and", "are", "has", "have", "identified", "is", "
 /// Words with which most statements begin.
 const OPENING: &[&str] = &["no", "the", "there"];
 
-/// Whether the sentence that `before` begins goes on in the first line of `after`.
-pub(crate) fn is_wrapped(before: &str, after: &str) -> bool {
-    let (line, next) =
-        (before.rsplit('\n').next().unwrap_or_default().trim(), after.lines().next().unwrap_or_default().trim());
+/// Whether `sentence`, which reaches to the end of `line`, goes on in the first line of `after`.
+pub(crate) fn is_wrapped(line: &str, sentence: &str, after: &str) -> bool {
+    let (line, next) = (line.trim(), after.lines().next().unwrap_or_default().trim());
     let (Some(last), Some(first)) = (line.split_whitespace().next_back(), next.split_whitespace().next()) else {
         return false;
     };
-    if starts_an_item(next) {
+    if sentence.trim().is_empty() || starts_an_item(next) {
         return false;
     }
     let is_among =
@@ -36,13 +37,13 @@ pub(crate) fn is_wrapped(before: &str, after: &str) -> bool {
         return true;
     }
     let has_both_cases =
-        line.contains(char::is_lowercase) && before.trim_start().starts_with(|it: char| !it.is_lowercase());
-    match has_both_cases {
-        true => first.starts_with(char::is_lowercase) && (line.len() >= FULL_LINE || !is_among(OPENING, first)),
-        false => {
-            line.len() >= FULL_LINE && !is_among(OPENING, first) && after.lines().take(3).any(|line| line.contains('.'))
+        line.contains(char::is_lowercase) && sentence.trim_start().starts_with(|it: char| !it.is_lowercase());
+    let is_closed_soon = after.lines().take(SENTENCE_LINES).any(|line| line.contains('.'));
+    is_closed_soon
+        && match has_both_cases {
+            true => line.len() >= FULL_LINE / 3 && first.starts_with(char::is_lowercase),
+            false => line.len() >= FULL_LINE && !is_among(OPENING, first),
         }
-    }
 }
 
 /// A bullet, a box, a list number or a heading.

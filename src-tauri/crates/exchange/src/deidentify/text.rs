@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 
 use super::spelling::{Plain, number_pattern, word_pattern};
 
@@ -28,6 +28,12 @@ static DATES: LazyLock<Regex> = LazyLock::new(|| {
     ];
     let pattern = format!(r"(?i)\b(?:{})\b|{year}[年년] ?\d{{1,2}}[月월](?: ?\d{{1,2}}[日일])?", spellings.join("|"));
     Regex::new(&pattern).expect("the pattern is valid")
+});
+
+/// In "2. May represent pneumonia" there is no month.
+static AFTER_A_VERB: LazyLock<Regex> = LazyLock::new(|| {
+    let words = "be|not|also|have|represent|reflect|indicate|suggest|relate|correspond|consider";
+    Regex::new(&format!(r"(?i)^\s+(?:{words})\b")).expect("the pattern is valid")
 });
 
 /// Record and telephone numbers, and e-mail addresses.
@@ -79,7 +85,11 @@ impl Scrubber {
     }
 
     pub fn scrub(&self, text: &str) -> String {
-        let text = DATES.replace_all(text, "[date]");
+        let text = DATES.replace_all(text, |date: &Captures| {
+            let date = date.get_match();
+            let is_verb = date.as_str().to_lowercase().ends_with("may") && AFTER_A_VERB.is_match(&text[date.end()..]);
+            (if is_verb { date.as_str() } else { "[date]" }).to_owned()
+        });
         let (plain, mut scrubbed, mut done) = (Plain::of(&text), String::new(), 0);
         for found in self.find(&plain).into_iter().map(|found| plain.original(found)) {
             if found.start >= done {

@@ -55,7 +55,7 @@ impl ModelRole {
             },
             ModelRole::Sight => Role {
                 key: "sight",
-                task: "reads single films",
+                task: "sees findings",
                 architecture: Architecture::Sight,
                 method: "sight",
                 learns_in_window: false,

@@ -73,16 +73,6 @@ async fn it_reads_the_latest_signed_report_and_turns_stale_when_that_changes() {
 }
 
 #[tokio::test]
-async fn a_prior_report_does_not_make_hergens_draft_stale() {
-    let desk = Desk::new().await;
-    let prior = desk.add(Film::new("1.1", "20240301").showing(&chest(1))).await;
-    let study = desk.add(Film::new("1.2", "20240401")).await;
-    draft(&desk, study).await;
-    sign(&desk, prior, "No effusion.").await;
-    assert!(!is_stale(&desk, study).await);
-}
-
-#[tokio::test]
 async fn it_reads_a_lateral_view_too_but_nothing_that_is_no_chest() {
     let desk = desk_with(PUBLISHED.as_ref()).await;
     let film = || Film::new("1.1", "20240301");

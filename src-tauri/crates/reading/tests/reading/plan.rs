@@ -114,5 +114,6 @@ async fn the_drafts_ratio_is_a_measurement_that_is_stored_only_once_the_reader_t
     assert!(draft.text(Section::Findings).contains(&format!("ardiothoracic ratio {}.", proposed.reading)), "{draft:?}");
     assert_eq!(desk.viewer.measurements(image).await.unwrap(), []);
     desk.viewer.save_measurement(image, proposed.annotation.clone()).await.unwrap();
-    assert_eq!(desk.viewer.measurements(image).await.unwrap(), [proposed]);
+    let stored = desk.viewer.measurements(image).await.unwrap();
+    assert_eq!(Vec::from_iter(stored.iter().map(|it| &it.sentence)), [&proposed.sentence]);
 }

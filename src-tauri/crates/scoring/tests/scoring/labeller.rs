@@ -91,6 +91,7 @@ fn a_report_reads_the_same_at_whatever_width_it_is_wrapped() {
 fn a_denial_does_not_reach_into_the_next_item_of_a_list() {
     assert_reads(&[
         ("No pneumothorax\nSmall effusion", "+effusion -pneumothorax"),
+        ("No pneumothorax\nsmall effusion.", "+effusion -pneumothorax"),
         ("NO PNEUMOTHORAX\nSMALL EFFUSION", "+effusion -pneumothorax"),
         ("no pneumothorax\nsmall effusion", "+effusion -pneumothorax"),
         ("No pneumothorax and\n2. Edema", "+edema -pneumothorax"),

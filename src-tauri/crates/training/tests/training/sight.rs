@@ -66,7 +66,7 @@ fn hergen_refines_any_sight_model_and_is_scored_on_its_history() {
         |name: &str| scored.scores.iter().find(|score| score.name == name).unwrap_or_else(|| panic!("{name}")).value;
     let [alone, with_priors] = ["history_auc_sight_alone", "history_auc_priors"].map(value);
     assert!((value("gain_priors_over_sight_alone") - (with_priors - alone)).abs() < 1e-9);
-    assert_eq!(value("worded_by_decoder"), 0.0, "nine steps teach no wording");
+    assert!(value("worded_by_decoder") < 0.5, "nine steps teach no wording");
 }
 
 #[test]

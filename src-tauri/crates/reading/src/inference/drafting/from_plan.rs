@@ -46,7 +46,10 @@ async fn write(inference: &Inference, ticket: &Ticket, model: &ModelFolder, case
     let mut before = None;
     if let Some(&prior) = now.history.last() {
         let known = before.insert(inference.before(ticket, &models, &chart, [prior, case.current]).await?);
-        inference.keep_pair_plan(&models, &chart, [prior, case.current], (known, &now)).await?;
+        // Forcing a draft must not put a refused picture into the findings' courses.
+        if inference.refusal(ticket, case.current.image()).await?.is_none() {
+            inference.keep_pair_plan(&models, &chart, [prior, case.current], (known, &now)).await?;
+        }
     }
     let plan = Plan::new(&now.reading.account, before.as_ref().map(Before::past));
     let (history, outlines) = (now.history.iter().map(|entry| entry.study.id).collect(), now.outlines);

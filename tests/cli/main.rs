@@ -3,6 +3,7 @@
 mod archive;
 mod assessment;
 mod captioning;
+mod corrections;
 mod damage;
 mod data_sets;
 mod deidentified;

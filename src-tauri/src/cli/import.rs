@@ -32,6 +32,9 @@ pub struct Import {
     /// Their view: PA, AP or LATERAL
     #[arg(long, requires = "patient_id")]
     view: Option<String>,
+    /// Correct the studies that come again with another date, time, order or report
+    #[arg(long)]
+    take_corrections: bool,
     #[command(flatten)]
     format: Format,
 }
@@ -56,9 +59,14 @@ impl ArchiveCommand for Import {
     }
 
     async fn run(self, workstation: &Workstation) -> Result<()> {
-        let Import { paths, issuer, patient_id, patient_name, date, view, format } = self;
+        let Import { paths, issuer, patient_id, patient_name, date, view, take_corrections, format } = self;
         let picture = patient_id.map(|patient_id| PictureDetails { patient_id, patient_name, date, view });
-        follow(workstation, workstation.importer.import(ImportRequest { paths, issuer, picture }), format).await
+        follow(
+            workstation,
+            workstation.importer.import(ImportRequest { paths, issuer, picture, take_corrections }),
+            format,
+        )
+        .await
     }
 }
 
@@ -92,6 +100,9 @@ async fn follow(
     if !summary.unidentified.is_empty() {
         note("--patient-id and --date say whose a PNG or JPEG is.");
     }
+    if !summary.corrections.is_empty() {
+        note("What differs was not changed. Import it again with --take-corrections to take it.");
+    }
     if !summary.failed.is_empty() {
         bail!(PartlyFailed(format!("{} could not be imported.", count(summary.failed.len(), "file"))));
     }
@@ -99,7 +110,12 @@ async fn follow(
 }
 
 fn describe(summary: &ImportSummary) -> String {
-    let lists = [("skipped", &summary.skipped), ("kept apart", &summary.conflicts), ("failed", &summary.failed)];
+    let lists = [
+        ("skipped", &summary.skipped),
+        ("kept apart", &summary.conflicts),
+        ("differs", &summary.corrections),
+        ("failed", &summary.failed),
+    ];
     let notes = lists
         .iter()
         .flat_map(|(label, notes)| notes.iter().map(move |it| format!("{label}: {}: {}\n", it.path, it.reason)));
@@ -107,8 +123,12 @@ fn describe(summary: &ImportSummary) -> String {
         0 => String::new(),
         reports => format!(" and {}", count(reports as usize, "report")),
     };
+    let corrected = match summary.corrected {
+        0 => String::new(),
+        corrected => format!(" Corrected {corrected}."),
+    };
     format!(
-        "{}Imported {}{reports}; {} already in the archive, {} skipped, {} failed.",
+        "{}Imported {}{reports}; {} already in the archive, {} skipped, {} failed.{corrected}",
         notes.collect::<String>(),
         count(summary.imported as usize, "image"),
         summary.duplicates,

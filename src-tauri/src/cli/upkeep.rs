@@ -52,7 +52,13 @@ impl ArchiveCommand for Audit {
         let rows = entries.iter().cloned().map(|entry| {
             let at = entry.at.with_timezone(&chrono::Local).format("%F %T").to_string();
             let [patient, study] = [entry.patient_identifier, entry.study_uid].map(Option::unwrap_or_default);
-            [at, entry.actor, word(entry.action), patient, study]
+            [
+                at,
+                entry.actor,
+                word(entry.action) + &entry.detail.map(|detail| format!(" {detail}")).unwrap_or_default(),
+                patient,
+                study,
+            ]
         });
         self.format.print(&entries, || table(["WHEN", "WHO", "ACTION", "PATIENT ID", "STUDY"], rows))
     }

@@ -24,11 +24,11 @@ export function AuditLog() {
             </tr>
           </thead>
           <tbody>
-            {entries.slice(0, PAGE).map(({ at, actor, action, patient_identifier, study_uid }, index) => (
+            {entries.slice(0, PAGE).map(({ at, actor, action, patient_identifier, study_uid, detail }, index) => (
               <tr key={index}>
                 <td className="unbroken">{localMoment(at)}</td>
                 <td>{actor}</td>
-                <td className="unbroken">{capitalised(action.replaceAll("_", " "))}</td>
+                <td className="unbroken">{[capitalised(action.replaceAll("_", " ")), detail].filter(Boolean).join(" ")}</td>
                 <td>{patient_identifier}</td>
                 <td className="quiet">{study_uid}</td>
               </tr>

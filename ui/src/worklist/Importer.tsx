@@ -59,9 +59,11 @@ function Summary({ summary }: { summary: ImportSummary }) {
         <p>{outcome(summary)}</p>
         <Files title="Failed" notes={summary.failed} />
         <Files title="Kept apart from a patient with the same ID" notes={summary.conflicts} />
+        <Files title="Sent again with a difference, and not changed" notes={summary.corrections} />
         <Files title="Skipped" notes={summary.skipped} />
       </DialogBody>
       <footer>
+        {summary.corrections.length > 0 && <button onClick={() => importPaths(useImport.getState().paths, true)}>Take the corrections</button>}
         <button className="primary" data-focus onClick={close}>
           Done
         </button>

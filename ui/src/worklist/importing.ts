@@ -12,12 +12,15 @@ export const useImport = create<{
   unidentified: string[];
   /** Set when something in it needs the reader's attention. */
   summary: ImportSummary | null;
-}>(() => ({ running: false, unidentified: [], summary: null }));
+  /** What was last imported, so that its corrections can be taken. */
+  paths: string[];
+}>(() => ({ running: false, unidentified: [], summary: null, paths: [] }));
 
-export function outcome({ imported, reports, duplicates, cancelled }: ImportSummary): string {
+export function outcome({ imported, reports, duplicates, corrected, cancelled }: ImportSummary): string {
   const known = duplicates > 0 ? `, ${count(duplicates, "was", "were")} already in the archive` : "";
   const reported = reports > 0 ? ` and ${count(reports, "report")}` : "";
-  return `${cancelled ? "Cancelled: " : ""}${count(imported, "image")}${reported} imported${known}.`;
+  const mended = corrected > 0 ? ` ${count(corrected, "study was", "studies were")} corrected.` : "";
+  return `${cancelled ? "Cancelled: " : ""}${count(imported, "image")}${reported} imported${known}.${mended}`;
 }
 
 /** An import never takes the reader away from an open study. */
@@ -32,11 +35,11 @@ async function run(start: () => Promise<ImportSummary>) {
   useImport.setState({ running: true, summary: null });
   try {
     const summary = await start();
-    const { conflicts, unidentified } = summary;
+    const { conflicts, corrections, unidentified } = summary;
     const waiting = new Set(unidentified);
     const skipped = summary.skipped.filter(({ path }) => !waiting.has(path));
     const failed = summary.failed.filter(({ path }) => !waiting.has(path));
-    const remarkable = skipped.length + failed.length + conflicts.length > 0;
+    const remarkable = skipped.length + failed.length + conflicts.length + corrections.length > 0;
     useImport.setState({ unidentified, summary: remarkable ? { ...summary, skipped, failed } : null });
     if (!remarkable && waiting.size === 0) announce(outcome(summary));
     await showImported(summary);
@@ -45,8 +48,12 @@ async function run(start: () => Promise<ImportSummary>) {
   }
 }
 
-export function importPaths(paths: string[]): void {
-  attempt(run(() => call("import", { request: { paths, issuer: null, picture: null } })));
+export function importPaths(paths: string[], take_corrections = false): void {
+  const start = () => {
+    useImport.setState({ paths });
+    return call("import", { request: { paths, issuer: null, picture: null, take_corrections } });
+  };
+  attempt(run(start));
 }
 
 export function loadDemo(): void {

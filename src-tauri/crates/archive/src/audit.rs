@@ -25,6 +25,21 @@ pub(crate) async fn about_study(
     record(database, actor, action, None, Some(study)).await
 }
 
+pub(crate) async fn in_detail(
+    database: &mut SqliteConnection,
+    actor: &str,
+    action: Action,
+    study: StudyId,
+    detail: &str,
+) -> Result<()> {
+    let insert = sqlx::query(
+        "INSERT INTO audit (at, actor, action, detail, patient_identifier, study_uid)
+         SELECT ?, ?, ?, ?, identifier, uid FROM studies JOIN patients ON patients.id = patient WHERE studies.id = ?",
+    );
+    insert.bind(Utc::now()).bind(actor).bind(action).bind(detail).bind(study).execute(database).await?;
+    Ok(())
+}
+
 pub(crate) async fn about_patient(
     database: &mut SqliteConnection,
     actor: &str,

@@ -30,16 +30,13 @@ pub struct NewImage {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Filed {
     /// `conflict`: it made a new patient, because those with its ID have another name, birth date or sex.
-    Added {
-        study: StudyId,
-        conflict: bool,
-    },
+    Added { study: StudyId, conflict: bool },
+    /// The very file is there already.
     Duplicate,
+    /// The described study has this picture already. What is said of it may differ.
+    Redescribed(StudyId),
     /// Not added: another file has this SOP Instance UID.
-    InstanceTaken {
-        by: FileHash,
-        same_patient: bool,
-    },
+    InstanceTaken { by: FileHash, study: StudyId, same_patient: bool },
     /// Not added: the described study has another picture.
     StudyTaken,
 }
@@ -52,7 +49,7 @@ impl Archive {
             Some(known) => known,
             None => add(&mut transaction, &new).await?,
         };
-        if matches!(filed, Filed::Added { .. } | Filed::Duplicate) {
+        if matches!(filed, Filed::Added { .. } | Filed::Duplicate | Filed::Redescribed(_)) {
             // Under the write lock, so that no deletion can take the file between this and the commit.
             self.store.keep(new.file)?;
             transaction.commit().await?;
@@ -63,22 +60,22 @@ impl Archive {
 
 async fn find_instance(database: &mut SqliteConnection, new: &NewImage) -> Result<Option<Filed>> {
     let Origin::Dicom { instance_uid } = &new.origin else { return Ok(None) };
-    let known: Option<(FileHash, PatientId)> = sqlx::query_as(
-        "SELECT file, imported_as FROM images JOIN studies ON studies.id = study
+    let known: Option<(FileHash, PatientId, StudyId)> = sqlx::query_as(
+        "SELECT file, imported_as, study FROM images JOIN studies ON studies.id = study
          WHERE file = ?1 OR instance_uid = ?2 ORDER BY file = ?1 DESC",
     )
     .bind(new.file.hash())
     .bind(instance_uid)
     .fetch_optional(&mut *database)
     .await?;
-    let Some((file, patient)) = known else { return Ok(None) };
+    let Some((file, patient, study)) = known else { return Ok(None) };
     if file == *new.file.hash() {
         return Ok(Some(Filed::Duplicate));
     }
     let owner: Identity =
         sqlx::query_as("SELECT * FROM patients WHERE id = ?").bind(patient).fetch_one(database).await?;
     let same_patient = owner.identifier == new.identity.identifier && could_be_same(&owner, &new.identity);
-    Ok(Some(Filed::InstanceTaken { by: file, same_patient }))
+    Ok(Some(Filed::InstanceTaken { by: file, study, same_patient }))
 }
 
 async fn add(database: &mut SqliteConnection, new: &NewImage) -> Result<Filed> {
@@ -106,7 +103,7 @@ async fn add(database: &mut SqliteConnection, new: &NewImage) -> Result<Filed> {
         }
     };
     if !is_new {
-        return Ok(Filed::Duplicate);
+        return Ok(Filed::Redescribed(study));
     }
     sqlx::query(
         "INSERT INTO images (study, file, instance_uid, width, height, view, lateral, modality, body_part, spacing,

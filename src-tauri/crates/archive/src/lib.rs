@@ -8,11 +8,13 @@ mod annotations;
 mod arrivals;
 mod audit;
 mod backup;
+mod corrections;
 mod doctor;
 mod drafts;
 mod error;
 mod filing;
 mod folder;
+mod issuers;
 mod outbox;
 mod pacs;
 mod patients;
@@ -34,6 +36,7 @@ use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, S
 use sqlx::{Sqlite, SqlitePool, Transaction};
 
 pub use backup::{Copied, restore};
+pub use corrections::{CORRECTED_REPORT, Difference, Resent};
 pub use doctor::{Checkup, DamagedImage};
 pub use error::{Error, Result};
 pub use filing::{Filed, NewImage, Origin, could_be_same};

@@ -135,11 +135,11 @@ pub enum Receipt {
     OtherReport,
 }
 
-fn same_words(one: &str, other: &str) -> bool {
+pub(crate) fn same_words(one: &str, other: &str) -> bool {
     one.split_whitespace().eq(other.split_whitespace())
 }
 
-async fn add_addendum(database: &mut SqliteConnection, study: StudyId, addendum: &Addendum) -> Result<()> {
+pub(crate) async fn add_addendum(database: &mut SqliteConnection, study: StudyId, addendum: &Addendum) -> Result<()> {
     let insert = sqlx::query("INSERT INTO addenda (study, text, author, at) VALUES (?, ?, ?, ?)");
     insert.bind(study).bind(&addendum.text).bind(&addendum.author).bind(addendum.at).execute(database).await?;
     Ok(())

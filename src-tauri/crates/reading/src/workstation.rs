@@ -51,7 +51,7 @@ impl Workstation {
         let trainer = Arc::new(Trainer::new(options.device));
 
         let models = Models::new(&archive, &announcer);
-        let importer = Importer::new(&archive, &announcer);
+        let importer = Importer::new(&archive, &announcer, &reader);
         let inference = Inference::new(&archive, &reader, &models, &worker);
         let exporter = Exporter::new(&archive, &reader, &inference);
         Ok(Workstation {

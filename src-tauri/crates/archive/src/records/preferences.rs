@@ -52,6 +52,7 @@ pub enum Action {
     Unmerged,
     Deleted,
     BackedUp,
+    Corrected,
 }
 
 /// Holds IDs and no names, since it outlives a deleted patient.
@@ -62,4 +63,6 @@ pub struct AuditEntry {
     pub action: Action,
     pub patient_identifier: Option<String>,
     pub study_uid: Option<String>,
+    /// What a correction changed.
+    pub detail: Option<String>,
 }

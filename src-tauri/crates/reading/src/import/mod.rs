@@ -1,6 +1,7 @@
 //! Brings files into the archive. One bad file never stops the rest, and the source is only read.
 
 mod demo;
+mod issuers;
 mod prepare;
 mod reports;
 mod sources;
@@ -11,7 +12,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use archive::{Archive, FileHash, Filed, NewImage};
+use archive::{Archive, Difference, FileHash, Filed, NewImage, Origin, Resent};
 use exchange::report::Received;
 use imaging::{Radiograph, RejectionNote};
 use tempfile::TempDir;
@@ -21,8 +22,9 @@ pub(crate) use self::reports::SR_BY;
 use self::sources::{Source, Sources};
 use crate::activity::Announcer;
 use crate::blocking::blocking;
+use crate::reader::Reader;
 use crate::viewing::decode;
-use crate::{Error, Event, ImportRequest, ImportSummary, Result};
+use crate::{Error, Event, ImportRequest, ImportSummary, Result, StudyId};
 
 /// Files being read and checked while an earlier one is filed. With the limit on file size, this bounds memory.
 const FILES_AHEAD: usize = 2;
@@ -42,13 +44,19 @@ const OTHER_IMAGE: &str = "The archive has this study with another image, and ke
 pub struct Importer {
     archive: Archive,
     announcer: Announcer,
+    reader: Reader,
     /// An import stops when this is no longer what it was at its start.
     cancellations: Arc<AtomicU64>,
 }
 
 impl Importer {
-    pub(crate) fn new(archive: &Archive, announcer: &Announcer) -> Importer {
-        Importer { archive: archive.clone(), announcer: announcer.clone(), cancellations: Arc::default() }
+    pub(crate) fn new(archive: &Archive, announcer: &Announcer, reader: &Reader) -> Importer {
+        Importer {
+            archive: archive.clone(),
+            announcer: announcer.clone(),
+            reader: reader.clone(),
+            cancellations: Arc::default(),
+        }
     }
 
     /// Importing a file again changes nothing, except that it mends a damaged stored copy.
@@ -59,7 +67,10 @@ impl Importer {
         let started = self.cancellations.load(Ordering::Relaxed);
         let (request, archive) = (Arc::new(request), self.archive.clone());
         let paths = request.paths.clone();
-        let sources = blocking(move || Ok(Sources::find(&paths, &archive))).await?;
+        let mut sources = blocking(move || Ok(Sources::find(&paths, &archive))).await?;
+        if request.issuer.is_none() {
+            issuers::tell_apart(&mut sources, &self.archive).await?;
+        }
         Ok(self.import_sources(sources, request, started).await)
     }
 
@@ -100,7 +111,7 @@ impl Importer {
             let prepared = preparing.await.unwrap_or_else(|_| {
                 Ok(Prepared::Failed("The file is damaged: it broke the decoder. Copy or export it again.".into()))
             });
-            if let Err(error) = self.take(&source, prepared, &mut reports, &mut summary).await {
+            if let Err(error) = self.take(&source, prepared, &request, &mut reports, &mut summary).await {
                 // The archive itself failed, most likely for a full disk, and so would every further file.
                 let left = total - done - 1;
                 summary.archive_failed = true;
@@ -125,11 +136,12 @@ impl Importer {
         &self,
         source: &Arc<Source>,
         prepared: Result<Prepared>,
+        request: &ImportRequest,
         reports: &mut Vec<(Arc<Source>, Received)>,
         summary: &mut ImportSummary,
     ) -> Result<()> {
         match prepared? {
-            Prepared::Image(image) => self.file(source, *image, summary).await?,
+            Prepared::Image(image) => self.file(source, *image, request, summary).await?,
             Prepared::Report(report) => reports.push((source.clone(), *report)),
             Prepared::Rejection(RejectionNote { reason, images }) => {
                 self.archive.withdraw(&images).await?;
@@ -152,7 +164,15 @@ impl Importer {
         Ok(())
     }
 
-    async fn file(&self, source: &Arc<Source>, image: NewImage, summary: &mut ImportSummary) -> Result<()> {
+    async fn file(
+        &self,
+        source: &Arc<Source>,
+        image: NewImage,
+        request: &ImportRequest,
+        summary: &mut ImportSummary,
+    ) -> Result<()> {
+        let report = if let Origin::Described { report, .. } = &image.origin { report.clone() } else { None };
+        let resent = Resent { details: image.study.clone(), report, source: image.identity.issuer.clone() };
         match self.archive.file_image(image).await? {
             Filed::Added { study, conflict } => {
                 summary.imported += 1;
@@ -161,9 +181,34 @@ impl Importer {
             }
             Filed::Duplicate => summary.duplicates += 1,
             Filed::InstanceTaken { same_patient: false, .. } => summary.failed.push(source.note(OTHER_PATIENT)),
-            Filed::InstanceTaken { by, .. } if self.same_pixels(&by, source).await => summary.duplicates += 1,
+            Filed::Redescribed(study) => self.offer(source, (study, &resent), request, summary).await?,
+            Filed::InstanceTaken { by, study, .. } if self.same_pixels(&by, source).await => {
+                self.offer(source, (study, &resent), request, summary).await?;
+            }
             Filed::InstanceTaken { .. } => summary.failed.push(source.note(OTHER_PIXELS)),
             Filed::StudyTaken => summary.failed.push(source.note(OTHER_IMAGE)),
+        }
+        Ok(())
+    }
+
+    /// Counts a duplicate, and shows or takes whatever it corrects.
+    async fn offer(
+        &self,
+        source: &Source,
+        (study, resent): (StudyId, &Resent),
+        request: &ImportRequest,
+        summary: &mut ImportSummary,
+    ) -> Result<()> {
+        summary.duplicates += 1;
+        let taker = if request.take_corrections { Some(self.reader.name().await?) } else { None };
+        let differences = self.archive.correct(study, resent, taker.as_deref()).await?;
+        if taker.is_some() {
+            summary.corrected += u32::from(!differences.is_empty());
+        } else if !differences.is_empty() {
+            let said = |Difference { what, stored, resent }: &Difference| {
+                format!("The archive has the {what} \"{stored}\", and this has \"{resent}\".")
+            };
+            summary.corrections.push(source.note(differences.iter().map(said).collect::<Vec<_>>().join(" ")));
         }
         Ok(())
     }

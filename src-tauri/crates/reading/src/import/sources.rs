@@ -24,6 +24,8 @@ pub(super) struct Source {
 /// What a data set says about a file.
 pub(super) struct TableRow {
     pub data_set: String,
+    /// The data set's folder, as the user knows it.
+    pub folder: PathBuf,
     pub study: dataset::Study,
 }
 
@@ -69,6 +71,8 @@ impl Sources {
     }
 
     pub fn add_data_set(&mut self, set: DataSet, within: Option<Unpacked>) {
+        let shown = source(&set.folder, within).shown;
+        let folder = shown.canonicalize().or_else(|_| std::path::absolute(&shown)).unwrap_or(shown);
         for study in set.studies {
             let file = source(&study.image, within);
             if within.is_some_and(|zip| is_outside(&study.image, zip.folder)) {
@@ -76,7 +80,8 @@ impl Sources {
                     .failed
                     .push(file.note("The table names a file outside its zip. Put the image in the zip."));
             } else {
-                self.files.push(Source { row: Some(TableRow { data_set: set.name.clone(), study }), ..file });
+                let row = TableRow { data_set: set.name.clone(), folder: folder.clone(), study };
+                self.files.push(Source { row: Some(row), ..file });
             }
         }
     }

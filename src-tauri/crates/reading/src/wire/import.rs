@@ -22,6 +22,8 @@ pub struct ImportRequest {
     /// The issuer of a data set's IDs, in place of its folder's name, and of files that name none.
     pub issuer: Option<String>,
     pub picture: Option<PictureDetails>,
+    /// Corrects the studies that come again with another date, time, order or report.
+    pub take_corrections: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
@@ -56,4 +58,8 @@ pub struct ImportSummary {
     pub(crate) report_awaits_images: bool,
     /// The last study that gained an image.
     pub last_study: Option<StudyId>,
+    /// Duplicates that say something else of their study than the archive does. Nothing was changed.
+    pub corrections: Vec<ImportNote>,
+    /// Studies whose correction was taken.
+    pub corrected: u32,
 }

@@ -63,7 +63,7 @@ async fn a_plain_picture_waits_until_someone_says_whose_it_is() {
     assert_eq!((counts(&in_folder), &in_folder.unidentified), ([0, 0, 1, 0], &vec![path]));
 
     let picture = PictureDetails { patient_id: " 7 ".into(), patient_name: None, date: None, view: Some("ap".into()) };
-    let request = ImportRequest { paths: in_folder.unidentified, issuer: None, picture: Some(picture) };
+    let request = ImportRequest { paths: in_folder.unidentified, picture: Some(picture), ..Default::default() };
     assert_eq!(counts(&desk.importer.import(request.clone()).await.unwrap()), [1, 0, 0, 0]);
     assert_eq!(counts(&desk.importer.import(request).await.unwrap()), [0, 1, 0, 0]);
     assert_eq!(desk.patients.studies(Some("7")).await.unwrap()[0].study.details.date, None);
@@ -89,7 +89,8 @@ async fn a_data_set_brings_its_reports_and_is_its_own_issuer() {
     assert!(choices.contains("@1 (patient 1 of north)") && choices.contains("@3 (patient 1 of south)"), "{choices}");
     assert_eq!(desk.patients.find_study("@3").await.unwrap(), StudyId(3));
 
-    let as_north = ImportRequest { paths: vec![desk.path("sets/south")], issuer: Some("north".into()), picture: None };
+    let as_north =
+        ImportRequest { paths: vec![desk.path("sets/south")], issuer: Some("north".into()), ..Default::default() };
     assert_eq!(counts(&desk.importer.import(as_north).await.unwrap()), [0, 2, 0, 1]);
 }
 

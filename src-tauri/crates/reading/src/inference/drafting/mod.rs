@@ -143,13 +143,20 @@ pub(super) fn day(entry: &TimelineEntry) -> Option<i64> {
     entry.study.details.date.map(|date| date.num_days_from_ce().into())
 }
 
-/// What was last signed for a study, with its addenda after the impression. Unsigned text is never read.
+/// What was last signed for a study, with its addenda after the impression, or as its source has corrected it.
+/// Unsigned text is never read.
 pub(super) async fn signed_text(archive: &Archive, entry: &TimelineEntry) -> Result<Option<PriorReport>> {
     let mut stored = archive.report(entry.study.id).await?;
     let report = stored.signed.pop().map(|signed| {
-        let addenda = stored.addenda.iter().map(|addendum| addendum.text.as_str());
-        let impression: Vec<_> = [signed.content.text.impression.as_str()].into_iter().chain(addenda).collect();
-        PriorReport { impression: impression.join(" "), findings: signed.content.text.findings }
+        let mut report =
+            PriorReport { findings: signed.content.text.findings, impression: signed.content.text.impression };
+        for addendum in &stored.addenda {
+            match addendum.text.strip_prefix(archive::CORRECTED_REPORT) {
+                Some(whole) => report = PriorReport { findings: whole.to_owned(), impression: String::new() },
+                None => report.impression = format!("{} {}", report.impression, addendum.text),
+            }
+        }
+        report
     });
     Ok(report.filter(|report| [&report.findings, &report.impression].iter().any(|text| !text.trim().is_empty())))
 }

@@ -187,4 +187,10 @@ fn a_name_that_is_a_clinical_word_goes_only_where_it_names_someone() {
         exported(&attributes, "Phantom Small has a small left effusion. No pneumothorax. Told Mr. Small."),
         "[removed] [removed] has a small left effusion. No pneumothorax. Told Mr. [removed]."
     );
+    let findings =
+        "Told the doctor. Small effusion. Told the Dr. No pneumothorax. Small, Phantom, of St Sample's & Co.";
+    assert_eq!(
+        exported(&[attributes[0], attributes[1], "InstitutionName=St Sample's & Co"], findings),
+        "Told the doctor. Small effusion. Told the Dr. No pneumothorax. [removed], [removed], of [removed]."
+    );
 }

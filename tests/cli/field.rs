@@ -136,6 +136,16 @@ fn a_study_stays_whole_when_only_one_image_names_the_issuer() {
 }
 
 #[test]
+fn an_issuer_that_comes_late_takes_neither_a_studys_priors_nor_its_patients_name() {
+    let app = App::new();
+    app.write_film("prior.dcm", &["IssuerOfPatientID=", "PatientName=Synthetic^One"]);
+    app.write_in_study("silent.dcm", &[STUDY, "IssuerOfPatientID=", "PatientName=Synthetic^One"]);
+    app.write_in_study("named.dcm", &[STUDY, "IssuerOfPatientID=NORTH", "PatientName="]);
+    assert_eq!(app.imported(&["prior.dcm", "silent.dcm", "named.dcm"]).listed("patient"), [1, 1]);
+    assert_eq!(app.imported(&["silent.dcm", "named.dcm"]).listed("patient_name"), ["Synthetic^One"]);
+}
+
+#[test]
 fn one_id_with_two_sexes_is_two_flagged_patients() {
     let app = App::new();
     for sex in ["F", "M", "F"] {

@@ -79,24 +79,20 @@ describe("the timeline", () => {
     const { history } = await archive.json<{ history: string[] }>("draft", "SYN-DEMO-4-3");
     assert.ok(history.length > 0);
     assert.equal((await window.texts(".timeline .used")).length, history.length);
-    await eventually(async () => assert.equal((await window.texts(".course circle")).length, 5 * 3));
+    await eventually(async () => assert.equal((await window.texts(".course circle")).length, 6 * 3));
   });
 
   test("an older prior is compared anew, with a flag that a newer one exists", async () => {
     const { window, archive } = session;
     await window.click("", ".timeline li:first-child .tile");
     await window.shows(".change .warning", /newer|more recent/i);
-    const { findings } = await archive.json<{ findings: { verdict: string }[] }>(
-      "compare",
-      "SYN-DEMO-4-1",
-      "SYN-DEMO-4-3",
-    );
+    const { plan } = await archive.json<{ plan: { verdict: string }[] }>("compare", "SYN-DEMO-4-1", "SYN-DEMO-4-3");
     const shown = await window.script(
       `return [...document.querySelectorAll(".verdict")].map((each) => each.classList[1])`,
     );
     assert.deepEqual(
       shown,
-      findings.map(({ verdict }) => verdict),
+      plan.map(({ verdict }) => verdict),
     );
   });
 

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { PNG } from "pngjs";
@@ -33,6 +33,17 @@ describe("the worklist and import", () => {
     await window.shows("dialog [aria-label=Skipped] li", /notes\.txt \S+/);
     await window.shows("dialog [aria-label=Failed] li", /cut\.dcm \S+/);
     await window.click("Done");
+  });
+
+  test("a study that comes again with another date shows the difference, which the reader can take", async () => {
+    const { window, archive } = session;
+    const file = join(filmFolder({ id: "D4", name: "Dunn^Di", study: 4, date: "2024-04-01" }), "0.dcm");
+    await archive.run("import", file);
+    writeFileSync(file, readFileSync(file, "latin1").replaceAll("20240401", "20240402"), "latin1");
+    await window.drop(file);
+    await window.shows("dialog li", /2024-04-01.*2024-04-02/);
+    await window.click("Take the corrections");
+    await window.announces("1 study was corrected");
   });
 
   test("urgent studies come first, then unread ones", async () => {

@@ -73,7 +73,7 @@ export type Commands = {
   delete_patient: { args: { patient: PatientId }, result: null },
 };
 
-export type Action = "viewed" | "drafted" | "confirmed_verdict" | "signed_preliminary" | "signed" | "addended" | "exported" | "trained" | "fetched" | "sent" | "merged" | "unmerged" | "deleted" | "backed_up";
+export type Action = "viewed" | "drafted" | "confirmed_verdict" | "signed_preliminary" | "signed" | "addended" | "exported" | "trained" | "fetched" | "sent" | "merged" | "unmerged" | "deleted" | "backed_up" | "corrected";
 
 export type Addendum = { text: string, author: string, at: string, };
 
@@ -108,7 +108,11 @@ points: Array<[number, number]>, label: string, };
 /**
  * Holds IDs and no names, since it outlives a deleted patient.
  */
-export type AuditEntry = { at: string, actor: string, action: Action, patient_identifier: string | null, study_uid: string | null, };
+export type AuditEntry = { at: string, actor: string, action: Action, patient_identifier: string | null, study_uid: string | null,
+/**
+ * What a correction changed.
+ */
+detail: string | null, };
 
 export type Authentication = "none" | "basic" | "bearer";
 
@@ -421,7 +425,11 @@ paths: Array<string>,
 /**
  * The issuer of a data set's IDs, in place of its folder's name, and of files that name none.
  */
-issuer: string | null, picture: PictureDetails | null, };
+issuer: string | null, picture: PictureDetails | null,
+/**
+ * Corrects the studies that come again with another date, time, order or report.
+ */
+take_corrections: boolean, };
 
 export type ImportSummary = {
 /**
@@ -451,7 +459,15 @@ unidentified: Array<string>, cancelled: boolean,
 /**
  * The last study that gained an image.
  */
-last_study: StudyId | null, };
+last_study: StudyId | null,
+/**
+ * Duplicates that say something else of their study than the archive does. Nothing was changed.
+ */
+corrections: Array<ImportNote>,
+/**
+ * Studies whose correction was taken.
+ */
+corrected: number, };
 
 /**
  * A request that needs the models.

@@ -28,7 +28,9 @@ export function AuditLog() {
               <tr key={index}>
                 <td className="unbroken">{localMoment(at)}</td>
                 <td>{actor}</td>
-                <td className="unbroken">{[capitalised(action.replaceAll("_", " ")), detail].filter(Boolean).join(" ")}</td>
+                <td className="unbroken">
+                  {[capitalised(action.replaceAll("_", " ")), detail].filter(Boolean).join(" ")}
+                </td>
                 <td>{patient_identifier}</td>
                 <td className="quiet">{study_uid}</td>
               </tr>

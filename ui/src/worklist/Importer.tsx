@@ -63,7 +63,9 @@ function Summary({ summary }: { summary: ImportSummary }) {
         <Files title="Skipped" notes={summary.skipped} />
       </DialogBody>
       <footer>
-        {summary.corrections.length > 0 && <button onClick={() => importPaths(useImport.getState().paths, true)}>Take the corrections</button>}
+        {summary.corrections.length > 0 && (
+          <button onClick={() => importPaths(useImport.getState().paths, true)}>Take the corrections</button>
+        )}
         <button className="primary" data-focus onClick={close}>
           Done
         </button>

@@ -25,7 +25,9 @@ export function PictureDialog({ paths }: { paths: string[] }) {
         date: form.date || null,
         view: form.view || null,
       };
-      const summary = await call("import", { request: { paths: paths.slice(0, 1), issuer: null, picture, take_corrections: false } });
+      const summary = await call("import", {
+        request: { paths: paths.slice(0, 1), issuer: null, picture, take_corrections: false },
+      });
       const [problem] = [...summary.failed, ...summary.skipped];
       if (problem) throw new Error(problem.reason);
       await showImported(summary);

@@ -80,9 +80,17 @@ async fn find_instance(database: &mut SqliteConnection, new: &NewImage) -> Resul
 
 async fn add(database: &mut SqliteConnection, new: &NewImage) -> Result<Filed> {
     let (patient, conflict) = match owner_but_for_issuer(database, new).await? {
-        Some(owner) if new.identity.issuer.is_empty() => (owner.id, false),
+        // Moved to the issuer's patient, the study would lose its priors.
+        Some(owner) if new.identity.issuer.is_empty() || has_other_studies(database, owner.id).await? => {
+            (owner.id, false)
+        }
         Some(owner) => {
             let (patient, conflict) = find_or_add_patient(database, new).await?;
+            let taker: Patient = sqlx::query_as("SELECT * FROM patient_records WHERE patient = ?")
+                .bind(patient)
+                .fetch_one(&mut *database)
+                .await?;
+            complete_patient(database, &taker, &owner.identity).await?;
             hand_over(database, &new.study.uid, owner.id, patient).await?;
             (patient, conflict)
         }
@@ -141,6 +149,11 @@ async fn owner_but_for_issuer(database: &mut SqliteConnection, new: &NewImage) -
     let [owner] = &owners[..] else { return Ok(None) };
     let one_is_silent = owner.identity.issuer.is_empty() != new.identity.issuer.is_empty();
     Ok((one_is_silent && could_be_same(&owner.identity, &new.identity)).then(|| owner.clone()))
+}
+
+async fn has_other_studies(database: &mut SqliteConnection, patient: PatientId) -> Result<bool> {
+    let query = sqlx::query_scalar("SELECT count(*) > 1 FROM studies WHERE imported_as = ?1 OR patient = ?1");
+    Ok(query.bind(patient).fetch_one(database).await?)
 }
 
 /// Gives a study to the patient that its issuer names, unless a reader's merge has placed it. A patient who is left with

@@ -71,13 +71,17 @@ impl Past<'_> {
             (Some(before), Call::Present) if overlap(before, now.entry) => {
                 let verdict = Progression::ALL.into_iter().zip(judged?).find(|(_, probability)| *probability > 0.5);
                 let same_zones = finding == Finding::Opacity && zone_steps().all(|step| step.abs() < SAME_ZONE);
-                match verdict.map(|(verdict, _)| verdict) {
+                let has_spread =
+                    now.entry.side == Some(Side::Both) && before.side.is_some_and(|side| side != Side::Both);
+                let change = match verdict.map(|(verdict, _)| verdict) {
                     Some(Progression::Worsened) => (!fell).then_some(Change::Worsened),
                     Some(Progression::Improved) => (!rose).then_some(Change::Improved),
                     _ if whitened >= OPACITY_STEP => worse.then_some(Change::Worsened),
                     _ if whitened <= -OPACITY_STEP => better.then_some(Change::Improved),
                     verdict => (verdict.is_some() || same_zones).then_some(Change::Unchanged),
-                }
+                };
+                // The other side was not there to be unchanged or to improve.
+                change.filter(|&change| change == Change::Worsened || !has_spread)
             }
             _ => None,
         }

@@ -146,7 +146,7 @@ impl Reported {
 /// A written report as the pieces that would prompt it, each with its text. A sentence that no piece would admit, such as
 /// one with two findings or a tube, is left out: a decoder that learned it would only be refused.
 pub fn pieces_of(report: &Report) -> Vec<(Piece, String)> {
-    let reported = Reported::read(&format!("{}\n{}", report.findings, report.impression));
+    let reported = Reported::read(&format!("{}\n\n{}", report.findings, report.impression));
     let is_shown = |finding| reported.described(finding).is_some();
     let absent: Vec<_> = crate::GRAVEST_FIRST.into_iter().filter(|&finding| !is_shown(finding)).collect();
     let sentences = |section: &str| -> Vec<String> {

@@ -17,6 +17,12 @@ const DANGLING: &[&str] = &[
 /// Words with which no statement begins.
 #[rustfmt::skip]
 const CONTINUING: &[&str] = &["and", "are", "has", "have", "identified", "is", "nor", "of", "or", "seen", "was", "were"];
+/// Words with which a finding is stated.
+#[rustfmt::skip]
+const DESCRIBING: &[&str] = &[
+    "bilateral", "large", "left", "mild", "minimal", "moderate", "new", "persistent", "right", "severe", "small", "stable",
+    "tiny", "trace", "unchanged",
+];
 /// Words with which most statements begin.
 const OPENING: &[&str] = &["no", "the", "there"];
 
@@ -35,6 +41,11 @@ pub(crate) fn is_wrapped(line: &str, sentence: &str, after: &str) -> bool {
     let is_answer = line.strip_suffix(last).is_some_and(|start| start.trim_end().ends_with([':', '-', '?', '=']));
     if line.ends_with([',', ':', '/']) || is_among(DANGLING, last) && !is_answer || is_among(CONTINUING, first) {
         return true;
+    }
+    // A finding that is sized or placed is a statement of its own, and no further item under a denial.
+    let denies = sentence.split_whitespace().any(|word| is_among(&["no", "not", "without"], word));
+    if denies && is_among(DESCRIBING, first) {
+        return false;
     }
     let has_both_cases =
         line.contains(char::is_lowercase) && sentence.trim_start().starts_with(|it: char| !it.is_lowercase());

@@ -72,7 +72,7 @@ impl Corpus {
                     source.composed = true;
                 }
                 let stated = || {
-                    let statements = scoring::statements(&whole_text(&report));
+                    let statements = scoring::statements(&paragraphs(&report));
                     statements.into_iter().filter(|it| it.present).map(|it| it.finding).collect()
                 };
                 let findings = match &labelled {
@@ -83,7 +83,7 @@ impl Corpus {
                     Some(_) => Some(study.labelled(Finding::Opacity)),
                     None => findings
                         .as_ref()
-                        .map(|_| Reported::read(&whole_text(&report)).described(Finding::Opacity).is_some()),
+                        .map(|_| Reported::read(&paragraphs(&report)).described(Finding::Opacity).is_some()),
                 };
                 before = labelled;
                 index_of.insert(study.study_id.as_str(), self.cases.len());
@@ -179,7 +179,7 @@ impl Case {
     /// What its report says or, where that was composed, its labels.
     pub fn reported(&self) -> Option<Reported> {
         match self.study.has_report() {
-            true => Some(Reported::read(&whole_text(&self.report))),
+            true => Some(Reported::read(&paragraphs(&self.report))),
             false => self.findings.as_ref().map(|_| Reported::of_labels(|finding| self.shows(finding) == Some(true))),
         }
     }
@@ -195,6 +195,11 @@ impl Case {
 
 pub fn whole_text(report: &Report) -> String {
     format!("{} {}", report.findings, report.impression).trim().to_owned()
+}
+
+/// For the labeller, so that a denial with no full stop does not reach into the Impression.
+fn paragraphs(report: &Report) -> String {
+    format!("{}\n\n{}", report.findings, report.impression)
 }
 
 fn is_frontal(study: &Study) -> bool {

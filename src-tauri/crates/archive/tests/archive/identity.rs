@@ -18,7 +18,7 @@ async fn files_with_no_id_are_never_pooled() {
     let nobody = person("", "Sample^Alma");
     let (one, other) = (archive.add(&nobody, "a").await, archive.add(&nobody, "b").await);
     assert_ne!(one.patient, other.patient);
-    assert_eq!(archive.file(&nobody, study("a"), "pixels of a").await, Filed::Duplicate);
+    assert!(matches!(archive.file(&nobody, study("a"), "pixels of a").await, Filed::Redescribed(_)));
 }
 
 #[tokio::test]
@@ -47,7 +47,7 @@ async fn a_nameless_patient_takes_the_first_name_and_no_second() {
     assert_eq!(archive.add(&person("7", "Sample^Alma"), "b").await.patient, nameless.patient);
     assert_ne!(archive.add(&person("7", "Specimen^Boris"), "c").await.patient, nameless.patient);
     assert_eq!(archive.search(words("alma")).await, ["b", "a"]);
-    assert_eq!(archive.file(&person("7", ""), study("a"), "pixels of a").await, Filed::Duplicate);
+    assert!(matches!(archive.file(&person("7", ""), study("a"), "pixels of a").await, Filed::Redescribed(_)));
 }
 
 #[tokio::test]

@@ -56,7 +56,7 @@ async fn the_database_itself_refuses_to_change_what_is_signed() {
         "DELETE FROM addenda",
         "DELETE FROM studies",
         "UPDATE audit SET actor = 'Someone'",
-        "REPLACE INTO audit SELECT id, at, 'Someone', action, NULL, NULL FROM audit",
+        "REPLACE INTO audit SELECT id, at, 'Someone', action, NULL, NULL, NULL FROM audit",
         "DELETE FROM audit",
     ] {
         let refusal = sqlx::query(sql).execute(&mut raw).await.expect_err(sql).to_string();

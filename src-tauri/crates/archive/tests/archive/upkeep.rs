@@ -45,7 +45,7 @@ async fn the_doctor_finds_damaged_files_and_importing_again_mends_them() {
     assert_eq!(copied, Copied { files: 1, damaged: 2 });
 
     for uid in damaged {
-        assert_eq!(archive.file(&alma, study(&uid), &format!("pixels of {uid}")).await, Filed::Duplicate);
+        assert!(matches!(archive.file(&alma, study(&uid), &format!("pixels of {uid}")).await, Filed::Redescribed(_)));
     }
     assert!(archive.check(|_, _| ()).await.unwrap().is_sound());
 }

@@ -73,5 +73,5 @@ pub(super) fn word_pattern(word: &str) -> String {
 pub(super) fn number_pattern(number: &str) -> String {
     let plain = Plain::of(number).text;
     let letters = plain.chars().filter(|letter| letter.is_alphanumeric()).map(String::from);
-    letters.collect::<Vec<_>>().join("[-_./:# ]{0,2}")
+    format!("{}|{}", regex::escape(&plain), letters.collect::<Vec<_>>().join("[-_./:#'&,+ ]{0,3}"))
 }

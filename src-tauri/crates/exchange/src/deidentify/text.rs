@@ -46,7 +46,7 @@ const NEARBY: usize = 8;
 const REMOVED: &str = "[removed]";
 
 /// What follows one of these is a name.
-const TITLES: [&str; 6] = ["dr", "doctor", "miss", "mr", "mrs", "ms"];
+const TITLES: [&str; 9] = ["dr", "dr.", "doctor", "miss", "mr", "mr.", "mrs", "mrs.", "ms"];
 
 pub struct Scrubber {
     known: Vec<Known>,
@@ -110,15 +110,15 @@ impl Scrubber {
         hits.sort_by_key(|(hit, _)| hit.start);
         let is_name = |at: usize| {
             let (hit, known) = &hits[at];
-            let before = plain.text[..hit.start].trim_end_matches([' ', '.']);
+            let before = plain.text[..hit.start].trim_end_matches(' ');
             let is_beside = |(other, its): &(Range<usize>, &Known)| {
                 let between = plain.text.get(hit.end.min(other.end)..hit.start.max(other.start));
                 !its.is_clinical
                     && its.name == known.name
-                    && between.is_some_and(|it| [" ", "^", "_", "-"].contains(&it))
+                    && between.is_some_and(|it| [" ", ", ", ",", "^", "_", "-"].contains(&it))
             };
-            let is_titled =
-                before.rsplit(|letter: char| !letter.is_alphabetic()).next().is_some_and(|word| TITLES.contains(&word));
+            let is_titled = before.rsplit([' ', '(']).next().is_some_and(|word| TITLES.contains(&word))
+                && !scoring::reassures(&plain.text[hit.clone()]);
             !known.is_clinical
                 || is_titled
                 || hits[at.saturating_sub(NEARBY)..].iter().take(2 * NEARBY + 1).any(is_beside)

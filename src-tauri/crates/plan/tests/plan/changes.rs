@@ -31,6 +31,8 @@ fn a_change_is_told_only_when_sight_and_protrans_both_bear_it_out() {
         (&plain, &plain, SAME, Some(Change::Unchanged)),
         (&plain, &plain, UNSURE, None),
         (&effusion(0.8, Side::Right), &plain, SAME, None),
+        (&plain, &effusion(0.8, Side::Both), SAME, None),
+        (&plain, &effusion(0.9, Side::Both), WORSE, Some(Change::Worsened)),
     ];
     for (number, (prior, current, odds, expected)) in cases.into_iter().enumerate() {
         assert_eq!(change(&current.after(prior, None, odds), Finding::Effusion), expected, "case {number}");

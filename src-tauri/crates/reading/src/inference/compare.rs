@@ -67,6 +67,9 @@ impl Inference {
         }
         let standing = Finding::TRACKED.into_iter().filter_map(|finding| {
             let judged = judgements.iter().find(|judgement| judgement.finding == finding);
+            // The plan's opacity may be called by either name, whichever ProTrans maps it under.
+            let has_opacity = plan.iter().any(|row| row.finding == finding.on_film() && row.in_current);
+            let judged = judged.filter(|it| it.row(&plan).is_some() || !has_opacity);
             let judged = judged.map(|it| offered(it.row(&plan).map_or(it.verdict, |row| row.verdict), prior, current));
             Some((finding, confirmed_verdict(&confirmed, prior, current, finding).or(judged)?))
         });

@@ -17,12 +17,15 @@ use super::worker::Ticket;
 use crate::models::follows_plan;
 use crate::timeline::{Timeline, order};
 use crate::{
-    BodyPart, ErrorCode, Inference, ModelRole, Place, PlanRow, Result, Status, StudyId, Subject, TimelineEntry,
-    TrackedFinding, Verdict,
+    BodyPart, Inference, ModelRole, Place, PlanRow, Result, Status, StudyId, Subject, TimelineEntry, TrackedFinding,
+    Verdict,
 };
 
 /// A stored plan of a pair is made anew when one of this many priors changes. No model reads more.
 const KEYED_PRIORS: usize = 16;
+
+/// Ends a sentence even where the reader left out its full stop, so that no denial reaches into an addendum.
+const PARAGRAPH: &str = "\n\n";
 
 /// The models that make a plan.
 pub(super) struct Planners {
@@ -61,9 +64,8 @@ impl<'a> Chart<'a> {
         for entry in
             timeline.entries.iter().filter(|entry| !matches!(entry.study.status, Status::Unread | Status::Draft))
         {
-            let signed = signed_text(archive, entry).await?;
-            reports
-                .extend(signed.map(|report| (entry.study.id, format!("{}\n{}", report.findings, report.impression))));
+            let signed = signed_text(archive, entry, PARAGRAPH).await?;
+            reports.extend(signed.map(|report| (entry.study.id, report.findings + PARAGRAPH + &report.impression)));
         }
         Ok(Chart { timeline, reports })
     }
@@ -163,10 +165,7 @@ impl Inference {
     ) -> Result<Before> {
         let account = self.read(ticket, models, chart, &Case::new(chart.timeline, prior, false)).await?.reading.account;
         let judgements = match &models.change {
-            Some(model) => match self.judgements(ticket, model, prior, current).await {
-                Err(error) if error.code() == ErrorCode::ModelUnavailable => Vec::new(),
-                judgements => judgements?,
-            },
+            Some(model) => self.judgements(ticket, model, prior, current).await?,
             None => Vec::new(),
         };
         // Where the order is unknown, no direction of change is offered.

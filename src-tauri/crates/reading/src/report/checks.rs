@@ -29,7 +29,7 @@ impl Reports {
                 checks.push(check(CheckKind::StaleDraft, message));
             }
         }
-        let body = format!("{}\n{}", text.findings, text.impression);
+        let body = format!("{}\n\n{}", text.findings, text.impression);
         checks.extend(PROMPT.find_iter(&body).map(|prompt| {
             check(CheckKind::UnfilledPrompt, format!("The prompt {} has not been filled in.", prompt.as_str()))
         }));

@@ -16,11 +16,15 @@ struct Forms {
     background: Regex,
     /// An answer that does nothing but deny. `place` says where.
     denial: Regex,
+    /// An answer that says no more than that the place is normal.
+    all_clear: Regex,
     unanswered: Regex,
 }
 
 static FORMS: LazyLock<Forms> = LazyLock::new(|| Forms {
-    next_item: compile(r"(?:[,;|]|: ?(?:no|none|yes|absent|present)) (?<heading>[a-z][a-z /]{2,30}:)"),
+    next_item: compile(
+        r"(?:[,;|]|: ?(?:no|none|yes|absent|present)) (?<heading>[a-z][a-z /]{2,30}:)| (?<section>(?:findings?|impression):)",
+    ),
     mark: compile(r":(?: |$)|:\b(?<word>[a-z])|[?=]|\.{3,}| (?u:[-–—]) "),
     unticked: compile(r"^(?:[-*] )?(?:\[ ?\]|\( \)|(?u:☐))"),
     background: compile(r"^(?:clinical \w+|indications?|history|reason(?: for \w+)?|question)$"),
@@ -29,15 +33,21 @@ static FORMS: LazyLock<Forms> = LazyLock::new(|| Forms {
         r"(?: seen| identified| present| visible| visualized| evident| detected| significant)?",
         r"(?<place>(?: on the)? (?:left|right|bilaterally))?$"
     )),
+    all_clear: compile(
+        r"^(?:(?:the|both) )?(?:(?:lungs|lung fields|pleural spaces) )?(?:are |is )?(?:clear|normal|unremarkable)$",
+    ),
     unanswered: compile(r"^(?:|n/?a|not (?:assessed|evaluated|applicable)|\[(?u:.*)\]|_+|yes ?/ ?no)$"),
 });
 
 /// `sentence` is in lower case, with single spaces. One that is no such item comes back as it is.
 pub(super) fn as_prose(sentence: &str) -> Vec<String> {
     let (mut prose, mut start) = (Vec::new(), 0);
-    while let Some(heading) = FORMS.next_item.captures_at(sentence, start).and_then(|found| found.name("heading")) {
+    while let Some(heading) =
+        FORMS.next_item.captures_at(sentence, start).and_then(|found| found.name("heading").or(found.name("section")))
+    {
         let (item, rest) = (&sentence[start..heading.start()], heading.start());
-        if !item.contains(':') {
+        // "Effusion, edema: no" is one item, and "Large effusion, edema: no" two.
+        if !item.contains(':') && mentions_any(heading.as_str()) && !CUES.claim_opening.is_match(item) {
             break;
         }
         prose.extend(item_as_prose(item));
@@ -87,7 +97,7 @@ fn answered(heading: &str, answer: &str) -> String {
     if is_named_again {
         let sides = [&CUES.left, &CUES.right].into_iter().filter_map(|cue| cue.find(heading)).map(|side| side.as_str());
         [answer].into_iter().chain(sides).collect::<Vec<_>>().join(" ")
-    } else if CUES.normal.is_match(answer) && !mentions_any(answer) && !CUES.denial_before.is_match(answer) {
+    } else if FORMS.all_clear.is_match(answer) {
         format!("no {heading}")
     } else {
         format!("{heading} {answer}")

@@ -22,7 +22,7 @@ impl DraftingEngine for FromReport {
                 let _ = write!(text, "\n{}", image.file);
             }
             for prior in &case.priors {
-                let report = signed_text(archive, prior).await?.unwrap_or_default();
+                let report = signed_text(archive, prior, " ").await?.unwrap_or_default();
                 let _ = write!(text, "\n{}", serde_json::json!([report.findings, report.impression]));
             }
             Ok(format!("{DIGEST_PREFIX}{}", FileHash::of(text.as_bytes())))
@@ -45,7 +45,7 @@ impl DraftingEngine for FromReport {
                        reads only that.";
         Box::pin(async move {
             let Some(latest) = case.priors.last() else { return Ok(Vec::new()) };
-            let unreported = signed_text(archive, latest).await?.is_none();
+            let unreported = signed_text(archive, latest, " ").await?.is_none();
             Ok(Vec::from_iter(unreported.then(|| Warning::new(WarningKind::HistoryIncomplete, message))))
         })
     }
@@ -56,7 +56,7 @@ async fn write(inference: &Inference, ticket: &Ticket, model: &ModelFolder, case
     let Case { current, priors, .. } = case;
     let (mut history, mut prior) = (Vec::new(), PriorReport::default());
     for entry in priors.iter().rev() {
-        if let Some(report) = signed_text(&inference.archive, entry).await?
+        if let Some(report) = signed_text(&inference.archive, entry, " ").await?
             && inference.refusal(ticket, entry.image()).await?.is_none()
         {
             (history, prior) = (vec![entry.study.id], report);

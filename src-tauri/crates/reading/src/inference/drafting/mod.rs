@@ -145,7 +145,11 @@ pub(super) fn day(entry: &TimelineEntry) -> Option<i64> {
 
 /// What was last signed for a study, with its addenda after the impression, or as its source has corrected it.
 /// Unsigned text is never read.
-pub(super) async fn signed_text(archive: &Archive, entry: &TimelineEntry) -> Result<Option<PriorReport>> {
+pub(super) async fn signed_text(
+    archive: &Archive,
+    entry: &TimelineEntry,
+    between: &str,
+) -> Result<Option<PriorReport>> {
     let mut stored = archive.report(entry.study.id).await?;
     let report = stored.signed.pop().map(|signed| {
         let mut report =
@@ -153,7 +157,7 @@ pub(super) async fn signed_text(archive: &Archive, entry: &TimelineEntry) -> Res
         for addendum in &stored.addenda {
             match addendum.text.strip_prefix(archive::CORRECTED_REPORT) {
                 Some(whole) => report = PriorReport { findings: whole.to_owned(), impression: String::new() },
-                None => report.impression = format!("{} {}", report.impression, addendum.text),
+                None => report.impression = [&report.impression, between, &addendum.text].concat(),
             }
         }
         report

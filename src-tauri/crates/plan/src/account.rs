@@ -4,7 +4,7 @@ use dataset::{Finding, Side, Zone};
 use serde::{Deserialize, Serialize};
 use sight::{ByLung, Call, Observation, Part, Place, logit, sigmoid};
 
-use crate::{Entry, Extent, GRAVEST_FIRST};
+use crate::{Entry, Extent, GRAVEST_FIRST, Span};
 
 /// A zone this opaque is reported whatever the label's probability, since a reader would see it.
 const PLAINLY_OPAQUE: f32 = 0.5;
@@ -51,7 +51,7 @@ impl Account {
             let seen = film.finding(finding)?;
             let evidence = logit(seen.probability);
             let probability = sigmoid(evidence + correction(finding));
-            let entry = Entry { side: seen.side, zone: seen.zone, ..Entry::of(finding) };
+            let entry = Entry { side: seen.side, zone: seen.zone.map(Span::from), ..Entry::of(finding) };
             let call = Call::of(probability, seen.threshold);
             Some(Sighting { entry, call, probability, evidence, places: places_of(entry) })
         };
@@ -119,7 +119,7 @@ impl Sighting {
         let side_of = |lung: Part| if lung == Part::RightLung { Side::Right } else { Side::Left };
         self.entry.side = spans.iter().map(|&(lung, ..)| side_of(lung)).reduce(Side::joined);
         self.entry.zone =
-            Zone::ALL.into_iter().find(|&zone| spans.iter().all(|&(_, first, last)| [first, last] == [zone; 2]));
+            Span::all().find(|&span| spans.iter().all(|&(_, first, last)| Span::new(first, last) == Some(span)));
         self.entry.extent = (worst(zones) >= DENSE).then_some(Extent::Large);
         self.places = spans.into_iter().map(|(lung, first, last)| Place::zones(lung, first, last)).collect();
     }
@@ -149,9 +149,9 @@ pub(crate) fn places_of(Entry { finding, side, zone, .. }: Entry) -> Vec<Place> 
     let (side, zone) = match finding {
         Finding::Cardiomegaly => return vec![Place::whole(Part::Heart)],
         Finding::Edema => (None, None),
-        Finding::Effusion => (side, Some(Zone::Lower)),
+        Finding::Effusion => (side, Some(Zone::Lower.into())),
         _ => (side, zone),
     };
-    let place = |&lung: &Part| zone.map_or(Place::whole(lung), |zone| Place::zones(lung, zone, zone));
+    let place = |&lung: &Part| zone.map_or(Place::whole(lung), |zone| Place::zones(lung, zone.first, zone.last));
     Part::lungs_on(side).iter().map(place).collect()
 }

@@ -9,7 +9,7 @@ use crate::{Account, Entry, Reported, Sighting};
 /// The rise in a film's own log-odds that sets a new finding apart from one that merely crossed its threshold.
 const CLEAR_STEP: f32 = 1.2;
 /// Opacity has grown or shrunk once the six zones' sum has moved this far, and is unchanged while no zone has moved this far.
-const OPACITY_STEP: f32 = 0.6;
+const OPACITY_STEP: f32 = 0.5;
 const SAME_ZONE: f32 = 0.15;
 const SAME_RATIO: f32 = 0.02;
 
@@ -102,5 +102,5 @@ impl Past<'_> {
 fn overlap(one: Entry, other: Entry) -> bool {
     let opposite =
         matches!((one.side, other.side), (Some(Side::Left), Some(Side::Right)) | (Some(Side::Right), Some(Side::Left)));
-    !opposite && one.zone.zip(other.zone).is_none_or(|(one, other)| one == other)
+    !opposite && one.zone.zip(other.zone).is_none_or(|(one, other)| one.overlaps(other))
 }

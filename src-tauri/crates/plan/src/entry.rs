@@ -1,6 +1,8 @@
-use dataset::{Finding, Side, Zone};
+use dataset::{Finding, Side};
 use scoring::Change;
 use serde::{Deserialize, Serialize};
+
+use crate::Span;
 
 /// What a plan can hold. A film does not tell consolidation from pneumonia, so both are opacity.
 pub const GRAVEST_FIRST: [Finding; 6] = [
@@ -25,7 +27,7 @@ pub enum Extent {
 pub struct Entry {
     pub finding: Finding,
     pub side: Option<Side>,
-    pub zone: Option<Zone>,
+    pub zone: Option<Span>,
     pub extent: Option<Extent>,
     pub change: Option<Change>,
     /// It is worded as possible.
@@ -49,7 +51,9 @@ impl Entry {
         let side = self.side.filter(|_| [Atelectasis, Effusion, Opacity, Pneumothorax].contains(&self.finding));
         Entry {
             side,
-            zone: self.zone.filter(|_| side.is_some() && has(&[Atelectasis, Opacity])),
+            zone: self
+                .zone
+                .filter(|zone| side.is_some() && (has(&[Opacity]) || has(&[Atelectasis]) && zone.single().is_some())),
             extent: self.extent.filter(|_| has(&[Effusion, Opacity])),
             hedged: self.hedged && self.is_present(),
             ..self

@@ -10,6 +10,7 @@ mod entry;
 mod piece;
 mod plan;
 mod reading;
+mod span;
 mod wording;
 
 pub use account::{Account, Sighting};
@@ -19,3 +20,4 @@ pub use piece::{Heart, Piece, RATIO};
 pub use plan::{Plan, Planned};
 pub use reading::{Reported, pieces_of};
 pub use scoring::Change;
+pub use span::Span;

@@ -74,7 +74,8 @@ impl Piece {
                 Some(entry.finding.name()),
                 entry.hedged.then_some("possible"),
                 entry.side.map(|side| side.name()),
-                entry.zone.map(|zone| zone.name()),
+                entry.zone.map(|zone| zone.first.name()),
+                entry.zone.filter(|zone| zone.single().is_none()).map(|zone| zone.last.name()),
                 entry.extent.map(|extent| if extent == Extent::Small { "small" } else { "large" }),
                 entry.change.map(Change::name),
             ]

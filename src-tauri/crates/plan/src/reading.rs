@@ -8,7 +8,7 @@ use regex::{Regex, RegexBuilder};
 use scoring::Change;
 
 use crate::piece::invents;
-use crate::{Entry, Extent, Heart, Piece, RATIO};
+use crate::{Entry, Extent, Heart, Piece, RATIO, Span};
 
 struct Cues {
     zones: [Regex; 3],
@@ -77,7 +77,7 @@ fn claims_of_sentence(sentence: &str) -> Vec<Claim> {
         entry: Entry {
             finding: statement.finding.on_film(),
             side: statement.side,
-            zone: if let [(zone, _)] = zones[..] { Some(zone) } else { None },
+            zone: zones.first().zip(zones.last()).and_then(|(first, last)| Span::new(first.0, last.0)),
             extent: extents.iter().find(|(_, cue)| cue.is_match(sentence)).map(|(extent, _)| *extent),
             change: statement.change,
             hedged: CUES.hedge.is_match(own_words),

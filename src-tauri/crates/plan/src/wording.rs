@@ -1,10 +1,10 @@
 //! A plain wording for every piece. It is what a decoder learns from where there are no written reports, and what keeps
 //! it able to word the findings that a site's own reports lack.
 
-use dataset::{Finding, Side, Zone};
+use dataset::{Finding, Side};
 use scoring::Change;
 
-use crate::{Entry, Extent, GRAVEST_FIRST, Heart, Piece, RATIO};
+use crate::{Entry, Extent, GRAVEST_FIRST, Heart, Piece, RATIO, Span};
 
 impl Piece {
     pub fn plain_wording(&self) -> String {
@@ -71,7 +71,7 @@ fn every_entry(finding: Finding) -> Vec<Entry> {
     }
     let changes = if finding == Finding::Cardiomegaly { &[Change::Unchanged][..] } else { &Change::ALL };
     let mut entries = Vec::new();
-    for (side, zone) in or_unknown(Side::ALL).flat_map(|side| or_unknown(Zone::ALL).map(move |zone| (side, zone))) {
+    for (side, zone) in or_unknown(Side::ALL).flat_map(|side| or_unknown(Span::all()).map(move |zone| (side, zone))) {
         for (extent, change) in or_unknown([Extent::Small, Extent::Large])
             .flat_map(|it| or_unknown(changes).map(move |change| (it, change.copied())))
         {
@@ -124,8 +124,10 @@ fn in_brief(entry: Entry) -> String {
 fn in_full(entry: Entry) -> String {
     let place = match (entry.side.filter(|_| is_in_lung(entry.finding)), entry.zone) {
         (None, _) => return in_brief(entry),
+        (Some(Side::Both), Some(zone)) if zone.single().is_none() => format!("in the {zone} zones of both lungs"),
         (Some(Side::Both), Some(zone)) => format!("in both {zone} zones"),
         (Some(Side::Both), None) => "in both lungs".to_owned(),
+        (Some(side), Some(zone)) if zone.single().is_none() => format!("in the {side} {zone} zones"),
         (Some(side), Some(zone)) => format!("in the {side} {zone} zone"),
         (Some(side), None) => format!("in the {side} lung"),
     };

@@ -78,6 +78,16 @@ fn the_heart_is_never_worded_against_its_ratio() {
 }
 
 #[test]
+fn an_opacity_is_placed_in_one_zone_or_two_and_else_in_its_lung() {
+    let place =
+        |right, left| worded(&Film::normal().zones(right, left).alone())[0].split('.').next().unwrap().to_owned();
+    assert_eq!(place([0.6, 0.5, 0.1], [0.0; 3]), "Opacity in the right upper and middle zones");
+    assert_eq!(place([0.1, 0.5, 0.6], [0.0, 0.5, 0.5]), "Opacity in the middle and lower zones of both lungs");
+    assert_eq!(place([0.0; 3], [0.6, 0.1, 0.6]), "Opacity in the left lung");
+    assert_eq!(place([0.6, 0.5, 0.1], [0.0, 0.0, 0.6]), "Opacity in both lungs");
+}
+
+#[test]
 fn a_pneumothorax_that_the_map_does_not_place_has_no_side() {
     let first = |side| worded(&Film::normal().with(Finding::Pneumothorax, 0.4, side, None).alone())[0].clone();
     assert!(first(Side::Left).starts_with("Possible left pneumothorax."));

@@ -264,7 +264,7 @@ pub(super) fn subject(entry: Option<Entry>, places: &[sight::Place], outlines: &
     Subject {
         finding: entry.map(|entry| entry.finding.to_string()),
         side: entry.and_then(|entry| Some(entry.side?.to_string())),
-        zone: entry.and_then(|entry| Some(entry.zone?.to_string())),
+        zone: entry.and_then(|entry| Some(entry.zone?.single()?.to_string())),
         change: entry.and_then(|entry| Some(entry.change?.name().to_owned())),
         region: places.iter().map(|&place| outlines.region(place)).filter(|polygon| !polygon.is_empty()).collect(),
         places: places.iter().map(place).collect(),

@@ -4,7 +4,7 @@ use anyhow::Result;
 use console::Term;
 use reading::{Authentication, PacsCredentials, PacsServer, Retrieval, Workstation};
 
-use crate::cli::output::{Format, table, word};
+use crate::cli::output::{Format, note, table, word};
 
 /// Add a server, or replace the one of this name
 ///
@@ -56,7 +56,11 @@ impl Add {
             timeout_seconds: self.timeout,
             send_reports: self.send_reports,
         };
+        let has_secret = credentials.is_some();
         workstation.pacs.save_server(server, credentials).await?;
+        if has_secret {
+            note("Warning: the password or token is stored unencrypted, in a file that only your account can read.");
+        }
         list(workstation, format).await
     }
 }

@@ -51,14 +51,19 @@ fn a_newer_format_and_cut_weights_are_refused() {
     let folder = written();
     let weights = folder.path().join("model.safetensors");
     let whole = fs::read(&weights).unwrap();
-    for length in [whole.len() - 1, 100, 3] {
-        fs::write(&weights, &whole[..length]).unwrap();
-        let error = ModelFolder::open(folder.path()).unwrap().tensors().unwrap_err();
-        assert!(error.to_string().contains("model.safetensors is damaged"), "{error}");
+    let config = fs::read_to_string(folder.path().join("config.json")).unwrap();
+    // Without a checksum, as in format 1, the cut is found when the tensors are read.
+    for config in [config.clone(), config.replace("weights_sha256", "unread")] {
+        fs::write(folder.path().join("config.json"), config).unwrap();
+        for length in [whole.len() - 1, 100, 3] {
+            fs::write(&weights, &whole[..length]).unwrap();
+            let error = ModelFolder::open(folder.path()).and_then(|model| model.tensors()).unwrap_err();
+            assert!(error.to_string().contains("model.safetensors is damaged"), "{error}");
+        }
     }
 
     fs::write(folder.path().join("config.json"), r#"{"format_version": 3, "anything": "else"}"#).unwrap();
-    assert!(matches!(ModelFolder::open(folder.path()), Err(Error::NewerFormat { found: 2, known: 1 })));
+    assert!(matches!(ModelFolder::open(folder.path()), Err(Error::NewerFormat { found: 3, known: 2 })));
 }
 
 #[test]

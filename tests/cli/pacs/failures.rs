@@ -133,3 +133,28 @@ fn pages_are_followed_to_their_end_and_a_page_that_is_no_answer_is_an_error() {
     app.sign_as_normal(CURRENT);
     says(app.json(1, &["pacs", "send", "pacs", CURRENT])[0]["problem"].clone(), "does not confirm");
 }
+
+#[test]
+fn a_server_with_fuzzy_matching_and_no_wildcards_is_searched_and_what_it_has_already_counts_as_sent() {
+    let app = App::new();
+    let study = |number: u32, name: &str| json!({"0020000D": {"vr": "UI", "Value": [format!("2.25.{number}")]}, "00100010": {"vr": "PN", "Value": [{"Alphabetic": name}]}});
+    let server = web_server(move |request| match request {
+        _ if request.starts_with("POST") => (
+            "409 Conflict",
+            json!({"00081198": {"vr": "SQ", "Value": [{"00081197": {"vr": "US", "Value": [45070]}}]}}).to_string(),
+        ),
+        _ if request.contains("00100010=Sam&fuzzymatching=true") && request.contains("offset=0") => {
+            ("200 OK", json!([study(1, "Sample^Alma"), study(2, "Synthetic^Sam")]).to_string())
+        }
+        _ if request.contains("00100010=Nobody&fuzzymatching") => ("400 Bad Request", String::new()),
+        _ => ("204 No Content", String::new()),
+    });
+    app.add_server(0, &server, &[], "");
+    let found = |name| app.json(0, &["pacs", "search", "pacs", "--name", name])["studies"].take();
+    assert_eq!(column(&found("Sam"), "study"), ["2.25.1"]);
+    assert_eq!(found("Nobody"), json!([]));
+
+    app.run(0, &["import", &app.film(3, "20250101", &[])]);
+    app.sign_as_normal(CURRENT);
+    assert_eq!(app.json(0, &["pacs", "send", "pacs", CURRENT])[0]["sent"], true);
+}

@@ -20,6 +20,8 @@ use super::{Arrival, Error, Listing, Matches, Pacs, Query, Result, Sink, checked
 use crate::dicom::Instance;
 
 const PAGE: usize = 100;
+/// Azure's reason for refusing an object that it has.
+const ALREADY_STORED: u16 = 45070;
 const JSON: &str = "application/dicom+json";
 /// As it is stored: left to itself, a server decompresses.
 const ANY_DICOM: &str = r#"multipart/related; type="application/dicom"; transfer-syntax=*"#;
@@ -79,7 +81,10 @@ impl Web {
         // Written out, since the HTTP client would escape commas and wildcards too.
         let asked = asked.iter().map(|(tag, _)| name(*tag)).collect::<Vec<_>>().join(",");
         let plain: String = plain.iter().map(|(tag, value)| format!("&{}={value}", name(*tag))).collect();
-        let request = self.get(&format!("{path}?offset={offset}&limit={limit}&includefield={asked}{plain}"), JSON);
+        let is_fuzzy = |(tag, name): &Key| *tag == tags::PATIENT_NAME && !name.is_empty() && !name.contains('*');
+        let fuzzy = if keys.iter().any(is_fuzzy) { "&fuzzymatching=true" } else { "" };
+        let request =
+            self.get(&format!("{path}?offset={offset}&limit={limit}&includefield={asked}{plain}{fuzzy}"), JSON);
         let response = request.query_pairs(escaped.iter().map(|(tag, value)| (name(*tag), value))).call()?;
         match successful(response)?.body_mut().read_to_vec()?.trim_ascii() {
             [] => Ok(Vec::new()),
@@ -129,15 +134,22 @@ impl Pacs for Web {
     fn find_studies(&self, query: &Query) -> Result<Matches> {
         let keys = query.keys();
         let (found, more) = self.search("studies", &keys, tags::STUDY_INSTANCE_UID, query.limit)?;
-        let loose: Vec<Key> = keys.iter().map(|(tag, value)| (*tag, value.replace(needs_escape, "*"))).collect();
-        let matches_everyone = |(_, value): &Key| value.contains('*') && !value.contains(char::is_alphanumeric);
-        if !found.is_empty() || loose == keys || loose.iter().any(matches_everyone) {
+        if !found.is_empty() {
             return Ok(query.narrow(Matches { listings: listings(&found, &keys)?, more }));
         }
-        // Debian's Orthanc 1.10 matches an escape as it stands, and so would deny that "AB 7" has priors.
-        let (found, more) = self.search("studies", &loose, tags::STUDY_INSTANCE_UID, query.limit)?;
-        let listings = listings(&found, &keys)?.into_iter().filter(|listing| query.fits_name(listing)).collect();
-        Ok(query.narrow(Matches { listings, more }))
+        for other in [without_escapes(&keys), without_wildcards(&keys)].into_iter().flatten() {
+            let (found, more) = match self.search("studies", &other, tags::STUDY_INSTANCE_UID, query.limit) {
+                // A server may refuse fuzzy matching, and has then already given its answer.
+                Err(Error::Http(400 | 501)) => continue,
+                found => found?,
+            };
+            if !found.is_empty() {
+                let listings =
+                    listings(&found, &keys)?.into_iter().filter(|listing| query.fits_name(listing)).collect();
+                return Ok(query.narrow(Matches { listings, more }));
+            }
+        }
+        Ok(Matches::default())
     }
 
     fn find_series(&self, study_uid: &str) -> Result<Vec<Listing>> {
@@ -171,7 +183,7 @@ impl Pacs for Web {
         let receipt: Value = serde_json::from_slice(&response.body_mut().read_to_vec()?).unwrap_or_default();
         let first = |item: &Value, tag| item[name(tag)]["Value"][0].clone();
         match first(&first(&receipt, tags::FAILED_SOP_SEQUENCE), tags::FAILURE_REASON).as_u64() {
-            Some(reason) if reason == u64::from(DUPLICATE_INSTANCE) => Ok(()),
+            Some(reason) if [DUPLICATE_INSTANCE, ALREADY_STORED].map(u64::from).contains(&reason) => Ok(()),
             Some(reason) => Err(Error::Status(reason as u16)),
             None => {
                 successful(response)?;
@@ -182,6 +194,21 @@ impl Pacs for Web {
             }
         }
     }
+}
+
+/// Debian's Orthanc 1.10 matches an escape as it stands, and so would deny that "AB 7" has priors.
+fn without_escapes(keys: &[Key]) -> Option<Vec<Key>> {
+    let loose: Vec<Key> = keys.iter().map(|(tag, value)| (*tag, value.replace(needs_escape, "*"))).collect();
+    let matches_everyone = |(_, value): &Key| value.contains('*') && !value.contains(char::is_alphanumeric);
+    (loose != keys && !loose.iter().any(matches_everyone)).then_some(loose)
+}
+
+/// Azure takes a wildcard for a letter of the name. Its fuzzy matching finds names by the starts of their words.
+fn without_wildcards(keys: &[Key]) -> Option<Vec<Key>> {
+    let mut keys = keys.to_vec();
+    let (_, name) = keys.iter_mut().find(|(tag, _)| *tag == tags::PATIENT_NAME)?;
+    *name = name.split(['*', '?', '^']).filter(|start| !start.is_empty()).collect::<Vec<_>>().join(" ");
+    (!name.is_empty()).then_some(keys)
 }
 
 fn needs_escape(letter: char) -> bool {

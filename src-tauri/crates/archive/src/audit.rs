@@ -32,12 +32,7 @@ pub(crate) async fn in_detail(
     study: StudyId,
     detail: &str,
 ) -> Result<()> {
-    let insert = sqlx::query(
-        "INSERT INTO audit (at, actor, action, detail, patient_identifier, study_uid)
-         SELECT ?, ?, ?, ?, identifier, uid FROM studies JOIN patients ON patients.id = patient WHERE studies.id = ?",
-    );
-    insert.bind(Utc::now()).bind(actor).bind(action).bind(detail).bind(study).execute(database).await?;
-    Ok(())
+    insert(database, actor, action, None, Some(study), Some(detail)).await
 }
 
 pub(crate) async fn about_patient(
@@ -56,11 +51,22 @@ pub(crate) async fn record(
     patient: Option<PatientId>,
     study: Option<StudyId>,
 ) -> Result<()> {
+    insert(database, actor, action, patient, study, None).await
+}
+
+async fn insert(
+    database: &mut SqliteConnection,
+    actor: &str,
+    action: Action,
+    patient: Option<PatientId>,
+    study: Option<StudyId>,
+    detail: Option<&str>,
+) -> Result<()> {
     let insert = sqlx::query(
-        "INSERT INTO audit (at, actor, action, patient_identifier, study_uid) VALUES (?1, ?2, ?3,
+        "INSERT INTO audit (at, actor, action, patient_identifier, study_uid, detail) VALUES (?1, ?2, ?3,
              (SELECT identifier FROM patients WHERE id = coalesce(?4, (SELECT patient FROM studies WHERE id = ?5))),
-             (SELECT uid FROM studies WHERE id = ?5))",
+             (SELECT uid FROM studies WHERE id = ?5), ?6)",
     );
-    insert.bind(Utc::now()).bind(actor).bind(action).bind(patient).bind(study).execute(database).await?;
+    insert.bind(Utc::now()).bind(actor).bind(action).bind(patient).bind(study).bind(detail).execute(database).await?;
     Ok(())
 }

@@ -7,13 +7,21 @@ use crate::{Identity, NewImage, Origin, Patient, PatientId, Result};
 
 /// The patient, and whether they were added beside others who have the same ID.
 pub(crate) async fn patient_of(database: &mut SqliteConnection, new: &NewImage) -> Result<(PatientId, bool)> {
-    Ok(match owner_but_for_issuer(database, new).await? {
+    let owners: Vec<Patient> = sqlx::query_as(
+        "SELECT * FROM patient_records
+         WHERE patient IN (SELECT imported_as FROM studies WHERE uid = ?) AND +identifier IS ?",
+    )
+    .bind(&new.study.uid)
+    .bind(&new.identity.identifier)
+    .fetch_all(&mut *database)
+    .await?;
+    Ok(match owner_but_for_issuer(&owners, new) {
         // Moved to the issuer's patient, the study would lose its priors.
         Some(owner) if new.identity.issuer.is_empty() || has_other_studies(database, owner.id).await? => {
             (owner.id, false)
         }
         Some(owner) => {
-            let (patient, conflict) = find_or_add_patient(database, new).await?;
+            let (patient, conflict) = find_or_add_patient(database, new, &owners).await?;
             let taker: Patient = sqlx::query_as("SELECT * FROM patient_records WHERE patient = ?")
                 .bind(patient)
                 .fetch_one(&mut *database)
@@ -22,24 +30,16 @@ pub(crate) async fn patient_of(database: &mut SqliteConnection, new: &NewImage) 
             hand_over(database, &new.study.uid, owner.id, patient).await?;
             (patient, conflict)
         }
-        None => find_or_add_patient(database, new).await?,
+        None => find_or_add_patient(database, new, &owners).await?,
     })
 }
 
 /// Devices differ in whether they name the issuer, even within one study. This is the patient who has the image's study
 /// and its Patient ID already, where just one of the two names an issuer.
-async fn owner_but_for_issuer(database: &mut SqliteConnection, new: &NewImage) -> Result<Option<Patient>> {
-    let Origin::Dicom { .. } = new.origin else { return Ok(None) };
-    let owners: Vec<Patient> = sqlx::query_as(
-        "SELECT * FROM patient_records WHERE patient IN (SELECT imported_as FROM studies WHERE uid = ?) AND +identifier = ?",
-    )
-    .bind(&new.study.uid)
-    .bind(&new.identity.identifier)
-    .fetch_all(database)
-    .await?;
-    let [owner] = &owners[..] else { return Ok(None) };
+fn owner_but_for_issuer<'a>(owners: &'a [Patient], new: &NewImage) -> Option<&'a Patient> {
+    let (Origin::Dicom { .. }, Some(_), [owner]) = (&new.origin, &new.identity.identifier, owners) else { return None };
     let one_is_silent = owner.identity.issuer.is_empty() != new.identity.issuer.is_empty();
-    Ok((one_is_silent && could_be_same(&owner.identity, &new.identity)).then(|| owner.clone()))
+    (one_is_silent && could_be_same(&owner.identity, &new.identity)).then_some(owner)
 }
 
 async fn has_other_studies(database: &mut SqliteConnection, patient: PatientId) -> Result<bool> {
@@ -75,17 +75,14 @@ async fn hand_over(database: &mut SqliteConnection, study_uid: &str, from: Patie
 }
 
 /// A patient is an ID within an issuer. With no ID, only the images of one study share a patient.
-async fn find_or_add_patient(database: &mut SqliteConnection, new: &NewImage) -> Result<(PatientId, bool)> {
-    let (identity, study_uid) = (&new.identity, &new.study.uid);
-    let owners: Vec<Patient> = sqlx::query_as(
-        "SELECT * FROM patient_records
-         WHERE patient IN (SELECT imported_as FROM studies WHERE uid = ?) AND +identifier IS ? AND issuer = ?",
-    )
-    .bind(study_uid)
-    .bind(&identity.identifier)
-    .bind(&identity.issuer)
-    .fetch_all(&mut *database)
-    .await?;
+/// `owners` have the image's study and its Patient ID, under any issuer.
+async fn find_or_add_patient(
+    database: &mut SqliteConnection,
+    new: &NewImage,
+    owners: &[Patient],
+) -> Result<(PatientId, bool)> {
+    let identity = &new.identity;
+    let owners: Vec<_> = owners.iter().filter(|owner| owner.identity.issuer == identity.issuer).cloned().collect();
     let namesakes = namesakes(database, identity).await?;
     let Some(patient) = sole_match(&owners, identity).or_else(|| sole_match(&namesakes, identity)) else {
         let is_taken = sqlx::query_scalar("SELECT EXISTS (SELECT 1 FROM patients WHERE identifier = ? AND issuer = ?)");

@@ -49,11 +49,6 @@ impl Drafter {
         self.model.config.max_studies - 1
     }
 
-    /// Whether it drafts by [`Drafter::account`] and [`Drafter::word`], and not freely by [`Drafter::draft`].
-    pub fn follows_plan(&self) -> bool {
-        self.model.config.follows_plan()
-    }
-
     /// Drafts the last of `visits`; see [`Request`].
     pub fn draft(&self, visits: &[Visit], banned_words: &[&str]) -> Result<Draft> {
         Ok(self.draft_batch(&[Request { visits, banned_words }])?.remove(0))

@@ -1,6 +1,7 @@
 //! Whether a map points at a finding's boxes.
 
 use dataset::{Finding, Region};
+use nn::patch_maps::cell_centres;
 
 use crate::corpus::Corpus;
 use crate::method::Subset;
@@ -27,7 +28,6 @@ pub fn blind_peak(corpus: &Corpus, subset: &Subset, finding: Finding) -> [f32; 2
     let known = subset.known_cases(corpus);
     let regions: Vec<_> =
         known.iter().map(|&case| corpus.cases[case].boxes_of(finding)).filter(|boxes| !boxes.is_empty()).collect();
-    let centre = |cell: usize| [cell % BLIND_GRID, cell / BLIND_GRID].map(|at| (at as f32 + 0.5) / BLIND_GRID as f32);
     let hits = |point: &[f32; 2]| regions.iter().filter(|boxes| covers(boxes, *point)).count();
-    (0..BLIND_GRID * BLIND_GRID).map(centre).max_by_key(hits).unwrap_or([0.5; 2])
+    cell_centres([BLIND_GRID; 2]).max_by_key(hits).unwrap_or([0.5; 2])
 }

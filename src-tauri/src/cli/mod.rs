@@ -1,5 +1,6 @@
 //! The command line. Results go to stdout, progress and errors to stderr.
 
+mod align;
 mod bench;
 mod compare;
 mod completions;
@@ -64,6 +65,7 @@ enum Command {
     Studies(studies::Arguments),
     Render(render::Arguments),
     Observe(observe::Arguments),
+    Align(align::Arguments),
     Draft(draft::Arguments),
     Compare(compare::Arguments),
     Report(report::Arguments),
@@ -115,6 +117,7 @@ fn run(cli: Cli) -> Result<()> {
         Command::Completions(arguments) => completions::run(&arguments),
         Command::Render(arguments) => render::run(&arguments),
         Command::Observe(command) => on_archive(options, command),
+        Command::Align(command) => on_archive(options, command),
         Command::Draft(command) => on_archive(options, command),
         Command::Compare(command) => on_archive(options, command),
         Command::Report(command) => on_archive(options, command),

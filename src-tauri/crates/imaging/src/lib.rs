@@ -17,7 +17,7 @@ mod plain;
 mod radiograph;
 mod shutter;
 
-pub use align::{Alignment, align};
+pub use align::{Alignment, Field, Point, align};
 pub use dicom::{
     Attribute, ContentItem, Context, Listing, RejectionNote, StructuredReport, attributes, context, dicomdir_files,
     rejection_note, structured_report,

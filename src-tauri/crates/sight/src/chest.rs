@@ -96,6 +96,19 @@ impl Outlines {
         corner(f32::min).zip(corner(f32::max)).map_or(part.usual_bounds(), Into::into)
     }
 
+    /// Each corner of the box around both lungs, on a prior and on this film: where an alignment starts.
+    /// Empty unless both lungs were found on both.
+    pub fn corners_with(&self, prior: &Outlines) -> Vec<[Point; 2]> {
+        let corners = |film: &Outlines| {
+            let [[[left, one_top], [_, one_bottom]], [[_, top], [right, bottom]]] =
+                Part::LUNGS.map(|it| film.bounds(it));
+            let (top, bottom) = (top.min(one_top), bottom.max(one_bottom));
+            let is_whole = Part::LUNGS.iter().all(|&lung| !film.of(lung).is_empty());
+            [[left, top], [right, top], [left, bottom], [right, bottom]].into_iter().filter(move |_| is_whole)
+        };
+        corners(prior).zip(corners(self)).map(Into::into).collect()
+    }
+
     /// The lung and the zone that a point is nearest to. A zone is a third of its lung's height.
     pub fn locate(&self) -> impl Fn(Point) -> (Part, Zone) + use<> {
         let [right, left] = Part::LUNGS.map(|lung| self.bounds(lung));

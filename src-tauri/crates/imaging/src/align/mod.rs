@@ -1,109 +1,128 @@
-//! Affine alignment of two chest films by the correlation of their local contrast.
+//! Deformable alignment of two chest films by their local contrast.
 //!
-//! A coarse search over shift, scale and rotation gives a few starting points. Each is refined from coarse to fine,
-//! and the best is kept if it is a plausible change of pose, the films then agree, and the same search from the other
-//! film finds the way back.
+//! First comes the pose: one affine map, from a given start or from a search. Then an elastic mesh follows ribs and
+//! vessels from coarse to fine. The result is kept only if the films then agree.
 
-mod fit;
+mod field;
+mod mesh;
 mod plane;
+mod pose;
 
 use image::GrayImage;
 use serde::{Deserialize, Serialize};
 
-use fit::{Fit, Pair};
-use plane::Pyramid;
+pub use field::{Field, Point};
+use mesh::{Mesh, Pull, Stiffness};
+use plane::{Plane, Pyramid, Sample};
 
-/// Pixels across a square film, from coarse to fine.
-const SIDES: [f32; 3] = [24.0, 48.0, 96.0];
+/// The nodes a side of the mesh on each plane after the coarsest, and how stiff it is there. A coarse plane shows no
+/// ribs, so a softer mesh would stretch a lung there to follow an effusion.
+const STAGES: [(usize, Stiffness); 3] = [
+    (9, Stiffness { bending: 0.05, stretching: 8.0 }),
+    (17, Stiffness { bending: 0.004, stretching: 2.0 }),
+    (33, Stiffness { bending: 0.004, stretching: 0.5 }),
+];
+const STEPS: usize = 8;
+/// Slopes that the other film does not share make every Gauss-Newton step too short.
+const STEP_LENGTH: f32 = 1.8;
+/// On the third plane, which shows ribs, or on the second of a picture too small to have a third.
+/// `docs/images.md` gives how many pairs these bounds accept.
+const MIN_CORRELATIONS: [(usize, f32); 2] = [(2, 0.42), (1, 0.68)];
 
-const SEARCH_SCALES: [f32; 5] = [0.76, 0.87, 1.0, 1.15, 1.32];
-const SEARCH_DEGREES: [f32; 5] = [-14.0, -7.0, 0.0, 7.0, 14.0];
-/// In steps of one coarse pixel, each way.
-const SEARCH_SHIFTS: i8 = 6;
-const CONTENDERS: usize = 5;
+/// The sheet through a few clicked points.
+const THROUGH_POINTS: (usize, Stiffness) = (9, Stiffness { bending: 1e-4, stretching: 1e-2 });
+const STEPS_THROUGH_POINTS: usize = 20;
 
-/// Averaged over the three sizes. `docs/images.md` gives how many pairs these bounds accept.
-const MIN_CORRELATION: f32 = 0.5;
-/// How far from its start a point in the lungs may end up after going there and back, as a share of the picture.
-const MAX_ROUND_TRIP_ERROR: f64 = 0.03;
-const LUNG_POINTS: [[f64; 2]; 4] = [[0.25, 0.25], [0.75, 0.25], [0.25, 0.75], [0.75, 0.75]];
-const MIN_OVERLAP: f32 = 0.5;
-/// How much more one direction may be stretched than another.
-const MAX_DISTORTION: f32 = 1.35;
-
-/// Takes a point of the prior to the same anatomy in the current picture.
-/// Points are `[x, y]` in fractions of each picture's width and height, from its top left corner.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+/// Where the same anatomy lies in two pictures.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Alignment {
-    /// `x' = m[0][0] x + m[0][1] y + m[0][2]`, and `y'` likewise from `m[1]`.
-    pub matrix: [[f64; 3]; 2],
+    /// Laid over the current picture.
+    pub to_prior: Field,
+    /// Laid over the prior.
+    pub to_current: Field,
 }
 
 impl Alignment {
-    pub fn apply(&self, [x, y]: [f64; 2]) -> [f64; 2] {
-        self.matrix.map(|row| row[0] * x + row[1] * y + row[2])
+    /// The smooth warp that comes nearest to joining each point of the prior with its point of the current picture.
+    /// `None` for fewer than two pairs, and for pairs that no change of pose could explain. Swapping each pair
+    /// swaps the result exactly.
+    pub fn through(pairs: &[[Point; 2]]) -> Option<Self> {
+        if pairs.iter().map(|[prior, _]| prior).gt(pairs.iter().map(|[_, current]| current)) {
+            let swapped: Vec<_> = pairs.iter().map(|&[prior, current]| [current, prior]).collect();
+            return Self::through(&swapped).map(Self::swapped);
+        }
+        let (side, stiffness) = THROUGH_POINTS;
+        let mut mesh = Mesh::flat(pose::through(pairs)?).with_side(side);
+        for _ in 0..STEPS_THROUGH_POINTS {
+            let pulls = pairs.iter().flat_map(|&[prior, point]| {
+                let reached = mesh.at(point);
+                [(0, [1.0, 0.0]), (1, [0.0, 1.0])].map(|(axis, slope)| Pull {
+                    point,
+                    slope,
+                    residual: prior[axis] - reached[axis],
+                    weight: 1.0,
+                })
+            });
+            mesh.advance(&mesh.step(pulls, stiffness), 1.0);
+        }
+        mesh.ease().then(|| Self::of(&mesh))
     }
 
-    /// From the current picture to the prior.
-    pub fn inverse(&self) -> Self {
-        let [[a, b, x], [c, d, y]] = self.matrix;
-        let determinant = a * d - b * c;
-        let rows = [[d, -b, b * y - d * x], [-c, a, c * x - a * y]];
-        Self { matrix: rows.map(|row| row.map(|value| value / determinant)) }
+    /// With the prior as the current picture.
+    pub fn swapped(self) -> Self {
+        Self { to_prior: self.to_current, to_current: self.to_prior }
+    }
+
+    /// `mesh` lies over the current picture.
+    fn of(mesh: &Mesh) -> Self {
+        let to_prior = Field::from_fn(|point| mesh.at(point));
+        Self { to_current: to_prior.inverse(), to_prior }
     }
 }
 
-/// Aligns two `Radiograph::picture`s. `None` means that no trustworthy alignment was found.
-pub fn align(prior: &GrayImage, current: &GrayImage) -> Option<Alignment> {
-    let (prior, current) = (Pyramid::new(prior, SIDES)?, Pyramid::new(current, SIDES)?);
-    let (there, back) = (one_way(&prior, &current)?, one_way(&current, &prior)?);
-    let round_trip_error = |start: [f64; 2]| {
-        let end = back.apply(there.apply(start));
-        (end[0] - start[0]).hypot(end[1] - start[1])
-    };
-    let mean_error = LUNG_POINTS.map(round_trip_error).iter().sum::<f64>() / LUNG_POINTS.len() as f64;
-    (mean_error <= MAX_ROUND_TRIP_ERROR).then_some(there)
+/// Aligns two `Radiograph::picture`s, best from a rough `start`. `None` means that no trustworthy alignment was found.
+/// Swapping the pictures swaps the result exactly.
+pub fn align(prior: &GrayImage, current: &GrayImage, start: Option<&Alignment>) -> Option<Alignment> {
+    if (prior.as_raw(), prior.width()) > (current.as_raw(), current.width()) {
+        return align(current, prior, start.cloned().map(Alignment::swapped).as_ref()).map(Alignment::swapped);
+    }
+    let (from, to) = (Pyramid::new(current)?, Pyramid::new(prior)?);
+    let mut mesh = Mesh::flat(pose::find(&from, &to, start.map(|start| &start.to_prior))?);
+    let planes: Vec<_> = from.planes.iter().zip(&to.planes).collect();
+    for (&(from, to), (side, stiffness)) in planes[1..].iter().zip(STAGES) {
+        mesh = mesh.with_side(side);
+        for _ in 0..STEPS {
+            mesh.advance(&mesh.step(pulls(&mesh, from, to), stiffness), STEP_LENGTH);
+        }
+        mesh.ease().then_some(())?;
+    }
+    let (&(from, to), least) = MIN_CORRELATIONS.into_iter().find_map(|(at, least)| Some((planes.get(at)?, least)))?;
+    (correlation(&mesh, from, to) >= least).then(|| Alignment::of(&mesh))
 }
 
-fn one_way(from: &Pyramid, to: &Pyramid) -> Option<Alignment> {
-    let pairs = [0, 1, 2].map(|level| Pair { from: &from.planes[level], to: &to.planes[level] });
-    let [coarse, middle, fine] = &pairs;
-    let contenders = starting_points(coarse).into_iter().map(|start| middle.refine(coarse.refine(start)));
-    let best = fine.refine(contenders.filter(is_plausible).max_by(Fit::by_merit)?);
-    let correlation = pairs.iter().map(|pair| pair.measure(best.warp).correlation).sum::<f32>() / pairs.len() as f32;
-    (is_plausible(&best) && correlation >= MIN_CORRELATION).then(|| in_fractions(&best, from.extent, to.extent))
+/// Each pixel of `from` that lands on `to`: its point, its value, its weight and what it lands on.
+fn matches<'a>(mesh: &'a Mesh, from: &'a Plane, to: &'a Plane) -> impl Iterator<Item = (Point, f32, f32, Sample)> {
+    from.pixels().filter_map(|(position, value, weight)| {
+        let point = from.in_fractions(position);
+        Some((point, value, weight, to.sample(to.position(mesh.at(point)))?))
+    })
 }
 
-/// The best shift at each scale and rotation, and of those the best few.
-fn starting_points(pair: &Pair) -> Vec<Fit> {
-    let shifts = || (-SEARCH_SHIFTS..=SEARCH_SHIFTS).map(|step| f32::from(step) / SIDES[0]);
-    let best_shift = |scale: f32, degrees: f32| {
-        let (sin, cos) = degrees.to_radians().sin_cos();
-        let warps = shifts()
-            .flat_map(|x| shifts().map(move |y| [[scale * cos, -scale * sin, x], [scale * sin, scale * cos, y]]));
-        warps.map(|warp| pair.measure(warp)).max_by(Fit::by_merit)
-    };
-    let poses = SEARCH_SCALES.into_iter().flat_map(|scale| SEARCH_DEGREES.map(|degrees| (scale, degrees)));
-    let mut fits: Vec<Fit> = poses.filter_map(|(scale, degrees)| best_shift(scale, degrees)).collect();
-    fits.sort_by(|first, second| second.by_merit(first));
-    fits.truncate(CONTENDERS);
-    fits
+/// What one film has and the other lacks, such as a tube or the edge of an opacity, leaves a large residual, and so
+/// counts for little.
+fn pulls<'a>(mesh: &'a Mesh, from: &'a Plane, to: &'a Plane) -> impl Iterator<Item = Pull> {
+    let (area, [width, height]) = (from.pixel_area(), to.extent());
+    matches(mesh, from, to).map(move |(point, target, weight, Sample { value, slope: [across, down] })| {
+        let residual = target - value;
+        let weight = area * weight / (1.0 + residual * residual);
+        Pull { point, slope: [across * width, down * height], residual, weight }
+    })
 }
 
-fn is_plausible(fit: &Fit) -> bool {
-    let [[a, b, _], [c, d, _]] = fit.warp;
-    // Twice the sizes of the part that rotates and scales, and of the part that distorts.
-    let (similar, distorting) = ((a + d).hypot(c - b), (a - d).hypot(c + b));
-    fit.overlap >= MIN_OVERLAP
-        && (0.6..=1.6).contains(&(similar / 2.0))
-        && similar + distorting <= MAX_DISTORTION * (similar - distorting)
-}
-
-fn in_fractions(fit: &Fit, from_extent: [f32; 2], to_extent: [f32; 2]) -> Alignment {
-    let row = |axis: usize| {
-        let [x, y, shift] = fit.warp[axis].map(|value| value / to_extent[axis]);
-        let (x, y) = (x * from_extent[0], y * from_extent[1]);
-        [x, y, shift + (1.0 - x - y) / 2.0].map(f64::from)
-    };
-    Alignment { matrix: [row(0), row(1)] }
+fn correlation(mesh: &Mesh, from: &Plane, to: &Plane) -> f32 {
+    let [product, from_energy, to_energy] =
+        matches(mesh, from, to).fold([0.0; 3], |[product, from, to], (_, target, weight, Sample { value, .. })| {
+            [product + weight * target * value, from + weight * target * target, to + weight * value * value]
+        });
+    product / (f32::sqrt(from_energy * to_energy) + 1e-3)
 }

@@ -5,6 +5,10 @@
 use image::GrayImage;
 use image::imageops::{self, FilterType};
 
+use super::field::Point;
+
+/// Pixels across a square film, from coarse to fine.
+pub(super) const SIDES: [f32; 4] = [24.0, 48.0, 96.0, 192.0];
 /// A large picture is first reduced to this by a quick box filter.
 const REDUCED_SIDE: f32 = 384.0;
 const MIN_SIDE: u32 = 32;
@@ -17,14 +21,13 @@ const BACKGROUND_BLUR: f32 = 3.0;
 const ENERGY_FLOOR: f32 = 0.2;
 
 pub(super) struct Pyramid {
-    pub planes: [Plane; 3],
-    /// Width and height.
-    pub extent: [f32; 2],
+    /// The first two of [`SIDES`], and those finer ones that the picture has the pixels for.
+    pub planes: Vec<Plane>,
 }
 
 impl Pyramid {
     /// `None` for a picture too small or too narrow to be a chest film.
-    pub fn new(picture: &GrayImage, sides: [f32; 3]) -> Option<Self> {
+    pub fn new(picture: &GrayImage) -> Option<Self> {
         let (width, height) = picture.dimensions();
         let aspect = width as f32 / height as f32;
         if width.min(height) < MIN_SIDE || aspect.max(aspect.recip()) > MAX_ASPECT {
@@ -33,7 +36,8 @@ impl Pyramid {
         let extent = [aspect.sqrt(), aspect.sqrt().recip()];
         let [columns, rows] = extent.map(|length| (length * REDUCED_SIDE) as u32);
         let reduced = if width > 2 * columns { &imageops::thumbnail(picture, columns, rows) } else { picture };
-        Some(Self { planes: sides.map(|side| Plane::resized(reduced, extent, side).local_contrast()), extent })
+        let sides = SIDES.into_iter().filter(|side| *side <= (width as f32 / extent[0]).max(SIDES[1]));
+        Some(Self { planes: sides.map(|side| Plane::resized(reduced, extent, side).local_contrast()).collect() })
     }
 }
 
@@ -63,6 +67,26 @@ impl Plane {
             height: height as usize,
             density: [width as f32 / extent[0], height as f32 / extent[1]],
         }
+    }
+
+    /// Width and height.
+    #[inline]
+    pub fn extent(&self) -> [f32; 2] {
+        [self.width as f32 / self.density[0], self.height as f32 / self.density[1]]
+    }
+
+    pub fn pixel_area(&self) -> f32 {
+        (self.values.len() as f32).recip()
+    }
+
+    #[inline]
+    pub fn position(&self, point: Point) -> [f32; 2] {
+        [0, 1].map(|axis| (point[axis] - 0.5) * self.extent()[axis])
+    }
+
+    #[inline]
+    pub fn in_fractions(&self, position: [f32; 2]) -> Point {
+        [0, 1].map(|axis| position[axis] / self.extent()[axis] + 0.5)
     }
 
     /// Detail divided by its local strength, which a change of exposure or tone curve leaves nearly alone.
@@ -123,13 +147,16 @@ impl Plane {
         let kernel: Vec<_> =
             (-reach..=reach).map(|step| (step, (-0.5 * (step as f32 / sigma).powi(2)).exp())).collect();
         let total: f32 = kernel.iter().map(|(_, weight)| weight).sum();
-        // Blurs along the rows and transposes, so twice blurs both ways.
+        // Blurs down the columns, a whole row at a time, and transposes, so twice blurs both ways.
         let pass = |values: &[f32], width: usize| -> Vec<f32> {
-            let blur = |row: &[f32], column: usize| {
-                let near = |step| row[column.saturating_add_signed(step).min(width - 1)];
-                kernel.iter().map(|&(step, weight)| weight * near(step)).sum::<f32>() / total
-            };
-            (0..width).flat_map(|column| values.chunks(width).map(move |row| blur(row, column))).collect()
+            let (height, mut blurred) = (values.len() / width, vec![0.0; values.len()]);
+            for (row, sums) in blurred.chunks_mut(width).enumerate() {
+                for &(step, weight) in &kernel {
+                    let near = &values[row.saturating_add_signed(step).min(height - 1) * width..];
+                    sums.iter_mut().zip(near).for_each(|(sum, value)| *sum += weight * value);
+                }
+            }
+            (0..width).flat_map(|column| blurred.chunks(width).map(move |row| row[column] / total)).collect()
         };
         Self { values: pass(&pass(&self.values, self.width), self.height), ..*self }
     }

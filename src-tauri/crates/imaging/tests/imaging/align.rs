@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use image::imageops::{self, FilterType};
 use image::{GrayImage, Luma};
-use imaging::{Alignment, Radiograph, align};
+use imaging::{Alignment, Field, Point, Radiograph, align};
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
 use serde::Deserialize;
@@ -40,36 +40,53 @@ fn phantom() -> GrayImage {
     imageops::resize(&case("plain_dx.dcm").picture(), 264, 312, FilterType::CatmullRom)
 }
 
-/// Shifts by up to 10% each way, scales by up to 10% and turns by up to 8 degrees, about the centre.
-fn random_move(picture: &GrayImage, rng: &mut StdRng) -> Alignment {
-    let aspect = f64::from(picture.width()) / f64::from(picture.height());
-    let (sin, cos) = rng.random_range(-8.0..=8.0f64).to_radians().sin_cos();
-    let scale = rng.random_range(0.9..=1.1);
-    let matrix = [[cos, -sin / aspect], [sin * aspect, cos]]
-        .map(|[x, y]| [scale * x, scale * y, (1.0 - scale * (x + y)) / 2.0 + rng.random_range(-0.1..=0.1)]);
-    Alignment { matrix }
+/// Where each point of a retake lies in the picture: shifted and scaled by up to 10%, turned by up to 8 degrees, and bent
+/// by up to 3% in three places.
+fn random_move(picture: &GrayImage, rng: &mut StdRng) -> Field {
+    let aspect = picture.width() as f32 / picture.height() as f32;
+    let mut within = |limit: f32| rng.random_range(-limit..=limit);
+    let ((sin, cos), scale, shift) =
+        (within(8.0).to_radians().sin_cos(), 1.0 + within(0.1), [within(0.1), within(0.1)]);
+    let bends = [(); 3].map(|()| ([within(0.3), within(0.3)], [within(0.03), within(0.03)]));
+    Field::from_fn(|point| {
+        let [x, y] = point.map(|at| at - 0.5);
+        let posed = [cos * x - sin * y / aspect, sin * x * aspect + cos * y];
+        let bent = |axis: usize| {
+            bends.iter().map(move |([a, b], push)| push[axis] * (-((x - a).powi(2) + (y - b).powi(2)) / 0.06).exp())
+        };
+        [0, 1].map(|axis| 0.5 + scale * posed[axis] + shift[axis] + bent(axis).sum::<f32>())
+    })
 }
 
 /// The moved picture with another tone curve, a gradient across it and noise. What comes into view is black.
-fn retake(picture: &GrayImage, movement: &Alignment, rng: &mut StdRng) -> GrayImage {
+fn retake(picture: &GrayImage, movement: &Field, rng: &mut StdRng) -> GrayImage {
     let (gamma, gain, gradient) = (rng.random_range(0.6..1.6), rng.random_range(0.6..1.2), rng.random_range(-0.4..0.4));
-    let (back, (width, height)) = (movement.inverse(), picture.dimensions());
-    GrayImage::from_fn(width, height, |column, row| {
-        let place = [(f64::from(column) + 0.5) / f64::from(width), (f64::from(row) + 0.5) / f64::from(height)];
-        let [x, y] = back.apply(place);
-        let grey = imageops::sample_bilinear(picture, x as f32, y as f32).map_or(0, |pixel| pixel[0]);
-        let exposed = (f64::from(grey) / 255.0).powf(gamma) * gain * (1.0 + gradient * (place[0] - 0.5));
+    let moved = movement.resample(picture, picture.dimensions().into());
+    GrayImage::from_fn(moved.width(), moved.height(), |x, y| {
+        let across = f64::from(x) / f64::from(moved.width()) - 0.5;
+        let exposed = (f64::from(moved[(x, y)][0]) / 255.0).powf(gamma) * gain * (1.0 + gradient * across);
         Luma([(255.0 * exposed + rng.random_range(-8.0..8.0)) as u8])
     })
 }
 
-/// The mean distance over a grid on the prior, as a share of the current picture's width. A failure is infinite.
-fn error(prior: &GrayImage, current: &GrayImage, truth: &Alignment) -> f64 {
-    let Some(found) = align(prior, current) else { return f64::INFINITY };
-    let height = f64::from(current.height()) / f64::from(current.width());
-    let grid = (0..25).map(|index| [index % 5, index / 5].map(|step| 0.1 + 0.2 * f64::from(step)));
-    let distance = |([x, y], [true_x, true_y]): ([f64; 2], [f64; 2])| (x - true_x).hypot((y - true_y) * height);
-    grid.map(|point| (found.apply(point), truth.apply(point))).map(distance).sum::<f64>() / 25.0
+fn chest() -> impl Iterator<Item = Point> {
+    (0..25).map(|index| [index % 5, index / 5].map(|step| 0.2 + 0.15 * step as f32))
+}
+
+fn distance([x, y]: Point, [other_x, other_y]: Point) -> f64 {
+    (x - other_x).hypot(y - other_y).into()
+}
+
+/// The mean distance over the chest, in fractions of the prior. A failure is infinite.
+fn error(prior: &GrayImage, current: &GrayImage, truth: &Field) -> f64 {
+    let Some(found) = align(prior, current, None) else { return f64::INFINITY };
+    chest().map(|point| distance(found.to_prior.at(point), truth.at(point))).sum::<f64>() / 25.0
+}
+
+/// The area that a small square takes up in the other picture, over its own.
+fn growth(field: &Field, [x, y]: Point) -> f32 {
+    let [origin, across, down] = [[x, y], [x + 0.01, y], [x, y + 0.01]].map(|point| field.at(point));
+    ((across[0] - origin[0]) * (down[1] - origin[1]) - (across[1] - origin[1]) * (down[0] - origin[0])) / 1e-4
 }
 
 /// In ascending order.
@@ -95,9 +112,44 @@ fn pictures_may_differ_in_size_and_shape() {
     let prior = phantom();
     let cropped = imageops::crop_imm(&prior, 0, 39, 264, 234).to_image();
     let current = imageops::resize(&cropped, 1320, 1170, FilterType::Triangle);
-    let truth = Alignment { matrix: [[1.0, 0.0, 0.0], [0.0, 312.0 / 234.0, -39.0 / 234.0]] };
-    assert!(error(&prior, &current, &truth) < 0.01);
-    assert!(error(&current, &prior, &truth.inverse()) < 0.01);
+    assert!(error(&prior, &current, &Field::from_fn(|[x, y]| [x, 0.125 + 0.75 * y])) < 0.01);
+    assert!(error(&current, &prior, &Field::from_fn(|[x, y]| [x, (y - 0.125) / 0.75])) < 0.01);
+}
+
+#[test]
+fn the_two_fields_undo_each_other_and_swap_with_the_pictures() {
+    let (prior, rng) = (phantom(), &mut StdRng::seed_from_u64(2));
+    let current = retake(&prior, &random_move(&prior, rng), rng);
+    let found = align(&prior, &current, None).unwrap();
+    assert!(chest().all(|point| distance(found.to_current.at(found.to_prior.at(point)), point) < 0.002));
+    assert_eq!(align(&current, &prior, None).unwrap().swapped(), found);
+}
+
+#[test]
+fn a_new_opacity_keeps_its_size() {
+    let prior = phantom();
+    let current = GrayImage::from_fn(264, 312, |x, y| {
+        let is_inside = (x as f32 - 80.0).hypot(y as f32 - 170.0) < 30.0;
+        Luma([if is_inside { prior[(x, y)][0] / 3 + 150 } else { prior[(x, y)][0] }])
+    });
+    let field = align(&prior, &current, None).unwrap().to_prior;
+    let rim = (0..12).map(|step| (step as f32 * 0.52).sin_cos()).map(|(x, y)| [0.303 + 0.114 * x, 0.545 + 0.096 * y]);
+    assert!(rim.into_iter().all(|point| distance(field.at(point), point) < 0.01));
+}
+
+#[test]
+fn clicked_points_are_joined_and_mixed_up_ones_refused() {
+    let pairs =
+        [[[0.3, 0.2], [0.35, 0.22]], [[0.7, 0.2], [0.72, 0.25]], [[0.2, 0.7], [0.22, 0.8]], [[0.8, 0.7], [0.8, 0.76]]];
+    for pairs in [&pairs[..2], &pairs] {
+        let joined = Alignment::through(pairs).unwrap();
+        assert!(pairs.iter().all(|&[prior, current]| distance(joined.to_prior.at(current), prior) < 0.005));
+        assert!(pairs.iter().all(|&[prior, current]| distance(joined.to_current.at(prior), current) < 0.005));
+    }
+    let mirrored = pairs.map(|[[x, y], current]| [[1.0 - x, y], current]);
+    for unusable in [&mirrored[..], &mirrored[..2], &pairs[..1], &[], &[pairs[0]; 3], &[[[f32::NAN; 2]; 2]; 3]] {
+        assert_eq!(Alignment::through(unusable), None);
+    }
 }
 
 #[test]
@@ -106,9 +158,9 @@ fn blank_noisy_tiny_and_narrow_pictures_fail() {
     let noise = GrayImage::from_fn(256, 256, |_, _| Luma([rng.random()]));
     let blank = GrayImage::from_pixel(256, 256, Luma([90]));
     for other in [&noise, &blank, &GrayImage::new(1, 1), &GrayImage::new(0, 0), &GrayImage::new(40, 4000)] {
-        assert_eq!(align(&phantom(), other), None);
+        assert_eq!(align(&phantom(), other, None), None);
     }
-    assert_eq!(align(&blank, &blank), None);
+    assert_eq!(align(&blank, &blank, None), None);
 }
 
 #[test]
@@ -130,15 +182,20 @@ fn real_films_moved_and_reexposed_are_found_within_one_percent() {
 fn most_real_pairs_align_and_turned_or_inverted_films_do_not() {
     let Some(data) = outside_data("data") else { return };
     let pairs = real_pairs(&data, 30);
-    let aligned = pairs.iter().filter_map(|[prior, current]| align(prior, current)).count();
+    let found: Vec<_> = pairs.iter().filter_map(|[prior, current]| align(prior, current, None)).collect();
+    assert!(found.iter().all(|found| chest().all(|point| growth(&found.to_prior, point) > 0.3)), "a warp folds");
+    let aligned = found.len();
     let spoil = |index: usize, picture: &GrayImage| match index % 3 {
         0 => imageops::rotate90(picture),
         1 => imageops::rotate180(picture),
         _ => GrayImage::from_fn(picture.width(), picture.height(), |x, y| Luma([255 - picture[(x, y)][0]])),
     };
-    let fooled =
-        pairs.iter().enumerate().filter_map(|(index, [prior, current])| align(prior, &spoil(index, current))).count();
+    let fooled = pairs
+        .iter()
+        .enumerate()
+        .filter_map(|(index, [prior, current])| align(prior, &spoil(index, current), None))
+        .count();
     println!("{} real pairs: {aligned} aligned; {fooled} aligned after turning or inverting one film", pairs.len());
-    assert!(aligned * 5 >= pairs.len() * 4);
+    assert!(aligned * 10 >= pairs.len() * 9);
     assert!(fooled * 20 <= pairs.len());
 }

@@ -117,7 +117,7 @@ fn sample(size: [usize; 2], at: [f32; 2], value: impl Fn(usize, usize) -> f32) -
     row(top) * (1.0 - down) + row(bottom) * down
 }
 
-fn write(figure: &mut RgbImage, text: &str, [left, top]: [u32; 2]) {
+pub(super) fn write(figure: &mut RgbImage, text: &str, [left, top]: [u32; 2]) {
     let (weight, size) = (FontWeight::Regular, RasterHeight::Size16);
     let glyphs = text.chars().filter_map(|letter| get_raster(letter, weight, size).or(get_raster('?', weight, size)));
     for (glyph, left) in glyphs.zip((left..).step_by(get_raster_width(weight, size))) {

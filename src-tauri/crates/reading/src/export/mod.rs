@@ -5,6 +5,7 @@ mod document;
 mod figure;
 mod key_images;
 mod replacement;
+mod warped;
 
 use std::path::Path;
 

@@ -1,5 +1,6 @@
 //! Observations, drafts, comparisons and captions, and the worker that runs their models.
 
+mod aligning;
 mod caption;
 mod compare;
 mod courses;

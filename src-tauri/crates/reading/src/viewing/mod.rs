@@ -122,9 +122,14 @@ impl Viewer {
 
     /// `None` when no trustworthy alignment was found.
     pub async fn align(&self, prior: ImageId, current: ImageId) -> Result<Option<Alignment>> {
-        let prior = self.archive.image(prior).await?.file;
-        let found = with_file(&self.archive, current, move |store, current| alignment(store, &prior, current)).await?;
-        Ok(found.map(|alignment| Alignment { current_to_prior: alignment.inverse().matrix }))
+        Ok(self.inference.align(prior, current).await?.map(|found| {
+            let [origin, across, down] = [[0.3, 0.3], [0.7, 0.3], [0.3, 0.7]].map(|point| found.to_prior.at(point));
+            let row = |axis: usize| {
+                let [x, y] = [across, down].map(|end| (end[axis] - origin[axis]) / 0.4);
+                [x, y, origin[axis] - 0.3 * (x + y)].map(f64::from)
+            };
+            Alignment { current_to_prior: [row(0), row(1)] }
+        }))
     }
 }
 
@@ -148,16 +153,6 @@ pub(crate) fn thumbnail(store: &Store, file: &FileHash) -> Result<Vec<u8>> {
     let png = encode_png(decode(store, file)?.thumbnail(THUMBNAIL_SIDE).into())?;
     store.cache(file, THUMBNAIL_KEY, &png);
     Ok(png)
-}
-
-fn alignment(store: &Store, prior: &FileHash, current: &FileHash) -> Result<Option<imaging::Alignment>> {
-    let key = format!("alignment 1 with {prior}");
-    if let Some(cached) = store.cached(current, &key).and_then(|json| serde_json::from_slice(&json).ok()) {
-        return Ok(cached);
-    }
-    let found = imaging::align(&decode(store, prior)?.picture(), &decode(store, current)?.picture());
-    store.cache(current, &key, &serde_json::to_vec(&found).map_err(Error::damaged)?);
-    Ok(found)
 }
 
 pub(crate) fn encode_png(picture: DynamicImage) -> Result<Vec<u8>> {

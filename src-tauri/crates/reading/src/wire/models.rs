@@ -239,6 +239,16 @@ pub struct Observed {
     pub warnings: Vec<Warning>,
 }
 
+/// Two studies' images, laid on each other.
+#[derive(Clone, Debug)]
+pub struct Aligned {
+    /// The prior's and the current study's.
+    pub images: [ImageId; 2],
+    /// `None` where it failed, which a warning then says.
+    pub alignment: Option<imaging::Alignment>,
+    pub warnings: Vec<String>,
+}
+
 /// Sight's outlines on one image, as polygons of `[x, y]` fractions. One that was not found is empty.
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 pub struct Anatomy {

@@ -1,0 +1,27 @@
+//! A prior as alignment lays it on the current film.
+
+use image::DynamicImage;
+use imaging::Alignment;
+
+use super::figure::write;
+use crate::viewing::{decode, encode_png, with_file};
+use crate::{Exporter, ImageId, Result};
+
+const LONGEST_SIDE: u32 = 1024;
+/// The height of the black band that the mark stands on.
+const BAND: usize = 18;
+
+impl Exporter {
+    /// A PNG of the current picture's shape, marked as warped and noted in the audit log.
+    pub async fn warped_prior(&self, [prior, current]: [ImageId; 2], alignment: &Alignment) -> Result<Vec<u8>> {
+        let picture =
+            |image| with_file(&self.archive, image, |store, file| Ok(decode(store, file)?.thumbnail(LONGEST_SIDE)));
+        let size = picture(current).await?.dimensions();
+        let mut warped = alignment.to_prior.resample(&picture(prior).await?, size.into());
+        warped.iter_mut().take(BAND * size.0 as usize).for_each(|grey| *grey = 0);
+        let mut marked = DynamicImage::from(warped).into_rgb8();
+        write(&mut marked, "WARPED PRIOR. Do not measure.", [2, 1]);
+        self.note_exported(self.archive.image(prior).await?.study).await?;
+        encode_png(marked.into())
+    }
+}

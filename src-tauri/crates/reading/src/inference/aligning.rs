@@ -1,0 +1,76 @@
+//! Where the same anatomy lies on two films.
+
+use archive::{FileHash, Store};
+use imaging::Alignment;
+use sight::Outlines;
+
+use super::worker::{Ticket, Urgency};
+use crate::blocking::blocking;
+use crate::viewing::decode;
+use crate::{Aligned, Error, Image, ImageId, Inference, JobKind, ModelRole, Result, StudyId};
+
+const FAILED: &str = "The films could not be aligned: they do not agree well enough after any plausible warp. \
+    In the window, align them by clicking a few points.";
+
+/// Two films, and how they lie on each other.
+pub(super) struct Overlay {
+    /// The prior's and the current film's. Empty without a sight model.
+    pub outlines: [Outlines; 2],
+    /// By the outlines alone.
+    pub rough: Option<Alignment>,
+    pub found: Option<Alignment>,
+}
+
+impl Inference {
+    /// `None` when no trustworthy alignment was found.
+    pub async fn align(&self, prior: ImageId, current: ImageId) -> Result<Option<Alignment>> {
+        let (prior, current) = (self.archive.image(prior).await?, self.archive.image(current).await?);
+        let ticket = self.worker.enqueue(JobKind::Compare, current.study, Urgency::Awaited, 1);
+        Ok(self.overlay(&ticket, [&prior, &current]).await?.found)
+    }
+
+    /// Aligns the images that the models read of two studies of one patient.
+    pub async fn align_studies(&self, prior: StudyId, current: StudyId) -> Result<Aligned> {
+        self.shared_timeline(prior, current).await?;
+        let ticket = self.worker.enqueue(JobKind::Compare, current, Urgency::Awaited, 1);
+        let timeline = self.settled_timeline(&ticket, current).await?;
+        let (prior, current) = (timeline.entry(prior)?, timeline.entry(current)?);
+        let alignment = self.overlay(&ticket, [prior.image(), current.image()]).await?.found;
+        let cautions = super::guards::identity_warning(&timeline.patient).map(|warning| warning.message);
+        let warnings = alignment.is_none().then(|| FAILED.to_owned()).into_iter().chain(cautions).collect();
+        Ok(Aligned { images: [prior.image().id, current.image().id], alignment, warnings })
+    }
+
+    pub(super) async fn overlay(&self, ticket: &Ticket, images: [&Image; 2]) -> Result<Overlay> {
+        let outlines = [self.outlines(ticket, images[0]).await?, self.outlines(ticket, images[1]).await?];
+        let corners = outlines[1].corners_with(&outlines[0]);
+        let rough = Alignment::through(&corners);
+        let (store, files, start) = (self.archive.store().clone(), images.map(|it| it.file.clone()), rough.clone());
+        let key = format!("alignment 2 {}", FileHash::of(format!("{} {corners:?}", files[0]).as_bytes()));
+        let found = blocking(move || alignment(&store, &key, &files, start.as_ref())).await?;
+        Ok(Overlay { outlines, rough, found })
+    }
+
+    /// Viewing works without a model, so a sight that cannot be had or run leaves them empty.
+    async fn outlines(&self, ticket: &Ticket, image: &Image) -> Result<Outlines> {
+        let Ok(sight) = self.models.model_for(ModelRole::Sight, None).await else { return Ok(Outlines::default()) };
+        match self.observation(ticket, &sight, image).await {
+            Err(Error::Cancelled) => Err(Error::Cancelled),
+            seen => Ok(seen.map(|seen| seen.outlines).unwrap_or_default()),
+        }
+    }
+}
+
+fn alignment(
+    store: &Store,
+    key: &str,
+    [prior, current]: &[FileHash; 2],
+    start: Option<&Alignment>,
+) -> Result<Option<Alignment>> {
+    if let Some(cached) = store.cached(current, key).and_then(|json| serde_json::from_slice(&json).ok()) {
+        return Ok(cached);
+    }
+    let found = imaging::align(&decode(store, prior)?.picture(), &decode(store, current)?.picture(), start);
+    store.cache(current, key, &serde_json::to_vec(&found).map_err(Error::damaged)?);
+    Ok(found)
+}

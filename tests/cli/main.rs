@@ -1,5 +1,6 @@
 //! The real binary, run as a user runs it.
 
+mod alignment;
 mod archive;
 mod assessment;
 mod captioning;

@@ -53,7 +53,13 @@ fn compare_gives_verdicts_maps_and_a_figure() {
     let compared = app.json(0, &["compare", &prior, &current]);
     let findings = compared["findings"].as_array().unwrap();
     let names: Vec<_> = findings.iter().map(|change| &change["finding"]).collect();
-    assert_eq!(names, ["consolidation", "edema", "effusion", "pneumonia", "pneumothorax"]);
+    assert_eq!(names[..5], ["consolidation", "edema", "effusion", "pneumonia", "pneumothorax"]);
+    assert_eq!(names[5..], ["opacity", "atelectasis", "cardiomegaly"]);
+    let swapped = app.json(0, &["compare", &current, &prior]);
+    for (change, swapped) in findings.iter().zip(swapped["findings"].as_array().unwrap()) {
+        assert_eq!(change["probabilities"]["worsened"], swapped["probabilities"]["improved"]);
+        assert_eq!([&change["maps"]["worsened"][0][0], &change["prior_maps"]["stable"][63][63]], [0.0; 2]);
+    }
     for change in findings {
         let classes = ["improved", "stable", "worsened"];
         let total: f64 = classes.iter().map(|class| change["probabilities"][class].as_f64().unwrap()).sum();

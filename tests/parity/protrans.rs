@@ -41,6 +41,7 @@ fn examples(reference: &Reference) -> Vec<Example> {
             present: present.each_ref().map(|time| (time[pair][finding] >= 0).then_some(time[pair][finding] == 1)),
             progression: usize::try_from(progression[pair][finding]).ok().map(|class| Progression::ALL[class]),
             region: Some(regions[pair][finding].clone()),
+..FindingLabel::default()
         })),
     };
     reports.into_iter().zip(transitions).enumerate().map(example).collect()
@@ -72,7 +73,7 @@ fn classification_by_prototypes_both_ways_round() {
             let tokens = reference.tensors["input.features"].i((time, pair)).unwrap();
             Features::new(&tokens, Framing { width: 1, height: 1 }).unwrap()
         });
-        let evidence = comparer.weigh(&[images.each_ref()]).unwrap().remove(0);
+        let evidence = comparer.weigh(&[images.each_ref().into()]).unwrap().remove(0);
         let logits = Tensor::new(Vec::from_iter(evidence.iter().map(|it| it.progression.to_vec())), CPU).unwrap();
         assert_close("logits", &logits, &reference.tensors["output"].get(pair).unwrap());
     }

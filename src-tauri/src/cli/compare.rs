@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use dataset::Finding;
 use reading::{Caption, CompareOptions, Comparison, FindingChange, NOTICE, PlanRow, Workstation};
 use serde::Serialize;
@@ -9,7 +9,7 @@ use super::ArchiveCommand;
 use super::output::{Format, table};
 use super::render::write_picture;
 
-/// Judge how five findings changed between two studies of one patient
+/// Judge how findings changed between two studies of one patient
 ///
 /// The studies are taken in the order given.
 #[derive(clap::Args)]
@@ -22,7 +22,7 @@ pub struct Arguments {
     /// A model folder or an installed model's name [default: the one in use]
     #[arg(long)]
     model: Option<String>,
-    /// Only consolidation, edema, effusion, pneumonia or pneumothorax
+    /// Only consolidation, edema, effusion, pneumonia, pneumothorax, opacity, atelectasis or cardiomegaly
     #[arg(long, value_parser = tracked_finding)]
     finding: Option<Finding>,
     /// Write both images with the map of --finding, or of the finding that changed most
@@ -58,6 +58,12 @@ impl ArchiveCommand for Arguments {
         let options = CompareOptions { model: self.model, force: self.force };
         let mut comparison = workstation.inference.compare(prior, current, &options).await?;
         comparison.findings.retain(|change| self.finding.is_none_or(|wanted| change.finding.0 == wanted));
+        if let Some(finding) = self.finding.filter(|_| comparison.findings.is_empty()) {
+            bail!(
+                "The model {} does not judge {finding}. Leave out --finding to see those that it does.",
+                comparison.model
+            );
+        }
         if let Some((out, change)) = self.out.zip(comparison.most_changed()) {
             write_picture(&out, &workstation.exporter.comparison_figure(&comparison, change).await?)?;
         }
@@ -84,7 +90,8 @@ fn describe(comparison: &Comparison, caption: Option<&Caption>, warnings: &[&str
         let odds = &change.probabilities;
         let [improved, stable, worsened] = [odds.improved, odds.stable, odds.worsened].map(|odds| format!("{odds:.2}"));
         let verdict = if change.new { "new".to_owned() } else { change.verdict.to_string() };
-        let side = change.side.map(|side| side.to_string()).unwrap_or_default();
+        let place = [change.side.map(|side| side.name()), change.zone.map(|zone| zone.name())];
+        let side = place.into_iter().flatten().collect::<Vec<_>>().join(" ");
         [change.finding.0.to_string(), verdict, side, improved, stable, worsened]
     });
     let caption = caption.map(|Caption { text, model }| format!("Written by the model {model}: {text:?}\n"));
@@ -98,6 +105,5 @@ fn describe(comparison: &Comparison, caption: Option<&Caption>, warnings: &[&str
 }
 
 pub fn tracked_finding(text: &str) -> Result<Finding, String> {
-    let finding = text.parse().ok().filter(|finding| Finding::TRACKED.contains(finding));
-    finding.ok_or_else(|| format!("use one of {}", Finding::TRACKED.map(Finding::name).join(", ")))
+    text.parse().map_err(|_| format!("use one of {}", Finding::JUDGED.map(Finding::name).join(", ")))
 }

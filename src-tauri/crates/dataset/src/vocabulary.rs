@@ -129,7 +129,13 @@ impl Finding {
         Finding::Pneumothorax,
     ];
 
-    /// The findings whose progression is judged between two studies.
+    /// Every finding, in the order of a comparison.
+    pub const JUDGED: [Finding; 8] = {
+        let [a, b, c, d, e] = Finding::TRACKED;
+        [a, b, c, d, e, Finding::Opacity, Finding::Atelectasis, Finding::Cardiomegaly]
+    };
+
+    /// The findings whose progression every model judges.
     pub const TRACKED: [Finding; 5] =
         [Finding::Consolidation, Finding::Edema, Finding::Effusion, Finding::Pneumonia, Finding::Pneumothorax];
 

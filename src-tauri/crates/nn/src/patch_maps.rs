@@ -49,13 +49,25 @@ pub fn cell_centres([columns, rows]: [usize; 2]) -> impl Iterator<Item = [f32; 2
 
 /// Interpolates `values`: (side, side), at a point of the square that they cover.
 pub fn sample(values: &[f32], point: [f32; 2]) -> f32 {
-    let side = values.len().isqrt();
+    let (cells, [across, down]) = surroundings(values.len().isqrt(), point);
+    let row = |left: usize, right: usize| values[left] * (1.0 - across) + values[right] * across;
+    row(cells[0], cells[1]) * (1.0 - down) + row(cells[2], cells[3]) * down
+}
+
+/// The four cells of a (side, side) grid between which a point lies, each with its share.
+pub(crate) fn neighbours(side: usize, point: [f32; 2]) -> impl Iterator<Item = (usize, f32)> {
+    let (cells, [across, down]) = surroundings(side, point);
+    let shares = [1.0 - down, down].into_iter().flat_map(move |row| [row * (1.0 - across), row * across]);
+    cells.into_iter().zip(shares)
+}
+
+/// Those four cells row by row, and how far across and down from the first the point lies.
+fn surroundings(side: usize, point: [f32; 2]) -> ([usize; 4], [f32; 2]) {
     let [x, y] = point.map(|at| (at * side as f32 - 0.5).clamp(0.0, (side - 1) as f32));
     let (left, top) = (x as usize, y as usize);
-    let (across, down) = (x - left as f32, y - top as f32);
-    let row =
-        |y: usize| values[y * side + left] * (1.0 - across) + values[y * side + (left + 1).min(side - 1)] * across;
-    row(top) * (1.0 - down) + row((top + 1).min(side - 1)) * down
+    let (right, bottom) = ((left + 1).min(side - 1), (top + 1).min(side - 1));
+    let cells = [top * side + left, top * side + right, bottom * side + left, bottom * side + right];
+    (cells, [x - left as f32, y - top as f32])
 }
 
 /// Undoes the preprocessing: samples `values`: (grid, grid), over the model's square, at rows of cells that tile the

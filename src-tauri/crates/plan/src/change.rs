@@ -1,4 +1,5 @@
-//! Whether a change can be told. It takes two witnesses: what sight measures on the two films, and ProTrans.
+//! Whether a change can be told. ProTrans says which way a finding went, the two accounts say whether that makes it new or
+//! resolved, and what sight measures on the two films may veto it.
 
 use dataset::{Finding, Progression, Side};
 use scoring::Change;
@@ -6,12 +7,11 @@ use sight::Call;
 
 use crate::{Account, Entry, Reported, Sighting};
 
-/// The rise in a film's own log-odds that sets a new finding apart from one that merely crossed its threshold.
+/// Sight contradicts a direction when a film's own log-odds, or the six zones' sum of an opacity, moved this far against it.
 const CLEAR_STEP: f32 = 1.2;
-/// Opacity has grown or shrunk once the six zones' sum has moved this far, and is unchanged while no zone has moved this far.
 const OPACITY_STEP: f32 = 0.5;
-const SAME_ZONE: f32 = 0.15;
-const SAME_RATIO: f32 = 0.02;
+/// The heart is unchanged while its ratio moves no further than the first, and may have changed from the second on.
+const RATIO_STEPS: [f32; 2] = [0.02, 0.04];
 
 /// All that is known of the prior study.
 #[derive(Clone, Copy)]
@@ -19,8 +19,8 @@ pub struct Past<'a> {
     pub account: &'a Account,
     /// Its signed report, which is the truth about it.
     pub report: Option<&'a Reported>,
-    /// ProTrans's probabilities of improved, stable and worsened, for each finding that it judges. With none, no change is told.
-    pub judged: &'a [(Finding, [f32; 3])],
+    /// What ProTrans is sure enough to say of each finding that it judges.
+    pub judged: &'a [(Finding, Option<Progression>)],
     /// One film is AP and the other PA, which alone changes the heart.
     pub views_differ: bool,
 }
@@ -34,67 +34,67 @@ impl Past<'_> {
         }
     }
 
-    fn lacked(&self, finding: Finding) -> bool {
-        let denied = self.report.is_some_and(|report| report.denies(finding));
-        self.shown(finding).is_none() && (denied || self.account.call(finding) == Call::Absent)
-    }
-
     /// How `now`, a sighting of `current`, has changed. `None` where that cannot be told.
     pub(crate) fn change(&self, now: &Sighting, current: &Account) -> Option<Change> {
         let finding = now.entry.finding;
-        let before = self.shown(finding);
-        if self.judged.is_empty() {
+        let (way, seen_before) = (self.judged(finding)?, self.account.sighting(finding)?);
+        if !self.bears_out(way, [seen_before, now], current) {
             return None;
         }
-        if finding == Finding::Cardiomegaly {
-            let step = current.cardiothoracic_ratio? - self.account.cardiothoracic_ratio?;
-            let same = before.is_some() && now.call == Call::Present && !self.views_differ && step.abs() <= SAME_RATIO;
-            return same.then_some(Change::Unchanged);
-        }
-        let seen_before = self.account.sighting(finding)?;
-        let step = now.evidence - seen_before.evidence;
-        let zone_steps =
-            || current.opacity.values().zip(self.account.opacity.values()).map(|(now, before)| now - before);
-        let whitened = if finding == Finding::Opacity { zone_steps().sum() } else { 0.0 };
-        let (rose, fell) =
-            (step >= CLEAR_STEP || whitened >= OPACITY_STEP, step <= -CLEAR_STEP || whitened <= -OPACITY_STEP);
-        let judged = self.judged(finding);
-        // Where ProTrans does not judge a finding, sight's word stands alone.
-        let lean = judged.map(|[improved, _, worsened]| worsened - improved);
-        let (worse, better) =
-            (rose && !fell && lean.is_none_or(|it| it > 0.0), fell && !rose && lean.is_none_or(|it| it < 0.0));
-
-        match (before, now.call) {
-            (None, Call::Present) => (self.lacked(finding) && worse).then_some(Change::New),
+        let before = self.shown(finding);
+        // The other side was not there to be unchanged or to improve.
+        let has_spread =
+            now.entry.side == Some(Side::Both) && before.and_then(|it| it.side).is_some_and(|side| side != Side::Both);
+        match (way, before, now.call) {
+            // A report that is silent on what the models saw leaves open whether it was there.
+            (Progression::Worsened, None, Call::Present) => {
+                let denied = self.report.is_some_and(|report| report.denies(finding));
+                (denied || seen_before.call != Call::Present).then_some(Change::New)
+            }
+            (Progression::Worsened, Some(before), Call::Present) => {
+                overlap(before, now.entry).then_some(Change::Worsened)
+            }
             // A model that missed it on the prior cannot tell that it has gone.
-            (Some(_), Call::Absent) => (seen_before.call == Call::Present && better).then_some(Change::Resolved),
-            (Some(before), Call::Present) if overlap(before, now.entry) => {
-                let verdict = Progression::ALL.into_iter().zip(judged?).find(|(_, probability)| *probability > 0.5);
-                let same_zones = finding == Finding::Opacity && zone_steps().all(|step| step.abs() < SAME_ZONE);
-                let has_spread =
-                    now.entry.side == Some(Side::Both) && before.side.is_some_and(|side| side != Side::Both);
-                let change = match verdict.map(|(verdict, _)| verdict) {
-                    Some(Progression::Worsened) => (!fell).then_some(Change::Worsened),
-                    Some(Progression::Improved) => (!rose).then_some(Change::Improved),
-                    _ if whitened >= OPACITY_STEP => worse.then_some(Change::Worsened),
-                    _ if whitened <= -OPACITY_STEP => better.then_some(Change::Improved),
-                    verdict => (verdict.is_some() || same_zones).then_some(Change::Unchanged),
-                };
-                // The other side was not there to be unchanged or to improve.
-                change.filter(|&change| change == Change::Worsened || !has_spread)
+            (Progression::Improved, Some(_), Call::Absent) => {
+                (seen_before.call == Call::Present && finding != Finding::Cardiomegaly).then_some(Change::Resolved)
+            }
+            (_, Some(before), Call::Present) if overlap(before, now.entry) && !has_spread => {
+                Some(if way == Progression::Stable { Change::Unchanged } else { Change::Improved })
             }
             _ => None,
         }
     }
 
-    /// Of opacity, a model that knows only consolidation and pneumonia gives the mean of those.
-    fn judged(&self, finding: Finding) -> Option<[f32; 3]> {
-        let of = |wanted: fn(Finding) -> Finding| {
-            let rows: Vec<_> = self.judged.iter().filter(|(judged, _)| wanted(*judged) == finding).collect();
-            let mean = |class: usize| rows.iter().map(|(_, odds)| odds[class]).sum::<f32>() / rows.len() as f32;
-            (!rows.is_empty()).then(|| std::array::from_fn(mean))
+    /// Whether what sight measures leaves room for `way`. The heart's must agree with it, on films of like view.
+    fn bears_out(&self, way: Progression, [before, now]: [&Sighting; 2], current: &Account) -> bool {
+        let whiteness = |account: &Account| account.opacity.values().sum::<f32>();
+        let steps = match now.entry.finding {
+            Finding::Cardiomegaly => {
+                let ratios = self.account.cardiothoracic_ratio.zip(current.cardiothoracic_ratio);
+                let [same, changed] = RATIO_STEPS;
+                return ratios.filter(|_| !self.views_differ).is_some_and(|(before, now)| match way {
+                    Progression::Improved => before - now >= changed,
+                    Progression::Stable => (now - before).abs() <= same,
+                    Progression::Worsened => now - before >= changed,
+                });
+            }
+            Finding::Opacity => (whiteness(current) - whiteness(self.account)) / OPACITY_STEP,
+            _ => 0.0,
         };
-        of(std::convert::identity).or_else(|| of(Finding::on_film))
+        [steps, (now.evidence - before.evidence) / CLEAR_STEP].into_iter().all(|step| match way {
+            Progression::Improved => step < 1.0,
+            Progression::Stable => step.abs() < 1.0,
+            Progression::Worsened => step > -1.0,
+        })
+    }
+
+    /// Of opacity, a model that knows only consolidation and pneumonia speaks where those do not disagree.
+    fn judged(&self, finding: Finding) -> Option<Progression> {
+        if let Some(&(_, own)) = self.judged.iter().find(|(judged, _)| *judged == finding) {
+            return own;
+        }
+        let mut ways = self.judged.iter().filter(|(judged, _)| judged.on_film() == finding).filter_map(|(_, way)| *way);
+        ways.next().filter(|&first| ways.all(|way| way == first))
     }
 }
 

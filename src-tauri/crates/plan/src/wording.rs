@@ -50,9 +50,10 @@ impl Piece {
             kinds.push(summaries);
             kinds.extend((finding != Finding::Cardiomegaly).then(|| entries.into_iter().map(Piece::Finding).collect()));
         }
-        let hearts = [Heart::Normal, Heart::Enlarged(None), Heart::Enlarged(Some(Change::Unchanged))];
-        let hearts =
-            hearts.into_iter().flat_map(|heart| [true, false].map(|measured| Piece::Heart { heart, measured }));
+        let hearts = every_entry(Finding::Cardiomegaly).into_iter().map(|entry| Heart::Enlarged(entry.change));
+        let hearts = hearts
+            .chain([Heart::Normal])
+            .flat_map(|heart| [true, false].map(|measured| Piece::Heart { heart, measured }));
         kinds.push(hearts.chain([Piece::Heart { heart: Heart::Unjudged, measured: true }]).collect());
         let rest = |set: usize| {
             Piece::rest(|finding| {
@@ -69,11 +70,12 @@ fn every_entry(finding: Finding) -> Vec<Entry> {
     fn or_unknown<T>(values: impl IntoIterator<Item = T>) -> impl Iterator<Item = Option<T>> {
         values.into_iter().map(Some).chain([None])
     }
-    let changes = if finding == Finding::Cardiomegaly { &[Change::Unchanged][..] } else { &Change::ALL };
+    // A heart that is no longer enlarged is simply called normal.
+    let changes = Change::ALL.into_iter().filter(|&it| finding != Finding::Cardiomegaly || it != Change::Resolved);
     let mut entries = Vec::new();
     for (side, zone) in or_unknown(Side::ALL).flat_map(|side| or_unknown(Span::all()).map(move |zone| (side, zone))) {
         for (extent, change) in or_unknown([Extent::Small, Extent::Large])
-            .flat_map(|it| or_unknown(changes).map(move |change| (it, change.copied())))
+            .flat_map(|it| or_unknown(changes.clone()).map(move |change| (it, change)))
         {
             for hedged in [false, finding == Finding::Pneumothorax] {
                 let entry = Entry { finding, side, zone, extent, change, hedged }.pruned();

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use candle_core::{D, Tensor};
 use nn::kernels::Activation;
-use nn::{Architecture, Device, EncoderConfig, Error, Features, Init, LanguageModel, Mlp, ModelFolder};
+use nn::{Architecture, Device, Error, Init, LanguageModel, Mlp, ModelFolder};
 use nn::{Progress, Published, Result, Tensors, Vocabulary, Weights};
 use serde::{Deserialize, Serialize};
 
-use crate::{Comparer, Config};
+use crate::{Comparer, Config, Pair};
 
 /// What the names of the projector's tensors start with. A captioner's other tensors are its ProTrans's.
 const PART: &str = "projector";
@@ -90,7 +90,7 @@ impl Projector {
     }
 
     /// (pairs, grid * grid, language_width), of about unit size.
-    fn forward(&self, pairs: &[[&Features; 2]]) -> Result<Tensor> {
+    fn forward(&self, pairs: &[Pair]) -> Result<Tensor> {
         let (side, grid) = (self.config.protrans.encoder.grid(), self.config.captioning.grid);
         let tokens = self.comparer.progression(pairs)?.reshape((pairs.len(), side, side, ()))?;
         let pool = |reduce: fn(&Tensor, usize) -> candle_core::Result<Tensor>| {
@@ -130,22 +130,23 @@ impl Captioner {
         Ok(Self { projector, language })
     }
 
-    pub fn encoder(&self) -> &EncoderConfig {
-        self.projector.comparer.encoder()
+    /// Of the ProTrans model that it reads.
+    pub fn config(&self) -> &Config {
+        self.projector.comparer.config()
     }
 
     /// What changed from each pair's prior to its current image.
-    pub fn caption(&self, pairs: &[[&Features; 2]]) -> Result<Vec<String>> {
+    pub fn caption(&self, pairs: &[Pair]) -> Result<Vec<String>> {
         let Captioning { beams, max_tokens, .. } = self.projector.config.captioning;
         self.language.generate(&self.prefix(pairs)?, beams, max_tokens)
     }
 
     /// The mean negative log-probability of the captions' tokens.
-    pub fn loss(&self, pairs: &[[&Features; 2]], captions: &[&str]) -> Result<Tensor> {
+    pub fn loss(&self, pairs: &[Pair], captions: &[&str]) -> Result<Tensor> {
         self.language.loss(&self.prefix(pairs)?, captions, self.projector.config.captioning.max_tokens)
     }
 
-    fn prefix(&self, pairs: &[[&Features; 2]]) -> Result<Tensor> {
+    fn prefix(&self, pairs: &[Pair]) -> Result<Tensor> {
         Ok((self.projector.forward(pairs)? * self.language.embedding_scale()?)?)
     }
 }

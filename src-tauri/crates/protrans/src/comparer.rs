@@ -1,17 +1,18 @@
 //! ProTrans in use: two images' features in, verdicts and maps out.
 
 use candle_core::Tensor;
-use dataset::Finding;
-use nn::patch_maps::over_picture;
-use nn::{
-    Architecture, Device, EncoderConfig, Features, Framing, ModelFolder, Pass, Result, Tensors, Vocabulary, Weights,
-};
+use dataset::{Finding, Progression};
+use nn::patch_maps::{cell_centres, over_picture, sample};
+use nn::{Architecture, Device, EncoderConfig, Features, ModelFolder, Pass, Result, Tensors, Vocabulary, Weights};
 use serde::{Deserialize, Serialize};
+use sight::sigmoid;
 
-use crate::config::sigmoid;
 use crate::model::{CLASSES, Prototypes};
 use crate::progression::Direction;
-use crate::{Config, Protrans};
+use crate::{Config, Pair, Protrans};
+
+/// Cells of an aligned pair's map along the picture's long side, for each patch: enough to follow the chest wall.
+const CELLS_PER_PATCH: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -21,7 +22,7 @@ pub enum Verdict {
     Worsened,
     /// Neither image shows the finding.
     Absent,
-    /// No class is likelier than the other two together.
+    /// No class is sure enough.
     Uncertain,
 }
 
@@ -30,6 +31,8 @@ pub enum Verdict {
 pub struct FindingChange {
     pub finding: Finding,
     pub verdict: Verdict,
+    /// The verdict for a reader who knows that the finding is there.
+    pub stated: Option<Progression>,
     pub probabilities: [f32; CLASSES],
     /// The probability that the image shows the finding, were presence and absence equally common.
     pub in_prior: f32,
@@ -47,8 +50,8 @@ pub struct Evidence {
     pub progression: [f32; CLASSES],
     /// In the prior and in the current image.
     pub presence: [f32; 2],
-    /// For each patch of the model's square.
-    maps: [Vec<f32>; CLASSES],
+    /// For each patch of the prior's square, and of the current image's.
+    maps: [[Vec<f32>; CLASSES]; 2],
 }
 
 pub struct Comparer {
@@ -67,21 +70,24 @@ impl Comparer {
         Ok(Self { prototypes: model.prototypes(&Pass::inference())?, model, device: device.clone() })
     }
 
+    pub fn config(&self) -> &Config {
+        &self.model.config
+    }
+
     pub fn encoder(&self) -> &EncoderConfig {
         &self.model.config.encoder
     }
 
     /// One entry for each of [`Config::findings`], in that order.
-    pub fn compare(&self, prior: &Features, current: &Features) -> Result<Vec<FindingChange>> {
-        let evidence = self.weigh(&[[prior, current]])?.remove(0);
-        Ok(evidence.iter().map(|evidence| self.judge(evidence, [prior.framing(), current.framing()])).collect())
+    pub fn compare(&self, pair: Pair) -> Result<Vec<FindingChange>> {
+        Ok(self.weigh(&[pair])?.remove(0).iter().map(|evidence| self.judge(evidence, pair)).collect())
     }
 
     /// For each pair of prior and current, the evidence on each finding. It is the mean of the pair as given and of the
     /// pair swapped, the latter with improved and worsened exchanged, so swapping the images swaps the two exactly.
-    pub fn weigh(&self, pairs: &[[&Features; 2]]) -> Result<Vec<Vec<Evidence>>> {
+    pub fn weigh(&self, pairs: &[Pair]) -> Result<Vec<Vec<Evidence>>> {
         let (model, pass) = (&self.model, Pass::inference());
-        let read = |first: &Tensor, second: &Tensor| -> Result<[Vec<f32>; 4]> {
+        let read = |[first, second]: [&Tensor; 2]| -> Result<[Vec<f32>; 4]> {
             let frames = model.progression.forward([(first, Direction::Forward, second)], &pass)?.remove(0);
             let transitions = model.align_transitions(&frames.progression)?;
             let presence = |frame: &Tensor| model.presence_logits(&model.align_states(frame)?, &self.prototypes);
@@ -93,18 +99,25 @@ impl Comparer {
                 flat(presence(&frames.second)?)?,
             ])
         };
-        let [prior, current] = self.embed(pairs)?;
-        let [classes, maps, in_prior, in_current] = read(&prior, &current)?;
-        let [swapped_classes, swapped_maps, swapped_in_current, swapped_in_prior] = read(&current, &prior)?;
+        let [laid_prior, current] = self.embed(pairs, 1)?;
+        let [laid_current, prior] = match pairs.iter().any(|pair| pair.overlay.is_some()) {
+            true => self.embed(pairs, 0)?,
+            false => [current.clone(), laid_prior.clone()],
+        };
+        let [classes, maps, in_prior, in_current] = read([&laid_prior, &current])?;
+        let [swapped_classes, swapped_maps, swapped_in_current, swapped_in_prior] = read([&laid_current, &prior])?;
 
         let (findings, patches) = (&model.config.findings, self.encoder().patches());
         let evidence = |row: usize| {
             let (given, opposite) =
                 (|class: usize| row * CLASSES + class, |class: usize| (row + 1) * CLASSES - 1 - class);
             let odds = |logits: &[f32]| logits[2 * row + 1] - logits[2 * row];
-            let map = |class: usize| {
-                let both = maps[given(class) * patches..].iter().zip(&swapped_maps[opposite(class) * patches..]);
-                both.take(patches).map(|(a, b)| a.midpoint(*b)).collect()
+            // Each pass maps the film that came second in it.
+            let map = |film: usize, class: usize| {
+                let passes = [&swapped_maps[opposite(class) * patches..], &maps[given(class) * patches..]];
+                let (own, other) = (&passes[film][..patches], &passes[1 - film][..patches]);
+                let other = pairs[row / findings.len()].overlay.map_or(other.to_vec(), |it| it.carry(film, other));
+                own.iter().zip(other).map(|(own, other)| own.midpoint(other)).collect()
             };
             Evidence {
                 finding: findings[row % findings.len()],
@@ -115,7 +128,7 @@ impl Comparer {
                     odds(&in_prior).midpoint(odds(&swapped_in_prior)),
                     odds(&in_current).midpoint(odds(&swapped_in_current)),
                 ],
-                maps: std::array::from_fn(map),
+                maps: [0, 1].map(|film| std::array::from_fn(|class| map(film, class))),
             }
         };
         Ok((0..pairs.len())
@@ -124,37 +137,54 @@ impl Comparer {
     }
 
     /// The progression tokens of each pair of prior and current: (pairs, patches, width).
-    pub fn progression(&self, pairs: &[[&Features; 2]]) -> Result<Tensor> {
-        let [prior, current] = self.embed(pairs)?;
+    pub fn progression(&self, pairs: &[Pair]) -> Result<Tensor> {
+        let [prior, current] = self.embed(pairs, 1)?;
         let sequence = (&prior, Direction::Forward, &current);
         Ok(self.model.progression.forward([sequence], &Pass::inference())?.remove(0).progression)
     }
 
-    /// The priors and the current images, each (pairs, patches, width).
-    fn embed(&self, pairs: &[[&Features; 2]]) -> Result<[Tensor; 2]> {
-        let embed = |time: usize| {
-            let features = Features::upload(&Features::stack(pairs.iter().map(|pair| pair[time]))?, &self.device)?;
+    /// The two films of [`Pair::laid_on`], each (pairs, patches, width).
+    fn embed(&self, pairs: &[Pair], film: usize) -> Result<[Tensor; 2]> {
+        let laid = pairs.iter().map(|pair| pair.laid_on(film, self.encoder().grid())).collect::<Result<Vec<_>>>()?;
+        let embed = |place: usize| {
+            let features = Features::upload(&Features::stack(laid.iter().map(|pair| &pair[place]))?, &self.device)?;
             self.model.embed(&features, &Pass::inference())
         };
         Ok([embed(0)?, embed(1)?])
     }
 
-    /// `framings` are the prior's and the current picture's.
-    pub fn judge(&self, evidence: &Evidence, framings: [Framing; 2]) -> FindingChange {
+    /// `evidence` is on `pair`.
+    pub fn judge(&self, evidence: &Evidence, pair: Pair) -> FindingChange {
+        let [prior_maps, maps] =
+            [0, 1].map(|film| evidence.maps[film].each_ref().map(|logits| heat(logits, pair, film)));
+        FindingChange { maps, prior_maps, ..self.judge_without_maps(evidence) }
+    }
+
+    pub fn judge_without_maps(&self, evidence: &Evidence) -> FindingChange {
         let calibration = &self.model.config.calibration;
         let probabilities = calibration.progression(evidence.progression);
         let [in_prior, in_current] = evidence.presence.map(|logit| calibration.presence(logit));
-        let verdict = match probabilities.iter().position(|&probability| probability > 0.5) {
+        let stated = calibration.stated(probabilities);
+        let verdict = match stated {
             _ if in_prior.max(in_current) < 0.5 => Verdict::Absent,
-            Some(class) => [Verdict::Improved, Verdict::Stable, Verdict::Worsened][class],
+            Some(class) => [Verdict::Improved, Verdict::Stable, Verdict::Worsened][class as usize],
             None => Verdict::Uncertain,
         };
-        let [prior_maps, maps] = framings.map(|framing| evidence.maps.each_ref().map(|map| heat(map, framing)));
-        FindingChange { finding: evidence.finding, verdict, probabilities, in_prior, in_current, maps, prior_maps }
+        let (finding, maps, prior_maps) = (evidence.finding, Default::default(), Default::default());
+        FindingChange { finding, verdict, stated, probabilities, in_prior, in_current, maps, prior_maps }
     }
 }
 
-/// `logits`: (patches), as rows that cover the picture, in 0..1.
-fn heat(logits: &[f32], framing: Framing) -> Vec<Vec<f32>> {
-    over_picture(logits, framing).into_iter().map(|row| row.into_iter().map(sigmoid).collect()).collect()
+/// `logits`: (patches), as rows that cover `film`'s picture, in 0..1.
+fn heat(logits: &[f32], pair: Pair, film: usize) -> Vec<Vec<f32>> {
+    let framing = pair.films[film].framing();
+    let Some(overlay) = pair.overlay else {
+        return over_picture(logits, framing).into_iter().map(|row| row.into_iter().map(sigmoid).collect()).collect();
+    };
+    let size @ [columns, _] = framing.scaled_to(logits.len().isqrt() * CELLS_PER_PATCH);
+    let cells = cell_centres(size).map(|point| framing.to_square(point));
+    // Maps are stored and sent as text.
+    let rounded = |value: f32| (value * 1e4).round() / 1e4;
+    let cells: Vec<_> = cells.map(|at| rounded(sigmoid(sample(logits, at)) * overlay.in_chest(film, at))).collect();
+    cells.chunks(columns).map(<[f32]>::to_vec).collect()
 }

@@ -1,6 +1,9 @@
 use dataset::Finding;
 use nn::{Architecture, EncoderConfig, Error, Identity, Published, Result, StackConfig};
 use serde::{Deserialize, Serialize};
+use sight::TrunkConfig;
+
+use crate::Calibration;
 
 /// A model's architecture, as stored in its `config.json`. The recipes in `models/` explain each setting.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -15,6 +18,18 @@ pub struct Config {
     pub feature_dropout: f32,
     #[serde(default, skip_serializing_if = "nn::is_default")]
     pub channel_dropout: f32,
+    /// Whether one film's features are warped onto the other's before the two are compared.
+    #[serde(default, skip_serializing_if = "nn::is_default")]
+    pub aligned: bool,
+    /// Whether a new model borrows the trunk of the sight model that it is trained beside.
+    #[serde(default, skip_serializing_if = "nn::is_default")]
+    pub borrow_sight: bool,
+    /// Set by the trainer where it did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sight: Option<TrunkConfig>,
+    /// Whether each progression token starts from the difference of its two image tokens.
+    #[serde(default, skip_serializing_if = "nn::is_default")]
+    pub difference: bool,
     pub progression: StackConfig,
     pub text_encoder: StackConfig,
     /// The BERT that the text encoder and the vocabulary started from.
@@ -29,44 +44,12 @@ pub struct Config {
     /// Whether each patch of a map is averaged with its neighbours.
     #[serde(default, skip_serializing_if = "nn::is_default")]
     pub blur_maps: bool,
+    /// The share of its stated directions that must be right on the validation patients. At zero, the likeliest class is
+    /// stated once it passes one half.
+    #[serde(default, skip_serializing_if = "nn::is_default")]
+    pub least_right: f32,
     #[serde(default)]
     pub calibration: Calibration,
-}
-
-/// Turns similarities into probabilities. It treats `improved` and `worsened` alike, so that swapping the images swaps
-/// them exactly.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Calibration {
-    pub progression_scale: f32,
-    pub stable_bias: f32,
-    pub presence_scale: f32,
-    pub presence_bias: f32,
-}
-
-impl Default for Calibration {
-    fn default() -> Self {
-        Self { progression_scale: 1.0, stable_bias: 0.0, presence_scale: 1.0, presence_bias: 0.0 }
-    }
-}
-
-impl Calibration {
-    /// Both are in the order improved, stable, worsened.
-    pub fn progression(&self, [improved, stable, worsened]: [f32; 3]) -> [f32; 3] {
-        let scale = self.progression_scale;
-        let logits = [improved * scale, stable * scale + self.stable_bias, worsened * scale];
-        let peak = logits.into_iter().fold(f32::MIN, f32::max);
-        let [improved, stable, worsened] = logits.map(|logit| (logit - peak).exp());
-        [improved, stable, worsened].map(|odds| odds / (stable + (improved + worsened)))
-    }
-
-    pub fn presence(&self, logit: f32) -> f32 {
-        sigmoid(logit * self.presence_scale + self.presence_bias)
-    }
-}
-
-pub(crate) fn sigmoid(logit: f32) -> f32 {
-    1.0 / (1.0 + (-logit).exp())
 }
 
 fn tracked() -> Vec<Finding> {
@@ -83,9 +66,13 @@ impl Config {
     }
 
     pub(crate) fn check(&self) -> Result<()> {
+        let is_single = |finding| self.findings.iter().filter(|other| *other == finding).count() == 1;
         let rules = [
             (self.findings.starts_with(&Finding::TRACKED), "findings must begin with the five that every model judges"),
             (self.temperature > 0.0, "The temperature must be above 0"),
+            (self.findings.iter().all(is_single), "findings may name each finding once"),
+            ((0.0..1.0).contains(&self.least_right), "least_right must be at least 0 and under 1"),
+            (!(self.aligned && self.encoder.trained), "An aligned model cannot train its encoder"),
             (self.max_tokens >= 2, "max_tokens must be at least 2"),
             ((0.0..1.0).contains(&self.feature_dropout), "feature_dropout must be at least 0 and under 1"),
             ((0.0..1.0).contains(&self.channel_dropout), "channel_dropout must be at least 0 and under 1"),

@@ -4,18 +4,22 @@
 //! A learned progression map is set between the prior's and the current image's patches. Spatiotemporal blocks fill
 //! it with what changed, and its similarity to texts such as "effusion worsened" gives both verdict and map.
 
+mod calibration;
 mod captioner;
 mod comparer;
 mod config;
 mod model;
 mod objective;
+mod overlay;
 mod progression;
 
+pub use calibration::{Calibration, TwoQuestions};
 pub use captioner::{Captioner, CaptionerConfig, Captioning, Projector};
 pub use comparer::{Comparer, Evidence, FindingChange, Verdict};
-pub use config::{Calibration, Config};
+pub use config::Config;
 pub use model::Protrans;
 pub use objective::{Example, FindingLabel, Objective, Transition};
+pub use overlay::{Overlay, Pair};
 
 /// The model that is built into the binary.
 pub fn starter() -> nn::Result<nn::ModelFolder> {

@@ -7,6 +7,7 @@ use nn::{
     Backbone, Linear, Mlp, Pass, Progress, Result, Standardiser, Tensors, TextEncoder, Vocabulary, Weights, Words,
     as_part,
 };
+use sight::LentTrunk;
 
 use crate::Config;
 use crate::progression::ProgressionEncoder;
@@ -19,6 +20,8 @@ pub struct Protrans {
     /// Only while it is trained does the model run it; in use, features come from an [`nn::ImageEncoder`].
     backbone: Option<Backbone>,
     input: Linear,
+    /// Sight's trunk, and the way from its features into the tokens.
+    sight: Option<(LentTrunk, Linear)>,
     pub(crate) progression: ProgressionEncoder,
     state_alignment: Linear,
     transition_alignment: Linear,
@@ -38,9 +41,16 @@ pub(crate) struct Prototypes {
 }
 
 impl Protrans {
+    /// The part of the tensors that is borrowed from a sight model, and never learns.
+    pub const BORROWED: &str = "sight";
+
     pub fn new(weights: &Weights, config: &Config, vocabulary: &Vocabulary) -> Result<Self> {
         config.check()?;
         let (width, aligned) = (config.progression.width, config.alignment_width);
+        let borrowed = |trunk: sight::TrunkConfig| -> Result<_> {
+            let input = Linear::scaled(&weights.at("from_sight"), trunk.width, width, 0.5)?;
+            Ok((LentTrunk::new(&weights.at(Self::BORROWED), trunk, &config.encoder)?, input))
+        };
         Ok(Self {
             config: config.clone(),
             standardiser: config
@@ -49,11 +59,8 @@ impl Protrans {
                 .transpose()?,
             backbone: Backbone::within(weights, &config.encoder)?,
             input: Linear::scaled(&weights.at("input"), config.encoder.feature_width(), width, 0.5)?,
-            progression: ProgressionEncoder::new(
-                &weights.at("progression"),
-                &config.progression,
-                config.encoder.patches(),
-            )?,
+            sight: config.sight.map(borrowed).transpose()?,
+            progression: ProgressionEncoder::new(&weights.at("progression"), config)?,
             state_alignment: Linear::new(&weights.at("state_alignment"), width, aligned)?,
             transition_alignment: Linear::new(&weights.at("transition_alignment"), width, aligned)?,
             text_encoder: TextEncoder::new(
@@ -95,9 +102,13 @@ impl Protrans {
 
     /// `features`: (pairs, patches, feature_width). Returns (pairs, patches, width).
     pub(crate) fn embed(&self, features: &Tensor, pass: &Pass) -> Result<Tensor> {
-        let features = self.standardiser.as_ref().map_or(Ok(features.clone()), |it| it.forward(features))?;
-        let features = pass.channel_dropout(&features, self.config.channel_dropout)?;
-        self.input.forward(&pass.dropout(&features, self.config.feature_dropout)?)
+        let own = self.standardiser.as_ref().map_or(Ok(features.clone()), |it| it.forward(features))?;
+        let own = pass.channel_dropout(&own, self.config.channel_dropout)?;
+        let tokens = self.input.forward(&pass.dropout(&own, self.config.feature_dropout)?)?;
+        match &self.sight {
+            Some((trunk, input)) => Ok((tokens + input.forward(&trunk.forward(features, pass)?)?)?),
+            None => Ok(tokens),
+        }
     }
 
     /// Image tokens as unit vectors of the shared space: (images, patches, aligned).

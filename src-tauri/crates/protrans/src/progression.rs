@@ -1,7 +1,9 @@
 //! The progression encoder: spatiotemporal blocks over the sequence prior, progression map, current.
 
 use candle_core::Tensor;
-use nn::{Attention, Block, BlockStyle, Init, LayerNorm, Pass, Result, StackConfig, Weights};
+use nn::{Attention, Block, BlockStyle, Init, LayerNorm, Linear, Pass, Result, Weights};
+
+use crate::Config;
 
 const FRAMES: usize = 3;
 
@@ -23,6 +25,7 @@ pub(crate) struct ProgressionEncoder {
     /// (patches, width), as is `reversed_map`.
     forward_map: Tensor,
     reversed_map: Tensor,
+    difference: Option<Linear>,
     /// (frames, patches, width)
     positions: Tensor,
     /// Each is attention over the three frames of one patch, then a block over the patches of one frame.
@@ -31,7 +34,8 @@ pub(crate) struct ProgressionEncoder {
 }
 
 impl ProgressionEncoder {
-    pub fn new(weights: &Weights, config: &StackConfig, patches: usize) -> Result<Self> {
+    pub fn new(weights: &Weights, model: &Config) -> Result<Self> {
+        let (config, patches) = (&model.progression, model.encoder.patches());
         let (width, style) = (config.width, BlockStyle::default());
         let block = |index: usize| {
             let weights = weights.at("blocks").at(index);
@@ -43,6 +47,7 @@ impl ProgressionEncoder {
         Ok(Self {
             forward_map: weights.take("forward_map", (patches, width), Init::Normal(0.02))?,
             reversed_map: weights.take("reversed_map", (patches, width), Init::Normal(0.02))?,
+            difference: model.difference.then(|| Linear::new(&weights.at("difference"), width, width)).transpose()?,
             positions: weights.take(
                 "positions",
                 (FRAMES, patches, width),
@@ -64,9 +69,13 @@ impl ProgressionEncoder {
                 Direction::Forward => &self.forward_map,
                 Direction::Reversed => &self.reversed_map,
             };
-            Tensor::stack(&[*first, &map.broadcast_as(first.shape())?.contiguous()?, *second], 1)
+            let map = match &self.difference {
+                Some(difference) => difference.forward(&(*second - *first)?)?.broadcast_add(map)?,
+                None => map.broadcast_as(first.shape())?.contiguous()?,
+            };
+            Ok(Tensor::stack(&[*first, &map, *second], 1)?)
         };
-        let stacked = Tensor::cat(&sequences.iter().map(stack).collect::<candle_core::Result<Vec<_>>>()?, 0)?;
+        let stacked = Tensor::cat(&sequences.iter().map(stack).collect::<Result<Vec<_>>>()?, 0)?;
         let mut tokens = stacked.broadcast_add(&self.positions)?; // (batch, frames, patches, width)
         let (batch, _, patches, width) = tokens.dims4()?;
         for (temporal, spatial) in &self.blocks {

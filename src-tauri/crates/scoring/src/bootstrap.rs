@@ -22,6 +22,9 @@ pub struct Score {
     pub baseline: f64,
     /// How many cases the value rests on.
     pub count: usize,
+    /// Of a score on change: what simply subtracting sight's answers on the two films gives.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub subtraction: Option<f64>,
 }
 
 /// The share of `outcomes` that are true, each given with its patient. `None` if there are none.
@@ -47,7 +50,7 @@ pub(crate) struct Estimate {
 
 impl Estimate {
     pub fn named(self, name: impl Into<String>, baseline: f64, count: usize) -> Score {
-        Score { name: name.into(), value: self.value, interval: self.interval, baseline, count }
+        Score { name: name.into(), value: self.value, interval: self.interval, baseline, count, subtraction: None }
     }
 }
 

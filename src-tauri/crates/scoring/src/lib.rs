@@ -12,6 +12,7 @@ mod pairs;
 mod ranking;
 mod reports;
 mod text;
+mod verdicts;
 mod wrapping;
 
 pub use bootstrap::{Score, proportion, quotient};
@@ -20,7 +21,8 @@ pub use confusion::score_calls;
 pub use labeller::{Change, Statement, every_statement, is_clinical, observations, reassures, statements};
 pub use operating_point::balance;
 pub use overlap::constant_report;
-pub use pairs::{PairCase, macro_accuracy, score_pairs};
+pub use pairs::{PairCase, gains_over, macro_accuracy, score_pairs};
 pub use ranking::{Ranked, Rankings};
 pub use reports::{ReportCase, Tally, bleu4, comparison_accuracy, finding_f1, score_reports, tally_findings};
 pub use text::{COMPARISON_WORDS, compares, sentences, tokens};
+pub use verdicts::{Told, ToldPair, score_verdicts};

@@ -3,7 +3,7 @@
 use dataset::{Finding, Progression};
 
 use crate::Score;
-use crate::bootstrap::{Bootstrap, mean, ratio, share, totals};
+use crate::bootstrap::{Bootstrap, mean, share, totals};
 use crate::confusion::Metric;
 
 /// Counts for one finding: right and all cases, for each true class.
@@ -37,6 +37,10 @@ impl PairCase {
         1.0 / rivals.iter().filter(|&&rival| self.probability(rival) == own).count() as f64
     }
 
+    fn direction(&self) -> Option<f64> {
+        (self.truth != Progression::Stable).then(|| self.credit(&[Progression::Improved, Progression::Worsened]))
+    }
+
     fn counts(&self) -> [f64; PER_FINDING * Finding::ALL.len()] {
         let mut counts = [0.0; _];
         let at = self.finding as usize * PER_FINDING + 2 * self.truth as usize;
@@ -52,47 +56,60 @@ pub fn macro_accuracy(cases: &[PairCase]) -> f64 {
 
 /// Every progression metric that is defined on `cases`.
 ///
-/// The baselines know which finding is asked about, and give the one answer for it that scores best on these cases.
-pub fn score_pairs(cases: &[PairCase], seed: u64) -> Vec<Score> {
+/// The baselines know which finding is asked about, and give the one answer for it that scores best on the `known` rows,
+/// which should be training rows.
+pub fn score_pairs(cases: &[PairCase], known: &[(Finding, Progression)], seed: u64) -> Vec<Score> {
     let bootstrap = Bootstrap::new(cases.iter().map(|case| case.patient.as_str()), seed);
-    let rows: Vec<_> = cases.iter().map(PairCase::counts).collect();
-    let Some(sums) = totals(&rows) else { return Vec::new() };
-    let sizes: Vec<[f64; 3]> = sums.chunks(PER_FINDING).map(|finding| [finding[1], finding[3], finding[5]]).collect();
-    let class_sizes = [0, 1, 2].map(|class| sizes.iter().map(|finding| finding[class]).sum::<f64>());
-    let best_blind = |weights: [f64; 3]| -> f64 {
-        sizes.iter().map(|sizes| (0..3).map(|class| sizes[class] * weights[class]).fold(0.0, f64::max)).sum()
+    let counts = |cases: &[PairCase]| cases.iter().map(PairCase::counts).collect::<Vec<_>>();
+    let mut sizes = [[0.0; 3]; Finding::ALL.len()];
+    known.iter().for_each(|&(finding, class)| sizes[finding as usize][class as usize] += 1.0);
+    let guessed = |weights: [f32; 3]| -> Vec<_> {
+        let guess = |finding: Finding| std::array::from_fn(|class| sizes[finding as usize][class] * weights[class]);
+        cases.iter().map(|case| PairCase { probabilities: guess(case.finding), ..case.clone() }).collect()
     };
+    let commonest = guessed([1.0; 3]);
+    let balanced = guessed([0, 1, 2].map(|class| sizes.iter().map(|it| it[class]).sum::<f32>().max(1.0).recip()));
+    let (rows, commonest_rows, balanced_rows) = (counts(cases), counts(&commonest), counts(&balanced));
+    let score = |name: &str, metric: &dyn Fn(&[f64]) -> Option<f64>, blind: &[_], count: usize| {
+        Some(bootstrap.estimate(&rows, metric)?.named(name, metric(&totals(blind)?)?, count))
+    };
+
     let mut scores = Vec::new();
+    scores.extend(score("macro_accuracy", &pooled, &balanced_rows, cases.len()));
+    scores.extend(score("accuracy", &accuracy, &commonest_rows, cases.len()));
+    let changed = cases.iter().filter_map(PairCase::direction).count();
+    let direction = bootstrap.estimate(&shares(cases, PairCase::direction), share);
+    let blind_direction = mean(commonest.iter().filter_map(PairCase::direction));
+    scores.extend(direction.zip(blind_direction).map(|(it, baseline)| it.named("direction", baseline, changed)));
 
-    let weights = class_sizes.map(|size| chance(&class_sizes).and_then(|weight| ratio(weight, size)).unwrap_or(0.0));
-    scores.extend(
-        bootstrap.estimate(&rows, pooled).map(|it| it.named("macro_accuracy", best_blind(weights), cases.len())),
-    );
-
-    let plain = bootstrap.estimate(&rows, accuracy);
-    scores.extend(plain.map(|it| it.named("accuracy", best_blind([1.0 / cases.len() as f64; 3]), cases.len())));
-
-    let changed = class_sizes[Progression::Improved as usize] + class_sizes[Progression::Worsened as usize];
-    let direction = shares(cases, |case| {
-        (case.truth != Progression::Stable).then(|| case.credit(&[Progression::Improved, Progression::Worsened]))
-    });
-    let direction = bootstrap.estimate(&direction, share);
-    scores.extend(direction.map(|it| it.named("direction", best_blind([1.0, 0.0, 1.0]) / changed, changed as usize)));
-
-    let metrics = [("macro_accuracy", mean_recall as Metric, chance as Metric), ("accuracy", accuracy, majority)];
+    let metrics = [("macro_accuracy", mean_recall as Metric, &balanced_rows), ("accuracy", accuracy, &commonest_rows)];
     for (name, metric, blind) in metrics {
-        let averaged = bootstrap.estimate(&rows, |sums| mean(sums.chunks(PER_FINDING).filter_map(metric)));
-        let averaged = averaged.zip(mean(sizes.iter().filter_map(|sizes| blind(sizes))));
-        scores.extend(averaged.map(|(it, baseline)| it.named(format!("finding_mean_{name}"), baseline, cases.len())));
-        for (index, finding) in Finding::ALL.into_iter().enumerate() {
-            let rows: Vec<_> = rows.iter().map(|row| &row[index * PER_FINDING..][..PER_FINDING]).collect();
-            let count = sizes[index].iter().sum::<f64>() as usize;
-            let estimate = bootstrap.estimate(&rows, metric).zip(blind(&sizes[index]));
-            scores.extend(estimate.map(|(it, baseline)| it.named(format!("{name}_{finding}"), baseline, count)));
+        let averaged = |sums: &[f64]| mean(sums.chunks(PER_FINDING).filter_map(metric));
+        scores.extend(score(&format!("finding_mean_{name}"), &averaged, blind, cases.len()));
+        for finding in Finding::ALL {
+            let own = |sums: &[f64]| metric(&sums[finding as usize * PER_FINDING..][..PER_FINDING]);
+            let count = cases.iter().filter(|case| case.finding == finding).count();
+            scores.extend(score(&format!("{name}_{finding}"), &own, blind, count));
         }
     }
     scores.extend(pointing(cases, &bootstrap));
     scores
+}
+
+/// By how much `own` answers beat those of a `rival` to the same cases, with paired intervals.
+pub fn gains_over(rival_name: &str, own: &[PairCase], rival: &[PairCase], seed: u64) -> Vec<Score> {
+    let bootstrap = Bootstrap::new(own.iter().map(|case| case.patient.as_str()), seed);
+    let gain = |name: &str, counts: &dyn Fn(&PairCase) -> Vec<f64>, metric: Metric| {
+        let rows: Vec<_> = own.iter().zip(rival).map(|(own, rival)| [counts(own), counts(rival)].concat()).collect();
+        let difference = |sums: &[f64]| Some(metric(&sums[..sums.len() / 2])? - metric(&sums[sums.len() / 2..])?);
+        let count = rows.iter().filter(|row| row.iter().any(|count| *count > 0.0)).count();
+        Some(bootstrap.estimate(&rows, difference)?.named(format!("gain_{name}_over_{rival_name}"), 0.0, count))
+    };
+    let direction = |case: &PairCase| case.direction().map_or([0.0; 2], |credit| [credit, 1.0]).into();
+    [gain("macro_accuracy", &|case| case.counts().into(), pooled), gain("direction", &direction, share)]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 fn pointing(cases: &[PairCase], bootstrap: &Bootstrap) -> Option<Score> {
@@ -105,16 +122,6 @@ fn pointing(cases: &[PairCase], bootstrap: &Bootstrap) -> Option<Score> {
 /// Rows for [`share`], from the credit of each case that has one.
 fn shares(cases: &[PairCase], credit: impl Fn(&PairCase) -> Option<f64>) -> Vec<[f64; 2]> {
     cases.iter().map(|case| credit(case).map_or([0.0; 2], |credit| [credit, 1.0])).collect()
-}
-
-/// The mean recall of any one answer, given the classes' sizes.
-fn chance(sizes: &[f64]) -> Option<f64> {
-    ratio(1.0, sizes.iter().filter(|&&size| size > 0.0).count() as f64)
-}
-
-/// The accuracy of always answering with the largest class.
-fn majority(sizes: &[f64]) -> Option<f64> {
-    ratio(sizes.iter().copied().fold(0.0, f64::max), sizes.iter().sum())
 }
 
 fn accuracy(findings: &[f64]) -> Option<f64> {

@@ -5,6 +5,7 @@ mod chest;
 mod config;
 mod contour;
 mod landmarks;
+mod loan;
 mod model;
 mod objective;
 mod observation;
@@ -12,12 +13,13 @@ mod observer;
 mod trunk;
 
 pub use chest::{Outlines, Part, Place, Point, Polygon};
-pub use config::{Calibration, Config, ViewConfig};
+pub use config::{Calibration, Config, TrunkConfig, ViewConfig};
 pub use landmarks::Landmarks;
+pub use loan::LentTrunk;
 pub use model::{CELLS_PER_PATCH, Sight};
 pub use objective::{Drawn, Labelled, Objective};
 pub use observation::{ByLung, Call, Observation, SeenFinding, View, logit, sigmoid};
-pub use observer::Observer;
+pub use observer::{Observer, place};
 
 /// The model that is built into the binary.
 pub fn starter() -> nn::Result<nn::ModelFolder> {

@@ -51,7 +51,7 @@ pub(crate) fn write(provenance: &Provenance, recipe: &str, evaluations: &[Evalua
              trained on real reports may contain patient text: share it only as you would share those reports.",
         ),
         Architecture::Protrans => (
-            "judges how five findings changed between two chest X-rays, and maps where",
+            "judges how each of its findings changed between two chest X-rays, and maps where",
             "`absent` does not rule a finding out. A map is a similarity to a text, not a segmentation. Tubes, lines,\n  \
              nodules and bones are not assessed.",
         ),

@@ -1,6 +1,6 @@
 //! The finished models that a run leans on. Each has its own features, which cost nothing where the encoders are the same.
 
-use dataset::Finding;
+use dataset::{Finding, Progression};
 use nn::{Architecture, Backbone, ModelFolder, Tensors};
 use protrans::Comparer;
 use rayon::prelude::*;
@@ -9,6 +9,7 @@ use sight::{Observation, Observer};
 use crate::corpus::Corpus;
 use crate::feature_cache::FeatureCache;
 use crate::method::Context;
+use crate::pairing::{Loaded, Pairing};
 use crate::{Result, Workplace};
 
 /// `None` is the starter.
@@ -30,14 +31,27 @@ impl Companions {
 pub struct Eyes {
     pub observer: Observer,
     pub features: FeatureCache,
+    /// The model's.
+    pub hash: String,
 }
 
 impl Eyes {
     pub fn open(corpus: &Corpus, cases: &[usize], place: Workplace) -> Result<Self> {
-        let observer = Observer::load(&place.companions.sight()?, place.device)?;
+        let folder = place.companions.sight()?;
+        let observer = Observer::load(&folder, place.device)?;
         Ok(Self {
             features: FeatureCache::plain(corpus, cases, (observer.encoder(), &Tensors::new()), place)?,
             observer,
+            hash: folder.hash().to_owned(),
+        })
+    }
+
+    /// An observation without its maps, which is small enough to keep.
+    pub fn glance(&self, case: usize) -> Result<Observation> {
+        self.features.remembered(&format!("glance by {}", self.hash), &[case], || {
+            let mut seen = self.observer.observe(&self.features.load_plain(&[case])?[0])?;
+            seen.findings.iter_mut().for_each(|finding| finding.map.clear());
+            Ok(seen)
         })
     }
 
@@ -57,8 +71,8 @@ pub fn scores(observer: &Observer, cases: &[usize], context: Context) -> Result<
     context.in_batches("Observing", cases, |batch| Ok(observer.scores(&context.features.load_plain(batch)?)?))
 }
 
-/// The companion ProTrans model's probabilities of each finding's change.
-pub type Judged = Vec<(Finding, [f32; 3])>;
+/// The companion ProTrans model's word on each finding's change.
+pub type Judged = Vec<(Finding, Option<Progression>)>;
 
 /// `pairs` are a prior and a current case each.
 pub fn judge(pairs: &[[usize; 2]], context: Context) -> Result<Vec<Judged>> {
@@ -75,9 +89,10 @@ pub fn judge(pairs: &[[usize; 2]], context: Context) -> Result<Vec<Judged>> {
         (&config.encoder, &folder.tensors_of(|part| part == Backbone::PART)?),
         place,
     )?;
+    let pairing = Pairing::open(config.aligned, pairs, &[], Context { features: &features, ..context })?;
     context.in_batches("Comparing", pairs, |batch| {
-        let evidence = comparer.weigh(&crate::feature_cache::paired(&features.load_plain(batch.as_flattened())?))?;
-        let judged = |it: protrans::Evidence| (it.finding, config.calibration.progression(it.progression));
-        Ok(evidence.into_iter().map(|findings| findings.into_iter().map(judged).collect()).collect())
+        let evidence = comparer.weigh(&Loaded::pairs(&pairing.load_plain(batch.iter().copied())?))?;
+        let judged = |it: &protrans::Evidence| (it.finding, comparer.judge_without_maps(it).stated);
+        Ok(evidence.iter().map(|findings| findings.iter().map(judged).collect()).collect())
     })
 }

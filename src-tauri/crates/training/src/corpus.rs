@@ -4,8 +4,12 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use chrono::Datelike;
-use dataset::{DataSet, Finding, Observed, Pair, Projection, Region, Report, Split, Study, compose_report};
+use dataset::{
+    DataSet, Finding, Observed, Pair, Progression, Projection, Region, Report, Split, Study, compose_report,
+};
 use plan::Reported;
+
+use crate::method::Subset;
 
 pub struct Corpus {
     pub sets: Vec<Source>,
@@ -101,7 +105,7 @@ impl Corpus {
             source.patients.extend((self.cases.len() > first).then_some(first..self.cases.len()));
         }
         let mut pair_of = HashMap::new();
-        for row in set.pairs.iter().filter(|row| Finding::TRACKED.contains(&row.finding)) {
+        for row in &set.pairs {
             if let (Some(&prior), Some(&current)) =
                 (index_of.get(row.prior.as_str()), index_of.get(row.current.as_str()))
             {
@@ -141,6 +145,28 @@ impl Corpus {
     /// The pairs whose current study is among the sorted `cases`.
     pub fn pairs_among<'a>(&'a self, cases: &'a [usize]) -> impl Iterator<Item = (usize, &'a CasePair)> {
         self.pairs.iter().enumerate().filter(|(_, pair)| cases.binary_search(&pair.current).is_ok())
+    }
+
+    /// Each of `cases` that has an earlier study, after the latest of those.
+    pub fn follow_ups<'a>(&'a self, cases: &'a [usize]) -> impl Iterator<Item = [usize; 2]> {
+        cases.iter().filter(|&&case| self.cases[case].priors > 0).map(|&case| [case - 1, case])
+    }
+
+    /// The finding and change of each training row of `subset`'s data set or, if it has none, of `subset` itself.
+    pub fn known_rows(&self, subset: &Subset) -> Vec<(Finding, Progression)> {
+        let known = subset.known_cases(self);
+        self.pairs_among(&known).flat_map(|(_, pair)| &pair.rows).map(|row| (row.finding, row.progression)).collect()
+    }
+}
+
+impl CasePair {
+    pub fn cases(&self) -> [usize; 2] {
+        [self.prior, self.current]
+    }
+
+    /// The rows on the five findings that every model judges.
+    pub fn tracked_rows(&self) -> impl Iterator<Item = &Pair> {
+        self.rows.iter().filter(|row| Finding::TRACKED.contains(&row.finding))
     }
 }
 

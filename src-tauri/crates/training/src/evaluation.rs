@@ -39,12 +39,28 @@ impl fmt::Display for Evaluation {
 
 fn write_table(out: &mut fmt::Formatter<'_>, scores: &[Score]) -> fmt::Result {
     let width = scores.iter().map(|score| score.name.len()).max().unwrap_or(0);
-    writeln!(out, "| {:width$} |   Value |     95% interval | Image-blind |  Cases |", "Score")?;
-    writeln!(out, "| {:-<width$} | ------: | ---------------: | ----------: | -----: |", "")?;
-    for Score { name, value, interval: [low, high], baseline, count } in scores {
+    let is_rivalled = scores.iter().any(|score| score.subtraction.is_some());
+    let last = |cell: &str| if is_rivalled { format!(" {cell:>16} |") } else { String::new() };
+    writeln!(
+        out,
+        "| {:width$} |   Value |     95% interval | Image-blind |  Cases |{}",
+        "Score",
+        last("Sight subtracted")
+    )?;
+    writeln!(
+        out,
+        "| {:-<width$} | ------: | ---------------: | ----------: | -----: |{}",
+        "",
+        last("---------------:")
+    )?;
+    for Score { name, value, interval: [low, high], baseline, count, subtraction } in scores {
         let digits = if *high > 1.0 && value.fract() == 0.0 { 0 } else { 3 };
         let interval = format!("{low:.digits$} to {high:.digits$}");
-        writeln!(out, "| {name:width$} | {value:7.digits$} | {interval:>16} | {baseline:11.digits$} | {count:6} |")?;
+        let rival = last(&subtraction.map_or(String::new(), |rival| format!("{rival:.3}")));
+        writeln!(
+            out,
+            "| {name:width$} | {value:7.digits$} | {interval:>16} | {baseline:11.digits$} | {count:6} |{rival}"
+        )?;
     }
     Ok(())
 }

@@ -14,6 +14,8 @@ use nn::{EncoderConfig, Features, ImageEncoder, Jitter, Tensors};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
 use crate::corpus::Corpus;
@@ -93,7 +95,10 @@ impl FeatureCache {
                 return Err(Error::Interrupted);
             }
             let features = cache.compute(views, &encoder, ImageEncoder::encode_batch)?;
-            views.par_iter().zip(features).try_for_each(|(&view, features)| store(&cache.path(view), &features))?;
+            views
+                .par_iter()
+                .zip(features)
+                .try_for_each(|(&view, features)| store(&cache.path(view), &features.to_bytes()))?;
             let done = index * cache.batch + views.len();
             place.monitor.progress("Encoding images", done as u64, missing.len() as u64, "");
         }
@@ -127,9 +132,27 @@ impl FeatureCache {
             batch
                 .iter()
                 .zip(encoder.encode_batch(batch)?)
-                .try_for_each(|(picture, it)| store(&path(picture.0), &it))?;
+                .try_for_each(|(picture, it)| store(&path(picture.0), &it.to_bytes()))?;
         }
         pictures.iter().map(|picture| read(&path(picture))).collect()
+    }
+
+    /// What `make` gives for the images of `cases`, kept beside their features. `what` must change whenever that would.
+    pub fn remembered<T: Serialize + DeserializeOwned>(
+        &self,
+        what: &str,
+        cases: &[usize],
+        make: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        let name =
+            cases.iter().fold(Sha256::new().chain_update(what), |name, case| name.chain_update(self.images[case].hash));
+        let entry = self.folder.join(hex::encode(name.finalize())).with_extension("json");
+        if let Some(known) = fs::read(&entry).ok().and_then(|json| serde_json::from_slice(&json).ok()) {
+            return Ok(known);
+        }
+        let made = make()?;
+        store(&entry, &serde_json::to_vec(&made).unwrap_or_default())?;
+        Ok(made)
     }
 
     /// Fails if one file serves both a training and a held-out study, whatever their patients' ids.
@@ -215,10 +238,10 @@ fn read(entry: &Path) -> Result<Features> {
 }
 
 /// Renamed into place, so that a killed run leaves no half of an entry. Not synced: it can be made again.
-fn store(entry: &Path, features: &Features) -> Result<()> {
+fn store(entry: &Path, bytes: &[u8]) -> Result<()> {
     let store = || {
         let mut file = tempfile::NamedTempFile::new_in(entry.parent().unwrap_or(entry))?;
-        file.write_all(&features.to_bytes())?;
+        file.write_all(bytes)?;
         file.persist(entry).map(drop).map_err(|error| error.error)
     };
     Ok(store().map_err(nn::Error::file(entry))?)
@@ -234,9 +257,4 @@ fn create_private_folder(folder: &Path) -> std::io::Result<()> {
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
     builder.recursive(true).create(folder)
-}
-
-/// Features that were loaded as prior, current, prior, current and so on.
-pub fn paired(features: &[Features]) -> Vec<[&Features; 2]> {
-    features.as_chunks().0.iter().map(|pair| pair.each_ref()).collect()
 }

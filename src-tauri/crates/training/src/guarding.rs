@@ -66,7 +66,7 @@ pub fn fit_guard(data: &[DataSet], out: &Path, place: Workplace) -> Result<f32> 
 pub fn screen(data: &DataSet, place: Workplace) -> Result<Screening> {
     let corpus = Corpus::new(std::slice::from_ref(data));
     let cases = corpus.select(0, None, usize::MAX);
-    let Eyes { observer, features } = Eyes::open(&corpus, &cases, place)?;
+    let Eyes { observer, features, .. } = Eyes::open(&corpus, &cases, place)?;
     let studies = Context { corpus: &corpus, features: &features, place }.in_batches("Judging", &cases, |batch| {
         let screened = |(&case, film): (&usize, _)| {
             let sight::Observation { view, likeness, .. } = observer.observe(&film)?;

@@ -3,6 +3,7 @@
 //! A run is repeatable: every random choice of a step follows from the seed and the step's number alone, so a resumed
 //! run on the CPU ends with the same weights as an unbroken one.
 
+mod altering;
 mod assessment;
 mod captioning;
 mod card;
@@ -20,6 +21,7 @@ mod growth;
 mod guarding;
 mod method;
 mod monitor;
+mod pairing;
 mod pointing;
 mod probe;
 mod recipe;

@@ -144,6 +144,10 @@ pub trait FromRecipe: Method {
 
     /// A new model's vocabulary, which is a published one or else from `learn`, and the tensors that are not drawn.
     fn start(config: &mut Self::Config, learn: Learn, progress: Progress) -> nn::Result<(Self::Words, Tensors)>;
+    /// The tensors that a new model takes from its companions.
+    fn borrow(_config: &mut Self::Config, _place: Workplace) -> Result<Tensors> {
+        Ok(Tensors::new())
+    }
     /// Texts beyond the reports that the vocabulary should spell briefly.
     fn own_texts(_config: &Self::Config) -> Vec<String> {
         Vec::new()

@@ -6,6 +6,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use toml::Value;
 
+use crate::comparing::MadePairs;
 use crate::growth::Growth;
 use crate::seeing::Practice;
 use crate::{Error, Result};
@@ -46,6 +47,9 @@ pub struct DataRecipe {
     /// For a sight model.
     #[serde(default, skip_serializing_if = "nn::is_default")]
     pub practice: Practice,
+    /// For an aligned ProTrans model.
+    #[serde(default, skip_serializing_if = "nn::is_default")]
+    pub made_pairs: MadePairs,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

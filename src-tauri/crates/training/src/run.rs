@@ -222,9 +222,10 @@ fn new_model<M: FromRecipe>(
         Vocabulary::learn(&texts, recipe.vocabulary_size.unwrap_or(0))
     };
     let (vocabulary, pretrained) = M::start(&mut config, &learn, &|done, total| place.monitor.download(done, total))?;
+    let borrowed = M::borrow(&mut config, place)?;
     let build = |weights: &Weights| M::build(weights, &config, &vocabulary);
     let mut tensors = Weights::draw(recipe.seed, build)?;
-    tensors.extend(pretrained);
+    tensors.extend(pretrained.into_iter().chain(borrowed));
     // A backbone of another size is refused now, and not once every image has been encoded.
     Weights::load(tensors.clone(), &nn::Device::Cpu, build)?;
     Ok(Parts { config, vocabulary, tensors })

@@ -26,3 +26,13 @@ pub fn unplanned_starter() -> Result<(hergen::Config, Tensors)> {
     tensors.retain(|name, _| !name.starts_with("refinement."));
     Ok((hergen::Config { plan: false, ..starter.config(Architecture::Hergen)? }, tensors))
 }
+
+/// The ProTrans starter with only the layers and findings that the benchmark's peer has.
+pub fn plain_comparer() -> Result<(protrans::Config, Tensors)> {
+    let starter = protrans::starter()?;
+    let (mut config, mut tensors) = (starter.config::<protrans::Config>(Architecture::Protrans)?, starter.tensors()?);
+    tensors
+        .retain(|name, _| !["sight.", "from_sight.", "progression.difference."].iter().any(|it| name.starts_with(it)));
+    (config.sight, config.difference, config.findings) = (None, false, dataset::Finding::TRACKED.into());
+    Ok((config, tensors))
+}

@@ -58,7 +58,8 @@ pub fn reports(count: usize, findings: &[Finding]) -> Vec<Target> {
     (0..count).map(report).collect()
 }
 
-pub fn pairs(count: usize, patches: usize) -> Vec<Example> {
+pub fn pairs(count: usize, config: &protrans::Config) -> Vec<Example> {
+    let patches = config.encoder.patches();
     let pair = |(index, studies): (usize, &[Target])| {
         let label = |finding: Finding| {
             let present = [0, 1].map(|time| studies[time].labels.present[finding as usize]);
@@ -69,14 +70,14 @@ pub fn pairs(count: usize, patches: usize) -> Vec<Example> {
                 [false, true] => Some(Progression::Worsened),
             };
             let region = (0..patches).map(|patch| f32::from(patch == index % patches)).collect();
-            FindingLabel { present: present.map(Some), progression, region: Some(region) }
+            FindingLabel { present: present.map(Some), progression, region: Some(region), ..FindingLabel::default() }
         };
         let (finding, progression) = (Finding::TRACKED[index % 5], Progression::ALL[index % 3]);
         Example {
             reports: [0, 1].map(|time| format!("{} {}", studies[time].findings, studies[time].impression)),
             transition: Transition { finding, position: None, progression },
-            findings: Finding::TRACKED.map(label).into(),
+            findings: config.findings.iter().copied().map(label).collect(),
         }
     };
-    reports(2 * count, &Finding::LABELLED).chunks(2).enumerate().map(pair).collect()
+    reports(2 * count, &Finding::ALL).chunks(2).enumerate().map(pair).collect()
 }

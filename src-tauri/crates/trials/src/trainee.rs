@@ -57,7 +57,7 @@ impl Trainee {
         let objective: protrans::Objective = setting(PROTRANS_STARTER, "stages.pretraining.objective.losses")?;
         let images = samples::images(&config.encoder, 2 * pairs)?;
         let (priors, currents) = (Features::stack(&images[..pairs])?, Features::stack(&images[pairs..])?);
-        let (examples, device) = (samples::pairs(pairs, config.encoder.patches()), device.clone());
+        let (examples, device) = (samples::pairs(pairs, config), device.clone());
         let patches: Vec<u32> = (0..objective.reconstruction_patches as u32).collect();
         let loss = move |pass: &Pass| {
             let images = [Features::upload(&priors, &device)?, Features::upload(&currents, &device)?];

@@ -28,6 +28,8 @@ const STEP_LENGTH: f32 = 1.8;
 /// On the third plane, which shows ribs, or on the second of a picture too small to have a third.
 /// `docs/images.md` gives how many pairs these bounds accept.
 const MIN_CORRELATIONS: [(usize, f32); 2] = [(2, 0.42), (1, 0.68)];
+/// A soft mesh finds some likeness of detail even in a film that is turned or inverted, but not in its greys.
+const MIN_GREY_CORRELATION: f32 = 0.62;
 
 /// The sheet through a few clicked points.
 const THROUGH_POINTS: (usize, Stiffness) = (9, Stiffness { bending: 1e-4, stretching: 1e-2 });
@@ -68,6 +70,11 @@ impl Alignment {
         mesh.ease().then(|| Self::of(&mesh))
     }
 
+    /// The field over the prior (0) or the current picture (1).
+    pub fn over(&self, picture: usize) -> &Field {
+        [&self.to_current, &self.to_prior][picture]
+    }
+
     /// With the prior as the current picture.
     pub fn swapped(self) -> Self {
         Self { to_prior: self.to_current, to_current: self.to_prior }
@@ -96,8 +103,10 @@ pub fn align(prior: &GrayImage, current: &GrayImage, start: Option<&Alignment>) 
         }
         mesh.ease().then_some(())?;
     }
-    let (&(from, to), least) = MIN_CORRELATIONS.into_iter().find_map(|(at, least)| Some((planes.get(at)?, least)))?;
-    (correlation(&mesh, from, to) >= least).then(|| Alignment::of(&mesh))
+    let (detail, least) = MIN_CORRELATIONS.into_iter().find_map(|(at, least)| Some((planes.get(at)?, least)))?;
+    let agree = correlation(&mesh, detail.0, detail.1) >= least
+        && correlation(&mesh, &from.greys, &to.greys) >= MIN_GREY_CORRELATION;
+    agree.then(|| Alignment::of(&mesh))
 }
 
 /// Each pixel of `from` that lands on `to`: its point, its value, its weight and what it lands on.
@@ -120,9 +129,11 @@ fn pulls<'a>(mesh: &'a Mesh, from: &'a Plane, to: &'a Plane) -> impl Iterator<It
 }
 
 fn correlation(mesh: &Mesh, from: &Plane, to: &Plane) -> f32 {
-    let [product, from_energy, to_energy] =
-        matches(mesh, from, to).fold([0.0; 3], |[product, from, to], (_, target, weight, Sample { value, .. })| {
-            [product + weight * target * value, from + weight * target * target, to + weight * value * value]
-        });
-    product / (f32::sqrt(from_energy * to_energy) + 1e-3)
+    let mut sums = [0.0_f64; 6];
+    matches(mesh, from, to).for_each(|(_, own, weight, Sample { value: other, .. })| {
+        let terms = [1.0, own, other, own * own, other * other, own * other];
+        sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += f64::from(weight * term));
+    });
+    let [_, own, other, own_square, other_square, product] = sums.map(|sum| sum / sums[0]);
+    ((product - own * other) / ((own_square - own * own) * (other_square - other * other) + 1e-6).sqrt()) as f32
 }

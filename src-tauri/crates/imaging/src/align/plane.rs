@@ -23,6 +23,8 @@ const ENERGY_FLOOR: f32 = 0.2;
 pub(super) struct Pyramid {
     /// The first two of [`SIDES`], and those finer ones that the picture has the pixels for.
     pub planes: Vec<Plane>,
+    /// The picture itself, at the second size.
+    pub greys: Plane,
 }
 
 impl Pyramid {
@@ -37,7 +39,8 @@ impl Pyramid {
         let [columns, rows] = extent.map(|length| (length * REDUCED_SIDE) as u32);
         let reduced = if width > 2 * columns { &imageops::thumbnail(picture, columns, rows) } else { picture };
         let sides = SIDES.into_iter().filter(|side| *side <= (width as f32 / extent[0]).max(SIDES[1]));
-        Some(Self { planes: sides.map(|side| Plane::resized(reduced, extent, side).local_contrast()).collect() })
+        let planes = sides.map(|side| Plane::resized(reduced, extent, side).local_contrast()).collect();
+        Some(Self { planes, greys: Plane::resized(reduced, extent, SIDES[1]) })
     }
 }
 

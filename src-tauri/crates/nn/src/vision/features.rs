@@ -1,6 +1,7 @@
 use candle_core::{DType, Device, Tensor};
 
 use super::Framing;
+use crate::patch_maps::neighbours;
 use crate::{Error, Result};
 
 const HEADER_BYTES: usize = 4 * size_of::<u32>();
@@ -21,6 +22,20 @@ impl Features {
 
     pub fn framing(&self) -> Framing {
         self.framing
+    }
+
+    /// As they lie on another picture, of which `framing` is. `sources` has, for each of its patches, the point of this
+    /// square that shows the same.
+    pub fn warped(&self, sources: impl Iterator<Item = [f32; 2]>, framing: Framing) -> Result<Self> {
+        let (patches, width) = self.tokens.dims2()?;
+        let own: Vec<f32> = self.tokens.to_dtype(DType::F32)?.flatten_all()?.to_vec1()?;
+        let mut mixed = vec![0.0; own.len()];
+        for (token, source) in mixed.chunks_mut(width).zip(sources) {
+            for (patch, share) in neighbours(patches.isqrt(), source) {
+                token.iter_mut().zip(&own[patch * width..]).for_each(|(sum, value)| *sum += share * value);
+            }
+        }
+        Self::new(&Tensor::from_vec(mixed, (patches, width), &Device::Cpu)?, framing)
     }
 
     /// (images, patches, width) in half precision on the CPU: cheap to make ahead on another thread.

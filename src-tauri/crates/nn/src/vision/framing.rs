@@ -64,6 +64,13 @@ impl Jitter {
         let [x, y] = [(x - 0.5) / self.zoom, (y - 0.5) / self.zoom];
         [0.5 + cosine * x - sine * y + self.shift[0], 0.5 + sine * x + cosine * y + self.shift[1]]
     }
+
+    /// Where a point of the plain square lies in the jittered one.
+    pub fn destination(&self, [x, y]: [f32; 2]) -> [f32; 2] {
+        let (sine, cosine) = self.radians.sin_cos();
+        let [x, y] = [x - 0.5 - self.shift[0], y - 0.5 - self.shift[1]];
+        [0.5 + self.zoom * (cosine * x + sine * y), 0.5 + self.zoom * (cosine * y - sine * x)]
+    }
 }
 
 /// The picture on a black square of `size` by `size` values in 0..1, row by row.

@@ -1,12 +1,12 @@
-use dataset::{Finding, Side};
+use dataset::{Finding, Progression, Side};
 use plan::{Change, Past, Plan};
 
 use crate::{Film, worded};
 
-const WORSE: [f32; 3] = [0.1, 0.2, 0.7];
-const BETTER: [f32; 3] = [0.7, 0.2, 0.1];
-const SAME: [f32; 3] = [0.1, 0.8, 0.1];
-const UNSURE: [f32; 3] = [0.33, 0.34, 0.33];
+const WORSE: Option<Progression> = Some(Progression::Worsened);
+const BETTER: Option<Progression> = Some(Progression::Improved);
+const SAME: Option<Progression> = Some(Progression::Stable);
+const UNSURE: Option<Progression> = None;
 
 fn effusion(probability: f32, side: Side) -> Film {
     Film::normal().with(Finding::Effusion, probability, side, None)
@@ -17,13 +17,14 @@ fn change(plan: &Plan, finding: Finding) -> Option<Change> {
 }
 
 #[test]
-fn a_change_is_told_only_when_sight_and_protrans_both_bear_it_out() {
+fn a_change_is_told_when_protrans_states_it_and_sight_does_not_contradict_it() {
     let (none, faint, plain) = (Film::normal(), effusion(0.17, Side::Left), effusion(0.8, Side::Left));
     let cases = [
         (&none, &plain, WORSE, Some(Change::New)),
         (&none, &plain, BETTER, None),
-        (&faint, &effusion(0.32, Side::Left), WORSE, None),
-        (&effusion(0.25, Side::Left), &plain, WORSE, None),
+        (&faint, &effusion(0.32, Side::Left), UNSURE, None),
+        (&effusion(0.25, Side::Left), &plain, WORSE, Some(Change::New)),
+        (&plain, &effusion(0.35, Side::Left), SAME, None),
         (&plain, &none, BETTER, Some(Change::Resolved)),
         (&plain, &none, UNSURE, None),
         (&plain, &plain, WORSE, Some(Change::Worsened)),
@@ -40,13 +41,13 @@ fn a_change_is_told_only_when_sight_and_protrans_both_bear_it_out() {
 }
 
 #[test]
-fn an_opacity_changes_by_its_zones() {
+fn a_model_of_five_findings_speaks_for_opacity_unless_the_zones_contradict_it() {
     let lobe = |density| Film::normal().zones([density, 0.1, 0.0], [0.0; 3]);
-    let plan = lobe(0.8).after(&lobe(0.75), None, UNSURE);
+    let plan = lobe(0.8).after(&lobe(0.75), None, SAME);
     assert!(worded(&plan)[0].starts_with("Dense opacity in the right upper zone, unchanged."), "{:?}", worded(&plan));
     let spread = Film::normal().zones([0.8, 0.7, 0.6], [0.0; 3]);
-    assert_eq!(change(&spread.after(&lobe(0.8), None, [0.3, 0.3, 0.4]), Finding::Opacity), Some(Change::Worsened));
-    assert_eq!(change(&spread.after(&lobe(0.8), None, [0.4, 0.3, 0.3]), Finding::Opacity), None);
+    let told = [WORSE, SAME, BETTER, UNSURE].map(|way| change(&spread.after(&lobe(0.8), None, way), Finding::Opacity));
+    assert_eq!(told, [Some(Change::Worsened), None, None, None]);
 }
 
 #[test]
@@ -78,17 +79,20 @@ fn what_the_reader_signed_and_the_models_missed_is_neither_resolved_nor_denied()
 }
 
 #[test]
-fn the_heart_is_compared_only_between_like_views_and_nothing_without_protrans() {
-    let film = Film::normal().with(Finding::Cardiomegaly, 0.8, Side::Both, None).ratio(Some(0.6));
-    let (account, judged) = (film.account(), [(Finding::Edema, UNSURE)]);
-    let told = |judged, views_differ| {
-        change(
-            &Plan::new(&account, Some(Past { account: &account, report: None, judged, views_differ })),
-            Finding::Cardiomegaly,
-        )
+fn the_heart_is_compared_only_between_like_views_and_when_its_ratio_agrees() {
+    let heart = |ratio| Film::normal().with(Finding::Cardiomegaly, 0.8, Side::Both, None).ratio(Some(ratio)).account();
+    let told = |ratio, way, views_differ| {
+        let past = Past { account: &heart(0.6), report: None, judged: &[(Finding::Cardiomegaly, way)], views_differ };
+        change(&Plan::new(&heart(ratio), Some(past)), Finding::Cardiomegaly)
     };
-    assert_eq!(
-        [told(&judged[..], false), told(&judged, true), told(&[], false)],
-        [Some(Change::Unchanged), None, None]
-    );
+    for (ratio, way, expected) in [
+        (0.61, SAME, Some(Change::Unchanged)),
+        (0.66, WORSE, Some(Change::Worsened)),
+        (0.54, BETTER, Some(Change::Improved)),
+        (0.61, WORSE, None),
+        (0.66, SAME, None),
+        (0.66, UNSURE, None),
+    ] {
+        assert_eq!([told(ratio, way, false), told(ratio, way, true)], [expected, None], "{ratio} {way:?}");
+    }
 }

@@ -2,7 +2,7 @@ mod accounts;
 mod changes;
 mod pieces;
 
-use dataset::{Finding, Side, Zone};
+use dataset::{Finding, Progression, Side, Zone};
 use plan::{Account, GRAVEST_FIRST, Past, Plan, Reported};
 use sight::{ByLung, Call, Observation, Outlines, SeenFinding, View};
 
@@ -67,10 +67,10 @@ impl Film {
         Plan::new(&self.account(), None)
     }
 
-    /// ProTrans gives each finding the same `odds` of improved, stable and worsened.
-    fn after(&self, prior: &Film, report: Option<&str>, odds: [f32; 3]) -> Plan {
+    /// ProTrans says the same of each finding.
+    fn after(&self, prior: &Film, report: Option<&str>, way: Option<Progression>) -> Plan {
         let (account, report, judged) =
-            (prior.account(), report.map(Reported::read), Finding::TRACKED.map(|it| (it, odds)));
+            (prior.account(), report.map(Reported::read), Finding::TRACKED.map(|it| (it, way)));
         Plan::new(
             &self.account(),
             Some(Past { account: &account, report: report.as_ref(), judged: &judged, views_differ: false }),

@@ -12,6 +12,7 @@ use nn::{Pass, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::Protrans;
+use crate::model::CLASSES;
 use paper::Targets;
 
 /// The weight of each loss; zero leaves it out. The recipes in `models/` explain each setting.
@@ -24,6 +25,12 @@ pub struct Objective {
     pub prototype: f64,
     pub presence: f64,
     pub map: f64,
+    #[serde(default, skip_serializing_if = "nn::is_default")]
+    pub change: f64,
+    #[serde(default, skip_serializing_if = "nn::is_default")]
+    pub direction: f64,
+    #[serde(default, skip_serializing_if = "nn::is_default")]
+    pub drawn: f64,
     /// The share of the one-hot targets; the momentum model's soft targets have the rest.
     pub hard_share: f64,
     /// Whether the reversed sequence is run too.
@@ -48,6 +55,8 @@ pub struct FindingLabel {
     pub progression: Option<Progression>,
     /// How much of the finding each patch holds, summing to one.
     pub region: Option<Vec<f32>>,
+    /// What each class's map should be at each patch, where the change was made and so is known.
+    pub drawn: [Option<Vec<f32>>; CLASSES],
 }
 
 /// All that is known of one pair.
@@ -77,23 +86,30 @@ impl Protrans {
             momentum: averaged.as_ref().map(|encoded| (momentum, encoded)),
             hard_share: objective.hard_share,
         };
-        let encoded_prototypes = OnceCell::new();
-        let prototypes = || match encoded_prototypes.get() {
-            Some(prototypes) => Ok(prototypes),
-            None => self.prototypes(pass).map(|prototypes| encoded_prototypes.get_or_init(|| prototypes)),
-        };
+        let (encoded_prototypes, classes, maps) = (OnceCell::new(), OnceCell::new(), OnceCell::new());
         let forward = own.transitions.narrow(0, 0, examples.len())?;
+        let prototypes = || once(&encoded_prototypes, || self.prototypes(pass));
+        let classes = || once(&classes, || self.progression_logits(&forward, prototypes()?));
+        let maps = || once(&maps, || self.map_logits(&forward, prototypes()?));
         let labels: Vec<&FindingLabel> = examples.iter().flat_map(|example| &example.findings).collect();
 
-        let parts: [(_, _, &dyn Fn() -> Result<Tensor>); 6] = [
+        let parts: [(_, _, &dyn Fn() -> Result<Tensor>); 9] = [
             ("state", objective.state, &|| self.state_loss(&own, examples, &targets, pass)),
             ("transition", objective.transition, &|| self.transition_loss(&own, examples, &targets, pass)),
             ("reconstruction", objective.reconstruction, &|| self.reconstruction_loss(&own.sequences, patches)),
-            ("prototype", objective.prototype, &|| self.prototype_loss(&forward, prototypes()?, &labels)),
+            ("prototype", objective.prototype, &|| additions::prototype_loss(classes()?, &labels)),
             ("presence", objective.presence, &|| self.presence_loss(&own.states, prototypes()?, &labels)),
-            ("map", objective.map, &|| self.map_loss(&forward, prototypes()?, &labels)),
+            ("map", objective.map, &|| additions::map_loss(maps()?, &labels)),
+            ("change", objective.change, &|| additions::change_loss(classes()?, &labels)),
+            ("direction", objective.direction, &|| additions::direction_loss(classes()?, &labels)),
+            ("drawn", objective.drawn, &|| additions::drawn_loss(maps()?, &labels)),
         ];
         let used = parts.into_iter().filter(|(_, weight, _)| *weight > 0.0);
         used.map(|(name, weight, value)| Ok(Term { name, weight, value: value()? })).collect()
     }
+}
+
+/// Several losses share what is costly to make, and a stage may use none of them.
+fn once<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+    cell.get().map_or_else(|| make().map(|made| cell.get_or_init(|| made)), Ok)
 }

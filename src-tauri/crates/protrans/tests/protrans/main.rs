@@ -3,12 +3,14 @@ mod finite_differences;
 #[path = "../../../../../tests/support/tiny_models.rs"]
 mod tiny_models;
 
+mod overlays;
+
 use candle_core::{Device, Tensor};
 use dataset::{Finding, Progression};
 use finite_differences::{check_every_gradient, randomised};
 use nn::losses::{Term, total};
 use nn::{AdamW, Features, Pass, Tensors, Weights};
-use protrans::{Calibration, Comparer, Config, Example, FindingLabel, Objective, Protrans, Transition, Verdict};
+use protrans::{Calibration, Comparer, Config, Example, FindingLabel, Objective, Protrans, Transition, TwoQuestions, Verdict};
 use serde_json::json;
 use tiny_models::{encoder, image, stack, vocabulary};
 
@@ -21,6 +23,9 @@ const OBJECTIVE: Objective = Objective {
     prototype: 1.0,
     presence: 1.0,
     map: 1.0,
+    change: 0.5,
+    direction: 0.5,
+    drawn: 0.5,
     hard_share: 0.8,
     bidirectional: true,
     reconstruction_patches: 3,
@@ -30,6 +35,7 @@ fn config() -> Config {
     let config = json!({
         "encoder": encoder(), "feature_dropout": 0, "progression": stack(2), "text_encoder": stack(1), "max_tokens": 8,
         "alignment_width": 6, "temperature": 0.2, "map_centre": 0.3, "blur_maps": true,
+        "difference": true, "sight": {"width": 4, "blocks": 1, "channel_dropout": 0},
     });
     serde_json::from_value(config).unwrap()
 }
@@ -48,8 +54,9 @@ fn batch() -> ([Tensor; 2], Vec<Example>) {
         let mut findings: [_; 5] =
             std::array::from_fn(|_| FindingLabel { present: [Some(false); 2], ..FindingLabel::default() });
         let region = Some((0..9).map(|patch| f32::from(patch == 5)).collect());
+        let drawn = [None, region.clone().filter(|_| progression == Progression::Stable), None];
         findings[EFFUSION] =
-            FindingLabel { present: seeds.map(|seed| Some(seed == 2)), progression: Some(progression), region };
+            FindingLabel { present: seeds.map(|seed| Some(seed == 2)), progression: Some(progression), region, drawn };
         let reports = seeds.map(|seed| if seed == 2 { "The effusion is new." } else { "No effusion." }.to_owned());
         Example {
             reports,
@@ -96,7 +103,7 @@ fn the_momentum_model_shapes_the_two_alignments_alone() {
 fn swapping_the_images_swaps_improved_and_worsened_exactly() {
     let comparer = comparer(randomised(build));
     let (forward, backward) =
-        (comparer.compare(&image(1), &image(2)).unwrap(), comparer.compare(&image(2), &image(1)).unwrap());
+        (comparer.compare([&image(1), &image(2)].into()).unwrap(), comparer.compare([&image(2), &image(1)].into()).unwrap());
     for (forward, mut backward) in forward.into_iter().zip(backward) {
         assert_ne!(forward.probabilities[0], forward.probabilities[2]);
         backward.probabilities.reverse();
@@ -109,7 +116,7 @@ fn swapping_the_images_swaps_improved_and_worsened_exactly() {
 #[test]
 fn an_image_beside_itself_never_changes() {
     let comparer = comparer(randomised(build));
-    for change in (0..20).flat_map(|seed| comparer.compare(&image(seed), &image(seed)).unwrap()) {
+    for change in (0..20).flat_map(|seed| comparer.compare([&image(seed), &image(seed)].into()).unwrap()) {
         assert_eq!(change.probabilities[0], change.probabilities[2]);
         assert!(!matches!(change.verdict, Verdict::Improved | Verdict::Worsened), "{change:?}");
     }
@@ -124,7 +131,7 @@ fn a_trained_model_names_the_change_and_its_map_covers_the_picture_and_peaks_on_
         let loss = total(&terms(&model, &model, &Objective { hard_share: 1.0, ..OBJECTIVE })).unwrap();
         optimizer.step(step, &optimizer.gradients(&loss).unwrap(), 1.0, 0.01).unwrap();
     }
-    let changes = comparer(Weights::detached(&variables)).compare(&image(1), &image(2)).unwrap();
+    let changes = comparer(Weights::detached(&variables)).compare([&image(1), &image(2)].into()).unwrap();
     let verdicts: Vec<_> = changes.iter().map(|change| change.verdict).collect();
     assert_eq!(verdicts, [Verdict::Absent, Verdict::Absent, Verdict::Worsened, Verdict::Absent, Verdict::Absent]);
 
@@ -139,11 +146,11 @@ fn a_trained_model_names_the_change_and_its_map_covers_the_picture_and_peaks_on_
 #[test]
 fn a_verdict_needs_a_calibrated_probability_above_one_half_and_a_finding_that_is_there() {
     let tensors = randomised(build);
-    let mut evidence = comparer(tensors.clone()).weigh(&[[&image(1), &image(2)]]).unwrap().remove(0).remove(0);
+    let mut evidence = comparer(tensors.clone()).weigh(&[[&image(1), &image(2)].into()]).unwrap().remove(0).remove(0);
     (evidence.progression, evidence.presence) = ([0.0, 0.0, 8_f32.ln()], [-1.0, 1.0]);
     let judge = |calibration| {
         let comparer = Comparer::new(&Config { calibration, ..config() }, &vocabulary(), tensors.clone(), CPU);
-        let change = comparer.unwrap().judge(&evidence, [image(1).framing(); 2]);
+        let change = comparer.unwrap().judge(&evidence, [&image(1); 2].into());
         (change.verdict, (100.0 * change.probabilities[2]).round())
     };
     let neutral = Calibration::default();
@@ -151,6 +158,23 @@ fn a_verdict_needs_a_calibrated_probability_above_one_half_and_a_finding_that_is
     assert_eq!(judge(Calibration { progression_scale: 0.3, ..neutral }), (Verdict::Uncertain, 48.0));
     assert_eq!(judge(Calibration { stable_bias: 11_f32.ln(), ..neutral }), (Verdict::Stable, 40.0));
     assert_eq!(judge(Calibration { presence_bias: -1.5, ..neutral }), (Verdict::Absent, 80.0));
+}
+
+#[test]
+fn a_direction_is_stated_when_it_is_sure_and_likelier_than_no_change() {
+    let questions = TwoQuestions { change_scale: 1.0, change_bias: 0.0, direction_scale: 1.0, direction_from: 0.7 };
+    let calibration = Calibration { questions: Some(questions), ..Calibration::default() };
+    let stated = |changed: f32, worsened: f32| {
+        let (change, way) = (sight::logit(changed), sight::logit(worsened));
+        let probabilities = calibration.progression([-way / 2.0, -change, way / 2.0]);
+        assert!((probabilities[2] - changed * worsened).abs() < 1e-5 && (probabilities[1] + changed - 1.0).abs() < 1e-5);
+        calibration.stated(probabilities)
+    };
+    assert_eq!(stated(0.6, 0.75), Some(Progression::Worsened));
+    assert_eq!(stated(0.6, 0.25), Some(Progression::Improved));
+    assert_eq!(stated(0.95, 0.65), None);
+    assert_eq!(stated(0.55, 0.75), None);
+    assert_eq!(stated(0.4, 0.99), Some(Progression::Stable));
 }
 
 #[test]

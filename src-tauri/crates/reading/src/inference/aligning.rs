@@ -2,6 +2,8 @@
 
 use archive::{FileHash, Store};
 use imaging::Alignment;
+use nn::{Features, ModelFolder};
+use protrans::{Overlay, Pair};
 use sight::Outlines;
 
 use super::worker::{Ticket, Urgency};
@@ -13,12 +15,23 @@ const FAILED: &str = "The films could not be aligned: they do not agree well eno
     In the window, align them by clicking a few points.";
 
 /// Two films, and how they lie on each other.
-pub(super) struct Overlay {
+struct Placing {
     /// The prior's and the current film's. Empty without a sight model.
-    pub outlines: [Outlines; 2],
+    outlines: [Outlines; 2],
     /// By the outlines alone.
-    pub rough: Option<Alignment>,
-    pub found: Option<Alignment>,
+    rough: Option<Alignment>,
+    found: Option<Alignment>,
+}
+
+pub(super) struct Films {
+    features: [Features; 2],
+    overlay: Option<Overlay>,
+}
+
+impl Films {
+    pub fn pair(&self) -> Pair<'_> {
+        Pair { films: self.features.each_ref(), overlay: self.overlay.as_ref() }
+    }
 }
 
 impl Inference {
@@ -26,7 +39,7 @@ impl Inference {
     pub async fn align(&self, prior: ImageId, current: ImageId) -> Result<Option<Alignment>> {
         let (prior, current) = (self.archive.image(prior).await?, self.archive.image(current).await?);
         let ticket = self.worker.enqueue(JobKind::Compare, current.study, Urgency::Awaited, 1);
-        Ok(self.overlay(&ticket, [&prior, &current]).await?.found)
+        Ok(self.place(&ticket, [&prior, &current]).await?.found)
     }
 
     /// Aligns the images that the models read of two studies of one patient.
@@ -35,24 +48,45 @@ impl Inference {
         let ticket = self.worker.enqueue(JobKind::Compare, current, Urgency::Awaited, 1);
         let timeline = self.settled_timeline(&ticket, current).await?;
         let (prior, current) = (timeline.entry(prior)?, timeline.entry(current)?);
-        let alignment = self.overlay(&ticket, [prior.image(), current.image()]).await?.found;
+        let alignment = self.place(&ticket, [prior.image(), current.image()]).await?.found;
         let cautions = super::guards::identity_warning(&timeline.patient).map(|warning| warning.message);
         let warnings = alignment.is_none().then(|| FAILED.to_owned()).into_iter().chain(cautions).collect();
         Ok(Aligned { images: [prior.image().id, current.image().id], alignment, warnings })
     }
 
-    pub(super) async fn overlay(&self, ticket: &Ticket, images: [&Image; 2]) -> Result<Overlay> {
+    /// Two images as a ProTrans model of `config` reads them. Where alignment fails, the outlines alone lay them on each other.
+    pub(super) async fn films(
+        &self,
+        ticket: &Ticket,
+        (model, config): (&ModelFolder, &protrans::Config),
+        images: [&Image; 2],
+    ) -> Result<Films> {
+        let features = [
+            ticket.features(model, &config.encoder, images[0]).await?,
+            ticket.features(model, &config.encoder, images[1]).await?,
+        ];
+        if !config.aligned {
+            return Ok(Films { features, overlay: None });
+        }
+        let Placing { outlines, rough, found } = self.place(ticket, images).await?;
+        let alignment = found.or(rough);
+        let across = |film, point| Some(alignment.as_ref()?.over(film).at(point));
+        let overlay = Overlay::new(features.each_ref().map(Features::framing), outlines.each_ref(), across);
+        Ok(Films { features, overlay: Some(overlay) })
+    }
+
+    async fn place(&self, ticket: &Ticket, images: [&Image; 2]) -> Result<Placing> {
         let outlines = [self.outlines(ticket, images[0]).await?, self.outlines(ticket, images[1]).await?];
         let corners = outlines[1].corners_with(&outlines[0]);
         let rough = Alignment::through(&corners);
         let (store, files, start) = (self.archive.store().clone(), images.map(|it| it.file.clone()), rough.clone());
         let key = format!("alignment 2 {}", FileHash::of(format!("{} {corners:?}", files[0]).as_bytes()));
         let found = blocking(move || alignment(&store, &key, &files, start.as_ref())).await?;
-        Ok(Overlay { outlines, rough, found })
+        Ok(Placing { outlines, rough, found })
     }
 
     /// Viewing works without a model, so a sight that cannot be had or run leaves them empty.
-    async fn outlines(&self, ticket: &Ticket, image: &Image) -> Result<Outlines> {
+    pub(super) async fn outlines(&self, ticket: &Ticket, image: &Image) -> Result<Outlines> {
         let Ok(sight) = self.models.model_for(ModelRole::Sight, None).await else { return Ok(Outlines::default()) };
         match self.observation(ticket, &sight, image).await {
             Err(Error::Cancelled) => Err(Error::Cancelled),

@@ -27,12 +27,11 @@ impl Inference {
             return Ok(Some(Caption { text, model: name }));
         }
         let folder = model.clone();
-        let encoder = ticket.run(move |engines| Ok(engines.get::<Captioner>(&folder)?.encoder().clone())).await?;
-        let before = ticket.features(&model, &encoder, prior.image()).await?;
-        let now = ticket.features(&model, &encoder, current.image()).await?;
-        let folder = model.clone();
+        let config = ticket.run(move |engines| Ok(engines.get::<Captioner>(&folder)?.config().clone())).await?;
+        let (films, folder) =
+            (self.films(&ticket, (&model, &config), [prior.image(), current.image()]).await?, model.clone());
         let text = ticket
-            .run(move |engines| Ok(engines.get::<Captioner>(&folder)?.caption(&[[&before, &now]])?.remove(0)))
+            .run(move |engines| Ok(engines.get::<Captioner>(&folder)?.caption(&[films.pair()])?.remove(0)))
             .await?;
         self.archive.add_result(CAPTION.of(pair, model.hash()), &text).await?;
         Ok(Some(Caption { text, model: name }))

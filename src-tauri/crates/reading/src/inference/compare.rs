@@ -1,22 +1,21 @@
 use std::cmp::Ordering;
+use std::str::FromStr;
 
 use archive::ConfirmedVerdict;
-use dataset::{Finding, Progression, Side};
+use dataset::{Finding, Progression, Side, Zone};
 use nn::ModelFolder;
 use protrans::Comparer;
+use sight::Outlines;
 
-use super::guards::{enforce, identity_warning, pair_warnings};
+use super::guards::{differing_views, enforce, identity_warning, pair_warnings};
 use super::planning::Chart;
 use super::results::{COMPARISON, COMPARISON_MAPS, Judgement, Maps, pair};
 use super::worker::{Ticket, Urgency};
 use crate::timeline::{Timeline, order};
 use crate::{
-    CompareOptions, Comparison, Error, FindingChange, Inference, JobKind, Map, ModelRole, Result, StudyId,
+    CompareOptions, Comparison, Error, FindingChange, Inference, JobKind, Map, ModelRole, PlanRow, Result, StudyId,
     TimelineEntry, TrackedFinding, Verdict, Warning, WarningKind,
 };
-
-/// A map names one side when that side holds this share of its strong cells.
-const ONE_SIDED: f32 = 0.8;
 
 impl Inference {
     /// Takes the studies in the order given. The same model and images give the same result without running again.
@@ -33,9 +32,6 @@ impl Inference {
         verdict: Option<Verdict>,
     ) -> Result<()> {
         self.shared_timeline(prior, current).await?;
-        if !Finding::TRACKED.contains(&finding.0) {
-            return Err(Error::Invalid(format!("Change in {} is not judged. Describe it in the report.", finding.0)));
-        }
         Ok(self
             .archive
             .confirm_verdict([prior, current], finding.0.name(), verdict, &self.reader.name().await?)
@@ -65,12 +61,13 @@ impl Inference {
                 None => judgements.clear(),
             }
         }
-        let standing = Finding::TRACKED.into_iter().filter_map(|finding| {
-            let judged = judgements.iter().find(|judgement| judgement.finding == finding);
+        let standing = Finding::JUDGED.into_iter().filter_map(|finding| {
+            // On the further findings a model's word is too often wrong to question a report.
+            let judged = judgements.iter().find(|it| it.finding == finding && Finding::TRACKED.contains(&finding));
             // The plan's opacity may be called by either name, whichever ProTrans maps it under.
             let has_opacity = plan.iter().any(|row| row.finding == finding.on_film() && row.in_current);
             let judged = judged.filter(|it| it.row(&plan).is_some() || !has_opacity);
-            let judged = judged.map(|it| offered(it.row(&plan).map_or(it.verdict, |row| row.verdict), prior, current));
+            let judged = judged.map(|it| offered(it, it.row(&plan), [prior, current]));
             Some((finding, confirmed_verdict(&confirmed, prior, current, finding).or(judged)?))
         });
         Ok(standing.collect())
@@ -112,12 +109,16 @@ impl Inference {
             None => Vec::new(),
         };
         let confirmed = self.archive.confirmed_verdicts(timeline.patient.id).await?;
+        let outlines = self.outlines(&ticket, current.image()).await?;
         let findings = judgements.into_iter().zip(maps).map(|(judgement, maps)| {
             let row = judgement.row(&plan);
-            let verdict = offered(row.map_or(judgement.verdict, |row| row.verdict), prior, current);
-            let side = |progression| match row {
-                Some(row) => row.subject.side.as_ref()?.parse().ok(),
-                None => side(maps.current.get(progression)),
+            let verdict = offered(&judgement, row, [prior, current]);
+            let (side, zone) = match (row, progression(verdict)) {
+                (_, None) => (None, None),
+                (Some(PlanRow { subject, .. }), _) => {
+                    (parsed(subject.side.as_deref()), parsed(subject.zone.as_deref()))
+                }
+                (None, Some(way)) => place(judgement.finding, maps.current.get(way), &outlines),
             };
             FindingChange {
                 finding: TrackedFinding(judgement.finding),
@@ -126,7 +127,8 @@ impl Inference {
                 in_prior: judgement.in_prior,
                 in_current: judgement.in_current,
                 new: verdict == Verdict::Worsened && row.map_or(judgement.in_prior < 0.5, |row| !row.in_prior),
-                side: progression(verdict).and_then(side),
+                side,
+                zone,
                 confirmed: confirmed_verdict(&confirmed, prior, current, judgement.finding),
                 maps: maps.current,
                 prior_maps: maps.prior,
@@ -166,11 +168,10 @@ impl Inference {
         current: &TimelineEntry,
     ) -> Result<(Vec<Judgement>, Vec<Maps>)> {
         let folder = model.clone();
-        let encoder = ticket.run(move |engines| Ok(engines.get::<Comparer>(&folder)?.encoder().clone())).await?;
-        let before = ticket.features(model, &encoder, prior.image()).await?;
-        let now = ticket.features(model, &encoder, current.image()).await?;
-        let folder = model.clone();
-        let changes = ticket.run(move |engines| Ok(engines.get::<Comparer>(&folder)?.compare(&before, &now)?)).await?;
+        let config = ticket.run(move |engines| Ok(engines.get::<Comparer>(&folder)?.config().clone())).await?;
+        let (films, folder) =
+            (self.films(ticket, (model, &config), [prior.image(), current.image()]).await?, model.clone());
+        let changes = ticket.run(move |engines| Ok(engines.get::<Comparer>(&folder)?.compare(films.pair())?)).await?;
         let (judgements, maps): (Vec<_>, Vec<_>) = changes.into_iter().map(split).unzip();
         // The maps first, so that a pair whose judgements are stored is never left without them.
         self.archive.add_result(COMPARISON_MAPS.of(pair(prior, current), model.hash()), &maps).await?;
@@ -215,16 +216,19 @@ fn split(change: protrans::FindingChange) -> (Judgement, Maps) {
         protrans::Verdict::Absent => Verdict::Absent,
         protrans::Verdict::Uncertain => Verdict::Uncertain,
     };
-    let protrans::FindingChange { finding, probabilities, in_prior, in_current, maps, prior_maps, .. } = change;
-    let judgement = Judgement { finding, verdict, probabilities: probabilities.into(), in_prior, in_current };
+    let protrans::FindingChange { finding, stated, probabilities, in_prior, in_current, maps, prior_maps, .. } = change;
+    let judgement = Judgement { finding, verdict, stated, probabilities: probabilities.into(), in_prior, in_current };
     (judgement, Maps { prior: prior_maps.into(), current: maps.into() })
 }
 
-/// Where the order is unknown, no direction of change is offered.
-fn offered(verdict: Verdict, prior: &TimelineEntry, current: &TimelineEntry) -> Verdict {
-    match (verdict, order(&prior.study, &current.study)) {
+/// The plan's verdict before the model's own. Where the order is unknown, no direction of change is offered, and an AP
+/// film's heart is not compared with a PA film's.
+fn offered(judgement: &Judgement, row: Option<&PlanRow>, [prior, current]: [&TimelineEntry; 2]) -> Verdict {
+    let is_magnified = judgement.finding == Finding::Cardiomegaly && differing_views(prior, current).is_some();
+    match (row.map_or(judgement.verdict, |row| row.verdict), order(&prior.study, &current.study)) {
         (Verdict::Improved | Verdict::Worsened, None) => Verdict::Uncertain,
-        _ => verdict,
+        (Verdict::Improved | Verdict::Stable | Verdict::Worsened, _) if is_magnified => Verdict::Uncertain,
+        (verdict, _) => verdict,
     }
 }
 
@@ -244,21 +248,15 @@ fn order_warning(timeline: &Timeline, prior: &TimelineEntry, current: &TimelineE
     Some(Warning::new(kind, message))
 }
 
-/// The patient's side on which a map's strong cells lie; `None` for a map that is strong nearly everywhere or nowhere.
-fn side(map: &Map) -> Option<Side> {
+fn parsed<T: FromStr>(word: Option<&str>) -> Option<T> {
+    word?.parse().ok()
+}
+
+/// Where a map's strong cells lie. The heart has no side, nor has a map that is strong nearly everywhere or nowhere.
+fn place(finding: Finding, map: &Map, outlines: &Outlines) -> (Option<Side>, Option<Zone>) {
     let peak = map.iter().flatten().copied().fold(0.0, f32::max);
-    let cells =
-        map.iter().flat_map(|row| row.iter().enumerate().map(|(column, &value)| (2 * column + 1, row.len(), value)));
-    // A frontal film faces the reader: the image's left is the patient's right. A middle column is neither's.
-    let strong: Vec<Ordering> =
-        cells.filter(|&(.., value)| value > peak / 2.0).map(|(centre, width, _)| centre.cmp(&width)).collect();
-    if strong.is_empty() || 2 * strong.len() > map.iter().map(Vec::len).sum() {
-        return None;
-    }
-    let holds = |half| strong.iter().filter(|&&cell| cell == half).count() as f32 >= ONE_SIDED * strong.len() as f32;
-    Some(match (holds(Ordering::Less), holds(Ordering::Greater)) {
-        (true, _) => Side::Right,
-        (_, true) => Side::Left,
-        _ => Side::Both,
-    })
+    let strong: Map = map.iter().map(|row| row.iter().map(|&heat| f32::from(heat > peak / 2.0)).collect()).collect();
+    let share = strong.iter().flatten().sum::<f32>() / strong.iter().flatten().count() as f32;
+    let is_placed = finding != Finding::Cardiomegaly && share > 0.0 && share <= 0.5;
+    if is_placed { sight::place(&strong, outlines) } else { (None, None) }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fmt::Write;
 
 use archive::{Archive, FileHash};
-use dataset::Finding;
+use dataset::{Finding, Progression};
 use hergen::{Drafter, Observed, Reading, Visit};
 use nn::ModelFolder;
 use plan::{Account, Entry, GRAVEST_FIRST, Past, Plan, Reported};
@@ -54,7 +54,7 @@ pub(super) struct Before {
     account: Account,
     report: Option<Reported>,
     judgements: Vec<Judgement>,
-    judged: Vec<(Finding, [f32; 3])>,
+    judged: Vec<(Finding, Option<Progression>)>,
     views_differ: bool,
 }
 
@@ -94,7 +94,7 @@ impl Planners {
             |entry| chart.describe(&chart.timeline.priors(entry).rev().take(KEYED_PRIORS).collect::<Vec<_>>());
         let facts = (order(&prior.study, &current.study), day(current), differing_views(prior, current));
         let text =
-            format!("{} {facts:?} {}|{}|{}", self.hash(), history(prior), chart.describe(&[prior]), history(current));
+            format!("2 {} {facts:?} {}|{}|{}", self.hash(), history(prior), chart.describe(&[prior]), history(current));
         FileHash::of(text.as_bytes()).to_string()
     }
 }
@@ -170,9 +170,7 @@ impl Inference {
         };
         // Where the order is unknown, no direction of change is offered.
         let judged = judgements.iter().filter(|_| order(&prior.study, &current.study).is_some());
-        let judged = judged
-            .map(|Judgement { finding, probabilities: it, .. }| (*finding, [it.improved, it.stable, it.worsened]))
-            .collect();
+        let judged = judged.map(|judgement| (judgement.finding, judgement.stated())).collect();
         Ok(Before {
             account,
             report: chart.report(prior),
@@ -231,13 +229,14 @@ fn rows(before: &Before, now: &Read) -> Vec<PlanRow> {
             (plan.entry(finding), |account: &Account| Some(account.sighting(finding)?.probability));
         let (in_prior, in_current) = (past.shown(finding).is_some(), account.call(finding) == Call::Present);
         let verdict = match planned.and_then(|planned| planned.entry.change).map(|change| change.progression()) {
-            Some(dataset::Progression::Improved) => Verdict::Improved,
-            Some(dataset::Progression::Stable) => Verdict::Stable,
-            Some(dataset::Progression::Worsened) => Verdict::Worsened,
+            Some(Progression::Improved) => Verdict::Improved,
+            Some(Progression::Stable) => Verdict::Stable,
+            Some(Progression::Worsened) => Verdict::Worsened,
             None if in_prior || in_current => Verdict::Uncertain,
             None => Verdict::Absent,
         };
-        let presence = |judgement: &Judgement| judgement.in_prior.max(judgement.in_current);
+        // Its own name, where the model judges it under that.
+        let rank = |it: &Judgement| f32::from(it.finding == finding) + it.in_prior.max(it.in_current);
         let judged = before.judgements.iter().filter(|judgement| judgement.finding.on_film() == finding);
         Some(PlanRow {
             finding,
@@ -246,7 +245,7 @@ fn rows(before: &Before, now: &Read) -> Vec<PlanRow> {
             in_current,
             probabilities: [probability(past.account)?, probability(account)?],
             subject: planned.map(|it| subject(Some(it.entry), &it.places, &now.outlines)).unwrap_or_default(),
-            judged_as: judged.max_by(|a, b| presence(a).total_cmp(&presence(b))).map(|it| TrackedFinding(it.finding)),
+            judged_as: judged.max_by(|a, b| rank(a).total_cmp(&rank(b))).map(|it| TrackedFinding(it.finding)),
         })
     };
     plan.entries.iter().map(|planned| planned.entry.finding).chain(unstated).filter_map(row).collect()

@@ -1,7 +1,7 @@
 //! The kinds of result that the archive keeps for the models.
 
 use archive::{FileHash, ResultKind};
-use dataset::Finding;
+use dataset::{Finding, Progression};
 use serde::{Deserialize, Serialize};
 
 use crate::{ByProgression, Map, PlanRow, TimelineEntry, Verdict};
@@ -21,9 +21,19 @@ pub(super) const PAIR_PLAN: ResultKind<Vec<PlanRow>, 2> = ResultKind::named("pai
 pub(super) struct Judgement {
     pub finding: Finding,
     pub verdict: Verdict,
+    /// Results of format 1 have none; see [`Judgement::stated`].
+    #[serde(default)]
+    pub stated: Option<Progression>,
     pub probabilities: ByProgression<f32>,
     pub in_prior: f32,
     pub in_current: f32,
+}
+
+impl Judgement {
+    /// The verdict for a reader who knows that the finding is there.
+    pub fn stated(&self) -> Option<Progression> {
+        self.stated.or(super::progression(self.verdict))
+    }
 }
 
 #[derive(Serialize, Deserialize)]

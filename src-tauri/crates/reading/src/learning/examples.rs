@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use archive::{ConfirmedVerdict, Store, Teaching, TeachingStudy};
-use dataset::{DataSet, Finding, Pair, Split};
+use dataset::{DataSet, Pair, Split};
 
 use crate::inference::{header_refusal, progression};
 use crate::timeline::{oldest_first, order};
@@ -178,7 +178,7 @@ impl Rows {
     fn add_changes(&mut self, earlier: &[StudyId], verdicts: &[ConfirmedVerdict]) {
         let current = earlier.len();
         let report = format!("{}\n{}", self.studies[current].findings, self.studies[current].impression);
-        let stated = scoring::statements(&report).into_iter().filter(|it| Finding::TRACKED.contains(&it.finding));
+        let stated = scoring::statements(&report).into_iter();
         let mut changes: BTreeMap<_, _> =
             stated.filter_map(|it| Some(((current - 1, it.finding), it.change?.progression()))).collect();
         for confirmed in verdicts {

@@ -135,7 +135,9 @@ pub struct CompareOptions {
 
 /// A finding whose change is judged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
-#[ts(type = r#""consolidation" | "edema" | "effusion" | "pneumonia" | "pneumothorax""#)]
+#[ts(
+    type = r#""consolidation" | "edema" | "effusion" | "pneumonia" | "pneumothorax" | "opacity" | "atelectasis" | "cardiomegaly""#
+)]
 pub struct TrackedFinding(pub dataset::Finding);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
@@ -190,6 +192,10 @@ pub struct FindingChange {
     /// Over the current image.
     pub maps: ByProgression<Map>,
     pub prior_maps: ByProgression<Map>,
+    /// The third of the lung, where one holds most of it.
+    #[serde(default)]
+    #[ts(type = r#""upper" | "middle" | "lower" | null"#)]
+    pub zone: Option<dataset::Zone>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]

@@ -148,7 +148,7 @@ async fn a_comparison_warns_of_what_makes_it_hard() {
     let undated = desk.add(Film::new("1.4", "")).await;
 
     let plain = desk.plain_comparison(prior, current).await.unwrap();
-    assert_eq!(plain.findings.iter().map(|change| change.finding.0).collect::<Vec<_>>(), Finding::TRACKED);
+    assert_eq!(plain.findings.iter().map(|change| change.finding.0).collect::<Vec<_>>(), Finding::JUDGED);
     assert_eq!(plain.warnings, []);
     assert_eq!(desk.plain_comparison(prior, current).await.unwrap(), plain, "from the cache");
 

@@ -20,14 +20,15 @@ pub struct Captioned {
 pub fn captioned(corpus: &Corpus, cases: &[usize]) -> Vec<Captioned> {
     let mut found = BTreeMap::new();
     for (_, pair) in corpus.pairs_among(cases) {
-        let changes = pair.rows.iter().map(|row| (row.finding, row.progression)).collect();
-        found.insert([pair.prior, pair.current], (compose(&pair.rows), changes));
+        let rows: Vec<_> = pair.tracked_rows().cloned().collect();
+        let changes = rows.iter().map(|row| (row.finding, row.progression)).collect();
+        found.extend((!rows.is_empty()).then(|| (pair.cases(), (compose(&rows), changes))));
     }
     let composing = !found.is_empty();
     let is_clear =
         |case: usize| Finding::TRACKED.iter().all(|&finding| corpus.cases[case].shows(finding) == Some(false));
-    for &current in cases.iter().filter(|&&case| corpus.cases[case].priors > 0) {
-        let (pair, written) = ([current - 1, current], &corpus.cases[current].study.caption);
+    for pair @ [_, current] in corpus.follow_ups(cases) {
+        let written = &corpus.cases[current].study.caption;
         if !written.is_empty() {
             found.insert(pair, (written.clone(), Vec::new()));
         } else if composing && pair.into_iter().all(is_clear) {

@@ -7,15 +7,15 @@ use std::cell::OnceCell;
 use std::path::Path;
 use std::sync::Arc;
 
-use nn::{Architecture, EncoderConfig, Features, LanguageModel};
+use nn::{Architecture, EncoderConfig, LanguageModel};
 use protrans::{Captioner, CaptionerConfig, Captioning, Projector};
 use scoring::{ReportCase, Score};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::corpus::Corpus;
-use crate::feature_cache::{View, paired};
 use crate::method::{Context, Method, Parts, Subset};
+use crate::pairing::{Loaded, Pairing};
 use crate::recipe::{BuiltIn, DataRecipe, Recipe};
 use crate::run;
 use crate::{Assessment, Evaluation, Result, Training, Workplace};
@@ -86,13 +86,15 @@ fn captioner(Parts { config, vocabulary, tensors }: &Parts<Config>, place: Workp
     Ok(Captioner::new(projector, config.language.get_or_init(|| language).clone())?)
 }
 
-fn features_of(pairs: &[Captioned], context: Context) -> Result<Vec<Features>> {
-    context.features.load(&pairs.iter().flat_map(|pair| pair.cases).map(View::plain).collect::<Vec<_>>())
+fn pairing<'a>(captioner: &Captioner, pairs: &[Captioned], context: Context<'a>) -> Result<Pairing<'a>> {
+    Pairing::open(captioner.config().aligned, &pairs.iter().map(|pair| pair.cases).collect::<Vec<_>>(), &[], context)
 }
 
 fn describe(captioner: &Captioner, pairs: &[Captioned], context: Context) -> Result<Vec<ReportCase>> {
-    let captions = context
-        .in_batches("Captioning", pairs, |batch| Ok(captioner.caption(&paired(&features_of(batch, context)?))?))?;
+    let pairing = pairing(captioner, pairs, context)?;
+    let captions = context.in_batches("Captioning", pairs, |batch| {
+        Ok(captioner.caption(&Loaded::pairs(&pairing.load_plain(batch.iter().map(|pair| pair.cases))?))?)
+    })?;
     let case = |(pair, predicted): (&Captioned, String)| {
         let patient = context.corpus.cases[pair.cases[1]].study.patient_id.clone();
         ReportCase { patient, reference: pair.caption.clone(), predicted, truth: None }
@@ -138,9 +140,11 @@ impl Method for Describing {
         Ok(vec![match lesson.judge_by {
             Judge::Bleu4 => ("BLEU-4", scoring::bleu4(&describe(&captioner, &pairs, context)?)),
             Judge::Likelihood => {
+                let pairing = pairing(&captioner, &pairs, context)?;
                 let losses = context.in_batches("Validating", &pairs, |batch| {
                     let captions: Vec<_> = batch.iter().map(|pair| pair.caption.as_str()).collect();
-                    let loss = captioner.loss(&paired(&features_of(batch, context)?), &captions)?;
+                    let loaded = pairing.load_plain(batch.iter().map(|pair| pair.cases))?;
+                    let loss = captioner.loss(&Loaded::pairs(&loaded), &captions)?;
                     Ok(vec![f64::from(loss.to_scalar::<f32>()?) * batch.len() as f64])
                 })?;
                 ("token probability", (-losses.iter().sum::<f64>() / pairs.len() as f64).exp())

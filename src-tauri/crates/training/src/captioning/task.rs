@@ -1,15 +1,15 @@
 //! A captioner's training batches.
 
+use nn::Pass;
 use nn::losses::Term;
-use nn::{Features, Pass};
 use protrans::Captioner;
 use rand_chacha::ChaCha8Rng;
 
 use super::captions::{Captioned, captioned};
-use super::{Describing, Lesson};
+use super::{Describing, Lesson, pairing};
 use crate::Result;
-use crate::feature_cache::paired;
 use crate::method::Context;
+use crate::pairing::{Loaded, Pairing};
 use crate::recipe::{DataRecipe, Stage};
 use crate::run::nothing;
 use crate::sampling::Sampler;
@@ -19,13 +19,13 @@ pub struct CaptioningTask<'a> {
     model: Captioner,
     pairs: Vec<Captioned>,
     sampler: Sampler,
+    pairing: Pairing<'a>,
     context: Context<'a>,
 }
 
 pub struct Batch {
     pairs: Vec<usize>,
-    /// Each pair's prior, then its current image.
-    features: Vec<Features>,
+    loaded: Vec<Loaded>,
 }
 
 impl<'a> CaptioningTask<'a> {
@@ -36,7 +36,7 @@ impl<'a> CaptioningTask<'a> {
         let items =
             items.map(|(index, pair)| (index, corpus.cases[pair.cases[1]].study.synthetic, pair.changes.clone()));
         let sampler = Sampler::new(items, recipe).ok_or_else(|| nothing::<Describing>(corpus, None))?;
-        Ok(Self { model, pairs, sampler, context })
+        Ok(Self { pairing: pairing(&model, &pairs, context)?, model, pairs, sampler, context })
     }
 }
 
@@ -47,13 +47,16 @@ impl Task for CaptioningTask<'_> {
     fn batch(&self, stage: &Stage<Lesson>, generator: &mut ChaCha8Rng) -> Result<Batch> {
         let cache = self.context.features;
         let pairs: Vec<_> = (0..stage.batch).map(|_| self.sampler.draw(generator)).collect();
-        let cases = pairs.iter().flat_map(|&pair| self.pairs[pair].cases);
-        let views: Vec<_> = cases.map(|case| cache.any_view(case, generator)).collect();
-        Ok(Batch { features: cache.load(&views)?, pairs })
+        let views = pairs.iter().map(|&pair| self.pairs[pair].cases.map(|case| cache.any_view(case, generator)));
+        Ok(Batch { loaded: self.pairing.load(&views.collect::<Vec<_>>())?, pairs })
     }
 
     fn loss(&self, batch: &Batch, _: &Lesson, _: &Pass) -> Result<Vec<Term>> {
         let captions: Vec<_> = batch.pairs.iter().map(|&pair| self.pairs[pair].caption.as_str()).collect();
-        Ok(vec![Term { name: "caption", weight: 1.0, value: self.model.loss(&paired(&batch.features), &captions)? }])
+        Ok(vec![Term {
+            name: "caption",
+            weight: 1.0,
+            value: self.model.loss(&Loaded::pairs(&batch.loaded), &captions)?,
+        }])
     }
 }

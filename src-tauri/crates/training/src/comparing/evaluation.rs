@@ -1,52 +1,74 @@
 //! Compares held-out pairs the way the viewer does, and scores the verdicts and maps.
 
-use dataset::{Finding, Pair, Progression, Region};
-use protrans::{Comparer, Config, Evidence, Verdict};
-use scoring::{PairCase, Score};
+use std::collections::BTreeMap;
+
+use dataset::{Finding, Progression, Region};
+use protrans::{Comparer, Config, Evidence, FindingChange, Transition, Verdict};
+use scoring::{PairCase, Score, Told, ToldPair};
 use serde_json::{Value, json};
 
-use super::examples::fuller_image;
+use super::examples::{course, fuller_image, labelled_transitions};
+use super::subtraction;
 use crate::Result;
 use crate::corpus::{CasePair, Corpus};
-use crate::feature_cache::{View, paired};
 use crate::method::{BOOTSTRAP_SEED, Context, Parts, Subset};
+use crate::pairing::{Loaded, Pairing};
 use crate::pointing::{blind_peak, covers, peak};
 
-/// What the model made of one row of `pairs.csv`.
+/// What the model made of one pair.
 pub struct Outcome<'a> {
-    pair: &'a CasePair,
-    pub row: &'a Pair,
-    pub evidence: Evidence,
-    verdict: Verdict,
-    probabilities: [f32; 3],
-    /// Where the map of the true class peaks, on the image that shows the finding at its fullest.
-    peak: [f32; 2],
+    pub cases: [usize; 2],
+    labels: Option<&'a CasePair>,
+    /// These two follow [`Config::findings`].
+    pub evidence: Vec<Evidence>,
+    changes: Vec<FindingChange>,
+    pub rows: Vec<Row<'a>>,
 }
 
-impl<'a> Outcome<'a> {
-    /// The boxes of a finding that changed; empty for a stable one.
-    fn changed_region(&self, corpus: &'a Corpus) -> Vec<&'a Region> {
-        let fuller = [self.pair.prior, self.pair.current][fuller_image(self.row.progression)];
-        if self.row.progression == Progression::Stable {
-            Vec::new()
-        } else {
-            corpus.cases[fuller].boxes_of(self.row.finding)
+/// A labelled change: of the whole chest or, in a set that has none such, of any part.
+pub struct Row<'a> {
+    pub finding: Finding,
+    /// Its place in [`Config::findings`].
+    pub number: usize,
+    pub truth: Progression,
+    /// The boxes of a finding that changed, on the image that shows it at its fullest.
+    pub boxes: Vec<&'a Region>,
+    /// Where the map of the true class peaks on that image, if there are boxes.
+    peak: Option<[f32; 2]>,
+}
+
+impl Outcome<'_> {
+    fn patient(&self, corpus: &Corpus) -> String {
+        corpus.cases[self.cases[1]].study.patient_id.clone()
+    }
+
+    fn case(&self, row: &Row, corpus: &Corpus) -> PairCase {
+        PairCase {
+            patient: self.patient(corpus),
+            finding: row.finding,
+            truth: row.truth,
+            probabilities: self.changes[row.number].probabilities,
+            peak_in_region: row.peak.map(|peak| covers(&row.boxes, peak)),
+            blind_peak_in_region: None,
         }
     }
 
-    fn points_inside(&self, point: [f32; 2], corpus: &'a Corpus) -> Option<bool> {
-        let region = self.changed_region(corpus);
-        (!region.is_empty()).then(|| covers(&region, point))
+    /// Each finding whose course is known, by its place in [`Config::findings`].
+    pub fn known(&self, corpus: &Corpus) -> impl Iterator<Item = (usize, Finding, Option<Progression>)> {
+        let cases = self.cases.map(|case| &corpus.cases[case]);
+        let findings = self.evidence.iter().map(|evidence| evidence.finding).enumerate();
+        findings.filter_map(move |(number, finding)| Some((number, finding, course(cases, self.labels, finding)?)))
     }
 
-    pub fn as_case(&self, corpus: &'a Corpus) -> PairCase {
-        PairCase {
-            patient: corpus.cases[self.pair.current].study.patient_id.clone(),
-            finding: self.row.finding,
-            truth: self.row.progression,
-            probabilities: self.probabilities,
-            peak_in_region: self.points_inside(self.peak, corpus),
-            blind_peak_in_region: None,
+    fn told(&self, corpus: &Corpus) -> ToldPair {
+        let said = |change: &FindingChange| change.stated.filter(|_| change.verdict != Verdict::Absent);
+        ToldPair {
+            patient: self.patient(corpus),
+            is_normal: self.cases.iter().all(|&case| corpus.cases[case].is_normal()),
+            findings: self
+                .known(corpus)
+                .map(|(number, _, truth)| Told { truth, said: said(&self.changes[number]) })
+                .collect(),
         }
     }
 }
@@ -55,55 +77,100 @@ pub fn comparer(model: &Parts<Config>, context: Context) -> Result<Comparer> {
     Ok(Comparer::new(&model.config, &model.vocabulary, model.tensors.clone(), context.place.device)?)
 }
 
-/// One outcome for each whole-chest row or, in a set that has none, for every row.
-pub fn judge<'a>(model: &Parts<Config>, subset: &'a Subset, context: Context<'a>) -> Result<Vec<Outcome<'a>>> {
-    let comparer = comparer(model, context)?;
-    let pairs: Vec<&CasePair> = context.corpus.pairs_among(&subset.cases).map(|(_, pair)| pair).collect();
-    let only_parts = pairs.iter().flat_map(|pair| &pair.rows).all(|row| row.position.is_some());
-    context.in_batches("Comparing", &pairs, |batch| {
-        let views: Vec<View> = batch.iter().flat_map(|pair| [pair.prior, pair.current]).map(View::plain).collect();
-        let loaded = context.features.load(&views)?;
-        let images = paired(&loaded);
-        let mut outcomes = Vec::new();
-        for ((&pair, images), findings) in batch.iter().zip(&images).zip(comparer.weigh(&images)?) {
-            for evidence in findings {
-                for row in pair
-                    .rows
-                    .iter()
-                    .filter(|row| row.finding == evidence.finding && (only_parts || row.position.is_none()))
-                {
-                    let change = comparer.judge(&evidence, images.map(nn::Features::framing));
-                    let peak = peak(
-                        &[&change.prior_maps, &change.maps][fuller_image(row.progression)][row.progression as usize],
-                    );
-                    let (verdict, probabilities) = (change.verdict, change.probabilities);
-                    outcomes.push(Outcome { pair, row, evidence: evidence.clone(), verdict, probabilities, peak });
-                }
-            }
-        }
-        Ok(outcomes)
-    })
+/// One outcome for each pair that has rows and, `with_quiet`, for every other two consecutive studies.
+pub fn judge<'a>(
+    model: &Parts<Config>,
+    subset: &'a Subset,
+    with_quiet: bool,
+    context: Context<'a>,
+) -> Result<(Vec<Outcome<'a>>, Pairing<'a>)> {
+    let (corpus, comparer, findings) = (context.corpus, comparer(model, context)?, &model.config.findings);
+    let quiet = corpus.follow_ups(&subset.cases).filter(|_| with_quiet).map(|cases| (cases, None));
+    let labelled = || corpus.pairs_among(&subset.cases).map(|(_, pair)| pair);
+    let labels: BTreeMap<_, _> = quiet.chain(labelled().map(|pair| (pair.cases(), Some(pair)))).collect();
+    let only_parts = labelled().flat_map(|pair| &pair.rows).all(|row| row.position.is_some());
+    // Else a set's rows on pneumonia would count twice.
+    let labels_opacity = labelled().flat_map(|pair| &pair.rows).any(|row| row.finding == Finding::Opacity);
+    let is_scored =
+        |it: &Transition| (only_parts || it.position.is_none()) && (labels_opacity || it.finding != Finding::Opacity);
+
+    let pairs: Vec<_> = labels.keys().copied().collect();
+    let pairing = Pairing::open(model.config.aligned, &pairs, &[], context)?;
+    let outcomes = context.in_batches("Comparing", &pairs, |batch| {
+        let loaded = pairing.load_plain(batch.iter().copied())?;
+        let outcome = |((&cases, loaded), evidence): ((&[usize; 2], &Loaded), Vec<Evidence>)| {
+            let row = |Transition { finding, progression: truth, .. }| {
+                let (number, fuller) = (findings.iter().position(|&it| it == finding)?, fuller_image(truth));
+                let mut boxes = corpus.cases[cases[fuller]].boxes_of(finding);
+                boxes.retain(|_| truth != Progression::Stable);
+                let change = (!boxes.is_empty()).then(|| comparer.judge(&evidence[number], loaded.pair()));
+                let peak = change.map(|it| peak(&[&it.prior_maps, &it.maps][fuller][truth as usize]));
+                Some(Row { finding, number, truth, boxes, peak })
+            };
+            let transitions = labels[&cases].map(|pair| labelled_transitions(pair, findings)).unwrap_or_default();
+            let rows = transitions.into_iter().filter(is_scored).filter_map(row).collect();
+            let changes = evidence.iter().map(|evidence| comparer.judge_without_maps(evidence)).collect();
+            Outcome { cases, labels: labels[&cases], evidence, changes, rows }
+        };
+        Ok(batch.iter().zip(&loaded).zip(comparer.weigh(&Loaded::pairs(&loaded))?).map(outcome).collect())
+    })?;
+    Ok((outcomes, pairing))
+}
+
+pub fn rows<'a>(outcomes: &'a [Outcome]) -> impl Iterator<Item = (&'a Outcome<'a>, &'a Row<'a>)> {
+    outcomes.iter().flat_map(|outcome| outcome.rows.iter().map(move |row| (outcome, row)))
+}
+
+pub fn macro_accuracy(model: &Parts<Config>, subset: &Subset, context: Context) -> Result<f64> {
+    let (outcomes, _) = judge(model, subset, false, context)?;
+    Ok(scoring::macro_accuracy(&rows(&outcomes).map(|(it, row)| it.case(row, context.corpus)).collect::<Vec<_>>()))
 }
 
 pub fn score(model: &Parts<Config>, subset: &Subset, context: Context) -> Result<(Vec<Score>, Vec<Value>)> {
-    let (corpus, outcomes) = (context.corpus, judge(model, subset, context)?);
+    let (corpus, (outcomes, pairing)) = (context.corpus, judge(model, subset, true, context)?);
     let blind_peaks = Finding::ALL.map(|finding| blind_peak(corpus, subset, finding));
-    let with_baseline = |outcome: &Outcome| PairCase {
-        blind_peak_in_region: outcome.points_inside(blind_peaks[outcome.row.finding as usize], corpus),
-        ..outcome.as_case(corpus)
+    let with_baseline = |(outcome, row): (&Outcome, &Row)| PairCase {
+        blind_peak_in_region: row.peak.map(|_| covers(&row.boxes, blind_peaks[row.finding as usize])),
+        ..outcome.case(row, corpus)
     };
-    let cases: Vec<_> = outcomes.iter().map(with_baseline).collect();
-    let mut scores = scoring::score_pairs(&cases, BOOTSTRAP_SEED);
-    for finding in Finding::TRACKED {
-        let rows = outcomes.iter().zip(&cases).filter(|(outcome, _)| outcome.row.finding == finding);
-        let detected: Vec<_> =
-            rows.map(|(outcome, case)| (case.patient.clone(), outcome.verdict != Verdict::Absent)).collect();
-        // Blind, one would always say that it is there.
-        scores.extend(scoring::proportion(&format!("sensitivity_{finding}"), &detected, 1.0, BOOTSTRAP_SEED));
+    let (cases, known): (Vec<_>, _) = (rows(&outcomes).map(with_baseline).collect(), corpus.known_rows(subset));
+    let told: Vec<_> = outcomes.iter().map(|outcome| outcome.told(corpus)).collect();
+
+    let mut scores = scoring::score_pairs(&cases, &known, BOOTSTRAP_SEED);
+    let is_flagged = |outcome: &Outcome, number: usize| {
+        (outcome.patient(corpus), outcome.changes[number].verdict != Verdict::Absent)
+    };
+    let findings = || model.config.findings.iter().enumerate();
+    // Blind, one would always say that it is there.
+    for (number, finding) in findings() {
+        let found = rows(&outcomes).filter(|(_, row)| row.number == number).map(|(it, _)| is_flagged(it, number));
+        scores.extend(scoring::proportion(
+            &format!("sensitivity_{finding}"),
+            &Vec::from_iter(found),
+            1.0,
+            BOOTSTRAP_SEED,
+        ));
     }
-    let prediction = |Outcome { row, verdict, probabilities: [improved, stable, worsened], .. }: &Outcome| {
+    for (number, &finding) in findings() {
+        let without = outcomes.iter().filter(|it| it.known(corpus).any(|known| known == (number, finding, None)));
+        let alarms: Vec<_> = without.map(|outcome| is_flagged(outcome, number)).collect();
+        scores.extend(scoring::proportion(&format!("false_alarms_{finding}"), &alarms, 1.0, BOOTSTRAP_SEED));
+    }
+    scores.extend(scoring::score_verdicts(&told, BOOTSTRAP_SEED));
+
+    if let Some(eyes) = &pairing.eyes {
+        let (rival_cases, rival_told) = subtraction::answers(&outcomes, (&cases, &told), eyes, context)?;
+        let rival = scoring::score_pairs(&rival_cases, &known, BOOTSTRAP_SEED);
+        for rival in rival.into_iter().chain(scoring::score_verdicts(&rival_told, BOOTSTRAP_SEED)) {
+            scores.iter_mut().filter(|own| own.name == rival.name).for_each(|own| own.subtraction = Some(rival.value));
+        }
+        scores.extend(scoring::gains_over("subtraction", &cases, &rival_cases, BOOTSTRAP_SEED));
+    }
+    let prediction = |(outcome, row): (&Outcome, &Row)| {
+        let [prior, current] = outcome.cases.map(|case| &corpus.cases[case].study.study_id);
+        let FindingChange { verdict, probabilities: [improved, stable, worsened], .. } = &outcome.changes[row.number];
         let probabilities = json!({"improved": improved, "stable": stable, "worsened": worsened});
-        json!({"prior": row.prior, "current": row.current, "finding": row.finding, "reference": row.progression, "verdict": verdict, "probabilities": probabilities})
+        json!({"prior": prior, "current": current, "finding": row.finding, "reference": row.truth, "verdict": verdict, "probabilities": probabilities})
     };
-    Ok((scores, outcomes.iter().map(prediction).collect()))
+    Ok((scores, rows(&outcomes).map(prediction).collect()))
 }

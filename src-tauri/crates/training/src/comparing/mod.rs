@@ -3,19 +3,25 @@
 mod calibration;
 mod evaluation;
 mod examples;
+mod made;
+mod subtraction;
 mod task;
 
-use nn::{Architecture, EncoderConfig, Identity, Progress, Tensors, Vocabulary, Weights};
+use nn::{Architecture, EncoderConfig, Identity, Progress, Tensors, Vocabulary, Weights, as_part};
 use protrans::{Config, Objective, Protrans};
 use scoring::Score;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use sight::LentTrunk;
 
 use crate::corpus::Corpus;
 use crate::method::{Context, FromRecipe, Learn, Method, Parts, Subset};
+use crate::pairing::Loaded;
 use crate::probe::{self, SvmProbe};
 use crate::recipe::{BuiltIn, DataRecipe};
-use crate::{Assessment, Result};
+use crate::{Assessment, Result, Workplace};
+pub use examples::course;
+pub use made::MadePairs;
 
 pub struct Comparing;
 
@@ -27,6 +33,10 @@ pub struct Lesson {
     momentum: f64,
     cross_patient_share: f64,
     twin_share: f64,
+    #[serde(default, skip_serializing_if = "nn::is_default")]
+    made_share: f64,
+    #[serde(default, skip_serializing_if = "nn::is_default")]
+    quiet_share: f64,
     /// Each pair's prior always comes first.
     #[serde(default)]
     keep_order: bool,
@@ -42,7 +52,23 @@ impl FromRecipe for Comparing {
     ];
 
     fn start(config: &mut Config, learn: Learn, progress: Progress) -> nn::Result<(Vocabulary, Tensors)> {
+        // A backbone that learns has no stored features to warp.
+        config.aligned &= !config.encoder.trained;
         Protrans::start(config, learn, progress)
+    }
+
+    fn borrow(config: &mut Config, place: Workplace) -> Result<Tensors> {
+        if !config.borrow_sight {
+            return Ok(Tensors::new());
+        }
+        let Some((trunk, tensors)) = LentTrunk::of(&place.companions.sight()?, &config.encoder)? else {
+            place.monitor.note(
+                "The sight model reads another encoder, so nothing is borrowed. Name one that fits with --sight.",
+            );
+            return Ok(Tensors::new());
+        };
+        config.sight = Some(sight::TrunkConfig { channel_dropout: config.channel_dropout, ..trunk });
+        Ok(as_part(Protrans::BORROWED, tensors))
     }
 
     fn own_texts(config: &Config) -> Vec<String> {
@@ -78,6 +104,14 @@ impl Method for Comparing {
         &mut config.encoder
     }
 
+    fn learns(tensor: &str) -> bool {
+        tensor.split('.').next() != Some(Protrans::BORROWED)
+    }
+
+    fn asks_sight(config: &Config) -> bool {
+        config.aligned || config.sight.is_some()
+    }
+
     fn has_examples(corpus: &Corpus, cases: &[usize]) -> bool {
         corpus.pairs_among(cases).next().is_some()
     }
@@ -92,9 +126,7 @@ impl Method for Comparing {
         subset: &Subset,
         context: Context,
     ) -> Result<Vec<(&'static str, f64)>> {
-        let outcomes = evaluation::judge(model, subset, context)?;
-        let cases: Vec<_> = outcomes.iter().map(|outcome| outcome.as_case(context.corpus)).collect();
-        Ok(vec![("macro accuracy", scoring::macro_accuracy(&cases))])
+        Ok(vec![("macro accuracy", evaluation::macro_accuracy(model, subset, context)?)])
     }
 
     fn calibrate(model: &mut Parts<Config>, subsets: &[&Subset], context: Context) -> Result<()> {
@@ -110,8 +142,8 @@ impl Method for Comparing {
     ) -> Result<(Vec<Score>, Vec<Value>)> {
         if assessment.probe {
             let comparer = evaluation::comparer(model, context)?;
-            return probe::score::<SvmProbe>(subset, context, |_, images| {
-                Ok(comparer.progression(images)?.mean(1)?.to_vec2()?)
+            return probe::score::<SvmProbe>(subset, model.config.aligned, context, |_, images| {
+                Ok(comparer.progression(&Loaded::pairs(images))?.mean(1)?.to_vec2()?)
             });
         }
         evaluation::score(model, subset, context)

@@ -1,21 +1,28 @@
 //! ProTrans's training batches and its momentum model.
 
 use candle_core::Tensor;
+use dataset::{Finding, Progression};
 use nn::losses::Term;
 use nn::{Features, Pass, Tensors, Weights};
 use protrans::{Config, Example, Protrans, Transition};
 use rand::Rng;
+use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
 
-use super::examples::{example, implied_transitions};
+use super::examples::{example, implied_transitions, labelled_transitions};
+use super::made::Made;
 use super::{Comparing, Lesson};
 use crate::Result;
 use crate::method::{Context, Parts};
+use crate::pairing::Pairing;
 use crate::recipe::{DataRecipe, Stage};
 use crate::run::nothing;
 use crate::sampling::Sampler;
 use crate::shown::Shown;
 use crate::trainer::Task;
+
+/// A label on both films says nothing of degree. It is not taken for "stable" once sight's six zones have moved this far in all.
+const PLAIN_STEP: f32 = 0.5;
 
 pub struct ComparingTask<'a> {
     model: Protrans,
@@ -25,6 +32,10 @@ pub struct ComparingTask<'a> {
     pairs: Sampler,
     /// Real, labelled studies, to pair across patients.
     strangers: Option<Sampler>,
+    /// Consecutive labelled studies that have no row, since neither shows any of the findings.
+    quiet: Vec<[usize; 2]>,
+    made: Made,
+    pairing: Pairing<'a>,
     config: Config,
     context: Context<'a>,
 }
@@ -42,14 +53,20 @@ impl<'a> ComparingTask<'a> {
             |tensors: Tensors| Weights::load(tensors, device, |weights| Protrans::new(weights, config, vocabulary));
         let averages = Weights::trainable(tensors, device)?;
         let cases = corpus.training_cases();
-        let pairs = corpus.pairs_among(&cases).map(|(index, pair)| {
-            let classes = pair.rows.iter().map(|row| (row.finding, row.progression)).collect();
-            (index, corpus.cases[pair.current].study.synthetic, classes)
+        let pairs = corpus.pairs_among(&cases).filter_map(|(index, pair)| {
+            let transitions = labelled_transitions(pair, &config.findings);
+            let classes: Vec<_> = transitions.iter().map(|it| (it.finding, it.progression)).collect();
+            (!classes.is_empty()).then(|| (index, corpus.cases[pair.current].study.synthetic, classes))
         });
+        let is_clear = |&case: &usize| config.findings.iter().all(|&it| corpus.cases[case].shows(it) == Some(false));
+        let quiet: Vec<_> = corpus.follow_ups(&cases).filter(|pair| pair.iter().all(is_clear)).collect();
+        let all: Vec<_> = corpus.pairs_among(&cases).map(|(_, pair)| pair.cases()).chain(quiet.clone()).collect();
+        let pairing = Pairing::open(config.aligned, &all, &cases, context)?;
         let strangers = cases.iter().filter_map(|&index| {
             let case = Some(&corpus.cases[index]).filter(|case| !case.study.synthetic)?;
             // Boxes are few, so a boxed finding is a class of its own.
-            let classes = case.findings.as_ref()?.iter().filter(|finding| config.findings.contains(finding));
+            case.findings.as_ref()?;
+            let classes = config.findings.iter().filter(|&&finding| case.shows(finding) == Some(true));
             Some((index, false, classes.map(|&finding| (finding, case.boxes_of(finding).is_empty())).collect()))
         });
         Ok(Self {
@@ -58,12 +75,15 @@ impl<'a> ComparingTask<'a> {
             momentum: (build(Weights::detached(&averages))?, averages),
             pairs: Sampler::new(pairs, recipe).ok_or_else(|| nothing::<Comparing>(corpus, None))?,
             strangers: Sampler::new(strangers, recipe),
+            quiet,
+            made: recipe.made_pairs.make(config, &pairing, context)?,
+            pairing,
             config: config.clone(),
             context,
         })
     }
 
-    /// A prior, a current case, and at least one transition between them.
+    /// A prior, a current case, and the transitions between them.
     fn draw(&self, lesson: &Lesson, generator: &mut impl Rng) -> ([usize; 2], Vec<Transition>) {
         /// Two strangers may have no tracked finding between them.
         const TRIES: usize = 8;
@@ -76,23 +96,19 @@ impl<'a> ComparingTask<'a> {
             ))
             .filter(|it| !it.1.is_empty())
         };
-        let (twins, across) =
-            (generator.random::<f64>() < lesson.twin_share, generator.random::<f64>() < lesson.cross_patient_share);
+        let (twins, across) = (is_drawn(lesson.twin_share, generator), is_drawn(lesson.cross_patient_share, generator));
         let made_up = match &self.strangers {
             _ if twins => implied([pair.current; 2]),
+            _ if is_drawn(lesson.quiet_share, generator) => {
+                self.quiet.choose(generator).map(|&cases| (cases, Vec::new()))
+            }
             Some(strangers) if across && !corpus.cases[pair.current].study.synthetic => {
                 (0..TRIES).find_map(|_| implied([strangers.draw(generator), strangers.draw(generator)]))
             }
             _ => None,
         };
-        let (mut cases, mut transitions) = made_up.unwrap_or_else(|| {
-            let rows = pair.rows.iter().map(|row| Transition {
-                finding: row.finding,
-                position: row.position.clone(),
-                progression: row.progression,
-            });
-            ([pair.prior, pair.current], rows.collect())
-        });
+        let (mut cases, mut transitions) =
+            made_up.unwrap_or_else(|| (pair.cases(), labelled_transitions(pair, &self.config.findings)));
         // In use the forward map reads a pair both ways round, so it must learn both.
         if !lesson.keep_order && generator.random() {
             cases.reverse();
@@ -100,6 +116,38 @@ impl<'a> ComparingTask<'a> {
         }
         (cases, transitions)
     }
+
+    /// Two films as the model takes them, and what is known of them.
+    fn example(&self, lesson: &Lesson, generator: &mut impl Rng) -> Result<([Features; 2], Example)> {
+        let Context { corpus, features: cache, .. } = self.context;
+        if is_drawn(lesson.made_share, generator)
+            && let Some(made) = self.made.draw(&self.config, self.context, generator)?
+        {
+            return Ok(made);
+        }
+        let (cases, mut transitions) = self.draw(lesson, generator);
+        if let Some([before, now]) = self.pairing.glances(cases)?.filter(|_| !corpus.any_synthetic(&cases)) {
+            let step = now.opacity.values().sum::<f32>() - before.opacity.values().sum::<f32>();
+            let is_doubtful =
+                |it: &Transition| it.progression == Progression::Stable && it.finding != Finding::Cardiomegaly;
+            transitions.retain(|transition| step.abs() < PLAIN_STEP || !is_doubtful(transition));
+        }
+        let views = cases.map(|case| cache.any_view(case, generator));
+        let films = cache.inputs(&views)?;
+        let loaded = self.pairing.overlaid(views, [films[0].clone(), films[1].clone()])?;
+        let images = [0, 1].map(|time| Shown {
+            case: &corpus.cases[cases[time]],
+            framing: films[time].framing(),
+            jitter: cache.jitter(views[time]),
+        });
+        let described = generator.random_range(0..transitions.len().max(1));
+        let example = example((images, loaded.overlay.as_ref()), &transitions, described, &self.config);
+        Ok((loaded.pair().laid_on(1, self.config.encoder.grid())?, example))
+    }
+}
+
+fn is_drawn(share: f64, generator: &mut impl Rng) -> bool {
+    generator.random::<f64>() < share
 }
 
 impl Task for ComparingTask<'_> {
@@ -107,20 +155,9 @@ impl Task for ComparingTask<'_> {
     type Batch = Batch;
 
     fn batch(&self, stage: &Stage<Lesson>, generator: &mut ChaCha8Rng) -> Result<Batch> {
-        let Context { corpus, features: cache, .. } = self.context;
-        let drawn: Vec<_> = (0..stage.batch).map(|_| self.draw(&stage.objective, generator)).collect();
-        let views = [0, 1]
-            .map(|time| drawn.iter().map(|(cases, _)| cache.any_view(cases[time], generator)).collect::<Vec<_>>());
-        let features = [cache.inputs(&views[0])?, cache.inputs(&views[1])?];
-        let examples = drawn.iter().enumerate().map(|(index, (cases, transitions))| {
-            let images = [0, 1].map(|time| Shown {
-                case: &corpus.cases[cases[time]],
-                framing: features[time][index].framing(),
-                jitter: cache.jitter(views[time][index]),
-            });
-            example(images, transitions, generator.random_range(0..transitions.len()), &self.config)
-        });
-        let examples = examples.collect();
+        let drawn = (0..stage.batch).map(|_| self.example(&stage.objective, generator));
+        let (films, examples): (Vec<_>, Vec<_>) = drawn.collect::<Result<_>>()?;
+        let stack = |time: usize| Features::stack(films.iter().map(|pair: &[Features; 2]| &pair[time]));
         let patches = self.config.encoder.patches();
         let chosen = rand::seq::index::sample(
             generator,
@@ -128,7 +165,7 @@ impl Task for ComparingTask<'_> {
             stage.objective.losses.reconstruction_patches.clamp(1, patches),
         );
         Ok(Batch {
-            features: [Features::stack(&features[0])?, Features::stack(&features[1])?],
+            features: [stack(0)?, stack(1)?],
             examples,
             reconstructed_patches: chosen.into_iter().map(|patch| patch as u32).collect(),
         })

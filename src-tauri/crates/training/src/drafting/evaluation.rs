@@ -156,8 +156,8 @@ pub fn probe(model: &Parts<Config>, subset: &Subset, context: Context) -> Result
     let (cases, device) = (&context.corpus.cases, context.place.device);
     let hergen =
         Weights::load(model.tensors.clone(), device, |weights| Hergen::new(weights, &model.config, &model.vocabulary))?;
-    probe::score::<LinearProbe>(subset, context, |pairs, images| {
-        let features = Features::upload(&Features::stack(images.iter().flatten().copied())?, device)?;
+    probe::score::<LinearProbe>(subset, false, context, |pairs, images| {
+        let features = Features::upload(&Features::stack(images.iter().flat_map(|pair| &pair.films))?, device)?;
         let days = pairs.iter().map(|pair| vec![cases[pair.prior].day(), cases[pair.current].day()]).collect();
         let tokens = hergen.represent(&Timelines { features, days, seen: Vec::new() }, true, &Pass::inference())?; // (2 * pairs, tokens, width)
         Ok(tokens.mean(1)?.reshape((pairs.len(), ()))?.to_vec2()?)

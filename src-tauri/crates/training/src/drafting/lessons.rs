@@ -37,7 +37,7 @@ impl Lessons {
             .map(|set| corpus.select(set, Some(Split::Val), recipe.validation_patients))
             .collect();
         let cases = [&training[..], &held_out.concat()].concat();
-        let Eyes { observer, features } = Eyes::open(corpus, &cases, context.place)?;
+        let Eyes { observer, features, .. } = Eyes::open(corpus, &cases, context.place)?;
         let sight = observer.config();
         let evidence = |scores: Vec<f32>| {
             let probability = |finding: Finding| {

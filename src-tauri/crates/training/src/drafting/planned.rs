@@ -1,14 +1,17 @@
 //! Reads held-out series with a plan, the way the viewer does, and measures what the history is worth.
 
+use std::collections::HashMap;
+
 use dataset::{Finding, Progression, Projection, Report};
 use hergen::{Config, Drafter, Observed, Reading, Visit, Wording};
 use plan::{GRAVEST_FIRST, Past, Plan, Reported};
-use scoring::{Ranked, Rankings, Score, proportion};
+use scoring::{Ranked, Rankings, Score, Told, ToldPair, proportion};
 use sight::Observation;
 
 use super::evaluation::{History, stranger};
 use crate::Result;
 use crate::companions::{self, Eyes};
+use crate::comparing::course;
 use crate::corpus::Case;
 use crate::method::{BOOTSTRAP_SEED, Context, Parts, Subset};
 
@@ -155,7 +158,7 @@ impl<'a> Series<'a> {
     }
 
     pub fn score(&self, drafts: &[Drafted]) -> Result<Vec<Score>> {
-        Ok([self.plan_scores(drafts), self.history_scores()?].concat())
+        Ok([self.plan_scores(drafts), self.history_scores()?, self.change_scores(drafts)].concat())
     }
 
     fn plan_scores(&self, drafts: &[Drafted]) -> Vec<Score> {
@@ -196,6 +199,26 @@ impl<'a> Series<'a> {
             drafts.iter().map(|it| (patient(it).to_owned(), it.wording.iter().flatten().all(|it| !it.plain))).collect();
         scores.extend(proportion("worded_by_decoder", &worded, 1.0, BOOTSTRAP_SEED));
         scores
+    }
+
+    /// Of the drafts that have a prior.
+    fn change_scores(&self, drafts: &[Drafted]) -> Vec<Score> {
+        let labels: HashMap<_, _> =
+            self.context.corpus.pairs_among(&self.subset.cases).map(|(_, it)| (it.cases(), it)).collect();
+        let told = drafts.iter().filter(|draft| self.case(draft.case).priors > 0).map(|draft| {
+            let pair = [draft.case - 1, draft.case];
+            let cases = pair.map(|case| self.case(case));
+            let told = |finding| {
+                let said = draft.plan.entry(finding).and_then(|planned| Some(planned.entry.change?.progression()));
+                Some(Told { truth: course(cases, labels.get(&pair).copied(), finding)?, said })
+            };
+            ToldPair {
+                patient: cases[1].study.patient_id.clone(),
+                is_normal: cases.iter().all(|case| case.is_normal()),
+                findings: GRAVEST_FIRST.into_iter().filter_map(told).collect(),
+            }
+        });
+        scoring::score_verdicts(&told.collect::<Vec<_>>(), BOOTSTRAP_SEED)
     }
 
     /// The mean AUC of a plan's findings on the follow-ups, with more and more of the history, and the paired gains.

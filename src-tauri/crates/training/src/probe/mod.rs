@@ -8,7 +8,6 @@ mod svm;
 use std::collections::{BTreeSet, HashMap};
 
 use dataset::{Finding, Pair, Progression};
-use nn::Features;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
@@ -19,8 +18,8 @@ pub use linear::LinearProbe;
 pub use svm::SvmProbe;
 
 use crate::corpus::CasePair;
-use crate::feature_cache::{View, paired};
 use crate::method::{BOOTSTRAP_SEED, Context, Subset};
+use crate::pairing::{Loaded, Pairing};
 use crate::{Error, Result};
 
 /// Patients are dealt into this many folds.
@@ -60,10 +59,11 @@ pub trait Probe {
 /// `represent` gives one vector for each pair, from its prior's and its current image's features.
 pub fn score<P: Probe>(
     subset: &Subset,
+    aligned: bool,
     context: Context,
-    represent: impl Fn(&[&CasePair], &[[&Features; 2]]) -> Result<Vec<Vec<f32>>>,
+    represent: impl Fn(&[&CasePair], &[Loaded]) -> Result<Vec<Vec<f32>>>,
 ) -> Result<(Vec<Score>, Vec<Value>)> {
-    let samples = samples::<P>(subset, context, represent)?;
+    let samples = samples::<P>(subset, aligned, context, represent)?;
     let (mut cases, mut predictions) = (Vec::new(), Vec::new());
     let fits = Finding::TRACKED.into_iter().flat_map(|finding| (0..P::ROUNDS).map(move |round| (finding, round)));
     for (done, (finding, round)) in fits.enumerate() {
@@ -98,19 +98,26 @@ pub fn score<P: Probe>(
         let (data, split) = (context.corpus.sets[subset.set].name.clone(), "the chosen split".into());
         return Err(Error::Nothing { data, what: "finding with both training and test patients", split });
     }
-    Ok((scoring::score_pairs(&cases, BOOTSTRAP_SEED), predictions))
+    // Every row serves for training in some round.
+    let known: Vec<_> = samples.iter().map(|sample| (sample.row.finding, sample.row.progression)).collect();
+    Ok((scoring::score_pairs(&cases, &known, BOOTSTRAP_SEED), predictions))
 }
 
 /// The whole-chest rows or, in a set that has none, every row.
 fn samples<'a, P: Probe>(
     subset: &'a Subset,
+    aligned: bool,
     context: Context<'a>,
-    represent: impl Fn(&[&CasePair], &[[&Features; 2]]) -> Result<Vec<Vec<f32>>>,
+    represent: impl Fn(&[&CasePair], &[Loaded]) -> Result<Vec<Vec<f32>>>,
 ) -> Result<Vec<Sample<'a>>> {
     let corpus = context.corpus;
-    let pairs: Vec<&CasePair> = corpus.pairs_among(&subset.cases).map(|(_, pair)| pair).collect();
-    let only_parts = pairs.iter().flat_map(|pair| &pair.rows).all(|row| row.position.is_some());
-    let rows = |pair: &'a CasePair| pair.rows.iter().filter(move |row| only_parts || row.position.is_none());
+    let pairs: Vec<&CasePair> = corpus
+        .pairs_among(&subset.cases)
+        .map(|(_, pair)| pair)
+        .filter(|pair| pair.tracked_rows().next().is_some())
+        .collect();
+    let only_parts = pairs.iter().flat_map(|pair| pair.tracked_rows()).all(|row| row.position.is_some());
+    let rows = |pair: &'a CasePair| pair.tracked_rows().filter(move |row| only_parts || row.position.is_none());
     let patient_of = |pair: &CasePair| corpus.cases[pair.current].study.patient_id.as_str();
 
     let mut patients: Vec<_> = pairs.iter().map(|pair| patient_of(pair)).collect::<BTreeSet<_>>().into_iter().collect();
@@ -126,10 +133,9 @@ fn samples<'a, P: Probe>(
     patients.shuffle(&mut ChaCha8Rng::seed_from_u64(FOLD_SEED));
     let folds: HashMap<_, _> = patients.into_iter().zip((0..FOLDS).cycle()).collect();
 
+    let pairing = Pairing::open(aligned, &pairs.iter().map(|pair| pair.cases()).collect::<Vec<_>>(), &[], context)?;
     context.in_batches("Reading pairs", &pairs, |batch| {
-        let views: Vec<View> = batch.iter().flat_map(|pair| [pair.prior, pair.current]).map(View::plain).collect();
-        let loaded = context.features.load(&views)?;
-        let images = paired(&loaded);
+        let images = pairing.load_plain(batch.iter().map(|pair| pair.cases()))?;
         let samples = batch.iter().zip(represent(batch, &images)?).flat_map(|(&pair, vector)| {
             let (patient, fold) = (patient_of(pair), folds[patient_of(pair)]);
             rows(pair).map(move |row| Sample { row, patient, fold, vector: vector.clone() })

@@ -2,9 +2,7 @@
 
 mod calibration;
 mod evaluation;
-mod insertion;
 mod landmarks;
-mod plane;
 mod practice;
 mod task;
 

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use dataset::Finding;
 use image::GrayImage;
 use nn::{EncoderConfig, Features};
 use rand::seq::IndexedRandom;
@@ -10,10 +9,9 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use sight::{CELLS_PER_PATCH, Drawn, Point, View, sigmoid};
+use sight::{CELLS_PER_PATCH, Drawn, View};
 
-use super::insertion::Film;
-use super::plane::Plane;
+use crate::altering::{Degree, Film, Plane, donors, exposure, pose, taught_masks};
 use crate::companions::Eyes;
 use crate::corpus::Case;
 use crate::feature_cache::picture;
@@ -87,9 +85,7 @@ impl Practice {
         let those = |wanted: &dyn Fn(&Case) -> bool| {
             training.iter().copied().filter(|&case| wanted(&corpus.cases[case])).collect::<Vec<_>>()
         };
-        let is_white =
-            |case: &Case| [Finding::Consolidation, Finding::Edema].iter().any(|&it| case.shows(it) == Some(true));
-        let donors = those(&|case| is_white(case) && !case.study.synthetic);
+        let donors = donors(corpus);
         let kinds = [
             (Kind::Outlined, self.outlined, those(&|case| case.study.mask.is_some())),
             (Kind::Taught, self.taught, those(&|case| case.study.mask.is_none() && case.is_normal())),
@@ -138,7 +134,11 @@ impl Order {
         } else {
             let donor = self.donor.map(open).transpose()?;
             let is_left_clear = donor.is_none() && generator.random_bool(CLEAR_SHARE);
-            let opacity = if is_left_clear { Plane(vec![0.0]) } else { film.insert(donor.as_ref(), generator) };
+            let opacity = if is_left_clear {
+                Plane(vec![0.0])
+            } else {
+                film.insert(donor.as_ref(), [Degree::FULL; 2], generator)
+            };
             // Of a film that was not clear before, only what was inserted is known.
             (View::Frontal, (cases[self.case].findings.is_none() || cases[self.case].is_normal()).then_some(opacity))
         };
@@ -173,33 +173,8 @@ pub fn read_mask(path: &Path) -> Result<[Option<GrayImage>; 3]> {
     Ok(parts)
 }
 
-fn taught_masks(teacher: &Eyes, case: usize) -> Result<[Option<Plane>; 3]> {
-    /// A pupil of soft masks would learn to be unsure where its teacher was.
-    const SHARPENING: f32 = 2.0;
-    let masks = teacher.observer.masks(&teacher.features.load_plain(&[case])?[0])?;
-    Ok(std::array::from_fn(|part| Some(Plane(masks[part].iter().map(|logit| sigmoid(SHARPENING * logit)).collect()))))
-}
-
 fn softened(picture: &Plane) -> Plane {
     Plane::of(&picture.to_picture(), SOFTENED.1.min(picture.side()))
-}
-
-/// Where each point of the altered film lies in the plain one. Wider than a retake differs, since few films have masks.
-fn pose(generator: &mut ChaCha8Rng) -> impl Fn(Point) -> Point + use<> {
-    let mut within = |limit: f32| generator.random_range(-limit..limit);
-    let ((sine, cosine), zoom, stretch) =
-        (within(9.0).to_radians().sin_cos(), (within(0.2) - 0.02).exp(), within(0.09).exp());
-    let shift = [within(0.06), within(0.07)];
-    move |[x, y]| {
-        let [x, y] = [(x - 0.5) / zoom / stretch, (y - 0.5) / zoom * stretch];
-        [0.5 + cosine * x - sine * y + shift[0], 0.5 + sine * x + cosine * y + shift[1]]
-    }
-}
-
-fn exposure(generator: &mut ChaCha8Rng) -> impl Fn(f32) -> f32 + use<> {
-    let (gamma, white) = (generator.random_range(-0.35_f32..0.55).exp(), generator.random_range(0.72_f32..1.1));
-    let black = generator.random_range(-0.1_f32..0.12).max(0.0);
-    move |level| (black + (white - black) * level.max(0.0).powf(gamma)).min(1.0)
 }
 
 /// A stand-in for a lateral view: both halves of the chest laid over each other, with the spine at one edge.

@@ -100,7 +100,7 @@ fn compare(folder: &ModelFolder, device: &Device) -> Result<Run> {
     let encoder = ImageEncoder::of(folder, comparer.encoder(), device, &|_, _| ())?;
     let [prior, current] = samples::pictures(comparer.encoder());
     Ok(Box::new(move || {
-        let changes = comparer.compare(&encoder.encode(&prior)?, &encoder.encode(&current)?)?;
+        let changes = comparer.compare([&encoder.encode(&prior)?, &encoder.encode(&current)?].into())?;
         Ok(changes.iter().flat_map(|change| change.probabilities.into_iter().chain([change.in_current])).collect())
     }))
 }

@@ -6,14 +6,13 @@ use candle_core::{DType, Device, Tensor};
 use dataset::Finding;
 use hergen::Hergen;
 use image::GrayImage;
-use nn::{
-    Architecture, EncoderConfig, Features, Identity, ModelFolder, Result, Tensors, Vocabulary, Weights,
-    write_atomically,
-};
+use nn::{EncoderConfig, Features, Identity, ModelFolder, Result, Tensors, Vocabulary, Weights, write_atomically};
 use protrans::Protrans;
 use serde_json::{Map, Value, json};
 
-use crate::recipes::{HERGEN_PAPER, HERGEN_STARTER, PROTRANS_PAPER, PROTRANS_STARTER, setting, unplanned_starter};
+use crate::recipes::{
+    HERGEN_PAPER, HERGEN_STARTER, PROTRANS_PAPER, PROTRANS_STARTER, plain_comparer, setting, unplanned_starter,
+};
 use crate::samples;
 
 const TOKENS: usize = 80;
@@ -51,10 +50,10 @@ pub fn set_up(folder: &Path) -> Result<()> {
     let tensors = Weights::draw(0, |weights| Protrans::new(weights, &comparing, &words))?;
     write("protrans-paper", (comparing.identity(), &json!(comparing)), tensors, &words)?;
 
-    let ((drafter, tensors), comparer) = (unplanned_starter()?, protrans::starter()?);
+    let (drafter, tensors) = unplanned_starter()?;
     write("hergen-starter", (drafter.identity(), &json!(drafter)), tensors, &hergen::starter()?.vocabulary()?)?;
-    let config: protrans::Config = comparer.config(Architecture::Protrans)?;
-    write(comparer.name(), (config.identity(), &json!(config)), comparer.tensors()?, &comparer.vocabulary()?)?;
+    let (config, tensors) = plain_comparer()?;
+    write("protrans-starter", (config.identity(), &json!(config)), tensors, &protrans::starter()?.vocabulary()?)?;
     write_inputs(folder, (&drafting, &comparing), (&drafter, &config))
 }
 
@@ -107,7 +106,7 @@ fn write_inputs(
     let reports = samples::reports(studies, &starter.0.findings).into_iter().map(|hergen::Target { findings, impression, labels, .. }| {
         json!({"findings": findings, "impression": impression, "present": labels.present, "change": labels.change})
     });
-    let examples = samples::pairs(pairs()?, starter.1.encoder.patches()).into_iter().map(|example| {
+    let examples = samples::pairs(pairs()?, starter.1).into_iter().map(|example| {
         let labels = example.findings.into_iter().map(|label| {
             let progression = label.progression.map(|progression| progression as usize);
             json!({"present": label.present, "progression": progression, "region": label.region})

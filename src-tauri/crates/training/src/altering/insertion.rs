@@ -12,6 +12,17 @@ const FADING_DETAIL: f32 = 0.6;
 /// A lung that is hardly darker than tissue has no air to measure a loss of.
 const LEAST_CONTRAST: f32 = 0.08;
 
+/// How far a lesion has come, as shares of the size and the density that were drawn for it.
+#[derive(Clone, Copy)]
+pub struct Degree {
+    pub extent: f32,
+    pub density: f32,
+}
+
+impl Degree {
+    pub const FULL: Self = Self { extent: 1.0, density: 1.0 };
+}
+
 /// A picture with a mask in 0..1 for each of [`Part::ALL`] that is outlined.
 #[derive(Clone)]
 pub struct Film {
@@ -33,10 +44,11 @@ impl Film {
     }
 
     /// Whitens some of the lungs, or lays over them the diseased lungs of `donor`. Returns how much of its air each place lost.
-    pub fn insert(&mut self, donor: Option<&Film>, generator: &mut impl Rng) -> Plane {
+    /// `degrees` are the right and the left lung's. Equal generators put the same lesions into two films of a patient.
+    pub fn insert(&mut self, donor: Option<&Film>, degrees: [Degree; 2], generator: &mut impl Rng) -> Plane {
         let (lungs, smooth) = (self.lungs(), self.picture.shrunk(COARSE / 2));
         let white = self.whiteness(&lungs, generator);
-        let cover = self.cover(&lungs, donor.is_none(), generator);
+        let cover = self.cover(&lungs, donor.is_none(), degrees, generator);
         let donated = donor.and_then(|donor| self.donated(donor));
         let picture = Plane::from_fn(self.picture.side(), |point| {
             let (own, cover) = (self.picture.at(point), cover.at(point));
@@ -68,11 +80,11 @@ impl Film {
     }
 
     /// How far each place is covered, from 0 to 1. It reaches a little past the outlines, which would otherwise show as a rim.
-    fn cover(&self, lungs: &Plane, mottled: bool, generator: &mut impl Rng) -> Plane {
+    fn cover(&self, lungs: &Plane, mottled: bool, degrees: [Degree; 2], generator: &mut impl Rng) -> Plane {
         let spared = generator.random_range(0..4);
         let lesions: Vec<_> = (0..2)
             .filter(|&lung| lung != spared)
-            .filter_map(|lung| Some(Lesion::new(self.parts[lung].as_ref()?.bounds()?, generator)))
+            .filter_map(|lung| Some(Lesion::new(self.parts[lung].as_ref()?.bounds()?, degrees[lung], generator)))
             .collect();
         let (lumps, patches, grain) = (
             Plane::noise(9, generator),
@@ -106,12 +118,14 @@ struct Lesion {
     centre: Point,
     radii: [f32; 2],
     density: f32,
+    /// Times the density, and a donor's too.
+    strength: f32,
     /// The share of the radius over which it fades.
     softness: f32,
 }
 
 impl Lesion {
-    fn new(bounds @ [low, high]: [Point; 2], generator: &mut impl Rng) -> Self {
+    fn new(bounds @ [low, high]: [Point; 2], degree: Degree, generator: &mut impl Rng) -> Self {
         let (height, radii): (f32, [f32; 2]) = match generator.random_range(0..4) {
             0 => (generator.random_range(0.3..0.8), [2.0, generator.random_range(0.6..1.6)]),
             1 => (1.0, [2.0, generator.random_range(0.25..0.8)]),
@@ -125,7 +139,8 @@ impl Lesion {
         Self {
             bounds,
             centre: [low[0] + across * size[0], low[1] + height * size[1]],
-            radii: [radii[0] * size[0], radii[1] * size[1]],
+            radii: [0, 1].map(|axis| radii[axis] * size[axis] * degree.extent),
+            strength: degree.density,
             density: generator.random_range(0.15_f32..1.15).min(1.0),
             softness: generator.random_range(0.15..0.9),
         }
@@ -139,6 +154,8 @@ impl Lesion {
         }
         let distance =
             ((x - self.centre[0]) / self.radii[0]).hypot((y - self.centre[1]) / self.radii[1]) * (1.0 + 0.25 * lump);
-        (0.5 + (1.0 - distance) / self.softness).clamp(0.0, 1.0) * if graded { self.density } else { 1.0 }
+        (0.5 + (1.0 - distance) / self.softness).clamp(0.0, 1.0)
+            * self.strength
+            * if graded { self.density } else { 1.0 }
     }
 }

@@ -1,0 +1,103 @@
+//! Pairs of cases as a ProTrans model reads them: each film's features and, for an aligned model, their overlay.
+
+use imaging::Alignment;
+use nn::Features;
+use protrans::{Overlay, Pair};
+use rayon::prelude::*;
+use sight::Observation;
+
+use crate::companions::Eyes;
+use crate::feature_cache::{View, picture};
+use crate::method::Context;
+use crate::{Error, Result};
+
+pub struct Pairing<'a> {
+    /// Alignment starts from its outlines. `None` for a model that is not aligned.
+    pub eyes: Option<Eyes>,
+    context: Context<'a>,
+}
+
+#[derive(Clone)]
+pub struct Loaded {
+    pub films: [Features; 2],
+    pub overlay: Option<Overlay>,
+}
+
+impl Loaded {
+    pub fn pair(&self) -> Pair<'_> {
+        Pair { films: self.films.each_ref(), overlay: self.overlay.as_ref() }
+    }
+
+    pub fn pairs(loaded: &[Loaded]) -> Vec<Pair<'_>> {
+        loaded.iter().map(Loaded::pair).collect()
+    }
+}
+
+impl<'a> Pairing<'a> {
+    /// Aligns whichever of `pairs` never were. The cases of `others` may be paired later.
+    pub fn open(aligned: bool, pairs: &[[usize; 2]], others: &[usize], context: Context<'a>) -> Result<Self> {
+        let mut cases = [pairs.as_flattened(), others].concat();
+        cases.sort_unstable();
+        cases.dedup();
+        let pairing =
+            Self { eyes: aligned.then(|| Eyes::open(context.corpus, &cases, context.place)).transpose()?, context };
+        if let Some(eyes) = &pairing.eyes {
+            pairing.each("Outlining", &cases, |&case| eyes.glance(case).map(drop))?;
+            pairing.each("Aligning", pairs, |&pair| pairing.found(pair).map(drop))?;
+        }
+        Ok(pairing)
+    }
+
+    fn each<I: Sync>(&self, task: &str, items: &[I], work: impl Fn(&I) -> Result<()> + Sync) -> Result<Vec<()>> {
+        self.context.in_batches(task, items, |batch| match self.context.place.monitor.interrupted() {
+            true => Err(Error::Interrupted),
+            false => batch.par_iter().map(&work).collect(),
+        })
+    }
+
+    /// Sight's observations of both cases, without their maps.
+    pub fn glances(&self, [prior, current]: [usize; 2]) -> Result<Option<[Observation; 2]>> {
+        self.eyes.as_ref().map(|eyes| Ok([eyes.glance(prior)?, eyes.glance(current)?])).transpose()
+    }
+
+    /// The alignment by image detail. Two patients' ribs have nothing in common, so strangers get none.
+    pub fn found(&self, cases @ [prior, current]: [usize; 2]) -> Result<Option<Alignment>> {
+        let all = &self.context.corpus.cases;
+        let is_one_patient = prior.abs_diff(current) <= all[prior.max(current)].priors;
+        let Some(eyes) = self.eyes.as_ref().filter(|_| is_one_patient && prior != current) else { return Ok(None) };
+        if prior > current {
+            return Ok(self.found([current, prior])?.map(Alignment::swapped));
+        }
+        eyes.features.remembered(&format!("alignment 2 from {}", eyes.hash), &cases, || {
+            let start = rough(&[eyes.glance(prior)?, eyes.glance(current)?]);
+            Ok(imaging::align(&picture(&all[prior].study.image)?, &picture(&all[current].study.image)?, start.as_ref()))
+        })
+    }
+
+    /// `films` are what `views` look like to the model.
+    pub fn overlaid(&self, views: [View; 2], films: [Features; 2]) -> Result<Loaded> {
+        let cases = views.map(|view| view.case);
+        let Some(seen) = self.glances(cases)? else { return Ok(Loaded { films, overlay: None }) };
+        let alignment = self.found(cases)?.or_else(|| rough(&seen));
+        let (framings, outlines) = (films.each_ref().map(Features::framing), seen.each_ref().map(|it| &it.outlines));
+        let mut overlay =
+            Overlay::new(framings, outlines, |film, point| Some(alignment.as_ref()?.over(film).at(point)));
+        if views.iter().any(|view| view.number > 0) {
+            overlay = overlay.jittered(views.map(|view| self.context.features.jitter(view)));
+        }
+        Ok(Loaded { films, overlay: Some(overlay) })
+    }
+
+    pub fn load(&self, pairs: &[[View; 2]]) -> Result<Vec<Loaded>> {
+        let films = self.context.features.load(pairs.as_flattened())?;
+        pairs.par_iter().zip(films.as_chunks().0).map(|(&views, films)| self.overlaid(views, films.clone())).collect()
+    }
+
+    pub fn load_plain(&self, pairs: impl IntoIterator<Item = [usize; 2]>) -> Result<Vec<Loaded>> {
+        self.load(&pairs.into_iter().map(|cases| cases.map(View::plain)).collect::<Vec<_>>())
+    }
+}
+
+fn rough([prior, current]: &[Observation; 2]) -> Option<Alignment> {
+    Alignment::through(&current.outlines.corners_with(&prior.outlines))
+}

@@ -28,6 +28,33 @@ fn a_corrected_date_is_shown_and_taken_only_when_asked() {
 }
 
 #[test]
+fn a_correction_under_a_new_instance_uid_waits_to_be_taken_or_dismissed() {
+    let app = App::new();
+    let study = app.import_film("film.dcm", &["StudyDate=20240101"]);
+    let resend = |date: &str| {
+        app.tool("dcmodify", &["-nb", "-gin", "-m", &format!("StudyDate={date}"), "film.dcm"]);
+        app.json(0, &["import", "film.dcm"])
+    };
+    let date = || app.studies()[0]["study_date"].clone();
+    assert_eq!(resend("20240101")["corrections"], json!([]));
+    assert_has(&resend("20250101")["corrections"].to_string(), &["2024-01-01", "2025-01-01"]);
+    let waiting =
+        json!([{"study": 1, "study_uid": study, "what": "date", "stored": "2024-01-01", "resent": "2025-01-01"}]);
+    assert_eq!(app.json(0, &["corrections"]), waiting);
+
+    assert_eq!((app.json(0, &["corrections", &study, "--dismiss"]), date()), (waiting, json!("2024-01-01")));
+    assert_eq!(app.json(0, &["audit"])[0]["action"], "dismissed_correction");
+    assert_has(&app.error(1, &["corrections", &study, "--take"]), &["No correction waits"]);
+
+    resend("20260101");
+    app.run(0, &["corrections", &study, "--take"]);
+    assert_eq!(date(), "2026-01-01");
+    resend("20270101");
+    assert_eq!(app.json(0, &["import", "film.dcm", "--take-corrections"])["corrected"], 1);
+    assert_eq!((date(), app.json(0, &["corrections"])), (json!("2027-01-01"), json!([])));
+}
+
+#[test]
 fn a_corrected_table_amends_an_imported_report_and_never_one_that_was_signed_here() {
     let app = App::new();
     app.write_set("ward", 2);

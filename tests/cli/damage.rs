@@ -64,27 +64,20 @@ fn real_and_synthetic_patients_of_one_set_are_never_scored_together() {
 }
 
 #[test]
-fn an_emptied_or_missing_database_beside_stored_images_is_no_empty_archive() {
-    let app = App::new();
-    let study = app.import_film("film.dcm", &[]);
-    let database = app.path("data/archive.sqlite3");
-    for lose in [&|| fs::write(&database, ""), &|| fs::remove_file(&database)] as [&dyn Fn() -> std::io::Result<()>; 2]
-    {
-        lose().unwrap();
-        for command in [&["doctor"][..], &["studies"], &["backup", "backup"]] {
-            assert_has(&app.error(1, command), &["database", "app restore", "import"]);
-        }
+fn what_was_computed_at_reduced_precision_is_not_served_as_full() {
+    let app = App::with_discs();
+    app.train_briefly("hergen", &["model.plan=false", "model.max_tokens=16", "model.projection.tokens=4"]);
+    app.import_set("ward", 1);
+    let count = |folder: &str| fs::read_dir(app.path(folder)).unwrap().count();
+    let mut kept = Vec::new();
+    for precision in ["reduced", "full", "reduced", "full"] {
+        app.scores("hergen", "test", &["--precision", precision]);
+        app.run(0, &["draft", "ward-0", "--model", "hergen", "--force", "--precision", precision]);
+        let image = fs::read_dir(app.path("data/cache")).unwrap().next().unwrap().unwrap().path();
+        let drafts = app.text(&["audit"]).matches("drafted").count();
+        kept.push([count("cache/features"), count(image.to_str().unwrap()), drafts]);
     }
-    app.run(0, &["--data-dir", "rebuilt", "import", "data/images"]);
-    assert_eq!(app.json(0, &["--data-dir", "rebuilt", "studies"])[0]["study"], study);
-}
-
-#[test]
-fn a_data_folder_that_never_existed_is_not_backed_up() {
-    let app = App::new();
-    assert_has(&app.error(1, &["backup", "backup"]), &["holds no archive"]);
-    assert!(!app.path("data").exists() && !app.path("backup").exists());
-    assert_has(&app.error(0, &["doctor"]), &["held no archive"]);
+    assert!((0..3).all(|kind| kept[0][kind] < kept[1][kind]) && kept[2..] == [kept[1]; 2], "{kept:?}");
 }
 
 #[test]

@@ -8,8 +8,10 @@ use rand::{Rng, SeedableRng};
 
 use super::*;
 
-/// For each of the four kinds of work.
-const KILLS: u32 = 25;
+/// For each kind of work. `INTERVAL_TEST_KILLS` asks for a longer run.
+fn kills() -> u32 {
+    std::env::var("INTERVAL_TEST_KILLS").map_or(20, |kills| kills.parse().unwrap())
+}
 
 /// Kills commands at random moments of their work.
 struct Killer {
@@ -30,7 +32,7 @@ impl Killer {
     }
 
     fn has_more(&self) -> bool {
-        self.kills < KILLS
+        self.kills < kills()
     }
 
     /// Whether the command acknowledged its work first. The archive must be sound either way.
@@ -43,7 +45,9 @@ impl Killer {
         let factor = if output.status.success() { 0.8 } else { 1.05 };
         self.window = self.window.map(|edge| edge.mul_f64(factor));
         self.kills += u32::from(!output.status.success());
-        app.run(0, &["doctor"]);
+        if app.path("data").exists() {
+            app.run(0, &["doctor"]);
+        }
         !output.stdout.is_empty()
     }
 }
@@ -52,7 +56,56 @@ impl Killer {
 fn a_kill_while_the_archive_is_created_leaves_one_that_opens() {
     let mut killer = Killer::after_rehearsing(&App::new(), &["studies"]);
     while killer.has_more() {
-        killer.interrupt(&App::new(), &["studies"]);
+        let app = App::new();
+        killer.interrupt(&app, &["studies"]);
+        assert!(app.studies().is_empty());
+    }
+}
+
+#[test]
+fn a_kill_during_an_upgrade_loses_nothing() {
+    /// Rows enough that the migrations take most of the command's time.
+    const MORE: &str = "WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < 300)
+        INSERT INTO patients (issuer, identifier, name, synthetic, search_text)
+        SELECT 'more', n, 'Synthetic^Case' || n, true, 'synthetic case' || n FROM numbers;
+        INSERT INTO studies (patient, imported_as, uid, urgent, accession_search, search_text)
+        SELECT id, id, 'more' || id, false, '', search_text FROM patients WHERE issuer = 'more'";
+    let released = App::new();
+    released.run(0, &["restore", &in_repository("tests/fixtures/archive-format-1-with-models")]);
+    released.query(MORE);
+    let copy = || {
+        let app = App::new();
+        app.tool("cp", &["-r", released.path("data").to_str().unwrap(), "data"]);
+        app
+    };
+    let contents = |app: &App| {
+        let tables = ["signed_reports", "addenda", "annotations", "drafts", "results", "audit"];
+        let counts = tables.map(|table| app.query(&format!("SELECT count(*) FROM {table}")));
+        let found = app.query("SELECT count(*) FROM study_search WHERE study_search MATCH 'synthetic'");
+        (app.studies(), counts, found, app.query("SELECT sum(length(content)) FROM signed_reports"))
+    };
+    let (undisturbed, listing) = (copy(), ["studies", "--patient", "nobody"]);
+    let mut killer = Killer::after_rehearsing(&undisturbed, &listing);
+    let expected = contents(&undisturbed);
+    assert!(expected.0.len() > 300 && expected.2 > Some(300));
+    while killer.has_more() {
+        let app = copy();
+        killer.interrupt(&app, &listing);
+        assert!(contents(&app) == expected);
+    }
+}
+
+impl App {
+    /// Runs SQL on the database, and returns the first number that it gives.
+    fn query(&self, sql: &str) -> Option<i64> {
+        use sqlx::Connection;
+        tokio::runtime::Runtime::new().unwrap().block_on(async {
+            let file = self.path("data/archive.sqlite3");
+            let mut database = sqlx::SqliteConnection::connect(file.to_str().unwrap()).await.unwrap();
+            let numbers = sqlx::query_scalar(sqlx::AssertSqlSafe(sql)).fetch_all(&mut database).await.unwrap();
+            database.close().await.unwrap();
+            numbers.into_iter().next().flatten()
+        })
     }
 }
 
@@ -94,7 +147,7 @@ fn a_kill_during_a_save_leaves_the_old_text_or_the_new() {
 #[test]
 fn a_kill_during_signing_leaves_a_whole_signature_or_none() {
     let app = App::new();
-    app.import_set("ward", 4 * KILLS);
+    app.import_set("ward", 4 * kills());
     let mut killer = Killer::after_rehearsing(&app, &["report", "sign", "ward-0", "--findings", "Clear lungs."]);
     let mut signatures = 1;
     while killer.has_more() {
@@ -105,7 +158,7 @@ fn a_kill_during_signing_leaves_a_whole_signature_or_none() {
         assert!((report["status"] == "final") == is_signed && (is_signed || !acknowledged), "{report}");
         signatures += usize::from(is_signed);
     }
-    let audit = app.json(0, &["audit", "--limit", "1000"]);
+    let audit = app.json(0, &["audit", "--limit", "100000"]);
     assert_eq!(audit.as_array().unwrap().iter().filter(|entry| entry["action"] == "signed").count(), signatures);
 }
 

@@ -47,14 +47,53 @@ fn the_film_is_read_before_its_raw_twin_a_screen_capture_or_a_mirrored_copy() {
 }
 
 #[test]
-fn a_film_that_is_stored_mirrored_or_turned_is_refused_for_its_orientation() {
+fn positions_lie_on_the_stored_grid_of_a_mirrored_film_and_sides_are_the_patients() {
     let app = App::new();
-    for (orientation, refused) in
-        [("R\\F", true), ("L\\H", true), ("F\\R", true), ("L\\F", false), ("LP\\FR", false), ("", false)]
-    {
-        let study = app.import_film("film.dcm", &[&format!("PatientOrientation={orientation}")]);
-        assert_eq!(app.warnings(&["observe", &study]).contains("orientation"), refused, "{orientation}");
+    let prior = app.import_film("prior.dcm", &["StudyDate=20240101"]);
+    let upright = app.import_film("upright.dcm", &["StudyDate=20240201", "PatientOrientation=L\\F"]);
+    let mirrored = app.write_film("mirrored.dcm", &["StudyDate=20240201", "PatientOrientation=R\\F"]);
+    let film = imaging::Radiograph::open(&app.path("mirrored.dcm")).unwrap();
+    let [width, height] = [film.header().width, film.header().height].map(|side| side as usize);
+    let mut bytes = fs::read(app.path("mirrored.dcm")).unwrap();
+    let pixels = bytes.len() - 2 * width * height;
+    bytes[pixels..].as_chunks_mut::<2>().0.chunks_mut(width).for_each(<[_]>::reverse);
+    fs::write(app.path("mirrored.dcm"), bytes).unwrap();
+    app.run(0, &["import", "mirrored.dcm"]);
+
+    let mirror = |map: &Value| {
+        let rows: Vec<Vec<Value>> = serde_json::from_value(map.clone()).unwrap();
+        json!(Vec::from_iter(rows.into_iter().map(|row| Vec::from_iter(row.into_iter().rev()))))
+    };
+    let [seen, seen_mirrored] = [&upright, &mirrored].map(|study| app.json(0, &["observe", study, "--force"]));
+    assert_eq!(seen["opacity"], seen_mirrored["opacity"]);
+    let [found, found_mirrored] = [&seen, &seen_mirrored].map(|it| &it["findings"][0]);
+    assert_eq!((&found["side"], mirror(&found["map"])), (&found_mirrored["side"], found_mirrored["map"].clone()));
+    assert_ne!(found["map"], found_mirrored["map"]);
+
+    let [change, change_mirrored] =
+        [&upright, &mirrored].map(|study| app.json(0, &["compare", &prior, study, "--force"])["findings"][2].take());
+    assert_eq!(mirror(&change["maps"]["worsened"]), change_mirrored["maps"]["worsened"]);
+    for key in ["prior_maps", "probabilities", "side"] {
+        assert_eq!(change[key], change_mirrored[key]);
     }
+}
+
+#[test]
+fn another_image_is_chosen_to_be_read() {
+    let app = App::new();
+    app.write_in_study("film.dcm", &[STUDY, "BodyPartExamined=FILM"]);
+    app.write_in_study("raw.dcm", &[STUDY, "BodyPartExamined=RAW", "PresentationIntentType=FOR PROCESSING"]);
+    app.run(0, &["import", "film.dcm", "raw.dcm"]);
+    for (flags, image, part) in [(&[][..], 1, "FILM"), (&["--read", "2"], 2, "RAW"), (&["--auto"], 1, "FILM")] {
+        let first = &app.json(0, &[&["images", "2.25.1"], flags].concat())[0];
+        assert_eq!(
+            [&first["image"], &first["read"], &first["chosen"]],
+            [&json!(image), &json!(true), &json!(image == 2)]
+        );
+        assert_has(&app.json(1, &["observe", "2.25.1"])["error"].to_string(), &[part]);
+    }
+    assert_has(&app.text(&["images", "2.25.1"]), &["unprocessed"]);
+    assert_has(&app.error(1, &["images", "2.25.1", "--read", "3"]), &["no image 3"]);
 }
 
 #[test]

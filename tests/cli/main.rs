@@ -9,6 +9,7 @@ mod damage;
 mod data_sets;
 mod deidentified;
 mod discs;
+mod disks;
 mod doctor;
 mod download;
 mod durability;
@@ -21,6 +22,7 @@ mod memory;
 mod model_formats;
 mod models;
 mod pacs;
+mod rebuilding;
 mod received_reports;
 mod reports;
 mod usage;
@@ -50,6 +52,8 @@ impl App {
         let mut command = Command::new(program);
         command.current_dir(self.root.path()).env("INTERVAL_DATA_DIR", self.path("data")).env("USER", "reader1");
         command.env("INTERVAL_CACHE_DIR", self.path("cache")).env("XDG_CONFIG_HOME", self.path("config"));
+        // Never the user's own key store: there is none here unless a test starts one.
+        command.env("DBUS_SESSION_BUS_ADDRESS", format!("unix:path={}", self.path("bus").display()));
         command
     }
 

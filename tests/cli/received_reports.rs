@@ -85,6 +85,38 @@ fn our_own_report_comes_back_whole_and_once() {
 }
 
 #[test]
+fn an_addendum_that_comes_with_its_report_is_in_the_audit_log_too() {
+    let (here, there) = (App::new(), App::new());
+    let study = here.import_film("film.dcm", &[]);
+    here.sign(&study, "Clear.", &[]);
+    here.run(0, &["report", "addendum", &study, "It is calcified."]);
+    here.export(&study, "sr", "sr.dcm");
+    there.run(0, &["import", here.path("film.dcm").to_str().unwrap(), here.path("sr.dcm").to_str().unwrap()]);
+    assert_eq!(there.text(&["audit"]).matches("addended").count(), 1);
+}
+
+#[test]
+fn a_report_that_comes_again_with_other_words_is_offered_as_a_correction() {
+    let app = App::new();
+    let study = app.import_film("film.dcm", &["PatientID=7"]);
+    let import = |words: &str| {
+        app.write_sr(&study, "7", "COMPLETE", "111400", &[text(&concept("121071", "DCM", "Finding"), words)]);
+        app.json(0, &["import", "sr.dcm"])
+    };
+    import("Left pneumothorax.");
+    assert_has(
+        &import("Right pneumothorax.")["corrections"].to_string(),
+        &["Left pneumothorax.", "Right pneumothorax."],
+    );
+    app.run(0, &["corrections", &study, "--take"]);
+    let report = app.json(0, &["report", "show", &study]);
+    assert_eq!(report["findings"], "Left pneumothorax.");
+    assert_has(report["addenda"][0]["text"].as_str().unwrap(), &["Right pneumothorax."]);
+    let again = import("Right pneumothorax.");
+    assert_eq!([&again["duplicates"], &again["corrections"], &again["skipped"]], [&json!(1), &json!([]), &json!([])]);
+}
+
+#[test]
 fn a_report_finds_a_data_sets_study_that_has_no_uid() {
     let (here, there) = (App::new(), App::new());
     for app in [&here, &there] {

@@ -1,12 +1,12 @@
 import { useEffect } from "react";
 import { useAnswer } from "./api/queries";
-import { Problem } from "./common/Note";
 import { Reading } from "./reading/Reading";
 import { CloseGuard } from "./report/CloseGuard";
 import { useRoom } from "./room";
 import { ModelCard } from "./settings/ModelCard";
 import { SettingsDialog } from "./settings/SettingsDialog";
 import { Notice, StatusBar } from "./StatusBar";
+import { Unopened } from "./Unopened";
 import { Welcome } from "./Welcome";
 import { Importer } from "./worklist/Importer";
 import { Worklist } from "./worklist/Worklist";
@@ -19,16 +19,7 @@ export function App() {
     document.documentElement.style.setProperty("--text-size", String(textSize / 100));
   }, [textSize]);
 
-  if (!overview) {
-    return (
-      error && (
-        <main className="welcome">
-          <h1>The archive could not be opened</h1>
-          <Problem error={error} />
-        </main>
-      )
-    );
-  }
+  if (!overview) return error && <Unopened error={error} />;
   return (
     <div className="app">
       <Worklist />

@@ -8,6 +8,7 @@ import { KeysDialog } from "./common/KeysDialog";
 import { Note } from "./common/Note";
 import { TrainingStatus } from "./learning/TrainingStatus";
 import { UnsentReports } from "./pacs/Outbox";
+import { WaitingCorrections } from "./reading/Corrections";
 import { useRoom } from "./room";
 import { ModelLink } from "./settings/ModelCard";
 
@@ -57,6 +58,12 @@ export function StatusBar({ overview }: { overview: Overview }) {
           )
         )}
       </span>
+      {overview.unwritable && (
+        <span className="caution" title={overview.unwritable}>
+          The archive is open only for reading
+        </span>
+      )}
+      <WaitingCorrections overview={overview} />
       <UnsentReports />
       <span>For research. Not a medical device.</span>
       <span className="reader">{reader}</span>

@@ -67,6 +67,7 @@ impl ArchiveCommand for Arguments {
         if let Some((out, change)) = self.out.zip(comparison.most_changed()) {
             write_picture(&out, &workstation.exporter.comparison_figure(&comparison, change).await?)?;
         }
+        workstation.viewer.comparison_onto_stored_grids(&mut comparison).await?;
         // The verdicts stand even if the captioner's language model cannot be had.
         let (caption, failure) = match workstation.inference.caption(prior, current, self.force).await {
             Ok(caption) => (caption, None),

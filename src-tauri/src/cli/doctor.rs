@@ -7,7 +7,7 @@ use serde::Serialize;
 use trials::Agreement;
 
 use super::ArchiveCommand;
-use super::output::{Format, PartlyFailed, count, note, table, word};
+use super::output::{Format, PartlyFailed, count, table, word};
 use super::progress::Bar;
 
 /// Check the device, the models, the database and every stored image
@@ -28,20 +28,31 @@ struct Health {
     models: Vec<ModelHealth>,
     #[serde(flatten)]
     archive: Checkup,
+    /// Why there was no archive to check.
+    no_archive: Option<String>,
 }
 
-/// On a new machine it is run for the device and the models, so a missing archive is no fault.
-pub fn run(arguments: Arguments, options: Options) -> Result<()> {
-    if let Some(folder) = super::upkeep::missing_folder(&options) {
-        note(format!(
-            "Warning: {} held no archive, so an empty one is checked. If you expected one, check --data-dir.",
-            folder.display()
-        ));
-    }
-    super::on_archive(options, arguments)
+/// With no archive, the device and the built-in models are still checked, over an empty one that is thrown away.
+pub fn run(Arguments { format }: Arguments, mut options: Options) -> Result<()> {
+    let Some(folder) = super::upkeep::missing_archive(&options) else {
+        return super::on_archive(options, Examination { format, missing: None });
+    };
+    // On a new machine the usual folder is yet to be made. One that was named is mistyped, or its disk is away.
+    let is_fault = !folder.exists() && !reading::usual_data_folder().is_ok_and(|usual| usual == folder);
+    let state = if folder.exists() { "holds no archive" } else { "does not exist" };
+    let finding = format!("The data folder {} {state}, so no archive was checked.", folder.display());
+    let scratch = tempfile::tempdir()?;
+    options.data_folder = Some(scratch.path().to_owned());
+    super::on_archive(options, Examination { format, missing: Some((finding, is_fault)) })
 }
 
-impl ArchiveCommand for Arguments {
+struct Examination {
+    format: Format,
+    /// What to say where there is no archive, and whether that is a fault.
+    missing: Option<(String, bool)>,
+}
+
+impl ArchiveCommand for Examination {
     fn format(&self) -> Format {
         self.format
     }
@@ -51,10 +62,15 @@ impl ArchiveCommand for Arguments {
         let gpu_checks = if compute.device.is_cpu() { Vec::new() } else { trials::check_against_cpu(&compute.device)? };
         let (models, bar) = (workstation.models.check().await?, Bar::of_files("Checking"));
         let archive = workstation.archive().check(move |done, total| bar.set(done, total)).await?;
-        let health = Health { device: compute.description, gpu_checks, models, archive };
+        let (no_archive, is_fault) = self.missing.unzip();
+        let health = Health { device: compute.description, gpu_checks, models, archive, no_archive };
         self.format.print(&health, || health.describe())?;
         let faults = [
-            (!health.archive.database.is_empty(), "The database is damaged. Restore a backup into a new data folder."),
+            (is_fault == Some(true), "The data folder does not exist. Check --data-dir, and that its disk is mounted."),
+            (
+                !health.archive.database.is_empty(),
+                "The database is damaged. Restore a backup into a new data folder, or with none, run `app rebuild`.",
+            ),
             (!health.archive.damaged.is_empty(), "Images are damaged. Import their originals again to mend them."),
             (
                 health.models.iter().any(|model| model.fault.is_some()),
@@ -85,7 +101,8 @@ impl Health {
             [model.name.clone(), if model.in_use { "yes" } else { "" }.into(), state]
         });
         let device = Some(format!("The models run on the {}.", self.device));
-        let parts = [device, checks, Some(table(["MODEL", "IN USE", "STATE"], models)), Some(describe(&self.archive))];
+        let archive = self.no_archive.clone().or_else(|| Some(describe(&self.archive)));
+        let parts = [device, checks, Some(table(["MODEL", "IN USE", "STATE"], models)), archive];
         parts.into_iter().flatten().collect::<Vec<_>>().join("\n\n")
     }
 }
@@ -96,8 +113,14 @@ fn describe(checkup: &Checkup) -> String {
         lines.push(format!("damaged: study {}: {}: {}", image.studies.join(", "), image.path.display(), image.reason));
     }
     lines.extend(
-        checkup.unused.iter().map(|path| format!("unused, left by an import that was cut short: {}", path.display())),
+        checkup
+            .unused
+            .iter()
+            .map(|path| format!("unused, left by a killed import or a lost database: {}", path.display())),
     );
+    if !checkup.unused.is_empty() {
+        lines.push("`app rebuild` imports the unused files that are DICOM.".into());
+    }
     if checkup.is_sound() {
         lines.push(format!("The database and {} are sound.", count(checkup.files, "image file")));
     }

@@ -61,7 +61,8 @@ impl ArchiveCommand for Arguments {
 }
 
 async fn draft(workstation: &Workstation, study: &str, options: &DraftOptions) -> reading::Result<Drafted> {
-    let draft = workstation.inference.draft(workstation.patients.find_study(study).await?, options).await?;
+    let mut draft = workstation.inference.draft(workstation.patients.find_study(study).await?, options).await?;
+    workstation.viewer.onto_stored_grid(draft.study, &mut draft).await?;
     let mut history = Vec::new();
     for &prior in &draft.history {
         history.push(workstation.archive().study(prior).await?.details.uid);

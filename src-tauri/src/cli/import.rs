@@ -95,13 +95,18 @@ async fn follow(
     bar.abort();
     // The bar must be gone before anything is printed.
     let _ = bar.await;
-    let summary = summary?;
-    format.print(&summary, || describe(&summary))?;
+    report(&summary?, format)
+}
+
+pub fn report(summary: &ImportSummary, format: Format) -> Result<()> {
+    format.print(summary, || describe(summary))?;
     if !summary.unidentified.is_empty() {
         note("--patient-id and --date say whose a PNG or JPEG is.");
     }
     if !summary.corrections.is_empty() {
-        note("What differs was not changed. Import it again with --take-corrections to take it.");
+        note(
+            "What differs was not changed. `app corrections` takes it, as does importing again with --take-corrections.",
+        );
     }
     if !summary.failed.is_empty() {
         bail!(PartlyFailed(format!("{} could not be imported.", count(summary.failed.len(), "file"))));

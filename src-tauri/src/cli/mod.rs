@@ -4,6 +4,7 @@ mod align;
 mod bench;
 mod compare;
 mod completions;
+mod corrections;
 mod data;
 mod dataset;
 mod doctor;
@@ -12,6 +13,7 @@ mod each_study;
 mod eval;
 mod export;
 mod guard;
+mod images;
 mod import;
 mod model;
 mod observe;
@@ -63,6 +65,8 @@ enum Command {
     Demo(import::Demo),
     Import(import::Import),
     Studies(studies::Arguments),
+    Images(images::Arguments),
+    Corrections(corrections::Arguments),
     Render(render::Arguments),
     Observe(observe::Arguments),
     Align(align::Arguments),
@@ -83,6 +87,7 @@ enum Command {
     Audit(upkeep::Audit),
     Backup(upkeep::Backup),
     Restore(upkeep::Restore),
+    Rebuild(upkeep::Rebuild),
     Doctor(doctor::Arguments),
     Completions(completions::Arguments),
     #[command(hide = true)]
@@ -114,6 +119,8 @@ fn run(cli: Cli) -> Result<()> {
         Command::Demo(demo) => on_archive(options.clone(), demo).and_then(|()| open_window(options)),
         Command::Import(command) => on_archive(options, command),
         Command::Studies(command) => on_archive(options, command),
+        Command::Images(command) => on_archive(options, command),
+        Command::Corrections(command) => on_archive(options, command),
         Command::Completions(arguments) => completions::run(&arguments),
         Command::Render(arguments) => render::run(&arguments),
         Command::Observe(command) => on_archive(options, command),
@@ -131,6 +138,7 @@ fn run(cli: Cli) -> Result<()> {
         Command::Audit(command) => on_archive(options, command),
         Command::Backup(command) => upkeep::back_up(command, options),
         Command::Restore(arguments) => upkeep::restore(&arguments, options.data_folder),
+        Command::Rebuild(arguments) => upkeep::rebuild(&arguments, options),
         Command::Doctor(command) => doctor::run(command, options),
         Command::Bench(arguments) => bench::run(&arguments, options.device.unwrap_or_default()),
     }
@@ -151,6 +159,9 @@ fn on_archive(options: Options, command: impl ArchiveCommand) -> Result<()> {
 fn with_workstation<T>(options: Options, work: impl AsyncFnOnce(&Workstation) -> Result<T>) -> Result<T> {
     Runtime::new()?.block_on(async {
         let workstation = Workstation::open(options).await?;
+        if let Some(cause) = workstation.archive().unwritable() {
+            output::note(format!("Warning: the archive is open only for reading. {cause}"));
+        }
         tokio::spawn(progress::show_downloads(workstation.activity.subscribe()));
         let result = work(&workstation).await;
         workstation.archive().close().await;
@@ -161,7 +172,7 @@ fn with_workstation<T>(options: Options, work: impl AsyncFnOnce(&Workstation) ->
 #[cfg(feature = "desktop")]
 fn open_window(options: Options) -> Result<()> {
     let runtime = Runtime::new()?;
-    crate::desktop::run(runtime.block_on(Workstation::open(options)), runtime.handle().clone())
+    crate::desktop::run(runtime.block_on(Workstation::open(options.clone())), options, runtime.handle().clone())
 }
 
 #[cfg(not(feature = "desktop"))]

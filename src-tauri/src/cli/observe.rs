@@ -43,7 +43,9 @@ impl ArchiveCommand for Arguments {
     async fn run(self, workstation: &Workstation) -> Result<()> {
         let options = ObserveOptions { model: self.model, force: self.force };
         let observe = async |study: &str| {
-            let seen = workstation.inference.observe(workstation.patients.find_study(study).await?, &options).await?;
+            let found = workstation.patients.find_study(study).await?;
+            let mut seen = workstation.inference.observe(found, &options).await?;
+            workstation.viewer.onto_stored_grid(found, &mut seen.observation).await?;
             let warnings = seen.warnings.into_iter().map(|warning| warning.message).collect();
             Ok(Line { study: study.to_owned(), model: seen.model, warnings, observation: seen.observation })
         };

@@ -62,11 +62,21 @@ impl Monitor for Bar {
 
 /// The first Ctrl-C asks a run to save and stop; a second one ends the process at once.
 pub fn catch_ctrl_c() -> Result<(), ctrlc::Error> {
-    ctrlc::set_handler(|| {
+    on_ctrl_c(|| ())
+}
+
+/// Likewise, and the first one calls `stop`.
+pub fn on_ctrl_c(stop: impl Fn() + Send + 'static) -> Result<(), ctrlc::Error> {
+    ctrlc::set_handler(move || {
         if INTERRUPTED.swap(true, Ordering::Relaxed) {
             std::process::exit(1);
         }
+        stop();
     })
+}
+
+pub fn is_interrupted() -> bool {
+    INTERRUPTED.load(Ordering::Relaxed)
 }
 
 /// Never returns while the workstation is open, and clears its bar when dropped.

@@ -103,6 +103,8 @@ impl ArchiveCommand for Arguments {
         | Command::Export(export::Report { study: name, .. })) = &self.command;
         let study = workstation.patients.find_study(name).await?;
         match &self.command {
+            // A full disk must not keep a report from being read.
+            Command::Show { .. } if workstation.archive().unwritable().is_some() => {}
             Command::Show { .. } => workstation.viewer.note_viewed(study).await?,
             Command::Edit { edits, .. } => drop(edits.save(workstation, study).await?),
             Command::Sign { edits, preliminary, acknowledge, .. } => {
@@ -176,12 +178,15 @@ fn with_remedy(error: reading::Error) -> anyhow::Error {
 
 async fn show(workstation: &Workstation, study: StudyId, name: &str, format: Format) -> Result<()> {
     let Report { status, content, signed, addenda, .. } = workstation.reports.report(study).await?;
-    let (draft, checks) = match status.is_final() {
+    let (mut draft, checks) = match status.is_final() {
         true => (None, Vec::new()),
         false => {
             (workstation.inference.latest_draft(study).await?, workstation.reports.check_report(study, None).await?)
         }
     };
+    if let Some(draft) = &mut draft {
+        workstation.viewer.onto_stored_grid(study, draft).await?;
+    }
     let mut text = workstation.exporter.report_as_text(study).await?;
     if let Some(draft) = &draft {
         text += &format!(

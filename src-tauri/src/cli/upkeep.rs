@@ -1,4 +1,4 @@
-//! Looking after the archive: its audit log and backups.
+//! Looking after the archive: its audit log, backups and rebuilding.
 
 use std::path::PathBuf;
 
@@ -8,8 +8,8 @@ use reading::{Options, Workstation};
 use tokio::runtime::Runtime;
 
 use super::ArchiveCommand;
-use super::output::{Format, PartlyFailed, count, table, word};
-use super::progress::Bar;
+use super::output::{Format, PartlyFailed, count, note, table, word};
+use super::progress::{self, Bar};
 
 /// List who viewed, drafted, signed, exported or deleted what, newest first
 #[derive(clap::Args)]
@@ -42,6 +42,17 @@ pub struct Restore {
     format: Format,
 }
 
+/// Import the stored images that the database does not name, as after losing it
+///
+/// A database that is empty or damaged is kept under another name, and a new one is made. It has the DICOM studies, but
+/// no reports, measurements or merges, so restore a backup if you have one. A sound database is only added to.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  app --data-dir ~/interval rebuild")]
+pub struct Rebuild {
+    #[command(flatten)]
+    format: Format,
+}
+
 impl ArchiveCommand for Audit {
     fn format(&self) -> Format {
         self.format
@@ -64,14 +75,13 @@ impl ArchiveCommand for Audit {
     }
 }
 
-/// The data folder, if there is none yet. Opening it would make an empty archive, which is no answer to a mistyped path.
-pub fn missing_folder(options: &Options) -> Option<PathBuf> {
-    let folder = options.data_folder.clone().or_else(|| reading::default_data_folder().ok())?;
-    (!archive::exists(&folder) && !folder.join("images").exists()).then_some(folder)
+/// The data folder, if it holds no archive. Opening it would make an empty one, which is no answer to a mistyped path.
+pub fn missing_archive(options: &Options) -> Option<PathBuf> {
+    options.folder().ok().filter(|folder| !archive::exists(folder))
 }
 
 pub fn back_up(command: Backup, options: Options) -> Result<()> {
-    match missing_folder(&options) {
+    match missing_archive(&options) {
         Some(folder) => command
             .format
             .reporting_failure(Err(anyhow!("{} holds no archive to back up. Check --data-dir.", folder.display()))),
@@ -100,8 +110,28 @@ pub fn restore(Restore { backup, format }: &Restore, data_folder: Option<PathBuf
     format.reporting_failure(copied.map_err(Into::into).and_then(|copied| report_copy(copied, *format)))
 }
 
+pub fn rebuild(Rebuild { format }: &Rebuild, options: Options) -> Result<()> {
+    let rebuilding = async {
+        let mut bar = None;
+        let follow =
+            |activity: &reading::Activity| bar = Some(tokio::spawn(progress::show_import(activity.subscribe())));
+        let rebuilt = Workstation::rebuild(options, follow).await;
+        if let Some(bar) = bar {
+            bar.abort();
+            let _ = bar.await;
+        }
+        let (workstation, summary) = rebuilt?;
+        workstation.archive().close().await;
+        super::import::report(&summary, *format)
+    };
+    format.reporting_failure(Runtime::new()?.block_on(rebuilding))
+}
+
 fn report_copy(copied: Copied, format: Format) -> Result<()> {
     format.print(&copied, || format!("Copied the database and {}.", count(copied.files as usize, "image file")))?;
+    if copied.unaudited {
+        note("Warning: the archive cannot be written, so its audit log does not tell of this backup.");
+    }
     if copied.damaged > 0 {
         let files = count(copied.damaged as usize, "image file");
         bail!(PartlyFailed(format!("Left out {files} that the source lacks or has damaged. `app doctor` lists them.")));

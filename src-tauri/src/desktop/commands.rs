@@ -5,12 +5,15 @@ commands! { station;
     worklist(query: WorklistQuery) -> Worklist = station.patients.worklist(&query).await;
     next_unread(after: StudyId) -> Option<StudyId> = station.patients.next_unread(after).await;
     set_urgent(study: StudyId, urgent: bool) -> () = station.patients.set_urgent(study, urgent).await;
+    settle_corrections(study: StudyId, take: bool) -> Vec<Correction> =
+        station.patients.settle_corrections(study, take).await;
     import(request: ImportRequest) -> ImportSummary = station.importer.import(request).await;
     cancel_import() -> () = { station.importer.cancel_import(); Ok(()) };
     load_demo() -> ImportSummary = station.importer.load_demo().await;
 
     open_study(study: StudyId) -> Hanging = station.viewer.open_study(study).await;
     hanging(study: StudyId) -> Hanging = station.viewer.hanging(study).await;
+    choose_image(study: StudyId, image: Option<ImageId>) -> () = station.viewer.choose_image(study, image).await;
     header(image: ImageId) -> Vec<HeaderLine> = station.viewer.header(image).await;
     align(prior: ImageId, current: ImageId) -> Option<Alignment> = station.viewer.align(prior, current).await;
     measurements(image: ImageId) -> Vec<Measurement> = station.viewer.measurements(image).await;
@@ -22,6 +25,7 @@ commands! { station;
     anatomy(image: ImageId) -> Option<Anatomy> = station.inference.anatomy(image).await;
     draft(study: StudyId, options: DraftOptions) -> Draft = station.inference.draft(study, &options).await;
     latest_draft(study: StudyId) -> Option<Draft> = station.inference.latest_draft(study).await;
+    is_stale(draft: DraftId) -> bool = station.inference.is_stale(draft).await;
     compare(prior: StudyId, current: StudyId, options: CompareOptions) -> Comparison =
         station.inference.compare(prior, current, &options).await;
     caption(prior: StudyId, current: StudyId, force: bool) -> Option<Caption> =
@@ -53,14 +57,16 @@ commands! { station;
     delete_template(name: String) -> () = station.reports.delete_template(&name).await;
 
     pacs_servers() -> Vec<PacsServer> = station.pacs.servers().await;
-    save_pacs_server(server: PacsServer, credentials: Option<PacsCredentials>) -> () =
+    save_pacs_server(server: PacsServer, credentials: Option<PacsCredentials>) -> Option<String> =
         station.pacs.save_server(server, credentials).await;
     remove_pacs_server(name: String) -> () = station.pacs.remove_server(&name).await;
     test_pacs_server(name: String) -> () = station.pacs.test_server(&name).await;
     search_pacs(server: String, query: PacsQuery) -> PacsStudies = station.pacs.search(&server, query).await;
     fetch_study(server: String, uid: String) -> Fetched = station.pacs.fetch_study(&server, &uid).await;
     fetch_priors(server: String, study: StudyId) -> Priors = station.pacs.fetch_priors(&server, study, None).await;
-    send_report(server: String, study: StudyId) -> Vec<OutboxEntry> = station.pacs.send_report(&server, study).await;
+    cancel_fetch(uid: String) -> () = { station.pacs.cancel_fetch(Some(&uid)); Ok(()) };
+    send_report(server: String, study: StudyId, attachments: Attachments) -> Vec<OutboxEntry> =
+        station.pacs.send_report(&server, study, attachments).await;
     send_outbox() -> Vec<OutboxEntry> = station.pacs.send_outbox().await;
     withdraw_report(server: String, study: StudyId) -> () = station.pacs.withdraw_report(&server, study).await;
     receiver() -> Receiver = station.pacs.receiver().await;

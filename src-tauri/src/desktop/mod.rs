@@ -6,16 +6,21 @@ use reading::*;
 use tauri::http::{self, StatusCode, header::CONTENT_TYPE};
 use tauri::ipc::{Invoke, Response};
 use tauri::{AppHandle, Emitter, Manager, State, async_runtime};
+use tokio::sync::OnceCell;
 use tokio::sync::broadcast::error::RecvError;
 
 type Answer<T> = std::result::Result<T, Failure>;
 
-/// When the archive cannot be opened the window still opens, and every command answers with the reason.
-struct Opened(Answer<Workstation>);
+/// When the archive cannot be opened the window still opens, and every command answers with the reason until it is rebuilt.
+struct Opened {
+    at_start: Answer<Workstation>,
+    rebuilt: OnceCell<Workstation>,
+    options: Options,
+}
 
 impl Opened {
     fn station(&self) -> Answer<&Workstation> {
-        self.0.as_ref().map_err(Failure::clone)
+        self.rebuilt.get().map_or_else(|| self.at_start.as_ref().map_err(Failure::clone), Ok)
     }
 }
 
@@ -31,7 +36,7 @@ macro_rules! commands {
         )*
 
         fn handler() -> impl Fn(Invoke) -> bool {
-            tauri::generate_handler![pixels, $($name),*]
+            tauri::generate_handler![pixels, rebuild, $($name),*]
         }
     };
 }
@@ -49,6 +54,27 @@ async fn pixels(opened: State<'_, Opened>, image: ImageId, curve: u32, preview: 
     Ok(Response::new([bytemuck::cast_slice(&values), display.as_slice(), &length].concat()))
 }
 
+/// Apart from the others, which need an open archive.
+#[tauri::command]
+async fn rebuild(opened: State<'_, Opened>, app: AppHandle) -> Answer<ImportSummary> {
+    let mut summary = ImportSummary::default();
+    if opened.at_start.is_err() {
+        let rebuilding = async || {
+            let follow = |activity: &Activity| drop(async_runtime::spawn(forward_events(activity.subscribe(), app)));
+            let station;
+            (station, summary) = Workstation::rebuild(opened.options.clone(), follow).await?;
+            serve(station.clone());
+            Answer::Ok(station)
+        };
+        opened.rebuilt.get_or_try_init(rebuilding).await?;
+    }
+    Ok(summary)
+}
+
+fn serve(station: Workstation) {
+    async_runtime::spawn(async move { tokio::join!(station.activity.watch_archive(), station.pacs.serve()) });
+}
+
 /// Serves `thumbnail://localhost/IMAGE`, so that the page loads only those that scroll into view.
 async fn thumbnail(app: &AppHandle, path: &str) -> Option<http::Response<Vec<u8>>> {
     let image = ImageId(path.strip_prefix('/')?.parse().ok()?);
@@ -62,8 +88,7 @@ fn not_found() -> http::Response<Vec<u8>> {
     response
 }
 
-async fn forward_events(station: Workstation, app: AppHandle) {
-    let mut events = station.activity.subscribe();
+async fn forward_events(mut events: tokio::sync::broadcast::Receiver<Event>, app: AppHandle) {
     loop {
         let event = match events.recv().await {
             Ok(event) => event,
@@ -78,11 +103,15 @@ async fn forward_events(station: Workstation, app: AppHandle) {
 }
 
 /// Opens the window and returns when it closes. Call it on the main thread, outside the runtime.
-pub fn run(workstation: reading::Result<Workstation>, runtime: tokio::runtime::Handle) -> anyhow::Result<()> {
+pub fn run(
+    workstation: reading::Result<Workstation>,
+    options: Options,
+    runtime: tokio::runtime::Handle,
+) -> anyhow::Result<()> {
     async_runtime::set(runtime);
     tauri::Builder::default()
         .plugin(tauri_plugin_dialog::init())
-        .manage(Opened(workstation.map_err(Failure::from)))
+        .manage(Opened { at_start: workstation.map_err(Failure::from), rebuilt: OnceCell::new(), options })
         .invoke_handler(handler())
         .register_asynchronous_uri_scheme_protocol("thumbnail", |context, request, responder| {
             let app = context.app_handle().clone();
@@ -92,10 +121,8 @@ pub fn run(workstation: reading::Result<Workstation>, runtime: tokio::runtime::H
         })
         .setup(|app| {
             if let Ok(station) = app.state::<Opened>().station().cloned() {
-                async_runtime::spawn(forward_events(station.clone(), app.handle().clone()));
-                async_runtime::spawn(
-                    async move { tokio::join!(station.activity.watch_archive(), station.pacs.serve()) },
-                );
+                async_runtime::spawn(forward_events(station.activity.subscribe(), app.handle().clone()));
+                serve(station);
             }
             Ok(())
         })

@@ -66,3 +66,53 @@ fn a_redirect_is_not_followed() {
     app.add_server(0, &url, &[], "");
     says(app.error(1, &["pacs", "test", "pacs"]), "Redirects are not followed");
 }
+
+/// A session bus and GNOME's Secret Service of one test's own, with an unlocked keyring.
+fn start_key_store(app: &App) -> [Running; 2] {
+    use std::io::{BufRead, BufReader};
+    // No service files, so that the bus starts nothing by itself.
+    let configuration = format!(
+        r#"<busconfig><type>session</type><listen>unix:path={}</listen>
+           <policy context="default"><allow send_destination="*"/><allow receive_sender="*"/><allow own="*"/></policy></busconfig>"#,
+        app.path("bus").display()
+    );
+    fs::write(app.path("bus.conf"), configuration).unwrap();
+    let mut bus = app.program("dbus-daemon");
+    let mut bus =
+        Running(bus.args(["--config-file=bus.conf", "--print-address"]).stdout(Stdio::piped()).spawn().unwrap());
+    BufReader::new(bus.0.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
+
+    let mut daemon = app.program("gnome-keyring-daemon");
+    daemon.args(["--foreground", "--unlock", "--components=secrets"]).stdin(Stdio::piped()).stdout(Stdio::null());
+    for folder in ["HOME", "XDG_DATA_HOME", "XDG_RUNTIME_DIR"] {
+        daemon.env(folder, app.path(""));
+    }
+    let mut daemon = Running(daemon.spawn().unwrap());
+    daemon.0.stdin.take().unwrap().write_all(b"of a test").unwrap();
+    app.tool("gdbus", &["wait", "--session", "--timeout=300", "org.freedesktop.secrets"]);
+    [daemon, bus]
+}
+
+#[test]
+fn a_password_goes_into_the_key_store_and_one_in_a_file_is_moved_there() {
+    let app = App::new();
+    let orthanc = Orthanc::start(false, &[]);
+    let add =
+        || app.add_server(0, &orthanc.url(), &["--user", USER, "--certificate", &orthanc.certificate()], PASSWORD);
+    let in_a_file = || holds(&all_bytes(&app.path("config")), PASSWORD);
+    let in_the_key_store = || app.tool("secret-tool", &["search", "service", "Interval PACS"]).contains(PASSWORD);
+    says(String::from_utf8(add().stderr).unwrap(), "unencrypted");
+    assert!(in_a_file());
+
+    let key_store = start_key_store(&app);
+    app.run(0, &["pacs", "test", "pacs"]);
+    assert!(!in_a_file() && in_the_key_store());
+    app.run(0, &["pacs", "remove", "pacs"]);
+    assert!(!in_the_key_store());
+
+    assert_eq!(add().stderr, b"");
+    app.run(0, &["pacs", "test", "pacs"]);
+    assert!(!in_a_file() && in_the_key_store() && !holds(&all_bytes(&app.path("keyrings")), PASSWORD));
+    drop(key_store);
+    says(app.error(1, &["pacs", "test", "pacs"]), "locked or out of reach");
+}

@@ -158,3 +158,23 @@ fn a_server_with_fuzzy_matching_and_no_wildcards_is_searched_and_what_it_has_alr
     app.sign_as_normal(CURRENT);
     assert_eq!(app.json(0, &["pacs", "send", "pacs", CURRENT])[0]["sent"], true);
 }
+
+#[test]
+fn a_server_that_refuses_wildcards_is_asked_for_the_starts_of_words() {
+    let app = App::new();
+    let study = json!([{"0020000D": {"vr": "UI", "Value": ["2.25.1"]}, "00100010": {"vr": "PN", "Value": [{"Alphabetic": "SAMPLE^ALMA"}]}}]);
+    let server = web_server(move |request| match request {
+        _ if request.contains(['*']) || request.contains("%2A") || request.contains("Refused") => {
+            ("400 Bad Request", String::new())
+        }
+        _ if request.contains("fuzzymatching=true") && request.replace("%20", "+").contains("00100010=sam+al ") => {
+            ("200 OK", study.to_string())
+        }
+        _ => ("204 No Content", String::new()),
+    });
+    app.add_server(0, &server, &[], "");
+    let search = |status, name| app.json(status, &["pacs", "search", "pacs", "--name", name]);
+    assert_eq!(column(&search(0, "sam, al")["studies"], "study"), ["2.25.1"]);
+    assert_eq!(search(0, "Nobody")["studies"], json!([]));
+    says(search(1, "Refused")["error"].clone(), "HTTP 400");
+}

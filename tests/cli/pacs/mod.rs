@@ -1,7 +1,9 @@
 //! `app pacs` against a real Orthanc and DCMTK's tools, which `scripts/test` installs.
 
+mod attachments;
 mod credentials;
 mod failures;
+mod moving;
 mod network;
 mod orthanc;
 mod receiving;

@@ -125,3 +125,45 @@ fn a_study_in_the_watched_folder_is_drafted_and_compared_and_again_when_its_prio
     assert_eq!(app.uids(), ["2.25.4"]);
     assert!(app.path("watched/day/current").exists());
 }
+
+#[test]
+fn a_correction_is_shown_however_it_arrives() {
+    let (app, port) = (App::new(), free_port());
+    app.run(0, &["import", &app.film(3, "20250101", &[])]);
+    app.sign_as_normal(CURRENT);
+    fs::create_dir(app.path("watched")).unwrap();
+    app.run(0, &["pacs", "receiver", "--watch", "watched"]);
+    let (service, offered) = (receiving(&app, port, "ROOM_1"), || column(&app.json(0, &["corrections"]), "resent"));
+
+    says(log(storescu("ROOM_1", "INTERVAL", port, &[&app.film(3, "20250202", &[])])), "(Success)");
+    service.wait_for("app corrections");
+    assert_eq!(offered(), ["2025-02-02"]);
+    fs::rename(app.film(3, "20250303", &[]), app.path("watched/film")).unwrap();
+    service.wait_for("app corrections");
+    assert_eq!(offered(), ["2025-03-03"]);
+
+    let orthanc = Orthanc::start(false, &[app.film(3, "20250404", &[])]);
+    app.add_server(0, &orthanc.address(), &[], "");
+    let fetched = &app.json(0, &["pacs", "fetch", "pacs", CURRENT])["fetched"][0];
+    assert_eq!(column(&fetched["corrections"], "resent"), ["2025-04-04"]);
+    assert_eq!(app.studies()[0]["study_date"], "2025-01-01");
+}
+
+#[test]
+fn a_watched_file_that_was_skipped_is_not_read_again_at_the_next_start() {
+    let app = App::new();
+    fs::create_dir(app.path("watched")).unwrap();
+    app.run(0, &["pacs", "receiver", "--watch", "watched"]);
+    let (film, skipped) = (fs::read(app.film(2, "20240101", &[])).unwrap(), app.path("watched/a"));
+    // The watcher knows a file by its size and time, so only one that reads this again could find the film in it.
+    let write = |bytes: &[u8]| {
+        fs::write(&skipped, bytes).unwrap();
+        fs::File::open(&skipped).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    };
+    for (bytes, study) in [(&vec![b'x'; film.len()], 3), (&film, 4)] {
+        write(bytes);
+        fs::rename(app.film(study, "20250101", &[]), app.path(&format!("watched/z{study}"))).unwrap();
+        Service::start(&app).wait_for(&format!("z{study}"));
+    }
+    assert_eq!(app.uids(), [CURRENT, "2.25.4"]);
+}

@@ -1,5 +1,5 @@
 import { convertFileSrc, invoke, type InvokeArgs } from "@tauri-apps/api/core";
-import type { Commands, Display, ErrorCode, Failure, ImageId } from "./types";
+import type { Commands, Display, ErrorCode, Failure, ImageId, ImportSummary } from "./types";
 
 export type CommandName = keyof Commands;
 export type Args<Name extends CommandName> = Commands[Name]["args"];
@@ -29,6 +29,11 @@ async function send<T>(name: string, args?: InvokeArgs): Promise<T> {
 
 export function call<Name extends CommandName>(name: Name, args: Args<Name>): Promise<Result<Name>> {
   return send(name, args);
+}
+
+/** For an archive that could not be opened, and so is no command of an open one. */
+export function rebuildArchive(): Promise<ImportSummary> {
+  return send("rebuild");
 }
 
 export interface Picture extends Display {

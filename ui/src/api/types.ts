@@ -5,11 +5,13 @@ export type Commands = {
   worklist: { args: { query: WorklistQuery }, result: Worklist },
   next_unread: { args: { after: StudyId }, result: StudyId | null },
   set_urgent: { args: { study: StudyId, urgent: boolean }, result: null },
+  settle_corrections: { args: { study: StudyId, take: boolean }, result: Array<Correction> },
   import: { args: { request: ImportRequest }, result: ImportSummary },
   cancel_import: { args: undefined, result: null },
   load_demo: { args: undefined, result: ImportSummary },
   open_study: { args: { study: StudyId }, result: Hanging },
   hanging: { args: { study: StudyId }, result: Hanging },
+  choose_image: { args: { study: StudyId, image: ImageId | null }, result: null },
   header: { args: { image: ImageId }, result: Array<HeaderLine> },
   align: { args: { prior: ImageId, current: ImageId }, result: Alignment | null },
   measurements: { args: { image: ImageId }, result: Array<Measurement> },
@@ -19,6 +21,7 @@ export type Commands = {
   anatomy: { args: { image: ImageId }, result: Anatomy | null },
   draft: { args: { study: StudyId, options: DraftOptions }, result: Draft },
   latest_draft: { args: { study: StudyId }, result: Draft | null },
+  is_stale: { args: { draft: DraftId }, result: boolean },
   compare: { args: { prior: StudyId, current: StudyId, options: CompareOptions }, result: Comparison },
   caption: { args: { prior: StudyId, current: StudyId, force: boolean }, result: Caption | null },
   confirm_verdict: { args: { prior: StudyId, current: StudyId, finding: TrackedFinding, verdict: Verdict | null }, result: null },
@@ -40,13 +43,14 @@ export type Commands = {
   save_template: { args: { template: Template }, result: null },
   delete_template: { args: { name: string }, result: null },
   pacs_servers: { args: undefined, result: Array<PacsServer> },
-  save_pacs_server: { args: { server: PacsServer, credentials: PacsCredentials | null }, result: null },
+  save_pacs_server: { args: { server: PacsServer, credentials: PacsCredentials | null }, result: string | null },
   remove_pacs_server: { args: { name: string }, result: null },
   test_pacs_server: { args: { name: string }, result: null },
   search_pacs: { args: { server: string, query: PacsQuery }, result: PacsStudies },
   fetch_study: { args: { server: string, uid: string }, result: Fetched },
   fetch_priors: { args: { server: string, study: StudyId }, result: Priors },
-  send_report: { args: { server: string, study: StudyId }, result: Array<OutboxEntry> },
+  cancel_fetch: { args: { uid: string }, result: null },
+  send_report: { args: { server: string, study: StudyId, attachments: Attachments }, result: Array<OutboxEntry> },
   send_outbox: { args: undefined, result: Array<OutboxEntry> },
   withdraw_report: { args: { server: string, study: StudyId }, result: null },
   receiver: { args: undefined, result: Receiver },
@@ -73,7 +77,7 @@ export type Commands = {
   delete_patient: { args: { patient: PatientId }, result: null },
 };
 
-export type Action = "viewed" | "drafted" | "confirmed_verdict" | "signed_preliminary" | "signed" | "addended" | "exported" | "trained" | "fetched" | "sent" | "merged" | "unmerged" | "deleted" | "backed_up" | "corrected";
+export type Action = "viewed" | "drafted" | "confirmed_verdict" | "signed_preliminary" | "signed" | "addended" | "exported" | "trained" | "fetched" | "sent" | "merged" | "unmerged" | "deleted" | "backed_up" | "corrected" | "dismissed_correction" | "chose_image" | "rebuilt";
 
 export type Addendum = { text: string, author: string, at: string, };
 
@@ -101,16 +105,29 @@ export type Annotation = {
  */
 uid: string, tool: Tool,
 /**
- * `[x, y]` in stored pixels.
+ * `[x, y]` in pixels of the image as it hangs.
  */
 points: Array<[number, number]>, label: string, };
+
+/**
+ * What goes to a server beside a report.
+ */
+export type Attachments = {
+/**
+ * The maps of what has changed since the latest prior.
+ */
+maps: boolean,
+/**
+ * Each image that was measured on, with its marks.
+ */
+measurements: boolean, };
 
 /**
  * Holds IDs and no names, since it outlives a deleted patient.
  */
 export type AuditEntry = { at: string, actor: string, action: Action, patient_identifier: string | null, study_uid: string | null,
 /**
- * What a correction changed.
+ * What a correction changed, or which image was chosen.
  */
 detail: string | null, };
 
@@ -153,6 +170,13 @@ prior_image: ImageId, current_image: ImageId, model: string, findings: Array<Fin
  * The plan that the draft follows too, against this prior. Empty where the models in use make none.
  */
 plan: Array<PlanRow>, warnings: Array<Warning>, };
+
+export type Correctable = "date" | "time" | "order" | "report";
+
+/**
+ * Something that a study was sent again with, and that waits to be taken or dismissed.
+ */
+export type Correction = { study: StudyId, study_uid: string, what: Correctable, stored: string, resent: string, };
 
 export type Course = {
 /**
@@ -207,7 +231,15 @@ pixel_aspect: number,
 /**
  * Never empty. The first gives the default display.
  */
-windows: Array<WindowPreset>, };
+windows: Array<WindowPreset>,
+/**
+ * `None` where nothing says which way the patient stands.
+ */
+edges: Edges | null,
+/**
+ * It is stored mirrored or rotated, and was turned as its header says.
+ */
+rehung: boolean, };
 
 /**
  * An earlier study under the patient's ID that is not on their timeline.
@@ -278,7 +310,16 @@ export type DraftUptake = { model: string, drafts: number, sentences: number,
  */
 kept: number, };
 
-export type ErrorCode = "not_found" | "invalid" | "refused" | "different_patients" | "model_unavailable" | "cancelled" | "conflict" | "already_signed" | "reader_unnamed" | "checks_failed" | "damaged_image" | "storage" | "pacs";
+/**
+ * The letters of the patient's sides that lie at a picture's edges: `R` and `L`, or `A` and `P`.
+ */
+export type Edges = { left: string, right: string,
+/**
+ * The header does not say, so the film is taken to hang as usual.
+ */
+assumed: boolean, };
+
+export type ErrorCode = "not_found" | "invalid" | "refused" | "different_patients" | "model_unavailable" | "cancelled" | "conflict" | "already_signed" | "reader_unnamed" | "checks_failed" | "damaged_image" | "storage" | "lost_database" | "pacs";
 
 export type Evaluation = { data: string, split: string, synthetic: boolean, scores: Array<ModelScore>, former?: FormerScores, };
 
@@ -311,7 +352,11 @@ study: StudyId | null,
 /**
  * Images that are new to the archive.
  */
-imported: number, problem: string | null, };
+imported: number, problem: string | null,
+/**
+ * Where the server's study differs from the archive's. They wait to be taken.
+ */
+corrections: Array<Correction>, };
 
 export type FindingChange = { finding: TrackedFinding, verdict: Verdict, probabilities: ByProgression<number>,
 /**
@@ -367,7 +412,11 @@ conflicts: Array<Patient>,
 /**
  * Patients merged into this one; each merge can be undone.
  */
-merged: Array<Patient>, };
+merged: Array<Patient>,
+/**
+ * What any of the patient's studies was sent again with.
+ */
+corrections: Array<Correction>, };
 
 export type HeaderLine = {
 /**
@@ -396,7 +445,15 @@ name: string | null, birth_date: string | null, sex: string | null,
  */
 synthetic: boolean, };
 
-export type Image = { id: ImageId, study: StudyId, width: number, height: number,
+export type Image = { id: ImageId, study: StudyId,
+/**
+ * A reader has made it the image that its study is read on.
+ */
+chosen: boolean,
+/**
+ * Of the picture as it hangs, as are the spacing and the pixel aspect.
+ */
+width: number, height: number,
 /**
  * In capitals, as DICOM's View Position: `PA`, `AP`, `LL` and so on.
  */
@@ -406,7 +463,7 @@ view: string | null, lateral: boolean, modality: string | null, body_part: strin
  */
 spacing: Spacing | null,
 /**
- * A stored pixel's height over its width.
+ * A pixel's height over its width.
  */
 pixel_aspect: number, };
 
@@ -461,7 +518,7 @@ unidentified: Array<string>, cancelled: boolean,
  */
 last_study: StudyId | null,
 /**
- * Duplicates that say something else of their study than the archive does. Nothing was changed.
+ * Files that say something else of their study than the archive does. What differs waits to be taken.
  */
 corrections: Array<ImportNote>,
 /**
@@ -507,7 +564,7 @@ sentence: string,
  */
 uid: string, tool: Tool,
 /**
- * `[x, y]` in stored pixels.
+ * `[x, y]` in pixels of the image as it hangs.
  */
 points: Array<[number, number]>, label: string, };
 
@@ -558,7 +615,15 @@ export type OutboxEntry = { id: OutboxId, server: string, study: StudyId, study_
 /**
  * Why the last attempt failed.
  */
-problem: string | null, };
+problem: string | null,
+/**
+ * The maps of what has changed since the latest prior.
+ */
+maps: boolean,
+/**
+ * Each image that was measured on, with its marks.
+ */
+measurements: boolean, };
 
 /**
  * The archive's own key, never reused.
@@ -572,7 +637,15 @@ export type Overview = { data_folder: string, studies: number, unread: number,
 /**
  * The device the models run on, or why it cannot be used.
  */
-device: string, jobs: Array<Job>, };
+device: string, jobs: Array<Job>,
+/**
+ * How many studies have corrections waiting, and the first of them.
+ */
+corrected_studies: [number, StudyId | null],
+/**
+ * Why the archive is open only for reading.
+ */
+unwritable: string | null, };
 
 export type PacsActivity = { at: string, failed: boolean, message: string, };
 

@@ -9,6 +9,7 @@ import { DialogBody } from "../common/Dialog";
 import { count, day, patientName } from "../common/format";
 import { Note, Problem } from "../common/Note";
 import { openStudy, useRoom } from "../room";
+import { CancelFetch } from "./CancelFetch";
 
 const TEXT_FIELDS = { patient_id: "Patient ID", patient_name: "Name", accession: "Accession" };
 
@@ -115,6 +116,7 @@ function Found({ server, found: { patient, study, modalities, images_here } }: {
           <button type="button" disabled={fetch.isPending} onClick={fetched ? open : () => fetch.mutate()}>
             {fetched ? "Open" : fetch.isPending ? "Fetching" : "Fetch"}
           </button>
+          {fetch.isPending && <CancelFetch uid={study.uid} />}
         </td>
       </tr>
       {problem && (

@@ -23,8 +23,8 @@ export function isWeb(address: string): boolean {
 interface Props {
   saved?: PacsServer;
   others: PacsServer[];
-  /** With the server's name, when it was saved. */
-  onClose: (saved?: string) => void;
+  /** With the server's name when it was saved, and any warning about where its credentials went. */
+  onClose: (saved?: string, warning?: string | null) => void;
 }
 
 export function ServerForm({ saved, others, onClose }: Props) {
@@ -40,10 +40,14 @@ export function ServerForm({ saved, others, onClose }: Props) {
       if (!saved && others.some(({ name }) => name.toLowerCase() === server.name.trim().toLowerCase()))
         throw new Error("Another server has this name. Choose another name, or edit that server.");
       const unused = web ? ({ retrieval: "get" } as const) : ({ authentication: "none", certificate: null } as const);
-      await call("save_pacs_server", { server: { ...server, ...unused }, credentials: entering ? credentials : null });
+      const warning = await call("save_pacs_server", {
+        server: { ...server, ...unused },
+        credentials: entering ? credentials : null,
+      });
       await refresh("pacs_servers");
+      return warning;
     },
-    onSuccess: () => onClose(server.name.trim()),
+    onSuccess: (warning) => onClose(server.name.trim(), warning),
   });
   const credential = (label: string, name: keyof PacsCredentials) => (
     <label>

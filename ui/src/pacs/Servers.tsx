@@ -16,6 +16,7 @@ function protocol({ address, retrieval }: PacsServer): string {
 export function Servers() {
   const servers = useAnswer("pacs_servers", undefined).data ?? [];
   const [edited, setEdited] = useState<PacsServer | "new">();
+  const [warning, warn] = useState<string | null>();
   const action = useMutation({
     mutationFn: async ([verb, name]: ["test" | "remove", string]) => {
       await call(`${verb}_pacs_server`, { name });
@@ -24,7 +25,8 @@ export function Servers() {
     },
   });
   if (edited) {
-    const close = (saved?: string) => {
+    const close = (saved?: string, warning?: string | null) => {
+      warn(warning);
       setEdited(undefined);
       if (saved) action.mutate(["test", saved]);
     };
@@ -69,6 +71,7 @@ export function Servers() {
             </tbody>
           </table>
         )}
+        {warning && <Note kind="warning">{warning}</Note>}
         {action.isPending && <Note kind="busy">Asking {action.variables[1]}</Note>}
         {action.data && <Note kind="info">{action.data}</Note>}
         <Problem error={action.error} />

@@ -1,5 +1,5 @@
 import { useMutation } from "@tanstack/react-query";
-import { CloudDownload, Send } from "lucide-react";
+import { CloudDownload, ImageUp, Send } from "lucide-react";
 import { useState } from "react";
 import { refreshArchive } from "../api/activity";
 import { call } from "../api/commands";
@@ -10,6 +10,7 @@ import { count, day } from "../common/format";
 import { IconButton } from "../common/IconButton";
 import { Note, Problem } from "../common/Note";
 import { announce, attempt } from "../room";
+import { CancelFetch } from "./CancelFetch";
 
 /** Above the open study, once there is a server: fetches its priors, and sends its report. */
 export function StudyActions({ patient, study }: { patient: Patient; study: Study }) {
@@ -36,8 +37,20 @@ export function StudyActions({ patient, study }: { patient: Patient; study: Stud
       <button className="fetch-priors" title={`From ${server}`} disabled={priors.isPending} onClick={fetchPriors}>
         <CloudDownload /> {priors.isPending ? "Fetching" : "Fetch priors"}
       </button>
+      {priors.isPending && <CancelFetch uid={study.uid} />}
       {study.status !== "unread" && study.status !== "draft" && (
-        <IconButton icon={Send} label={`Send the report to ${server}`} onClick={() => attempt(send(server, study))} />
+        <>
+          <IconButton
+            icon={Send}
+            label={`Send the report to ${server}`}
+            onClick={() => attempt(send(server, study, false))}
+          />
+          <IconButton
+            icon={ImageUp}
+            label={`Send it with its maps and measurements to ${server}`}
+            onClick={() => attempt(send(server, study, true))}
+          />
+        </>
       )}
       {(priors.isError || (priors.data && needsAttention(priors.data))) && (
         <Dialog title={`Priors from ${priors.variables}`} onClose={priors.reset}>
@@ -51,11 +64,12 @@ export function StudyActions({ patient, study }: { patient: Patient; study: Stud
   );
 }
 
-async function send(server: string, study: Study) {
-  const [entry] = await call("send_report", { server, study: study.id });
+async function send(server: string, study: Study, withPictures: boolean) {
+  const attachments = { maps: withPictures, measurements: withPictures };
+  const [entry] = await call("send_report", { server, study: study.id, attachments });
   await refresh("pacs_status");
   if (entry?.problem) throw new Error(`The report waits in the outbox. ${entry.problem}`);
-  announce(`${server} has the report.`);
+  announce(`${server} has the report${withPictures ? " and its pictures" : ""}.`);
 }
 
 function needsAttention({ fetched, left_out }: Priors): boolean {

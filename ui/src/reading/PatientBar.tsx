@@ -12,6 +12,7 @@ import { DeidentifyDialog } from "../export/DeidentifyDialog";
 import { discardAddenda } from "../report/addendum";
 import { discardEditors } from "../report/editor";
 import { attempt, openStudy } from "../room";
+import { Corrections } from "./Corrections";
 import type { Hung } from "./useHung";
 
 function described(patient: Patient): string {
@@ -65,6 +66,7 @@ export function PatientBar({ hung: { hanging, current } }: { hung: Hung }) {
         <IconButton icon={VenetianMask} label="De-identified export" onClick={() => setExporting(true)} />
         <IconButton icon={Trash2} label="Delete the patient" onClick={() => setDeleting(true)} />
       </header>
+      <Corrections hanging={hanging} />
       {conflicts.map((other) => (
         <Note key={other.id} kind="warning">
           {described(other)}, has the same ID and is kept apart.{" "}

@@ -13,6 +13,7 @@ import { Viewer } from "../viewer/Viewer";
 import { Measurements } from "./Measurements";
 import { PatientBar } from "./PatientBar";
 import { Timeline } from "./Timeline";
+import { useFreshResults } from "./useFreshResults";
 import { useHung, type Hung } from "./useHung";
 
 export function Reading({ study }: { study: StudyId }) {
@@ -29,6 +30,7 @@ function Room({ hung }: { hung: Hung }) {
   const change = useChange(hung);
   const draft = useDraft(study, change.query.data?.warnings);
   const [editor] = useState(() => openEditor(study.id));
+  useFreshResults(hung.hanging);
   useNextStudy(study.id, !change.query.isFetching && !draft.query.isFetching);
   useEffect(() => light, []);
   return (

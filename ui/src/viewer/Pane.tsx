@@ -2,6 +2,7 @@ import { useRef, type ReactNode } from "react";
 import type { Image, ImageId, Patient, TimelineEntry } from "../api/types";
 import { day, patientName, sexAndAge, studyDay, studyMoment } from "../common/format";
 import { pointerAt, SHORTEST_DRAG } from "./gestures";
+import { ImageChoice } from "./ImageChoice";
 import { distance, type Point } from "./view";
 
 export type Side = "prior" | "current";
@@ -24,6 +25,17 @@ interface Props {
 
 const SPACING_NOTES = { calibrated: "mm calibrated", detector: "mm at the detector" };
 
+/** Images of one view are numbered. They keep their places when another is chosen, so frontal ones go by their keys. */
+function labelled(images: Image[]) {
+  const ordered = images.toSorted((a, b) => Number(a.lateral) - Number(b.lateral) || a.id - b.id);
+  const names = ordered.map(({ view, lateral }) => (lateral ? "Lateral" : (view ?? "")));
+  const isUnique = (name = "") => name !== "" && names.indexOf(name) === names.lastIndexOf(name);
+  return ordered.map(({ id }, at) => ({
+    id,
+    label: isUnique(names[at]) ? names[at] : `${names[at]} ${at + 1}`.trim(),
+  }));
+}
+
 export function Pane(props: Props) {
   const { side, title, patient, entry, image } = props;
   const { study, images } = entry;
@@ -43,9 +55,9 @@ export function Pane(props: Props) {
         {props.remarks}
         {images.length > 1 && (
           <div className="segments" role="group" aria-label="Images of the study">
-            {images.map(({ id, view, lateral }, index) => (
+            {labelled(images).map(({ id, label }) => (
               <button key={id} aria-pressed={id === image.id} onClick={() => props.onImage(id)}>
-                {lateral ? "Lateral" : (view ?? index + 1)}
+                {label}
               </button>
             ))}
           </div>
@@ -58,6 +70,7 @@ export function Pane(props: Props) {
         onDoubleClick={(event) => distance(pressedAt.current, pointerAt(event)) < SHORTEST_DRAG && props.onEnlarge()}
       >
         {props.children}
+        <ImageChoice entry={entry} shown={image} />
         <p className="corner top left">
           <span>{patientName(patient)}</span>
           <span>{patient.name !== null && patient.identifier}</span>

@@ -8,6 +8,7 @@ import { useGestures, type Look } from "./gestures";
 import { Magnifier } from "./Magnifier";
 import { MapLayer, type PlacedMap } from "./MapLayer";
 import { MeasureLayer } from "./MeasureLayer";
+import { SideLetters } from "./SideLetters";
 import { windowOf } from "./tone";
 import { useTools } from "./tools";
 import { fractionsToScreen, outresolves, pixelsToScreen, scaleOf, type Size } from "./view";
@@ -71,7 +72,9 @@ function Layers({ image, picture, look, onLook, onCoarse, map, blinkWith, size }
         <br />
         Zoom {Math.round(scaleOf(view, picture, size) * devicePixelRatio * 100)}%
       </p>
+      {picture.edges && <SideLetters edges={picture.edges} view={view} />}
       <p className="altered">
+        {picture.rehung && <strong>Rehung by its header</strong>}
         {view.flipped && <strong>Flipped</strong>}
         {view.rotation !== 0 && <strong>Rotated {view.rotation}°</strong>}
         {look.inverted && <strong>Inverted</strong>}

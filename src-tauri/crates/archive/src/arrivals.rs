@@ -1,8 +1,35 @@
 //! What has come in unattended, and still awaits the models.
 
-use crate::{Archive, ArrivalId, FileHash, ImageId, Result, StudyId};
+use std::fs::{File, TryLockError};
+use std::path::PathBuf;
+
+use crate::error::At;
+use crate::{Archive, ArrivalId, FileHash, ImageId, Result, StudyId, folder};
+
+/// Tells every process that a study has been asked for, until it is dropped or its process ends.
+pub struct Expectation {
+    _lock: File,
+}
 
 impl Archive {
+    pub fn expect_study(&self, uid: &str) -> Result<Expectation> {
+        let path = self.expectation_path(uid)?;
+        folder::create_private_file(&path)?;
+        // Its time is renewed, or it could be cleared away as abandoned.
+        let file = File::options().write(true).open(&path).at(&path)?;
+        file.lock_shared().and_then(|()| file.set_modified(std::time::SystemTime::now())).at(&path)?;
+        Ok(Expectation { _lock: file })
+    }
+
+    pub fn is_expected(&self, uid: &str) -> bool {
+        let file = self.expectation_path(uid).ok().and_then(|path| File::open(path).ok());
+        file.is_some_and(|file| matches!(file.try_lock(), Err(TryLockError::WouldBlock)))
+    }
+
+    fn expectation_path(&self, uid: &str) -> Result<PathBuf> {
+        Ok(self.store.incoming()?.join(format!("{}.expected", FileHash::of(uid.as_bytes()))))
+    }
+
     /// Every image filed from now on has a greater key.
     pub async fn last_image(&self) -> Result<ImageId> {
         Ok(sqlx::query_scalar("SELECT coalesce(max(id), 0) FROM images").fetch_one(&self.pool).await?)

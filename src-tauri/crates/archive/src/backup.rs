@@ -4,26 +4,31 @@ use std::fs::{self, File};
 use std::io;
 use std::path::Path;
 
-use sqlx::sqlite::SqliteConnectOptions;
-use sqlx::{Connection, SqliteConnection};
+use sqlx::Connection;
 
 use crate::error::At;
 use crate::folder::{self, DATABASE, MODELS};
-use crate::{Action, Archive, Error, FileHash, MIGRATOR, Result, Store, audit};
+use crate::opening::{format_of, read_only};
+use crate::{Action, Archive, Error, FileHash, Result, Store, audit};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 pub struct Copied {
     pub files: u32,
     /// Image files that were missing or damaged in the source. All else was copied.
     pub damaged: u32,
+    /// Of a backup: the source could not be written, so its audit log does not tell of it.
+    #[serde(skip)]
+    pub unaudited: bool,
 }
 
 impl Archive {
     /// Copies the archive as it is at one moment, while others go on using it.
     pub async fn back_up(&self, to: &Path, actor: &str, progress: impl Fn(usize, usize)) -> Result<Copied> {
         let copied = copy(&self.folder, to, progress).await?;
-        audit::record(&mut *self.pool.acquire().await?, actor, Action::BackedUp, None, None).await?;
-        Ok(copied)
+        match audit::record(&mut *self.pool.acquire().await?, actor, Action::BackedUp, None, None).await {
+            Err(error) if error.is_about_the_disk() => Ok(Copied { unaudited: true, ..copied }),
+            recorded => recorded.map(|()| copied),
+        }
     }
 }
 
@@ -37,11 +42,8 @@ pub async fn restore(backup: &Path, to: &Path, progress: impl Fn(usize, usize)) 
 
 /// The database takes its name last, so a copy that was cut short is no archive, and can be run again.
 async fn copy(from: &Path, to: &Path, progress: impl Fn(usize, usize)) -> Result<Copied> {
-    let mut source = read_only(&from.join(DATABASE)).await?;
-    let newest = sqlx::query_scalar("SELECT max(version) FROM _sqlx_migrations").fetch_one(&mut source).await?;
-    if !MIGRATOR.version_exists(newest) {
-        return Err(Error::NewerFormat(from.to_owned()));
-    }
+    let (mut source, _) = read_only(&from.join(DATABASE)).await?;
+    format_of(&mut source, from).await?;
     folder::claim(to)?;
     let _lock = folder::lock(to).await?;
     let database = to.join(DATABASE);
@@ -55,11 +57,11 @@ async fn copy(from: &Path, to: &Path, progress: impl Fn(usize, usize)) -> Result
     sqlx::query("VACUUM INTO ?").bind(partial.to_string_lossy().as_ref()).execute(&mut source).await?;
     source.close().await?;
 
-    let mut snapshot = read_only(&partial).await?;
+    let (mut snapshot, _) = read_only(&partial).await?;
     let files: Vec<FileHash> = sqlx::query_scalar("SELECT DISTINCT file FROM images").fetch_all(&mut snapshot).await?;
     snapshot.close().await?;
     let (source, target) = (Store::new(from), Store::new(to));
-    let mut copied = Copied { files: 0, damaged: 0 };
+    let mut copied = Copied { files: 0, damaged: 0, unaudited: false };
     for (index, file) in files.iter().enumerate() {
         match source.read(file) {
             Ok(bytes) => {
@@ -79,10 +81,6 @@ async fn copy(from: &Path, to: &Path, progress: impl Fn(usize, usize)) -> Result
     Ok(copied)
 }
 
-async fn read_only(database: &Path) -> Result<SqliteConnection> {
-    Ok(SqliteConnection::connect_with(&SqliteConnectOptions::new().filename(database).read_only(true)).await?)
-}
-
 fn copy_folder(from: &Path, to: &Path) -> Result<()> {
     folder::create_private(to)?;
     for entry in fs::read_dir(from).at(from)? {
@@ -91,7 +89,11 @@ fn copy_folder(from: &Path, to: &Path) -> Result<()> {
         if entry.file_type().at(&source)?.is_dir() {
             copy_folder(&source, &target)?;
         } else {
-            fs::copy(&source, &target).and_then(|_| sync_file(&target)).at(&target)?;
+            // Not `fs::copy`, which would keep the permissions of read-only media.
+            let mut bytes = File::open(&source).at(&source)?;
+            File::create(&target)
+                .and_then(|mut copy| io::copy(&mut bytes, &mut copy).and(copy.sync_all()))
+                .at(&target)?;
         }
     }
     folder::sync(to)

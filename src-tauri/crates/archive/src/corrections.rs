@@ -1,98 +1,215 @@
 //! A study that comes again with another date, order or report. Nothing changes until someone takes the correction.
 
 use chrono::Utc;
-use sqlx::SqliteConnection;
+use sqlx::types::Json;
+use sqlx::{QueryBuilder, SqliteConnection};
 
 use crate::reports::{add_addendum, same_words};
-use crate::{Action, Addendum, Archive, Error, ReportText, Result, SignedReport, Study, StudyDetails, StudyId, audit};
+use crate::{
+    Action, Addendum, Archive, Correctable, Correction, Error, FileHash, PatientId, ReportText, Result, SignedReport,
+    Study, StudyDetails, StudyId, audit,
+};
+
+/// How an addendum begins that stands in for the whole report.
+pub const CORRECTED_REPORT: &str = "The report was corrected at its source, and now reads: ";
 
 /// What a file says now of a study that the archive has. Whatever it leaves out corrects nothing.
 #[derive(Clone, Debug)]
 pub struct Resent {
+    pub file: FileHash,
     pub details: StudyDetails,
     pub report: Option<ReportText>,
     /// Who an addendum is from.
     pub source: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Difference {
-    pub what: &'static str,
-    pub stored: String,
-    pub resent: String,
+/// Which of the waiting corrections are meant. What is `None` narrows nothing.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Waiting<'a> {
+    pub patient: Option<PatientId>,
+    pub study: Option<StudyId>,
+    /// The file that brought them.
+    pub file: Option<&'a FileHash>,
 }
 
-const REPORT: &str = "report";
+#[derive(sqlx::FromRow)]
+struct Row {
+    study: StudyId,
+    what: Correctable,
+    resent: String,
+    utc_offset: Option<i32>,
+    source: String,
+}
 
 impl Archive {
-    /// How `resent` differs from the study. If there is someone who `takes` it, the study is corrected too. A final report
-    /// never changes, so an imported one gains the new text as an addendum, and one that was signed here is left alone.
-    pub async fn correct(&self, study: StudyId, resent: &Resent, takes: Option<&str>) -> Result<Vec<Difference>> {
-        let mut transaction = if takes.is_some() { self.write().await? } else { self.pool.begin().await? };
-        let stored: Option<Study> =
-            sqlx::query_as("SELECT * FROM studies WHERE id = ?").bind(study).fetch_optional(&mut *transaction).await?;
-        let (old, new) = (stored.ok_or(Error::NotFound("study"))?.details, &resent.details);
-        let differences = [
-            differing("date", old.date, new.date),
-            differing("time", old.time, new.time),
-            differing("order", old.sequence, new.sequence),
-            report_difference(&mut transaction, study, resent.report.as_ref()).await?,
+    /// Keeps whatever `resent` says otherwise than the study, in place of an earlier correction of the same thing.
+    pub async fn offer_corrections(&self, study: StudyId, resent: &Resent) -> Result<()> {
+        let Resent { file, details, report, source } = resent;
+        let said = [
+            (Correctable::Date, details.date.map(|date| date.to_string())),
+            (Correctable::Time, details.time.map(|time| time.to_string())),
+            (Correctable::Order, details.sequence.map(|order| order.to_string())),
+            (Correctable::Report, report.as_ref().map(whole)),
         ];
-        let differences: Vec<_> = differences.into_iter().flatten().collect();
-        let Some(actor) = takes.filter(|_| !differences.is_empty()) else { return Ok(differences) };
+        let of_study = Waiting { study: Some(study), ..Waiting::default() };
+        let mut snapshot = self.pool.begin().await?;
+        let (known, mut differing) = (study_of(&mut snapshot, study).await?, Vec::new());
+        for (what, said) in said.into_iter().filter_map(|(what, said)| Some((what, said?))) {
+            differing.extend(correction(&mut snapshot, &known, what, said).await?);
+        }
+        let offered_before = rows(&mut snapshot, of_study).await?;
+        snapshot.commit().await?;
+        if differing.is_empty() && offered_before.is_empty() {
+            return Ok(());
+        }
 
-        sqlx::query(
-            "UPDATE studies SET date = coalesce(?, date), time = coalesce(?, time), utc_offset = coalesce(?, utc_offset),
-                                sequence = coalesce(?, sequence) WHERE id = ?",
-        )
-        .bind(new.date)
-        .bind(new.time)
-        .bind(new.utc_offset)
-        .bind(new.sequence)
-        .bind(study)
-        .execute(&mut *transaction)
-        .await?;
-        for Difference { what, stored, resent: text } in &differences {
-            // The log outlives a deleted patient, so it holds no report. The study keeps both.
-            let mut detail = format!("{what} from {stored} to {text}");
-            if *what == REPORT {
-                let addendum = Addendum { text: as_addendum(text), author: resent.source.clone(), at: Utc::now() };
-                add_addendum(&mut transaction, study, &addendum).await?;
-                detail = "report, by an addendum".into();
+        let mut transaction = self.write().await?;
+        let forget = sqlx::query("DELETE FROM corrections WHERE study = ? AND file = ?");
+        forget.bind(study).bind(file).execute(&mut *transaction).await?;
+        for Correction { what, resent, .. } in differing {
+            let keep = sqlx::query("REPLACE INTO corrections VALUES (?, ?, ?, ?, ?, ?)");
+            let keep = keep.bind(study).bind(what).bind(resent).bind(details.utc_offset).bind(source).bind(file);
+            keep.execute(&mut *transaction).await?;
+        }
+        // A new image may have filled in what an earlier correction offered.
+        let open: Vec<_> = waiting(&mut transaction, of_study).await?.iter().map(|(it, _)| it.what).collect();
+        let settled =
+            sqlx::query("DELETE FROM corrections WHERE study = ? AND what NOT IN (SELECT value FROM json_each(?))");
+        settled.bind(study).bind(Json(open)).execute(&mut *transaction).await?;
+        Ok(transaction.commit().await?)
+    }
+
+    pub async fn corrections(&self, which: Waiting<'_>) -> Result<Vec<Correction>> {
+        let mut snapshot = self.pool.begin().await?;
+        Ok(waiting(&mut snapshot, which).await?.into_iter().map(|(correction, _)| correction).collect())
+    }
+
+    /// How many studies have corrections waiting, and the first of them.
+    pub async fn count_corrections(&self) -> Result<(u32, Option<StudyId>)> {
+        Ok(sqlx::query_as("SELECT count(DISTINCT study), min(study) FROM corrections").fetch_one(&self.pool).await?)
+    }
+
+    /// Returns what was taken. A final report never changes, so an imported one gains the new text as an addendum.
+    pub async fn take_corrections(&self, which: Waiting<'_>, actor: &str) -> Result<Vec<Correction>> {
+        self.settle(which, Action::Corrected, actor).await
+    }
+
+    /// Returns what was dismissed.
+    pub async fn dismiss_corrections(&self, which: Waiting<'_>, actor: &str) -> Result<Vec<Correction>> {
+        self.settle(which, Action::DismissedCorrection, actor).await
+    }
+
+    async fn settle(&self, which: Waiting<'_>, action: Action, actor: &str) -> Result<Vec<Correction>> {
+        let mut transaction = self.write().await?;
+        let waiting = waiting(&mut transaction, which).await?;
+        for (Correction { study, what, stored, resent, .. }, row) in &waiting {
+            if action == Action::Corrected {
+                apply(&mut transaction, row).await?;
             }
-            audit::in_detail(&mut transaction, actor, Action::Corrected, study, &detail).await?;
+            // The log outlives a deleted patient, so it holds no report. The study keeps both.
+            let detail = match (what, action) {
+                (Correctable::Report, Action::Corrected) => "report, by an addendum".into(),
+                (Correctable::Report, _) => "report".into(),
+                _ => format!("{what} from {stored} to {resent}"),
+            };
+            audit::in_detail(&mut transaction, actor, action, *study, &detail).await?;
+            let forget = sqlx::query("DELETE FROM corrections WHERE study = ? AND what = ?");
+            forget.bind(study).bind(what).execute(&mut *transaction).await?;
         }
         transaction.commit().await?;
-        Ok(differences)
+        Ok(waiting.into_iter().map(|(correction, _)| correction).collect())
     }
 }
 
-fn differing<T: PartialEq + ToString>(what: &'static str, stored: Option<T>, resent: Option<T>) -> Option<Difference> {
-    let resent = resent.filter(|resent| stored.as_ref() != Some(resent))?.to_string();
-    Some(Difference { what, stored: stored.map_or("unknown".into(), |it| it.to_string()), resent })
+impl std::fmt::Display for Correctable {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.pad(&format!("{self:?}").to_lowercase())
+    }
 }
 
-async fn report_difference(
+impl std::fmt::Display for Correction {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Correction { what, stored, resent, .. } = self;
+        write!(formatter, "The archive has the {what} \"{stored}\", and this has \"{resent}\".")
+    }
+}
+
+async fn apply(database: &mut SqliteConnection, Row { study, what, resent, utc_offset, source }: &Row) -> Result<()> {
+    let update = match what {
+        Correctable::Date => "UPDATE studies SET date = ?1, utc_offset = coalesce(?3, utc_offset) WHERE id = ?2",
+        Correctable::Time => "UPDATE studies SET time = ?1, utc_offset = coalesce(?3, utc_offset) WHERE id = ?2",
+        Correctable::Order => "UPDATE studies SET sequence = ?1 WHERE id = ?2",
+        Correctable::Report => {
+            let addendum =
+                Addendum { text: format!("{CORRECTED_REPORT}{resent}"), author: source.clone(), at: Utc::now() };
+            return add_addendum(database, *study, &addendum).await;
+        }
+    };
+    sqlx::query(update).bind(resent).bind(study).bind(utc_offset).execute(database).await?;
+    Ok(())
+}
+
+async fn rows(database: &mut SqliteConnection, Waiting { patient, study, file }: Waiting<'_>) -> Result<Vec<Row>> {
+    let mut sql = QueryBuilder::new("SELECT * FROM corrections WHERE true");
+    if let Some(patient) = patient {
+        sql.push(" AND study IN (SELECT id FROM studies WHERE patient = ").push_bind(patient).push(")");
+    }
+    if let Some(study) = study {
+        sql.push(" AND study = ").push_bind(study);
+    }
+    if let Some(file) = file {
+        sql.push(" AND file = ").push_bind(file);
+    }
+    Ok(sql.push(" ORDER BY study, rowid").build_query_as().fetch_all(database).await?)
+}
+
+/// Leaves out what the study has come to say in the meantime.
+async fn waiting(database: &mut SqliteConnection, which: Waiting<'_>) -> Result<Vec<(Correction, Row)>> {
+    let mut waiting = Vec::new();
+    for row in rows(database, which).await? {
+        let study = study_of(database, row.study).await?;
+        waiting.extend(correction(database, &study, row.what, row.resent.clone()).await?.map(|it| (it, row)));
+    }
+    Ok(waiting)
+}
+
+async fn study_of(database: &mut SqliteConnection, study: StudyId) -> Result<Study> {
+    let query = sqlx::query_as("SELECT * FROM studies WHERE id = ?");
+    query.bind(study).fetch_optional(database).await?.ok_or(Error::NotFound("study"))
+}
+
+/// `None` where the study says the same. A report that was written here is never corrected.
+async fn correction(
     database: &mut SqliteConnection,
-    study: StudyId,
-    resent: Option<&ReportText>,
-) -> Result<Option<Difference>> {
-    let whole = |text: &ReportText| format!("{} {}", text.findings, text.impression).trim().to_owned();
-    let Some(resent) = resent.map(whole) else { return Ok(None) };
+    Study { id, details, .. }: &Study,
+    what: Correctable,
+    resent: String,
+) -> Result<Option<Correction>> {
+    fn or_unknown(value: Option<impl ToString>) -> Option<String> {
+        Some(value.map_or("unknown".into(), |value| value.to_string()))
+    }
+    let stored = match what {
+        Correctable::Date => or_unknown(details.date),
+        Correctable::Time => or_unknown(details.time),
+        Correctable::Order => or_unknown(details.sequence),
+        Correctable::Report => imported_report(database, *id).await?,
+    };
+    let stored = stored.filter(|stored| !same_words(stored, &resent));
+    Ok(stored.map(|stored| Correction { study: *id, study_uid: details.uid.clone(), what, stored, resent }))
+}
+
+/// As it was last corrected.
+async fn imported_report(database: &mut SqliteConnection, study: StudyId) -> Result<Option<String>> {
     let signed = sqlx::query_as("SELECT * FROM signed_reports WHERE study = ? AND stage = 'final' AND imported");
     let Some(SignedReport { content, .. }) = signed.bind(study).fetch_optional(&mut *database).await? else {
         return Ok(None);
     };
     let addenda = sqlx::query_scalar("SELECT text FROM addenda WHERE study = ? ORDER BY id DESC");
     let addenda: Vec<String> = addenda.bind(study).fetch_all(database).await?;
-    let stored = addenda.iter().find_map(|text| Some(text.strip_prefix(CORRECTED_REPORT)?.to_owned()));
-    let stored = stored.unwrap_or_else(|| whole(&content.text));
-    Ok((!same_words(&stored, &resent)).then_some(Difference { what: REPORT, stored, resent }))
+    let corrected = addenda.iter().find_map(|text| Some(text.strip_prefix(CORRECTED_REPORT)?.to_owned()));
+    Ok(corrected.or_else(|| Some(whole(&content.text))))
 }
 
-/// How an addendum begins that stands in for the whole report.
-pub const CORRECTED_REPORT: &str = "The report was corrected at its source, and now reads: ";
-
-fn as_addendum(report: &str) -> String {
-    format!("{CORRECTED_REPORT}{report}")
+pub(crate) fn whole(text: &ReportText) -> String {
+    format!("{} {}", text.findings, text.impression).trim().to_owned()
 }

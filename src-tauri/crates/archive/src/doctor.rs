@@ -19,7 +19,8 @@ pub struct Checkup {
     pub database: Vec<String>,
     pub files: usize,
     pub damaged: Vec<DamagedImage>,
-    /// Stored files that no study names: an import was killed before it could. Importing again adopts them.
+    /// Stored files that no study names: an import was killed before it could, or the database was lost. Importing
+    /// again adopts them.
     pub unused: Vec<PathBuf>,
 }
 
@@ -30,20 +31,33 @@ impl Checkup {
 }
 
 impl Archive {
-    /// Checks the database and hashes every image file. Changes nothing.
-    pub async fn check(&self, progress: impl Fn(usize, usize)) -> Result<Checkup> {
-        let database: Vec<String> = sqlx::query_scalar(
+    /// The stored files that no study names, and whether each still has the bytes that it was imported with.
+    pub async fn unused_files(&self) -> Result<Vec<(PathBuf, bool)>> {
+        let used = sqlx::query_scalar("SELECT DISTINCT file FROM images").fetch_all(&self.pool).await?;
+        let used: HashSet<FileHash> = used.into_iter().collect();
+        let unused = self.store.files().filter(|file| !used.contains(file));
+        let mut unused: Vec<_> = unused.map(|file| (self.store.path(&file), self.store.read(&file).is_ok())).collect();
+        unused.sort();
+        Ok(unused)
+    }
+
+    pub(crate) async fn database_faults(&self) -> Result<Vec<String>> {
+        let query = sqlx::query_scalar(
             "SELECT integrity_check FROM pragma_integrity_check WHERE integrity_check != 'ok'
              UNION ALL
              SELECT 'a row of ' || \"table\" || ' names a missing row of ' || parent FROM pragma_foreign_key_check",
-        )
-        .fetch_all(&self.pool)
-        .await?;
+        );
+        Ok(query.fetch_all(&self.pool).await?)
+    }
+
+    /// Checks the database and hashes every image file. Changes nothing.
+    pub async fn check(&self, progress: impl Fn(usize, usize)) -> Result<Checkup> {
+        let database = self.database_faults().await?;
         if !database.is_empty() {
             return Ok(Checkup { database, ..Checkup::default() });
         }
 
-        let mut unused: HashSet<FileHash> = self.store.files().into_iter().collect();
+        let mut unused: HashSet<FileHash> = self.store.files().collect();
         let files: Vec<FileHash> = sqlx::query_scalar("SELECT DISTINCT file FROM images").fetch_all(&self.pool).await?;
         let mut damaged = Vec::new();
         for (index, file) in files.iter().enumerate() {

@@ -30,23 +30,51 @@ pub enum Error {
     File { path: PathBuf, cause: io::Error },
     #[error("The archive's database failed ({0}). Check that the disk has free space, then run `app doctor`.")]
     Database(sqlx::Error),
-    #[error("The archive's database is damaged. Keep the folder, and restore a backup into a new one (`app restore`).")]
+    #[error(
+        "The archive cannot be written: its disk is full or read-only, or you may not write there. Make free space or \
+         get access, then start Interval again."
+    )]
+    ReadOnly,
+    #[error(
+        "The archive's database is damaged. Keep the folder, and restore a backup into a new one (`app restore`). With no \
+         backup, `app rebuild` imports the DICOM studies again from the stored images, without their reports."
+    )]
     Damaged,
     #[error(
-        "{0:?} holds images, but its database is empty or missing. It was left untouched. Restore a backup into a new \
-         folder (`app restore`), or finish a restore that was cut short. With no backup, `app --data-dir NEW import` of \
-         its `images` folder rebuilds the DICOM studies, without their reports."
+        "{0:?} holds images, but its database is empty or missing. Restore a backup into a new folder (`app restore`), \
+         or finish a restore that was cut short. With no backup, `app rebuild` imports the DICOM studies again from the \
+         stored images, without their reports."
     )]
     LostDatabase(PathBuf),
 }
 
+// SQLite's primary result codes.
+const READ_ONLY: u32 = 8;
+const IO_ERROR: u32 = 10;
+const CORRUPT: u32 = 11;
+const FULL: u32 = 13;
+const CANNOT_OPEN: u32 = 14;
+const NOT_A_DATABASE: u32 = 26;
+
+fn result_code(error: &sqlx::Error) -> Option<u32> {
+    Some(error.as_database_error()?.code()?.parse::<u32>().ok()? & 0xFF)
+}
+
+impl Error {
+    /// A disk that is full or read-only would cause it.
+    pub fn is_about_the_disk(&self) -> bool {
+        match self {
+            Error::Database(error) => matches!(result_code(error), Some(IO_ERROR | FULL | CANNOT_OPEN)),
+            other => matches!(other, Error::File { .. } | Error::ReadOnly),
+        }
+    }
+}
+
 impl From<sqlx::Error> for Error {
     fn from(error: sqlx::Error) -> Self {
-        const CORRUPT: u32 = 11;
-        const NOT_A_DATABASE: u32 = 26;
-        let extended_code = error.as_database_error().and_then(|error| error.code()?.parse::<u32>().ok());
-        match extended_code.map(|code| code & 0xFF) {
+        match result_code(&error) {
             Some(CORRUPT | NOT_A_DATABASE) => Error::Damaged,
+            Some(READ_ONLY) => Error::ReadOnly,
             _ => Error::Database(error),
         }
     }

@@ -82,12 +82,14 @@ async fn find_instance(database: &mut SqliteConnection, new: &NewImage) -> Resul
 async fn add(database: &mut SqliteConnection, new: &NewImage) -> Result<Filed> {
     let (patient, conflict) = patient_of(database, new).await?;
     let study = find_or_add_study(database, patient, &new.study).await?;
-    let files: Vec<FileHash> =
-        sqlx::query_scalar("SELECT file FROM images WHERE study = ?").bind(study).fetch_all(&mut *database).await?;
-    let is_new = !files.contains(new.file.hash());
+    let held = sqlx::query_as(
+        "SELECT EXISTS (SELECT 1 FROM images WHERE study = ?1),
+                NOT EXISTS (SELECT 1 FROM images WHERE study = ?1 AND file = ?2)",
+    );
+    let (has_images, is_new): (bool, bool) = held.bind(study).bind(new.file.hash()).fetch_one(&mut *database).await?;
     let instance_uid = match &new.origin {
         Origin::Dicom { instance_uid } => instance_uid.as_deref(),
-        Origin::Described { .. } if is_new && !files.is_empty() => return Ok(Filed::StudyTaken),
+        Origin::Described { .. } if is_new && has_images => return Ok(Filed::StudyTaken),
         Origin::Described { report, .. } => {
             if let Some(text) = report {
                 reports::import(database, study, text, &new.identity.issuer).await?;
@@ -98,10 +100,13 @@ async fn add(database: &mut SqliteConnection, new: &NewImage) -> Result<Filed> {
     if !is_new {
         return Ok(Filed::Redescribed(study));
     }
+    if has_images {
+        complete_study(database, study, &new.study).await?;
+    }
     sqlx::query(
         "INSERT INTO images (study, file, instance_uid, width, height, view, lateral, modality, body_part, spacing,
-                             pixel_aspect, drawback)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                             pixel_aspect, drawback, turn, series_number, instance_number)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     )
     .bind(study)
     .bind(new.file.hash())
@@ -115,9 +120,36 @@ async fn add(database: &mut SqliteConnection, new: &NewImage) -> Result<Filed> {
     .bind(new.image.spacing.map(sqlx::types::Json))
     .bind(new.image.pixel_aspect)
     .bind(new.image.drawback)
+    .bind(new.image.turn)
+    .bind(new.image.series_number)
+    .bind(new.image.instance_number)
     .execute(database)
     .await?;
     Ok(Filed::Added { study, conflict })
+}
+
+/// Fills in what the study's earlier images left out, so that it does not matter which came first.
+async fn complete_study(database: &mut SqliteConnection, study: StudyId, seen: &StudyDetails) -> Result<()> {
+    sqlx::query(
+        "UPDATE studies SET date = coalesce(date, ?2), time = coalesce(time, iif(coalesce(date = ?2, TRUE), ?3, NULL)),
+             utc_offset = coalesce(utc_offset, iif(coalesce(date = ?2, TRUE) AND coalesce(time = ?3, TRUE), ?4, NULL)),
+             description = coalesce(description, ?5), indication = coalesce(indication, ?6), urgent = urgent OR ?7,
+             accession = coalesce(accession, ?8), accession_search = iif(accession IS NULL, ?9, accession_search),
+             search_text = search_text || iif(accession IS NULL, ?9, '')
+         WHERE id = ?1",
+    )
+    .bind(study)
+    .bind(seen.date)
+    .bind(seen.time)
+    .bind(seen.utc_offset)
+    .bind(&seen.description)
+    .bind(&seen.indication)
+    .bind(seen.urgent)
+    .bind(&seen.accession)
+    .bind(search_text(seen.accession.as_deref().unwrap_or_default()))
+    .execute(database)
+    .await?;
+    Ok(())
 }
 
 async fn find_or_add_study(

@@ -1,9 +1,9 @@
 //! Decides which patient a new image belongs to.
 
-use sqlx::SqliteConnection;
+use sqlx::{QueryBuilder, Sqlite, SqliteConnection};
 
 use crate::worklist::{refresh_search_text, search_text};
-use crate::{Identity, NewImage, Origin, Patient, PatientId, Result};
+use crate::{Archive, Identity, NewImage, Origin, Patient, PatientId, Result};
 
 /// The patient, and whether they were added beside others who have the same ID.
 pub(crate) async fn patient_of(database: &mut SqliteConnection, new: &NewImage) -> Result<(PatientId, bool)> {
@@ -43,7 +43,9 @@ fn owner_but_for_issuer<'a>(owners: &'a [Patient], new: &NewImage) -> Option<&'a
 }
 
 async fn has_other_studies(database: &mut SqliteConnection, patient: PatientId) -> Result<bool> {
-    let query = sqlx::query_scalar("SELECT count(*) > 1 FROM studies WHERE imported_as = ?1 OR patient = ?1");
+    let query = sqlx::query_scalar(
+        "SELECT count(*) > 1 FROM (SELECT 1 FROM studies WHERE imported_as = ?1 OR patient = ?1 LIMIT 2)",
+    );
     Ok(query.bind(patient).fetch_one(database).await?)
 }
 
@@ -93,18 +95,49 @@ async fn find_or_add_patient(
     Ok((patient.id, false))
 }
 
-/// Those with the same ID and issuer whose name and birth date do not rule them out.
+/// Of those with the same ID and issuer whom nothing rules out, enough for [`sole_match`]: any who says just the same, and
+/// two more. Each comes from an index, since thousands of people can share one ID.
 async fn namesakes(database: &mut SqliteConnection, identity: &Identity) -> Result<Vec<Patient>> {
-    let query = sqlx::query_as(
-        "SELECT * FROM patient_records WHERE coalesce(birth_date = ?4, TRUE) AND patient IN (
-             SELECT id FROM patients WHERE identifier = ?1 AND issuer = ?2 AND name_key = ?3
-             UNION ALL SELECT id FROM patients WHERE identifier = ?1 AND issuer = ?2 AND name_key IS NULL
-             UNION ALL SELECT id FROM patients WHERE ?3 IS NULL AND identifier = ?1 AND issuer = ?2)
-         ORDER BY patient",
-    );
-    let query =
-        query.bind(&identity.identifier).bind(&identity.issuer).bind(name_key(identity)).bind(identity.birth_date);
-    Ok(query.fetch_all(database).await?)
+    /// What a patient may have where the file has `value`: the same, or nothing. `None` is anything.
+    fn fitting(value: Option<String>) -> Vec<Option<Option<String>>> {
+        if value.is_some() { vec![Some(value), Some(None)] } else { vec![None] }
+    }
+    let (name, born) = (name_key(identity), identity.birth_date.map(|date| date.to_string()));
+    let mut wanted = vec![(Some(name.clone()), Some(born.clone()), true)];
+    for name in fitting(name) {
+        wanted.extend(fitting(born.clone()).into_iter().map(|born| (name.clone(), born, false)));
+    }
+    let mut sql = QueryBuilder::<Sqlite>::new("SELECT * FROM patient_records WHERE patient IN (SELECT NULL");
+    for (name, born, is_exact) in wanted {
+        sql.push(" UNION ALL SELECT * FROM (SELECT id FROM patients INDEXED BY ");
+        sql.push(if name.is_some() { "patients_by_name" } else { "patients_by_birth_date" });
+        sql.push(" WHERE identifier = ").push_bind(&identity.identifier);
+        sql.push(" AND issuer = ").push_bind(&identity.issuer);
+        for (column, value) in [(" AND name_key IS ", name), (" AND birth_date IS ", born)] {
+            if let Some(value) = value {
+                sql.push(column).push_bind(value);
+            }
+        }
+        sql.push(" AND coalesce(iif(sex IN ('F', 'M'), sex, NULL) ").push(if is_exact { "IS " } else { "= " });
+        sql.push_bind(sex(identity)).push(", TRUE) LIMIT 2)");
+    }
+    Ok(sql.push(") ORDER BY patient").build_query_as().fetch_all(database).await?)
+}
+
+impl Archive {
+    /// For the patients of an earlier release. SQL cannot lower the case of every script.
+    pub(crate) async fn make_name_keys(&self) -> Result<()> {
+        let query = sqlx::query_as("SELECT id, name FROM patients WHERE name IS NOT NULL AND name_key IS NULL");
+        let named: Vec<(PatientId, Option<String>)> = query.fetch_all(&self.pool).await?;
+        if named.is_empty() {
+            return Ok(());
+        }
+        let keys = named.into_iter().map(|(id, name)| (id, name_key(&Identity { name, ..Identity::default() })));
+        let update =
+            sqlx::query("UPDATE patients SET name_key = value ->> 1 FROM json_each(?) WHERE patients.id = value ->> 0");
+        update.bind(sqlx::types::Json(keys.collect::<Vec<_>>())).execute(&self.pool).await?;
+        Ok(())
+    }
 }
 
 fn name_key(identity: &Identity) -> Option<String> {
@@ -172,7 +205,7 @@ async fn complete_patient(database: &mut SqliteConnection, patient: &Patient, se
     let completed = Identity {
         name: known.name.clone().or_else(|| seen.name.clone()),
         birth_date: known.birth_date.or(seen.birth_date),
-        sex: known.sex.clone().or_else(|| seen.sex.clone()),
+        sex: sex(known).or(sex(seen)).or(known.sex.as_deref()).or(seen.sex.as_deref()).map(str::to_owned),
         ..known.clone()
     };
     if completed == *known {

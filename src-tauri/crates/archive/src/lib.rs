@@ -15,7 +15,9 @@ mod error;
 mod filing;
 mod folder;
 mod identity;
+mod images;
 mod issuers;
+mod opening;
 mod outbox;
 mod pacs;
 mod patients;
@@ -23,6 +25,7 @@ mod preferences;
 pub mod records;
 mod reports;
 mod results;
+mod search;
 mod store;
 mod studies;
 mod teaching;
@@ -30,18 +33,18 @@ mod verdicts;
 mod worklist;
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use sqlx::migrate::{MigrateError, Migrator};
-use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
+use sqlx::migrate::Migrator;
 use sqlx::{Sqlite, SqlitePool, Transaction};
 
+pub use arrivals::Expectation;
 pub use backup::{Copied, restore};
-pub use corrections::{CORRECTED_REPORT, Difference, Resent};
+pub use corrections::{CORRECTED_REPORT, Resent, Waiting};
 pub use doctor::{Checkup, DamagedImage};
 pub use error::{Error, Result};
 pub use filing::{Filed, NewImage, Origin};
 pub use identity::could_be_same;
+pub use images::Survey;
 pub use records::*;
 pub use reports::{Receipt, StoredReport};
 pub use results::{ResultKey, ResultKind};
@@ -51,49 +54,18 @@ pub use verdicts::ConfirmedVerdict;
 
 static MIGRATOR: Migrator = sqlx::migrate!("../../../migrations");
 
-/// How long a write waits for another process's write.
-const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
-
 #[derive(Clone)]
 pub struct Archive {
     folder: PathBuf,
     pool: SqlitePool,
     store: Store,
+    /// Why it could be opened only for reading.
+    unwritable: Option<String>,
+    /// Ends the model's hash of every result.
+    arithmetic: &'static str,
 }
 
 impl Archive {
-    /// Opens the archive in `folder`, creating or upgrading it. One of a newer format is refused untouched.
-    pub async fn open(folder: &Path) -> Result<Archive> {
-        folder::claim(folder)?;
-        // sqlx takes no lock while it migrates SQLite, and two processes may start at once.
-        let _lock = folder::lock(folder).await?;
-        let database = folder.join(folder::DATABASE);
-        let is_blank = std::fs::metadata(&database).map_or(true, |file| file.len() == 0);
-        if is_blank && !Store::new(folder).files().is_empty() {
-            return Err(Error::LostDatabase(folder.to_owned()));
-        }
-        folder::create_private_file(&database)?;
-        let options = SqliteConnectOptions::new()
-            .filename(database)
-            .journal_mode(SqliteJournalMode::Wal)
-            .synchronous(SqliteSynchronous::Full)
-            .pragma("secure_delete", "on")
-            .busy_timeout(BUSY_TIMEOUT);
-        let pool = SqlitePoolOptions::new().max_connections(4).test_before_acquire(false).connect_with(options).await?;
-        if let Err(error) = MIGRATOR.run(&pool).await {
-            pool.close().await;
-            return Err(match error {
-                MigrateError::VersionMissing(_) => Error::NewerFormat(folder.to_owned()),
-                MigrateError::Execute(cause) | MigrateError::ExecuteMigration(cause, _) => Error::from(cause),
-                other => Error::from(sqlx::Error::from(other)),
-            });
-        }
-        let archive = Archive { folder: folder.to_owned(), pool, store: Store::new(folder) };
-        archive.store.remove_abandoned_files();
-        archive.remove_discarded_files().await?;
-        Ok(archive)
-    }
-
     /// Folds the write-ahead log into the database file. Skipping this loses nothing.
     pub async fn close(&self) {
         self.pool.close().await;
@@ -103,6 +75,11 @@ impl Archive {
         &self.folder
     }
 
+    /// Why the archive could be opened only for reading, such as a full disk.
+    pub fn unwritable(&self) -> Option<&str> {
+        self.unwritable.as_deref()
+    }
+
     pub fn store(&self) -> &Store {
         &self.store
     }
@@ -110,8 +87,10 @@ impl Archive {
     /// Where installed models are kept, one folder each. A backup includes them.
     pub fn models_folder(&self) -> Result<PathBuf> {
         let models = self.folder.join(folder::MODELS);
-        folder::create_private(&models)?;
-        Ok(models)
+        match folder::create_private(&models) {
+            Err(error) if self.unwritable.is_none() => Err(error),
+            _ => Ok(models),
+        }
     }
 
     /// Grows whenever any process changes what a worklist or a timeline shows.
@@ -125,7 +104,7 @@ impl Archive {
     }
 }
 
-/// Whether `folder` holds an archive already.
+/// Whether `folder` holds an archive already, or what is left of one.
 pub fn exists(folder: &Path) -> bool {
-    folder.join(folder::DATABASE).exists()
+    folder.join(folder::DATABASE).exists() || Store::new(folder).files().next().is_some()
 }

@@ -5,7 +5,7 @@ use std::fs::File;
 use chrono::Utc;
 use sqlx::SqliteConnection;
 
-use crate::{Action, Archive, OutboxEntry, OutboxId, Result, StudyId, audit, folder};
+use crate::{Action, Archive, Attachments, OutboxEntry, OutboxId, Result, StudyId, audit, folder};
 
 impl Archive {
     /// All that wait, then the `sent` latest that have gone.
@@ -21,9 +21,9 @@ impl Archive {
         Ok(query.bind(sent).fetch_all(&self.pool).await?)
     }
 
-    pub async fn queue_report(&self, server: &str, study: StudyId) -> Result<()> {
-        let queue = sqlx::query("REPLACE INTO outbox (server, study) VALUES (?, ?)");
-        queue.bind(server).bind(study).execute(&self.pool).await?;
+    pub async fn queue_report(&self, server: &str, study: StudyId, with: Attachments) -> Result<()> {
+        let queue = sqlx::query("REPLACE INTO outbox (server, study, maps, measurements) VALUES (?, ?, ?, ?)");
+        queue.bind(server).bind(study).bind(with.maps).bind(with.measurements).execute(&self.pool).await?;
         Ok(())
     }
 
@@ -66,9 +66,10 @@ impl Archive {
 /// DICOM study's, for those that take all. In the signature's own transaction, so that no crash can part the two.
 pub(crate) async fn queue_new_version(database: &mut SqliteConnection, study: StudyId) -> Result<()> {
     let queue = sqlx::query(
-        "REPLACE INTO outbox (server, study)
-         SELECT name, ?1 FROM pacs_servers
-         WHERE name IN (SELECT server FROM outbox WHERE study = ?1)
+        "REPLACE INTO outbox (server, study, maps, measurements)
+         SELECT name, ?1, coalesce(maps, FALSE), coalesce(measurements, FALSE)
+         FROM pacs_servers LEFT JOIN outbox ON server = name AND study = ?1
+         WHERE outbox.id IS NOT NULL
             OR send_reports AND EXISTS (SELECT 1 FROM images WHERE study = ?1 AND instance_uid IS NOT NULL)",
     );
     queue.bind(study).execute(database).await?;

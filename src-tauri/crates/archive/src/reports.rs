@@ -4,6 +4,7 @@ use chrono::Utc;
 use sqlx::SqliteConnection;
 use sqlx::types::Json;
 
+use crate::corrections::{CORRECTED_REPORT, whole};
 use crate::{
     Action, Addendum, Archive, Error, ReportContent, ReportText, Result, SignedReport, Stage, Status, StudyId, audit,
     outbox,
@@ -109,16 +110,16 @@ impl Archive {
         let signed = sqlx::query_as("SELECT * FROM signed_reports WHERE study = ? AND stage = 'final'");
         let signed: Option<SignedReport> = signed.bind(study).fetch_optional(&mut *transaction).await?;
         let (new, known) = (&content.text, signed.map(|signed| signed.content.text).unwrap_or_default());
-        if !same_words(&known.findings, &new.findings) || !same_words(&known.impression, &new.impression) {
-            return Ok(Receipt::OtherReport);
-        }
+        let is_same = same_words(&known.findings, &new.findings) && same_words(&known.impression, &new.impression);
         let known = sqlx::query_scalar("SELECT text FROM addenda WHERE study = ?");
         let known: Vec<String> = known.bind(study).fetch_all(&mut *transaction).await?;
+        let as_correction = format!("{CORRECTED_REPORT}{}", whole(new));
+        if !is_same && !known.iter().any(|text| same_words(text, &as_correction)) {
+            return Ok(Receipt::OtherReport);
+        }
         for addendum in addenda.iter().filter(|new| !known.iter().any(|text| same_words(text, &new.text))) {
             add_addendum(&mut transaction, study, addendum).await?;
-            if !is_first {
-                audit::about_study(&mut transaction, source, Action::Addended, study).await?;
-            }
+            audit::about_study(&mut transaction, source, Action::Addended, study).await?;
             receipt = Receipt::Filed;
         }
         transaction.commit().await?;

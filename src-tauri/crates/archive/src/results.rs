@@ -45,7 +45,8 @@ impl Archive {
             "SELECT value FROM results
              WHERE kind = ? AND first_file = ? AND second_file = coalesce(?, '') AND model_hash = ?",
         );
-        let query = query.bind(key.kind).bind(key.first).bind(key.second).bind(key.model_hash);
+        let query =
+            query.bind(key.kind).bind(key.first).bind(key.second).bind([key.model_hash, self.arithmetic].concat());
         Ok(query.fetch_optional(&self.pool).await?.map(|value| value.0))
     }
 
@@ -60,7 +61,7 @@ impl Archive {
         .bind(key.kind)
         .bind(key.first)
         .bind(key.second)
-        .bind(key.model_hash)
+        .bind([key.model_hash, self.arithmetic].concat())
         .bind(Json(value))
         .execute(&self.pool)
         .await?;

@@ -163,10 +163,10 @@ impl Store {
     }
 
     /// Every file in the store, whether or not a row names it.
-    pub(crate) fn files(&self) -> Vec<FileHash> {
+    pub(crate) fn files(&self) -> impl Iterator<Item = FileHash> + use<> {
         let shards = fs::read_dir(self.folder.join(IMAGES)).into_iter().flatten().flatten();
         let files = shards.flat_map(|shard| fs::read_dir(shard.path()).into_iter().flatten().flatten());
-        files.map(|file| FileHash(file.file_name().to_string_lossy().into_owned())).collect()
+        files.map(|file| FileHash(file.file_name().to_string_lossy().into_owned()))
     }
 
     /// Clears what killed imports left behind.
@@ -187,7 +187,7 @@ impl Store {
         self.cache_folder(file).join(hex::encode(&Sha256::digest(key)[..16]))
     }
 
-    fn incoming(&self) -> Result<PathBuf> {
+    pub(crate) fn incoming(&self) -> Result<PathBuf> {
         let incoming = self.folder.join(INCOMING);
         folder::create_private(&incoming)?;
         Ok(incoming)

@@ -2,7 +2,7 @@
 
 use chrono::{DateTime, Utc};
 
-use crate::studies::best_view_first;
+use crate::images::best_view_first;
 use crate::{Action, Archive, ConfirmedVerdict, DraftId, DraftRecord, Image, ReportContent, Result, Study, audit};
 
 /// One moment's view of the patients who have a final report or a reader's verdict.

@@ -1,41 +1,26 @@
-use sqlx::{QueryBuilder, Sqlite, SqliteConnection};
+use sqlx::SqliteConnection;
+use sqlx::types::Json;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-use crate::{Archive, PatientId, Result, StudyId, Worklist, WorklistQuery, WorklistRow};
+use crate::{Archive, PatientId, Result, StudyId, Worklist, WorklistQuery, search};
 
 const DEFAULT_PAGE: u32 = 100;
-/// Keeps pasted text within SQLite's limit on the depth of an expression.
-const MAX_SEARCH_WORDS: usize = 50;
 
 impl Archive {
     pub async fn worklist(&self, query: &WorklistQuery) -> Result<Worklist> {
-        let limit = query.limit.unwrap_or(DEFAULT_PAGE);
-        let mut sql = QueryBuilder::<Sqlite>::new(
-            "SELECT * FROM studies JOIN patient_records USING (patient)
-             WHERE id IN (SELECT id FROM studies INDEXED BY studies_in_worklist_order WHERE true",
+        let (offset, limit) = (query.offset as usize, query.limit.unwrap_or(DEFAULT_PAGE) as usize);
+        let mut snapshot = self.pool.begin().await?;
+        let found = search::first_matches(&mut snapshot, query, offset + limit + 1).await?;
+        let page: Vec<_> = found.iter().skip(offset).take(limit).collect();
+        let rows = sqlx::query_as(
+            "SELECT studies.*, patient_records.* FROM json_each(?) AS page
+             CROSS JOIN studies ON studies.id = page.value CROSS JOIN patient_records USING (patient) ORDER BY page.key",
         );
-        for word in search_text(&query.search).split_whitespace().take(MAX_SEARCH_WORDS) {
-            sql.push(" AND instr(search_text, ").push_bind(word.to_owned()).push(")");
-        }
-        if !query.statuses.is_empty() {
-            let mut statuses = sql.push(" AND status IN (").separated(", ");
-            for status in &query.statuses {
-                statuses.push_bind(*status);
-            }
-            sql.push(")");
-        }
-        for (comparison, date) in [(" AND date >= ", query.from), (" AND date <= ", query.to)] {
-            if let Some(date) = date {
-                sql.push(comparison).push_bind(date);
-            }
-        }
-        let order = " ORDER BY worklist_rank, date DESC, time DESC, id DESC";
-        sql.push(order).push(" LIMIT ").push_bind(i64::from(limit) + 1).push(" OFFSET ").push_bind(query.offset);
-        let mut rows: Vec<WorklistRow> = sql.push(")").push(order).build_query_as().fetch_all(&self.pool).await?;
-        let more = rows.len() > limit as usize;
-        rows.truncate(limit as usize);
-        Ok(Worklist { rows, more })
+        Ok(Worklist {
+            rows: rows.bind(Json(page)).fetch_all(&mut *snapshot).await?,
+            more: found.len() > offset + limit,
+        })
     }
 
     /// The first unread study of the worklist, other than `after`.
@@ -49,7 +34,7 @@ impl Archive {
 
     /// All studies, and the unread ones.
     pub async fn count_studies(&self) -> Result<(u32, u32)> {
-        let query = sqlx::query_as("SELECT count(*), count(*) FILTER (WHERE status = 'unread') FROM studies");
+        let query = sqlx::query_as("SELECT studies, unread FROM totals");
         Ok(query.fetch_one(&self.pool).await?)
     }
 }

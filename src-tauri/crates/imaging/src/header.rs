@@ -3,6 +3,8 @@
 use chrono::{NaiveDate, NaiveTime};
 use serde::{Deserialize, Serialize};
 
+use crate::Orientation;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
     Dicom,
@@ -36,8 +38,7 @@ pub struct Header {
     pub capture: bool,
     /// It holds a detector's raw values, which are not meant to be read (PS3.3 C.8.11.1.1.1).
     pub for_processing: bool,
-    /// Patient Orientation says that a frontal film is not stored as it is usually hung.
-    pub turned: bool,
+    pub orientation: Orientation,
     pub spacing: Option<Spacing>,
     /// A stored pixel's height over its width.
     pub pixel_aspect: f64,
@@ -105,7 +106,7 @@ impl Header {
             view: None,
             capture: false,
             for_processing: false,
-            turned: false,
+            orientation: Orientation::default(),
             spacing: None,
             pixel_aspect: 1.0,
         }

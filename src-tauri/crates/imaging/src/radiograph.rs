@@ -7,7 +7,7 @@ use crate::dicom::DicomFile;
 use crate::display::{Display, Window};
 use crate::file::{format_of, read_file};
 use crate::shutter::Shutter;
-use crate::{Error, Format, Header, plain};
+use crate::{Error, Format, Header, Turn, plain};
 
 /// One decoded 2-D image, with all that is needed to show it.
 #[derive(Debug)]
@@ -19,13 +19,15 @@ pub struct Radiograph {
     pub(crate) shutter: Shutter,
 }
 
-/// Pixels for a viewer that knows only linear windows: tables, polarity and shutters are already applied.
+/// Pixels for a viewer that knows only linear windows: tables, polarity, shutters and the hanging are already applied.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Viewport {
     pub width: u32,
     pub height: u32,
-    /// The stored grid, row by row; higher is brighter. `Header::pixel_aspect` is left to the viewer.
+    /// The stored pixels in the usual hanging, row by row; higher is brighter.
     pub values: Vec<u16>,
+    /// A value's height over its width, which is left to the viewer.
+    pub pixel_aspect: f64,
     /// The file's presets, never empty. The first is the default and gives what `Radiograph::render` gives.
     pub windows: Vec<Window>,
 }
@@ -60,6 +62,16 @@ pub fn inspect(bytes: &[u8]) -> Result<Header, Error> {
     }
 }
 
+/// Touches no pixel. `None` for a PNG or JPEG.
+pub fn dicom_header(bytes: &[u8]) -> Result<Option<Header>, Error> {
+    (format_of(bytes)? == Format::Dicom).then(|| DicomFile::parse(bytes)?.header()).transpose()
+}
+
+/// What hangs a file's stored grid. A file that cannot be read is reported by whoever decodes it.
+pub fn turn_of(bytes: &[u8]) -> Turn {
+    dicom_header(bytes).ok().flatten().map_or(Turn::NONE, |header| header.orientation.turn)
+}
+
 impl Radiograph {
     pub fn open(path: &Path) -> Result<Self, Error> {
         Self::from_bytes(&read_file(path)?)
@@ -87,13 +99,11 @@ impl Radiograph {
         GrayImage::from_raw(self.header.width, self.header.height, greys).expect("decoders give one level a pixel")
     }
 
-    /// The default display with shutters closed and pixels made square: what the models and alignment get.
+    /// The default display with shutters closed, in the usual hanging and with square pixels: what the models and alignment get.
     pub fn picture(&self) -> GrayImage {
-        let mut picture = self.render();
-        let (width, height) = picture.dimensions();
-        self.shutter.close(&mut picture, width as usize);
+        let (width, height, greys, aspect) = self.hang(self.render().into_raw());
+        let picture = GrayImage::from_raw(width, height, greys).expect("no pixel is lost");
         // The finer axis shrinks, so that no aspect can take a picture past the pixel limit.
-        let aspect = self.header.pixel_aspect;
         let square = (scaled(width, aspect.recip().min(1.0)), scaled(height, aspect.min(1.0)));
         if square == (width, height) {
             return picture;
@@ -117,9 +127,16 @@ impl Radiograph {
     /// The values that a preset with this `Window::curve` applies to. An unknown curve gives the default one.
     pub fn for_viewport_with(&self, curve: usize) -> Viewport {
         let (table, windows) = self.display.viewport(&self.levels, curve);
-        let mut values = self.look_up(&table);
-        self.shutter.close(&mut values, self.header.width as usize);
-        Viewport { width: self.header.width, height: self.header.height, values, windows }
+        let (width, height, values, pixel_aspect) = self.hang(self.look_up(&table));
+        Viewport { width, height, values, pixel_aspect, windows }
+    }
+
+    /// Closes the shutters on the stored grid and turns it. Returns its width, height, values and pixel aspect.
+    fn hang<T: Copy + Default>(&self, mut values: Vec<T>) -> (u32, u32, Vec<T>, f64) {
+        let (Header { width, height, pixel_aspect, .. }, turn) = (&self.header, self.header.orientation.turn);
+        self.shutter.close(&mut values, *width as usize);
+        let [hung_width, hung_height] = turn.pair([*width, *height]);
+        (hung_width, hung_height, turn.grid(values, *width as usize), turn.aspect(*pixel_aspect))
     }
 
     fn look_up<T: Copy>(&self, table: &[T]) -> Vec<T> {

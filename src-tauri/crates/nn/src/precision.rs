@@ -21,6 +21,14 @@ impl Precision {
         if IS_FULL.load(Ordering::Relaxed) { Self::Full } else { Self::Reduced }
     }
 
+    /// Ends the name of whatever is cached, so that nothing that was computed roughly is served as exact.
+    pub fn cache_suffix(self) -> &'static str {
+        match self {
+            Self::Reduced => "",
+            Self::Full => "-full",
+        }
+    }
+
     /// Call it before any model is loaded.
     pub fn apply(self) {
         IS_FULL.store(self == Self::Full, Ordering::Relaxed);

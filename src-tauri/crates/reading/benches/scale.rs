@@ -1,6 +1,6 @@
 //! Import speed, and the worklist on a large archive.
 //!
-//! `cargo bench --bench scale -p reading -- [FILES [STUDIES]]`. Needs 45 MB of temporary space a file.
+//! `cargo test --workspace --bench scale -- [FILES [STUDIES]]`. Needs 45 MB of temporary space a file, and 1 kB a study.
 
 use std::fs::{self, File};
 use std::io::Write;
@@ -18,13 +18,15 @@ use tempfile::TempDir;
 
 const SIZE: [u16; 2] = [2500, 3000];
 const LONG_TIMELINE: u32 = 200;
+const MARKED: usize = 500;
+const SYLLABLES: &str = "bakolumiratenosedivahupegowazifechyjoxunelisam";
 const REPEATS: usize = 15;
 
 #[tokio::main]
 async fn main() {
     let mut numbers = std::env::args().skip(1).filter_map(|argument| argument.parse::<u32>().ok());
-    let (files, studies) = (numbers.next().unwrap_or(200), numbers.next().unwrap_or(100_000));
-    for files in [files.div_ceil(10), files] {
+    let (files, studies) = (numbers.next().unwrap_or(200), numbers.next().unwrap_or(1_000_000));
+    for files in [files.div_ceil(10), files].into_iter().filter(|&files| files > 0) {
         import(files).await;
     }
     query(studies).await;
@@ -97,40 +99,75 @@ fn peak_memory() -> Option<String> {
 }
 
 /// The rows are written directly: four studies a patient, one in ten unread, and the first patient's timeline long.
+/// Names are of syllables, so that some words are common and some rare.
+async fn fill(root: &Path, studies: u32) {
+    let options = sqlx::sqlite::SqliteConnectOptions::new().filename(root.join("data/archive.sqlite3"));
+    let mut database = sqlx::SqliteConnection::connect_with(&options).await.unwrap();
+    let filling = sqlx::query(
+        "PRAGMA cache_size = -500000;
+         WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n <= ?1 / 4),
+         names AS (SELECT n, substr(?3, n * 7 % 23 * 2 + 1, 2) || substr(?3, n * 11 % 19 * 2 + 1, 2)
+                             || substr(?3, n * 13 % 17 * 2 + 1, 2) || ' synthetic' AS name FROM numbers)
+         INSERT INTO patients (issuer, identifier, name, name_key, synthetic, search_text)
+         SELECT '', printf('%08d', n), name, name, true, name || printf(' %08d', n) FROM names;
+
+         WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < ?1),
+         visits AS (SELECT n, date('2015-01-01', (n * 3650 / ?1) || ' days') AS day, time(n * 7919 % 86400, 'unixepoch') AS clock,
+                           iif(n % (?1 / ?2) = 0, 1, n * 104729 % (?1 / 4) + 2) AS person FROM numbers)
+         INSERT INTO studies (id, patient, imported_as, uid, date, time, urgent, status, accession_search, search_text)
+         SELECT n, id, id, '2.25.' || n, day, clock, false, iif(n % 10 = 3, 'unread', 'final'), 'acc' || n,
+                search_text || ' acc' || n
+         FROM visits JOIN patients ON id = person ORDER BY n % 10 != 3, day DESC, clock DESC;
+
+         INSERT INTO images (study, file, width, height, lateral, pixel_aspect, turn)
+         SELECT id, printf('%064x', id), 2500, 3000, false, 1, 0 FROM studies",
+    );
+    filling.bind(studies).bind(LONG_TIMELINE).bind(SYLLABLES).execute(&mut database).await.unwrap();
+    database.close().await.unwrap();
+}
+
 async fn query(studies: u32) {
     let root = TempDir::new().unwrap();
     let workstation = open(root.path()).await;
-    let options = sqlx::sqlite::SqliteConnectOptions::new().filename(root.path().join("data/archive.sqlite3"));
-    let mut database = sqlx::SqliteConnection::connect_with(&options).await.unwrap();
-    let filling = sqlx::query(
-        "WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n <= ?1 / 4)
-         INSERT INTO patients (issuer, identifier, name, synthetic, search_text)
-         SELECT '', 1000000 + n, 'Synthetic^Case' || n, true, 'synthetic case' || n || ' ' || (1000000 + n) FROM numbers;
-
-         WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < ?1)
-         INSERT INTO studies (patient, imported_as, uid, date, urgent, status, accession_search, search_text)
-         SELECT id, id, '2.25.' || n, date('2015-01-01', n * 7919 % 3650 || ' days'), n % 1000 = 0,
-                iif(n % 10, 'final', 'unread'), 'acc' || n, search_text || ' acc' || n
-         FROM numbers JOIN patients ON id = iif(n <= ?2, 1, n / 4 + 1);
-
-         INSERT INTO images (study, file, width, height, lateral, pixel_aspect)
-         SELECT id, printf('%064x', id), 2500, 3000, false, 1 FROM studies",
-    );
-    filling.bind(studies).bind(LONG_TIMELINE).execute(&mut database).await.unwrap();
+    fill(root.path(), studies).await;
+    // One at a time, as in use, which leaves the index in pieces.
+    let start = Instant::now();
+    for study in (3..studies).step_by(10).rev().take(MARKED) {
+        workstation.patients.set_urgent(StudyId(study.into()), true).await.unwrap();
+    }
+    let megabytes = fs::metadata(root.path().join("data/archive.sqlite3")).unwrap().len() >> 20;
+    println!("{studies} studies take {megabytes} MB; marking one urgent takes {:.1?}", start.elapsed() / MARKED as u32);
 
     let search = |search: &str| WorklistQuery { search: search.into(), ..WorklistQuery::default() };
+    let (from, to) = ("2015-03-01".parse().ok(), "2015-03-07".parse().ok());
     for (name, query) in [
         ("worklist", search("")),
+        ("worklist, tenth page", WorklistQuery { offset: 900, ..search("") }),
         ("search that matches all", search("synthetic")),
-        ("search for one patient", search("case123 1000123")),
+        ("search for a name", search("bakolu")),
+        ("search for an ID", search("00000123")),
+        ("search for an accession number", search("acc12345")),
+        ("search for one letter", search("k")),
+        ("search for two short words", search("ba ko")),
+        ("search for two letters that match none", search("zq")),
         ("search that matches none", search("nobody")),
-        ("filter that matches none", WorklistQuery { statuses: vec![Status::Addended], ..search("") }),
+        ("search for two common words that never meet", search("bakolu mirate")),
+        ("status that matches none", WorklistQuery { statuses: vec![Status::Addended], ..search("synthetic") }),
+        ("one week, ten years ago", WorklistQuery { from, to, ..search("") }),
     ] {
-        report(studies, name, async || drop(workstation.patients.worklist(&query).await.unwrap())).await;
+        let rows = workstation.patients.worklist(&query).await.unwrap().rows.len();
+        let name = format!("{name} ({rows} rows)");
+        report(studies, &name, async || drop(workstation.patients.worklist(&query).await.unwrap())).await;
     }
-    let timeline =
-        async || assert_eq!(workstation.viewer.hanging(StudyId(1)).await.unwrap().timeline.len() as u32, LONG_TIMELINE);
-    report(studies, &format!("timeline of {LONG_TIMELINE}"), timeline).await;
+    report(studies, "status bar", async || drop(workstation.activity.overview().await.unwrap())).await;
+    for (study, count) in [(StudyId(studies.into()), LONG_TIMELINE), (StudyId(1), 4)] {
+        let open = async || {
+            assert_eq!(workstation.viewer.hanging(study).await.unwrap().timeline.len() as u32, count);
+            workstation.viewer.note_viewed(study).await.unwrap();
+            workstation.reports.report(study).await.unwrap();
+        };
+        report(studies, &format!("opening a patient with {count} studies"), open).await;
+    }
 }
 
 async fn report(studies: u32, name: &str, work: impl AsyncFn()) {

@@ -50,6 +50,8 @@ impl Activity {
             unread,
             device,
             jobs: self.worker.jobs(),
+            corrected_studies: self.archive.count_corrections().await?,
+            unwritable: self.archive.unwritable().map(str::to_owned),
         })
     }
 }

@@ -56,11 +56,12 @@ impl Error {
             | Error::Invalid(_)
             | Error::Export(_)
             | Error::AmbiguousStudy { .. } => ErrorCode::Invalid,
+            Error::Archive(Stored::LostDatabase(_) | Stored::Damaged) => ErrorCode::LostDatabase,
             Error::Archive(_) | Error::File { .. } => ErrorCode::Storage,
             Error::Refused(_) => ErrorCode::Refused,
             Error::DifferentPatients => ErrorCode::DifferentPatients,
             Error::Model(_) | Error::UnusableModel(_) => ErrorCode::ModelUnavailable,
-            Error::Cancelled => ErrorCode::Cancelled,
+            Error::Cancelled | Error::Pacs(exchange::pacs::Error::Cancelled) => ErrorCode::Cancelled,
             Error::ReaderUnnamed => ErrorCode::ReaderUnnamed,
             Error::ChecksFailed(_) => ErrorCode::ChecksFailed,
             Error::DamagedImage(_) => ErrorCode::DamagedImage,

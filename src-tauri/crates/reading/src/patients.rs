@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use archive::Archive;
+use archive::{Archive, Waiting};
 
 use crate::activity::Announcer;
 use crate::inference::Worker;
 use crate::learning::Trainer;
 use crate::reader::Reader;
 use crate::timeline::oldest_first;
-use crate::{Error, Identity, Patient, PatientId, Result, StudyId, Worklist, WorklistQuery, WorklistRow};
+use crate::{Correction, Error, Identity, Patient, PatientId, Result, StudyId, Worklist, WorklistQuery, WorklistRow};
 
 /// Marks the archive's own key, as in `@12`, which tells studies of the same name apart.
 const KEY_PREFIX: char = '@';
@@ -75,6 +75,22 @@ impl Patients {
                 Err(Error::AmbiguousStudy { name: name.to_owned(), choices: several.iter().map(choice).collect() })
             }
         }
+    }
+
+    /// What studies were sent again with: all of them, or one.
+    pub async fn corrections(&self, study: Option<StudyId>) -> Result<Vec<Correction>> {
+        Ok(self.archive.corrections(Waiting { study, ..Waiting::default() }).await?)
+    }
+
+    /// Takes or dismisses the study's corrections, and returns them.
+    pub async fn settle_corrections(&self, study: StudyId, take: bool) -> Result<Vec<Correction>> {
+        let (which, reader) = (Waiting { study: Some(study), ..Waiting::default() }, self.reader.name().await?);
+        let settled = match take {
+            true => self.archive.take_corrections(which, &reader).await?,
+            false => self.archive.dismiss_corrections(which, &reader).await?,
+        };
+        self.announcer.announce_changes().await;
+        Ok(settled)
     }
 
     /// Drafts made before turn stale if this changes their history or their patient.

@@ -16,6 +16,11 @@ pub fn default_data_folder() -> Result<PathBuf> {
     if let Some(chosen) = chosen_folder_file().ok().and_then(|file| fs::read_to_string(file).ok()) {
         return Ok(chosen.trim_end_matches(['\r', '\n']).into());
     }
+    usual_data_folder()
+}
+
+/// The platform's, whatever the window has chosen.
+pub fn usual_data_folder() -> Result<PathBuf> {
     Ok(dirs::data_local_dir().ok_or_else(no_home)?.join(APPLICATION))
 }
 

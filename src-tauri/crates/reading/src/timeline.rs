@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use archive::Archive;
 use chrono::{NaiveDateTime, TimeDelta};
 
+use crate::import::resurvey;
 use crate::inference::header_refusal;
 use crate::{Image, Patient, Result, Study, StudyId, TimelineEntry};
 
@@ -18,6 +19,14 @@ pub(crate) struct Timeline {
 impl Timeline {
     /// The timeline of the patient that `study` belongs to.
     pub async fn of(archive: &Archive, study: StudyId) -> Result<Timeline> {
+        let timeline = Timeline::as_stored(archive, study).await?;
+        let is_old = |image: &&Image| image.details.turn.is_none();
+        let old: Vec<_> = timeline.entries.iter().flat_map(|entry| &entry.images).filter(is_old).cloned().collect();
+        if resurvey(archive, &old).await? { Timeline::as_stored(archive, study).await } else { Ok(timeline) }
+    }
+
+    /// What an earlier release said of its images may be out of date.
+    pub async fn as_stored(archive: &Archive, study: StudyId) -> Result<Timeline> {
         let patient = archive.patient(archive.study(study).await?.patient).await?;
         let (studies, images) = archive.studies_of(patient.id).await?;
         let mut images_by_study = HashMap::<_, Vec<_>>::new();
@@ -105,12 +114,17 @@ pub(crate) fn oldest_first<T>(mut items: Vec<T>, study: impl Fn(&T) -> &Study) -
         let own = (details.date, details.date.and(details.time));
         (at.map_or(own, |at| (Some(at.date()), Some(at.time()))), details.sequence, *id)
     });
-    let (ordered_only, mut placed): (Vec<T>, Vec<T>) = items
+    let (ordered_only, others): (Vec<T>, Vec<T>) = items
         .into_iter()
         .partition(|item| study(item).details.date.is_none() && study(item).details.sequence.is_some());
+    // Their orders ascend, so each one's place is no earlier than the last one's.
+    let (mut placed, mut others) = (Vec::new(), others.into_iter().peekable());
     for item in ordered_only {
-        let follower = placed.iter().position(|other| order(study(&item), study(other)) == Some(Ordering::Less));
-        placed.insert(follower.unwrap_or(placed.len()), item);
+        while let Some(other) = others.next_if(|other| order(study(&item), study(other)) != Some(Ordering::Less)) {
+            placed.push(other);
+        }
+        placed.push(item);
     }
+    placed.extend(others);
     placed
 }

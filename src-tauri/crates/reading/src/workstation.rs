@@ -8,8 +8,8 @@ use crate::inference::Worker;
 use crate::learning::Trainer;
 use crate::reader::Reader;
 use crate::{
-    Activity, Exporter, Importer, Inference, Learning, Models, Pacs, Patients, Preferences, Reports, Result, Viewer,
-    default_data_folder,
+    Activity, Error, Exporter, ImportSummary, Importer, Inference, Learning, Models, Pacs, Patients, Preferences,
+    Reports, Result, Settings, Viewer, default_data_folder,
 };
 
 /// Each overrides a setting for one run.
@@ -18,6 +18,12 @@ pub struct Options {
     pub data_folder: Option<PathBuf>,
     pub device: Option<nn::DeviceChoice>,
     pub reader: Option<String>,
+}
+
+impl Options {
+    pub fn folder(&self) -> Result<PathBuf> {
+        self.data_folder.clone().map_or_else(default_data_folder, Ok)
+    }
 }
 
 /// The use cases over one archive and one model worker. Clones share both.
@@ -40,7 +46,25 @@ pub struct Workstation {
 impl Workstation {
     /// Loads no model: that waits for the first request that no cache can answer.
     pub async fn open(options: Options) -> Result<Workstation> {
-        let archive = Archive::open(&options.data_folder.map_or_else(default_data_folder, Ok)?).await?;
+        Workstation::over(Archive::open(&options.folder()?).await?, options).await
+    }
+
+    /// Opens an archive whose database may be lost or damaged, and imports every stored file that it does not name.
+    /// `follow` is handed the events first.
+    pub async fn rebuild(options: Options, follow: impl FnOnce(&Activity)) -> Result<(Workstation, ImportSummary)> {
+        let folder = options.folder()?;
+        if !archive::exists(&folder) {
+            return Err(Error::Invalid(format!("{folder:?} holds no archive to rebuild. Check --data-dir.")));
+        }
+        let actor = options.reader.clone().unwrap_or_else(|| Settings::default().reader);
+        let workstation = Workstation::over(Archive::open_to_rebuild(&folder, &actor).await?, options).await?;
+        follow(&workstation.activity);
+        let summary = workstation.importer.adopt_unused_files().await?;
+        Ok((workstation, summary))
+    }
+
+    async fn over(archive: Archive, options: Options) -> Result<Workstation> {
+        let archive = archive.computing_in(nn::Precision::current().cache_suffix());
         let device = match options.device {
             Some(device) => device,
             None => archive.settings().await?.device.parse().unwrap_or_default(),
@@ -61,7 +85,7 @@ impl Workstation {
             patients: Patients::new(&archive, &reader, &announcer, &worker, &trainer),
             preferences: Preferences::new(&archive, &reader, &models, &worker),
             reports: Reports::new(&archive, &reader, &announcer, &inference),
-            viewer: Viewer::new(&archive, &reader, &inference),
+            viewer: Viewer::new(&archive, &reader, &announcer, &inference),
             exporter,
             importer,
             inference,

@@ -7,6 +7,7 @@ use chrono::Datelike;
 use dataset::{
     DataSet, Finding, Observed, Pair, Progression, Projection, Region, Report, Split, Study, compose_report,
 };
+use imaging::Turn;
 use plan::Reported;
 
 use crate::method::Subset;
@@ -40,7 +41,10 @@ pub struct Case {
     pub findings: Option<Vec<Finding>>,
     /// The same of lung opacity, which takes in two of those and more.
     opacity: Option<bool>,
+    /// On the picture as it hangs.
     pub boxes: Vec<Region>,
+    /// Takes boxes and masks, which are drawn on the stored grid, to the picture.
+    pub turn: Turn,
 }
 
 /// Two cases, and the rows of `pairs.csv` about them.
@@ -70,6 +74,9 @@ impl Corpus {
             for study in timeline.into_iter().filter(|study| is_frontal(study)) {
                 let mut report = Report { findings: study.findings.clone(), impression: study.impression.clone() };
                 let boxes = boxes.remove(study.study_id.as_str()).unwrap_or_default();
+                let drawn_on = (!boxes.is_empty() || study.mask.is_some()).then(|| imaging::read_file(&study.image));
+                let turn = drawn_on.and_then(Result::ok).map_or(Turn::NONE, |bytes| imaging::turn_of(&bytes));
+                let boxes: Vec<_> = boxes.into_iter().map(|region| turned(region, turn)).collect();
                 let labelled = (!study.labels.is_empty()).then(|| study.observed(&boxes));
                 if let Some(observed) = labelled.as_ref().filter(|_| report == Report::default()) {
                     report = compose_report(observed, before.as_deref());
@@ -100,6 +107,7 @@ impl Corpus {
                     findings,
                     opacity,
                     boxes,
+                    turn,
                 });
             }
             source.patients.extend((self.cases.len() > first).then_some(first..self.cases.len()));
@@ -230,4 +238,14 @@ fn paragraphs(report: &Report) -> String {
 
 fn is_frontal(study: &Study) -> bool {
     study.view.as_deref().and_then(Projection::of) != Some(Projection::Lateral)
+}
+
+fn turned(region: Region, turn: Turn) -> Region {
+    if turn == Turn::NONE {
+        return region;
+    }
+    let corners = [[region.x, region.y], [region.x + region.width, region.y + region.height]];
+    let [[x, y], [far_x, far_y]] = corners.map(|corner| turn.position(corner));
+    let [width, height] = turn.pair([region.width, region.height]);
+    Region { x: x.min(far_x), y: y.min(far_y), width, height, ..region }
 }

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use dataset::Split;
 use image::GrayImage;
 use imaging::Radiograph;
-use nn::{EncoderConfig, Features, ImageEncoder, Jitter, Tensors};
+use nn::{EncoderConfig, Features, ImageEncoder, Jitter, Precision, Tensors};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
@@ -49,6 +49,8 @@ pub struct FeatureCache {
 struct Image {
     path: PathBuf,
     hash: FileHash,
+    /// Features of its stored grid, which an earlier release cached, do not serve it.
+    is_turned: bool,
     views: usize,
 }
 
@@ -66,13 +68,14 @@ impl FeatureCache {
         let hashed = wanted.par_iter().map(|&(case, views)| {
             let path = corpus.cases[case].study.image.clone();
             let bytes = imaging::read_file(&path).map_err(image_error(&path))?;
-            Ok((case, Image { path, hash: Sha256::digest(bytes).into(), views }))
+            let is_turned = imaging::turn_of(&bytes) != imaging::Turn::NONE;
+            Ok((case, Image { path, hash: Sha256::digest(bytes).into(), is_turned, views }))
         });
         let load =
             || ImageEncoder::load(config, tensors, place.device, &|done, total| place.monitor.download(done, total));
         let cache = Self {
             images: hashed.collect::<Result<_>>()?,
-            folder: place.feature_cache.join(config.key()),
+            folder: place.feature_cache.join(config.key() + Precision::current().cache_suffix()),
             trained: config.trained.then(load).transpose()?,
             batch: match config.image_size {
                 // On the CPU small batches stay in its caches. A GPU wants large ones, if their attention fits.
@@ -225,7 +228,8 @@ impl FeatureCache {
     }
 
     fn path(&self, view: View) -> PathBuf {
-        self.folder.join(format!("{}-{}", hex::encode(self.images[&view.case].hash), view.number))
+        let Image { hash, is_turned, .. } = &self.images[&view.case];
+        self.folder.join(format!("{}-{}{}", hex::encode(hash), view.number, if *is_turned { "-hung" } else { "" }))
     }
 }
 

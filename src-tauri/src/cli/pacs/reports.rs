@@ -1,5 +1,5 @@
 use anyhow::{Result, bail};
-use reading::{OutboxEntry, Workstation};
+use reading::{Attachments, OutboxEntry, Workstation};
 
 use crate::cli::output::{Format, PartlyFailed, count, table};
 
@@ -7,10 +7,16 @@ use crate::cli::output::{Format, PartlyFailed, count, table};
 ///
 /// If it cannot go now, it waits in the outbox. Later versions of the report follow it.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  app pacs send ward 1.2.3")]
+#[command(after_help = "Examples:\n  app pacs send ward 1.2.3\n  app pacs send ward 1.2.3 --maps --measurements")]
 pub struct Send {
     server: String,
     study: String,
+    /// Also send the maps of what has changed since the latest prior, as images
+    #[arg(long)]
+    maps: bool,
+    /// Also send each image that was measured on, with its marks
+    #[arg(long)]
+    measurements: bool,
 }
 
 /// List the reports that wait, and the latest that have gone
@@ -25,7 +31,8 @@ pub struct Outbox {
 impl Send {
     pub async fn run(self, workstation: &Workstation, format: Format) -> Result<()> {
         let study = workstation.patients.find_study(&self.study).await?;
-        print_tried(&workstation.pacs.send_report(&self.server, study).await?, format)
+        let with = Attachments { maps: self.maps, measurements: self.measurements };
+        print_tried(&workstation.pacs.send_report(&self.server, study, with).await?, format)
     }
 }
 

@@ -9,6 +9,7 @@ use crate::cli::output::{Format, note, table, word};
 /// Add a server, or replace the one of this name
 ///
 /// A password or token is asked for, or read from standard input. It is never an argument, which others could see.
+/// It is kept in the system's key store, or where there is none, in a file.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  app pacs add ward ORTHANC@pacs.example.org:4242 --send-reports\n  \
                         app pacs add web https://pacs.example.org/dicom-web --user reader --certificate ca.pem\n  \
@@ -56,10 +57,8 @@ impl Add {
             timeout_seconds: self.timeout,
             send_reports: self.send_reports,
         };
-        let has_secret = credentials.is_some();
-        workstation.pacs.save_server(server, credentials).await?;
-        if has_secret {
-            note("Warning: the password or token is stored unencrypted, in a file that only your account can read.");
+        if let Some(warning) = workstation.pacs.save_server(server, credentials).await? {
+            note(format!("Warning: {warning}"));
         }
         list(workstation, format).await
     }

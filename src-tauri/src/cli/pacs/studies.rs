@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use crate::cli::import::iso_date;
 use crate::cli::output::{Format, PartlyFailed, count, table, word};
+use crate::cli::progress::{is_interrupted, on_ctrl_c};
 
 /// List a server's studies, newest first
 #[derive(clap::Args)]
@@ -34,7 +35,7 @@ pub struct Search {
 
 /// Copy studies from a server into the archive
 ///
-/// Fetching a study again adds only what is missing.
+/// Fetching a study again adds only what is missing. Ctrl-C cancels, and keeps what has come.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  app pacs fetch ward 1.2.3 --priors")]
 pub struct Fetch {
@@ -132,8 +133,13 @@ fn cells(listed: &Listed) -> [String; 8] {
 
 impl Fetch {
     pub async fn run(self, workstation: &Workstation, format: Format) -> Result<()> {
+        cancel_on_ctrl_c(workstation)?;
         let mut all = reading::Priors::default();
         for uid in &self.studies {
+            if is_interrupted() {
+                print(&all, format)?;
+                bail!(PartlyFailed(format!("Cancelled before {uid}.")));
+            }
             let fetched = workstation.pacs.fetch_study(&self.server, uid).await?;
             let study = fetched.study.filter(|_| self.priors && fetched.state == FetchState::Complete);
             all.fetched.push(fetched);
@@ -157,8 +163,14 @@ impl Fetch {
 impl Priors {
     pub async fn run(self, workstation: &Workstation, format: Format) -> Result<()> {
         let study = workstation.patients.find_study(&self.study).await?;
+        cancel_on_ctrl_c(workstation)?;
         print(&workstation.pacs.fetch_priors(&self.server, study, self.count).await?, format)
     }
+}
+
+fn cancel_on_ctrl_c(workstation: &Workstation) -> Result<()> {
+    let pacs = workstation.pacs.clone();
+    Ok(on_ctrl_c(move || pacs.cancel_fetch(None))?)
 }
 
 fn print(all: &reading::Priors, format: Format) -> Result<()> {
@@ -177,7 +189,9 @@ fn print(all: &reading::Priors, format: Format) -> Result<()> {
     }
 }
 
-fn describe(Fetched { study_uid, state, imported, problem, .. }: &Fetched) -> String {
+fn describe(Fetched { study_uid, state, imported, problem, corrections, .. }: &Fetched) -> String {
     let line = format!("{study_uid}: {}, {}.", word(state), count(*imported as usize, "new image"));
-    problem.iter().fold(line, |line, problem| format!("{line} {problem}")) + "\n"
+    let remedy = (!corrections.is_empty()).then(|| "`app corrections` takes or dismisses what differs.".to_owned());
+    let remarks = problem.iter().cloned().chain(corrections.iter().map(ToString::to_string)).chain(remedy);
+    remarks.fold(line, |line, remark| format!("{line} {remark}")) + "\n"
 }

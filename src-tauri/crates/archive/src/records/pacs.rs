@@ -77,4 +77,16 @@ pub struct OutboxEntry {
     pub tried_at: Option<DateTime<Utc>>,
     /// Why the last attempt failed.
     pub problem: Option<String>,
+    #[serde(flatten)]
+    #[sqlx(flatten)]
+    pub attachments: Attachments,
+}
+
+/// What goes to a server beside a report.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, TS, sqlx::FromRow)]
+pub struct Attachments {
+    /// The maps of what has changed since the latest prior.
+    pub maps: bool,
+    /// Each image that was measured on, with its marks.
+    pub measurements: bool,
 }

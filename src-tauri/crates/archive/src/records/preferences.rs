@@ -53,6 +53,9 @@ pub enum Action {
     Deleted,
     BackedUp,
     Corrected,
+    DismissedCorrection,
+    ChoseImage,
+    Rebuilt,
 }
 
 /// Holds IDs and no names, since it outlives a deleted patient.
@@ -63,6 +66,6 @@ pub struct AuditEntry {
     pub action: Action,
     pub patient_identifier: Option<String>,
     pub study_uid: Option<String>,
-    /// What a correction changed.
+    /// What a correction changed, or which image was chosen.
     pub detail: Option<String>,
 }

@@ -97,6 +97,7 @@ pub struct Spacing {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, TS, sqlx::FromRow)]
 pub struct ImageDetails {
+    /// Of the picture as it hangs, as are the spacing and the pixel aspect.
     pub width: u32,
     pub height: u32,
     /// In capitals, as DICOM's View Position: `PA`, `AP`, `LL` and so on.
@@ -107,20 +108,27 @@ pub struct ImageDetails {
     /// `None` when lengths can be given in pixels only.
     #[sqlx(json(nullable))]
     pub spacing: Option<Spacing>,
-    /// A stored pixel's height over its width.
+    /// A pixel's height over its width.
     pub pixel_aspect: f64,
     #[serde(skip)]
     pub drawback: Option<Drawback>,
+    /// What takes the stored grid to the usual hanging; 0 is nothing. `None` until [`crate::Archive::resurvey`] has been
+    /// told of an image that an earlier release imported.
+    #[serde(skip)]
+    pub turn: Option<u8>,
+    #[serde(skip)]
+    pub series_number: Option<i32>,
+    #[serde(skip)]
+    pub instance_number: Option<i32>,
 }
 
 /// Why an image should not be the one that its study is read on, if the study has another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, sqlx::Type)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, sqlx::Type)]
+#[serde(rename_all = "snake_case")]
 #[sqlx(rename_all = "snake_case")]
 pub enum Drawback {
     /// A Secondary Capture, such as a dose page.
     Capture,
-    /// It is stored mirrored or rotated.
-    Turned,
     /// A detector's raw values.
     Unprocessed,
     /// A rejection note names it.
@@ -146,6 +154,10 @@ pub struct Image {
     /// `None` until a model has looked.
     #[serde(skip)]
     pub seen_view: Option<SeenView>,
+    #[serde(skip)]
+    pub instance_uid: Option<String>,
+    /// A reader has made it the image that its study is read on.
+    pub chosen: bool,
     #[serde(flatten)]
     #[sqlx(flatten)]
     pub details: ImageDetails,
@@ -203,8 +215,28 @@ pub struct Annotation {
     /// Chosen by the caller, unique within the image. Saving it again replaces the annotation.
     pub uid: String,
     pub tool: Tool,
-    /// `[x, y]` in stored pixels.
+    /// `[x, y]` in pixels of the image as it hangs.
     #[sqlx(json)]
     pub points: Vec<[f64; 2]>,
     pub label: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS, sqlx::Type)]
+#[serde(rename_all = "snake_case")]
+#[sqlx(rename_all = "snake_case")]
+pub enum Correctable {
+    Date,
+    Time,
+    Order,
+    Report,
+}
+
+/// Something that a study was sent again with, and that waits to be taken or dismissed.
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct Correction {
+    pub study: StudyId,
+    pub study_uid: String,
+    pub what: Correctable,
+    pub stored: String,
+    pub resent: String,
 }

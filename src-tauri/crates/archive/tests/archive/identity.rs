@@ -84,3 +84,23 @@ async fn a_described_study_keeps_its_first_picture() {
     assert_eq!(files_under(&archive.folder().join("images")).len(), 1);
     assert!(files_under(&archive.folder().join("incoming")).is_empty());
 }
+
+#[tokio::test]
+async fn a_patient_of_an_earlier_release_is_still_known_by_name() {
+    let archive = Scratch::new().await;
+    let first = archive.add(&person("7", "Sample^ÄLMA"), "a").await;
+    sqlx::query("UPDATE patients SET name_key = NULL").execute(&mut archive.raw().await).await.unwrap();
+    let archive = Scratch { archive: Archive::open(archive.folder()).await.unwrap(), root: archive.root };
+    assert_ne!(archive.add(&person("7", "Sample^Berta"), "b").await.patient, first.patient);
+    assert_eq!(archive.add(&person("7", "sample, älma"), "c").await.patient, first.patient);
+}
+
+#[tokio::test]
+async fn a_sex_that_was_not_told_gives_way_to_one_that_is() {
+    let archive = Scratch::new().await;
+    let mut patients = Vec::new();
+    for sex in ["O", "F", "M"] {
+        patients.push(archive.add(&Identity { sex: Some(sex.into()), ..person("7", "Sample") }, sex).await.patient.0);
+    }
+    assert_eq!(patients, [1, 1, 2]);
+}

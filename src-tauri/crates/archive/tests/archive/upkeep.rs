@@ -11,7 +11,10 @@ async fn a_restored_backup_is_the_same_archive() {
     fs::write(archive.models_folder().unwrap().join("ward/config.json"), "{}").unwrap();
     let (backup, new) = (archive.root.path().join("back up?"), archive.root.path().join("new"));
 
-    assert_eq!(archive.back_up(&backup, READER, |_, _| ()).await.unwrap(), Copied { files: 1, damaged: 0 });
+    assert_eq!(
+        archive.back_up(&backup, READER, |_, _| ()).await.unwrap(),
+        Copied { files: 1, damaged: 0, unaudited: false }
+    );
     let listing = files_under(&backup);
     restore(&backup, &new, |_, _| ()).await.unwrap();
     assert_eq!(files_under(&backup), listing);
@@ -42,7 +45,7 @@ async fn the_doctor_finds_damaged_files_and_importing_again_mends_them() {
     damaged.sort();
     assert_eq!(damaged, ["changed", "missing"]);
     let copied = archive.back_up(&archive.root.path().join("backup"), READER, |_, _| ()).await.unwrap();
-    assert_eq!(copied, Copied { files: 1, damaged: 2 });
+    assert_eq!(copied, Copied { files: 1, damaged: 2, unaudited: false });
 
     for uid in damaged {
         assert!(matches!(archive.file(&alma, study(&uid), &format!("pixels of {uid}")).await, Filed::Redescribed(_)));

@@ -43,7 +43,7 @@ pub fn known_view(view: &str) -> Option<&'static str> {
 }
 
 impl Visit {
-    /// The study's image of this number: DICOM as DICOM, anything else as PNG. It looks as it did, and keeps its depth.
+    /// The study's image of this number: DICOM as DICOM, anything else as PNG. It looks as it does in the viewer, and keeps its depth.
     pub fn image(&self, number: usize, file: &[u8], view: Option<&str>) -> Result<Image, Error> {
         let original = imaging::attributes(file)?;
         if value(&original, tags::BURNED_IN_ANNOTATION).is_some_and(|flag| flag.eq_ignore_ascii_case("YES")) {
@@ -97,7 +97,6 @@ impl Visit {
             .text(tags::INSTANCE_NUMBER, "1")
             .text(tags::MANUFACTURER, "")
             .texts(tags::IMAGE_TYPE, ["DERIVED", "SECONDARY"])
-            .text(tags::PATIENT_ORIENTATION, "")
     }
 }
 
@@ -121,6 +120,10 @@ fn technique(attributes: Attributes, original: &[Attribute]) -> Attributes {
 }
 
 fn anatomy(attributes: Attributes, header: &Header) -> Attributes {
+    let attributes = match header.orientation.edges {
+        Some([_, right]) => attributes.texts(tags::PATIENT_ORIENTATION, [right, 'F'].map(String::from)),
+        None => attributes.text(tags::PATIENT_ORIENTATION, ""),
+    };
     match UNPAIRED_PARTS.into_iter().find(|known| header.body_part.as_deref() == Some(known)) {
         Some(part) => attributes.text(tags::BODY_PART_EXAMINED, part),
         // It might be a paired part, whose side must then stand, if only empty.
@@ -130,12 +133,13 @@ fn anatomy(attributes: Attributes, header: &Header) -> Attributes {
 
 /// Says as much about calibration as the original did, so that lengths read as they did.
 fn spacing(mut attributes: Attributes, header: &Header, original: &[Attribute], at_detector: Tag) -> Attributes {
+    let turn = header.orientation.turn;
     let Some(spacing) = header.spacing else {
-        let ratio = [(header.pixel_aspect * 1e4).round(), 1e4];
+        let ratio = [(turn.aspect(header.pixel_aspect) * 1e4).round(), 1e4];
         let is_square = ratio[0] == ratio[1];
         return if is_square { attributes } else { attributes.texts(tags::PIXEL_ASPECT_RATIO, ratio.map(decimal)) };
     };
-    let sides = [spacing.between_rows, spacing.between_columns].map(decimal);
+    let sides = turn.pair([spacing.between_rows, spacing.between_columns]).map(decimal);
     if spacing.source == SpacingSource::Detector {
         return attributes.texts(at_detector, sides);
     }
@@ -145,14 +149,14 @@ fn spacing(mut attributes: Attributes, header: &Header, original: &[Attribute], 
             .text(tags::PIXEL_SPACING_CALIBRATION_TYPE, kind)
             .text(tags::PIXEL_SPACING_CALIBRATION_DESCRIPTION, "Removed");
     }
-    if let uncalibrated @ [_, _] = &numbers(original, at_detector)[..] {
-        attributes = attributes.texts(at_detector, uncalibrated.iter().copied().map(decimal));
+    if let [between_rows, between_columns] = numbers(original, at_detector)[..] {
+        attributes = attributes.texts(at_detector, turn.pair([between_rows, between_columns]).map(decimal));
     }
     attributes.texts(tags::PIXEL_SPACING, sides)
 }
 
 /// Tables, polarity and shutters are already in the values, so linear windows are all that is left to say.
-fn display(attributes: Attributes, Viewport { width, height, values, mut windows }: Viewport) -> Attributes {
+fn display(attributes: Attributes, Viewport { width, height, values, mut windows, .. }: Viewport) -> Attributes {
     windows.retain(|window| window.curve == 0);
     attributes
         .pixel_layout("MONOCHROME2", [width as u16, height as u16], 1, 16)

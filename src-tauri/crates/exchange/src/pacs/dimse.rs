@@ -1,7 +1,7 @@
 //! The client of DICOM's own protocol. Each request has an association to itself.
 
 use std::net::TcpStream;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use dicom_dictionary_std::{tags, uids};
 use dicom_object::OpenFileOptions;
@@ -13,7 +13,7 @@ use super::link::{Link, MAX_PDU_BYTES};
 use super::message::*;
 use super::query::{Key, MAX_PARTS, series_keys};
 use super::storage::{COMPRESSED, UNCOMPRESSED, take};
-use super::{AeTitle, Error, Listing, Matches, Pacs, Query, Result, Sink, checked_uid};
+use super::{AeTitle, Error, Listing, Matches, Pacs, Query, Result, Sink, Watch, checked_uid};
 use crate::dicom::Instance;
 
 /// C-GET delivers only the classes that we name. These may come in any transfer syntax that we decode.
@@ -33,6 +33,12 @@ const COMPANIONS: [&str; 7] = [
     uids::GRAYSCALE_SOFTCOPY_PRESENTATION_STATE_STORAGE,
     uids::ENCAPSULATED_PDF_STORAGE,
 ];
+
+/// Pending responses are optional (PS3.4 C.4.2.3.1), so a server may say nothing while it moves a study or recalls it
+/// from tape. It is given this many time-outs for each object.
+const MOVE_TIMEOUTS: u32 = 20;
+/// How often a retrieval looks up from its wait.
+const POLL: Duration = Duration::from_millis(250);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Retrieval {
@@ -103,14 +109,14 @@ impl Dimse {
         }
     }
 
-    fn request_study(&self, identifier: Vec<u8>) -> Result<(ClientLink, u16)> {
+    fn request_study(&self, identifier: Vec<u8>) -> Result<(ClientLink, u8, u16)> {
         if self.retrieval == Retrieval::Move {
             let class = uids::STUDY_ROOT_QUERY_RETRIEVE_INFORMATION_MODEL_MOVE;
             let (mut link, context) = self.open(self.proposing(class), class, "C-MOVE")?;
             let request = Message::request(context, C_MOVE, class, Some(identifier));
             let command = request.command.with_text(tags::MOVE_DESTINATION, self.own_title.as_str());
             link.send(Message { command, ..request })?;
-            return Ok((link, C_MOVE));
+            return Ok((link, context, C_MOVE));
         }
         let class = uids::STUDY_ROOT_QUERY_RETRIEVE_INFORMATION_MODEL_GET;
         let mut options = self.proposing(class);
@@ -125,7 +131,7 @@ impl Dimse {
         }
         let (mut link, context) = self.open(options, class, "C-GET")?;
         link.send(Message::request(context, C_GET, class, Some(identifier)))?;
-        Ok((link, C_GET))
+        Ok((link, context, C_GET))
     }
 }
 
@@ -147,11 +153,32 @@ impl Pacs for Dimse {
         Ok(self.find(identifier.with_uid(tags::STUDY_INSTANCE_UID, checked_uid(study_uid)?), MAX_PARTS)?.listings)
     }
 
-    fn retrieve(&self, study_uid: &str, sink: &mut Sink) -> Result<()> {
+    fn retrieve(&self, study_uid: &str, sink: &mut Sink, watch: &dyn Watch) -> Result<()> {
         let identifier = identifier("STUDY", &[]).with_uid(tags::STUDY_INSTANCE_UID, checked_uid(study_uid)?);
-        let (mut link, field) = self.request_study(identifier.encode())?;
+        let (mut link, context, field) = self.request_study(identifier.encode())?;
+        let allowed = self.timeout * if field == C_MOVE { MOVE_TIMEOUTS } else { 1 };
+        let mut arrivals = watch.arrivals();
+        link.poll_every(POLL)?;
         let (status, last) = loop {
-            let message = link.expect()?;
+            let mut last_sign = Instant::now();
+            let next = link.next_with(&mut |heard| {
+                if watch.is_cancelled() {
+                    return Err(Error::Cancelled);
+                }
+                if heard || std::mem::replace(&mut arrivals, watch.arrivals()) != arrivals {
+                    last_sign = Instant::now();
+                }
+                if last_sign.elapsed() < allowed { Ok(()) } else { Err(Error::TimedOut) }
+            });
+            let message = match next {
+                Err(error @ (Error::Cancelled | Error::TimedOut)) => {
+                    // Some servers heed only the one, and some only the other.
+                    let _ = link.send(Message::cancellation(context));
+                    link.abort();
+                    return Err(error);
+                }
+                next => next?.ok_or(Error::Lost)?,
+            };
             if message.field() == C_STORE {
                 take(&mut link, message, true, sink)?;
             } else if let status = message.status(field)?
@@ -160,6 +187,7 @@ impl Pacs for Dimse {
                 break (status, message.command);
             }
         };
+        link.poll_every(self.timeout)?;
         link.release();
         match last.number(tags::NUMBER_OF_FAILED_SUBOPERATIONS) {
             Some(failed @ 1..) => Err(Error::Incomplete(failed.into())),
@@ -171,7 +199,7 @@ impl Pacs for Dimse {
     fn store(&self, instance: &Instance) -> Result<()> {
         let class = instance.class.as_str();
         let options = self.options().with_presentation_context(class, UNCOMPRESSED.into());
-        let (mut link, context) = self.open(options, class, "storage of structured or PDF reports")?;
+        let (mut link, context) = self.open(options, class, "storage of reports or their pictures")?;
         let data = data_set(instance, link.transfer_syntax(context)?)
             .map_err(|cause| Error::Invalid(format!("The report cannot be encoded ({cause}).")))?;
         let request = Message::request(context, C_STORE, class, Some(data));

@@ -14,6 +14,8 @@ pub enum Error {
     Unreachable(String),
     #[error("The server did not answer in time. Try again, or give it a longer time-out.")]
     TimedOut,
+    #[error("The fetch was cancelled. What had come is kept, and fetching again adds the rest.")]
+    Cancelled,
     #[error("The connection was lost halfway. Try again when the server is back.")]
     Lost,
     #[error("The association was refused ({0}). Check that each side lists the other's AE title.")]

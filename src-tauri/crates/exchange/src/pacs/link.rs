@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::net::TcpStream;
+use std::time::Duration;
 
 use dicom_ul::association::SyncAssociation;
 use dicom_ul::pdu::{PDataValue, PDataValueType, Pdu, PresentationContextNegotiated, PresentationContextResultReason};
@@ -14,6 +15,8 @@ use super::{Error, Result};
 /// The most that DCMTK, and so many a PACS, can use.
 pub(super) const MAX_PDU_BYTES: u32 = 128 << 10;
 const FRAGMENT_HEADER_BYTES: u32 = 6;
+
+type Patience<'a> = dyn FnMut(bool) -> Result<()> + 'a;
 
 pub(super) struct Link<A> {
     association: A,
@@ -59,10 +62,20 @@ impl<A: SyncAssociation<TcpStream>> Link<A> {
 
     /// `None` when the other side has released the association.
     pub fn next(&mut self) -> Result<Option<Message>> {
-        let Some((context, command)) = self.next_part(PDataValueType::Command)? else { return Ok(None) };
+        self.next_with(&mut |heard| if heard { Ok(()) } else { Err(Error::TimedOut) })
+    }
+
+    /// From now on a wait ends after `interval`, so that [`Self::next_with`] can ask whether to go on.
+    pub fn poll_every(&mut self, interval: Duration) -> Result<()> {
+        Ok(self.association.inner_stream().set_read_timeout(Some(interval))?)
+    }
+
+    /// `patience` is called after each wait, with whether anything was heard. Its error ends the waiting.
+    pub fn next_with(&mut self, patience: &mut Patience) -> Result<Option<Message>> {
+        let Some((context, command)) = self.next_part(PDataValueType::Command, patience)? else { return Ok(None) };
         let command = Elements::decode(&command)?;
         let data = match announces_data(&command) {
-            true => Some(self.next_part(PDataValueType::Data)?.ok_or(Error::Lost)?.1),
+            true => Some(self.next_part(PDataValueType::Data, patience)?.ok_or(Error::Lost)?.1),
             false => None,
         };
         Ok(Some(Message { context, command, data }))
@@ -72,7 +85,7 @@ impl<A: SyncAssociation<TcpStream>> Link<A> {
         self.next()?.ok_or(Error::Lost)
     }
 
-    fn next_part(&mut self, expected: PDataValueType) -> Result<Option<(u8, Vec<u8>)>> {
+    fn next_part(&mut self, expected: PDataValueType, patience: &mut Patience) -> Result<Option<(u8, Vec<u8>)>> {
         let mut bytes = Vec::new();
         loop {
             while let Some(fragment) = self.fragments.pop_front() {
@@ -87,7 +100,14 @@ impl<A: SyncAssociation<TcpStream>> Link<A> {
                     return Ok(Some((fragment.presentation_context_id, bytes)));
                 }
             }
-            match SyncAssociation::receive(&mut self.association)? {
+            let pdu = match SyncAssociation::receive(&mut self.association).map_err(Error::from) {
+                // The association keeps the part of a PDU that has come.
+                Err(Error::TimedOut) => None,
+                received => Some(received?),
+            };
+            patience(pdu.is_some())?;
+            let Some(pdu) = pdu else { continue };
+            match pdu {
                 Pdu::PData { data } => self.fragments.extend(data),
                 Pdu::ReleaseRQ => {
                     SyncAssociation::send(&mut self.association, &Pdu::ReleaseRP)?;

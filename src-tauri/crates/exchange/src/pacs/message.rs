@@ -12,6 +12,7 @@ pub(super) const C_GET: u16 = 0x0010;
 pub(super) const C_FIND: u16 = 0x0020;
 pub(super) const C_MOVE: u16 = 0x0021;
 pub(super) const C_ECHO: u16 = 0x0030;
+const C_CANCEL: u16 = 0x0FFF;
 /// Set in the command field of every response.
 const RESPONSE: u16 = 0x8000;
 const NO_DATA_SET: u16 = 0x0101;
@@ -101,6 +102,14 @@ impl Message {
             .with_number(tags::MESSAGE_ID, MESSAGE_ID);
         let command = if field == C_ECHO { command } else { command.with_number(tags::PRIORITY, MEDIUM) };
         Message { context, command, data }
+    }
+
+    /// Of our one request on `context`.
+    pub fn cancellation(context: u8) -> Message {
+        let command = Elements::default()
+            .with_number(tags::COMMAND_FIELD, C_CANCEL)
+            .with_number(tags::MESSAGE_ID_BEING_RESPONDED_TO, MESSAGE_ID);
+        Message { context, command, data: None }
     }
 
     pub fn response(&self, status: u16) -> Message {

@@ -29,10 +29,18 @@ pub trait Pacs: Send + Sync {
     fn find_series(&self, study_uid: &str) -> Result<Vec<Listing>>;
 
     /// Hands the study's objects to `sink` one by one, so that what came before an error is kept.
-    fn retrieve(&self, study_uid: &str, sink: &mut Sink) -> Result<()>;
+    fn retrieve(&self, study_uid: &str, sink: &mut Sink, watch: &dyn Watch) -> Result<()>;
 
     /// Succeeds when the server has the object, whether or not it had it before.
     fn store(&self, instance: &Instance) -> Result<()>;
+}
+
+/// Whoever waits for a retrieval. It is asked several times a second.
+pub trait Watch {
+    fn is_cancelled(&self) -> bool;
+
+    /// Grows as the objects of a C-MOVE come in, which they do by another connection.
+    fn arrivals(&self) -> u32;
 }
 
 /// A UID goes into a URL, or into a query where an empty one would match every study.

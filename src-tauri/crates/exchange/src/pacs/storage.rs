@@ -35,7 +35,7 @@ pub(super) const COMPRESSED: [&str; 10] = [
 pub struct Arrival {
     /// A whole DICOM file, whose data set is byte for byte what was sent.
     pub file: Vec<u8>,
-    /// It is part of a retrieval of ours, so the sender keeps its copy.
+    /// It says that it is part of a retrieval of ours, so the sender keeps its copy. A C-MOVE need not say so.
     pub requested: bool,
 }
 

@@ -16,7 +16,7 @@ use ureq::{Agent, Body, RequestBuilder};
 
 use super::message::{DUPLICATE_INSTANCE, Elements, UTF_8};
 use super::query::{Key, MAX_PARTS, asking_for, series_keys};
-use super::{Arrival, Error, Listing, Matches, Pacs, Query, Result, Sink, checked_uid, multipart};
+use super::{Arrival, Error, Listing, Matches, Pacs, Query, Result, Sink, Watch, checked_uid, multipart};
 use crate::dicom::Instance;
 
 const PAGE: usize = 100;
@@ -133,23 +133,24 @@ impl Pacs for Web {
 
     fn find_studies(&self, query: &Query) -> Result<Matches> {
         let keys = query.keys();
-        let (found, more) = self.search("studies", &keys, tags::STUDY_INSTANCE_UID, query.limit)?;
-        if !found.is_empty() {
-            return Ok(query.narrow(Matches { listings: listings(&found, &keys)?, more }));
-        }
-        for other in [without_escapes(&keys), without_wildcards(&keys)].into_iter().flatten() {
-            let (found, more) = match self.search("studies", &other, tags::STUDY_INSTANCE_UID, query.limit) {
-                // A server may refuse fuzzy matching, and has then already given its answer.
-                Err(Error::Http(400 | 501)) => continue,
-                found => found?,
-            };
-            if !found.is_empty() {
-                let listings =
-                    listings(&found, &keys)?.into_iter().filter(|listing| query.fits_name(listing)).collect();
-                return Ok(query.narrow(Matches { listings, more }));
+        let mut refusal = None;
+        for (asked, attempt) in
+            [Some(keys.clone()), without_escapes(&keys), without_wildcards(&keys)].iter().flatten().zip(0..)
+        {
+            match self.search("studies", asked, tags::STUDY_INSTANCE_UID, query.limit) {
+                // A server may refuse wildcards or fuzzy matching. It is an error only if it refuses every way of asking.
+                Err(error @ Error::Http(400 | 501)) if attempt == 0 => refusal = Some(error),
+                Err(Error::Http(400 | 501)) => {}
+                Err(error) => return Err(error),
+                Ok((found, _)) if found.is_empty() => refusal = None,
+                Ok((found, more)) => {
+                    let mut listings = listings(&found, &keys)?;
+                    listings.retain(|listing| attempt == 0 || query.fits_name(listing));
+                    return Ok(query.narrow(Matches { listings, more }));
+                }
             }
         }
-        Ok(Matches::default())
+        refusal.map_or(Ok(Matches::default()), Err)
     }
 
     fn find_series(&self, study_uid: &str) -> Result<Vec<Listing>> {
@@ -158,7 +159,7 @@ impl Pacs for Web {
     }
 
     /// Object by object, which bounds memory and tells how many are missing.
-    fn retrieve(&self, study_uid: &str, sink: &mut Sink) -> Result<()> {
+    fn retrieve(&self, study_uid: &str, sink: &mut Sink, watch: &dyn Watch) -> Result<()> {
         let path = format!("studies/{}/instances", checked_uid(study_uid)?);
         let keys = asking_for(&[tags::SERIES_INSTANCE_UID, tags::SOP_INSTANCE_UID]);
         let (instances, more) = self.search(&path, &keys, tags::SOP_INSTANCE_UID, MAX_PARTS)?;
@@ -167,6 +168,9 @@ impl Pacs for Web {
         }
         let mut missing = 0;
         for listed in &instances {
+            if watch.is_cancelled() {
+                return Err(Error::Cancelled);
+            }
             match self.instance(study_uid, listed) {
                 Ok(file) => missing += usize::from(sink(Arrival { file, requested: true }).is_err()),
                 Err(Error::Http(_) | Error::Invalid(_)) => missing += 1,
@@ -203,7 +207,7 @@ fn without_escapes(keys: &[Key]) -> Option<Vec<Key>> {
     (loose != keys && !loose.iter().any(matches_everyone)).then_some(loose)
 }
 
-/// Azure takes a wildcard for a letter of the name. Its fuzzy matching finds names by the starts of their words.
+/// Azure and Google know no wildcards. Their fuzzy matching finds names by the starts of their words.
 fn without_wildcards(keys: &[Key]) -> Option<Vec<Key>> {
     let mut keys = keys.to_vec();
     let (_, name) = keys.iter_mut().find(|(tag, _)| *tag == tags::PATIENT_NAME)?;

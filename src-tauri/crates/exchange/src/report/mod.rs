@@ -11,7 +11,7 @@ mod text;
 use chrono::{DateTime, Local, NaiveDate, Utc};
 use imaging::{Patient, Study};
 
-pub use objects::{MAP_SERIES, Placement};
+pub use objects::{MAP_SERIES, MEASUREMENT_SERIES, Placement};
 pub use pdf::{KeyImage, Mark};
 pub use sr_reading::{Received, Unusable};
 

@@ -1,10 +1,11 @@
-//! What the report's DICOM objects share, and the two that only wrap something: the PDF and the change map.
+//! What the report's DICOM objects share, and those that only wrap something: the PDF and the pictures.
 
 use chrono::{DateTime, Local, Utc};
 use dicom_core::{PrimitiveValue, VR};
 use dicom_dictionary_std::{tags, uids};
 use image::RgbImage;
 use imaging::{Context, Study};
+use sha2::{Digest, Sha256};
 
 use super::sr_writing::{REPORT, reference};
 use super::{Document, Error, KeyImage, NOTICE, Signature, TITLE};
@@ -12,6 +13,9 @@ use crate::dicom::{Attributes, Instance, LONG_BYTES, SHORT_BYTES, derived_uid};
 
 /// The Series Description of change maps, by which an import knows them.
 pub const MAP_SERIES: &str = "Interval change map (model output, for research)";
+
+/// The same of images with their measurements.
+pub const MEASUREMENT_SERIES: &str = "Interval measurements (for research)";
 
 /// The DICOM study that a report joins.
 #[derive(Clone, Debug)]
@@ -40,13 +44,17 @@ impl Placement {
         &self.context.patient
     }
 
+    pub fn study_uid(&self) -> &str {
+        &self.study_uid
+    }
+
     /// Whether an object names this study and its patient.
     pub fn holds(&self, object: &Context) -> bool {
         object.study.uid.as_ref() == Some(&self.study_uid) && object.patient.id == self.context.patient.id
     }
 
     pub(super) fn series_uid(&self, series: Series) -> String {
-        derived_uid(&format!("{}\n{}", self.study_uid, series.modality))
+        derived_uid(&format!("{}\n{}", self.study_uid, series.key))
     }
 
     /// The patient, study, series and equipment modules, and the instance's number and time.
@@ -83,10 +91,19 @@ impl Placement {
 
     /// A change map as a Secondary Capture image. `caption` repeats the words that are drawn on it.
     pub fn secondary_capture(&self, figure: &RgbImage, caption: &str) -> Result<Instance, Error> {
+        self.capture(MAPS, figure, caption)
+    }
+
+    /// Likewise, an image with the reader's measurements.
+    pub fn measured_image(&self, figure: &RgbImage, caption: &str) -> Result<Instance, Error> {
+        self.capture(MEASUREMENTS, figure, caption)
+    }
+
+    /// The same picture always has the same UID, so that no server gets it twice.
+    fn capture(&self, series: Series, figure: &RgbImage, caption: &str) -> Result<Instance, Error> {
         let size = [figure.width(), figure.height()].map(|side| side as u16);
-        let now = Utc::now();
         let attributes = self
-            .attributes(MAPS, 1, now)?
+            .attributes(series, 1, Utc::now())?
             .texts(tags::IMAGE_TYPE, ["DERIVED", "SECONDARY"])
             .text(tags::CONVERSION_TYPE, "WSD")
             .text(tags::BODY_PART_EXAMINED, "CHEST")
@@ -95,7 +112,8 @@ impl Placement {
             .with(tags::IMAGE_COMMENTS, VR::LT, caption.replace(char::is_control, " ").into())
             .pixel_layout("RGB", size, 3, 8)
             .with(tags::PIXEL_DATA, VR::OB, PrimitiveValue::from(figure.to_vec()));
-        let uid = derived_uid(&format!("{}\n{caption}\n{now}", self.study_uid));
+        let uid =
+            derived_uid(&format!("{}\n{caption}\n{}", self.study_uid, hex::encode(Sha256::digest(figure.as_raw()))));
         Ok(attributes.into_instance(uids::SECONDARY_CAPTURE_IMAGE_STORAGE, uid))
     }
 }
@@ -103,15 +121,20 @@ impl Placement {
 /// A study has one series of each kind, whatever the number of versions.
 #[derive(Clone, Copy)]
 pub(super) struct Series {
+    /// Its UID is derived from this.
+    key: &'static str,
     modality: &'static str,
     number: &'static str,
     description: &'static str,
 }
 
 pub(super) const STRUCTURED: Series =
-    Series { modality: "SR", number: "9001", description: "Interval report (for research)" };
-const PRINTED: Series = Series { modality: "DOC", number: "9002", description: "Interval report, PDF (for research)" };
-const MAPS: Series = Series { modality: "OT", number: "9003", description: MAP_SERIES };
+    Series { key: "SR", modality: "SR", number: "9001", description: "Interval report (for research)" };
+const PRINTED: Series =
+    Series { key: "DOC", modality: "DOC", number: "9002", description: "Interval report, PDF (for research)" };
+const MAPS: Series = Series { key: "OT", modality: "OT", number: "9003", description: MAP_SERIES };
+const MEASUREMENTS: Series =
+    Series { key: "measurements", modality: "OT", number: "9004", description: MEASUREMENT_SERIES };
 
 impl Document {
     /// The same for the same text, signature and addenda, and different for any other.

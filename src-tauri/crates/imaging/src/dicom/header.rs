@@ -8,7 +8,7 @@ use dicom_dictionary_std::{tags, uids};
 
 use super::data_set::DataSet;
 use super::pixels::{Layout, Photometric};
-use crate::{Format, Header, Patient, Spacing, SpacingSource, Study};
+use crate::{Format, Header, Orientation, Patient, Spacing, SpacingSource, Study};
 
 /// No detector has pixels further from square; a ratio past this is a typing error.
 const MAX_ASPECT: f64 = 10.0;
@@ -49,7 +49,7 @@ pub(super) fn read(data_set: &DataSet, layout: &Layout) -> Header {
         capture: class.starts_with(uids::SECONDARY_CAPTURE_IMAGE_STORAGE),
         for_processing: class == uids::DIGITAL_X_RAY_IMAGE_STORAGE_FOR_PROCESSING
             || data_set.code(tags::PRESENTATION_INTENT_TYPE).as_deref() == Some("FOR PROCESSING"),
-        turned: is_turned(data_set),
+        orientation: orientation(data_set),
         spacing: spacing(data_set),
         pixel_aspect: pixel_aspect(data_set),
     }
@@ -98,11 +98,11 @@ pub(super) fn study(data_set: &DataSet) -> Study {
     }
 }
 
-/// The rows of a frontal film usually run towards the patient's left, and its columns towards the feet (PS3.3 C.7.6.1.1.1).
-fn is_turned(data_set: &DataSet) -> bool {
+/// Of an oblique direction, the first letter is the main one.
+fn orientation(data_set: &DataSet) -> Orientation {
     let directions = data_set.decode(data_set.bytes(tags::PATIENT_ORIENTATION)).to_uppercase();
     let main: Vec<_> = directions.split('\\').filter_map(|direction| direction.trim().chars().next()).collect();
-    matches!(main[..], ['R', 'F' | 'H'] | ['L', 'H'] | ['F' | 'H', 'L' | 'R'])
+    if let [row, column] = main[..] { Orientation::of(row, column) } else { Orientation::default() }
 }
 
 fn coded_view(data_set: &DataSet) -> Option<String> {

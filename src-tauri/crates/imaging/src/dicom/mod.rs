@@ -65,6 +65,11 @@ impl<'a> DicomFile<'a> {
         Ok(header::read(&data_set, &layout))
     }
 
+    pub fn header(&self) -> Result<Header, Error> {
+        let (data_set, layout) = self.image()?;
+        Ok(header::read(&data_set, &layout))
+    }
+
     pub fn decode(&self) -> Result<Radiograph, Error> {
         let (data_set, layout) = self.image()?;
         Ok(Radiograph {

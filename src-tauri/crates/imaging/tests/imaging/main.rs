@@ -7,6 +7,7 @@ mod expected;
 mod headers;
 mod limits;
 mod mutations;
+mod orientation;
 #[path = "../../../../../tests/support/outside_data.rs"]
 mod outside_data;
 mod plain;

@@ -160,14 +160,15 @@ impl Writer<'_> {
         let mut numbers = Vec::from_iter(identities.into_iter().filter_map(|identity| identity.identifier));
         for TimelineEntry { study, images, .. } in entries {
             numbers.extend([study.details.uid.clone()].into_iter().chain(study.details.accession.clone()));
-            let report = report_of(self.archive, study.id).await?;
+            let report = self.archive.report(study.id).await?;
             names.extend(report.signed.into_iter().filter_map(|signed| match signed.imported {
                 true => signed.author.strip_prefix(SR_BY).map(str::to_owned),
                 false => Some(signed.author),
             }));
             names.extend(report.addenda.into_iter().map(|addendum| addendum.author));
             // Who was told may be a whole sentence, whose plain words are no names.
-            let told = report.content.critical.iter().flat_map(|critical| critical.told.split_whitespace());
+            let told =
+                report.content.iter().flat_map(|it| &it.critical).flat_map(|critical| critical.told.split_whitespace());
             names.extend(told.filter(|word| !word.starts_with(char::is_lowercase)).map(str::to_owned));
             for image in images {
                 // An image that cannot be read is reported when its turn comes.

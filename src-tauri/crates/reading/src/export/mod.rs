@@ -1,5 +1,6 @@
 //! What leaves the workstation: reports, maps and de-identified data sets. All of it enters the audit log.
 
+mod attachments;
 mod deidentified;
 mod document;
 mod figure;

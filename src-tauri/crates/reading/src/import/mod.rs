@@ -3,8 +3,10 @@
 mod demo;
 mod issuers;
 mod prepare;
+mod rebuild;
 mod reports;
 mod sources;
+mod survey;
 mod unzip;
 
 use std::collections::VecDeque;
@@ -12,14 +14,15 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use archive::{Archive, Difference, FileHash, Filed, NewImage, Origin, Resent};
-use exchange::report::Received;
+use archive::{Archive, FileHash, Filed, NewImage, Origin, Resent, Waiting};
 use imaging::{Radiograph, RejectionNote};
 use tempfile::TempDir;
 
 use self::prepare::{Prepared, prepare};
+use self::reports::ReportFile;
 pub(crate) use self::reports::SR_BY;
 use self::sources::{Source, Sources};
+pub(crate) use self::survey::resurvey;
 use crate::activity::Announcer;
 use crate::blocking::blocking;
 use crate::reader::Reader;
@@ -126,7 +129,7 @@ impl Importer {
             drop(preparing.await);
         }
         // Last, since a report may come before its images.
-        self.file_reports(reports, &mut summary).await;
+        self.file_reports(reports, &request, &mut summary).await;
         self.announcer.emit(Event::ImportProgress { done: total, total });
         self.announcer.announce_changes().await;
         summary
@@ -137,12 +140,14 @@ impl Importer {
         source: &Arc<Source>,
         prepared: Result<Prepared>,
         request: &ImportRequest,
-        reports: &mut Vec<(Arc<Source>, Received)>,
+        reports: &mut Vec<ReportFile>,
         summary: &mut ImportSummary,
     ) -> Result<()> {
         match prepared? {
             Prepared::Image(image) => self.file(source, *image, request, summary).await?,
-            Prepared::Report(report) => reports.push((source.clone(), *report)),
+            Prepared::Report(report, file) => {
+                reports.push(ReportFile { source: source.clone(), report: *report, file })
+            }
             Prepared::Rejection(RejectionNote { reason, images }) => {
                 self.archive.withdraw(&images).await?;
                 summary.skipped.push(source.note(format!(
@@ -172,45 +177,58 @@ impl Importer {
         summary: &mut ImportSummary,
     ) -> Result<()> {
         let report = if let Origin::Described { report, .. } = &image.origin { report.clone() } else { None };
-        let resent = Resent { details: image.study.clone(), report, source: image.identity.issuer.clone() };
-        match self.archive.file_image(image).await? {
+        let (file, details) = (image.file.hash().clone(), image.study.clone());
+        let resent = Resent { file, details, report, source: image.identity.issuer.clone() };
+        let study = match self.archive.file_image(image).await? {
             Filed::Added { study, conflict } => {
                 summary.imported += 1;
                 summary.last_study = Some(study);
                 summary.conflicts.extend(conflict.then(|| source.note(KEPT_APART)));
+                return self.offer(source, (Some(study), &resent), request, summary).await.map(drop);
             }
-            Filed::Duplicate => summary.duplicates += 1,
-            Filed::InstanceTaken { same_patient: false, .. } => summary.failed.push(source.note(OTHER_PATIENT)),
-            Filed::Redescribed(study) => self.offer(source, (study, &resent), request, summary).await?,
-            Filed::InstanceTaken { by, study, .. } if self.same_pixels(&by, source).await => {
+            Filed::Duplicate => Ok(None),
+            Filed::Redescribed(study) => Ok(Some(study)),
+            Filed::InstanceTaken { same_patient: false, .. } => Err(OTHER_PATIENT),
+            Filed::InstanceTaken { by, study, .. } if self.same_pixels(&by, source).await => Ok(Some(study)),
+            Filed::InstanceTaken { .. } => Err(OTHER_PIXELS),
+            Filed::StudyTaken => Err(OTHER_IMAGE),
+        };
+        match study {
+            Ok(study) => {
+                summary.duplicates += 1;
                 self.offer(source, (study, &resent), request, summary).await?;
             }
-            Filed::InstanceTaken { .. } => summary.failed.push(source.note(OTHER_PIXELS)),
-            Filed::StudyTaken => summary.failed.push(source.note(OTHER_IMAGE)),
+            Err(refusal) => summary.failed.push(source.note(refusal)),
         }
         Ok(())
     }
 
-    /// Counts a duplicate, and shows or takes whatever it corrects.
+    /// Shows or takes whatever a file corrects, and says whether anything was taken. With no `study`, the very file is
+    /// in the archive, and only what it has offered before still counts.
     async fn offer(
         &self,
         source: &Source,
-        (study, resent): (StudyId, &Resent),
+        (study, resent): (Option<StudyId>, &Resent),
         request: &ImportRequest,
         summary: &mut ImportSummary,
-    ) -> Result<()> {
-        summary.duplicates += 1;
-        let taker = if request.take_corrections { Some(self.reader.name().await?) } else { None };
-        let differences = self.archive.correct(study, resent, taker.as_deref()).await?;
-        if taker.is_some() {
-            summary.corrected += u32::from(!differences.is_empty());
-        } else if !differences.is_empty() {
-            let said = |Difference { what, stored, resent }: &Difference| {
-                format!("The archive has the {what} \"{stored}\", and this has \"{resent}\".")
-            };
-            summary.corrections.push(source.note(differences.iter().map(said).collect::<Vec<_>>().join(" ")));
+    ) -> Result<bool> {
+        if let Some(study) = study {
+            self.archive.offer_corrections(study, resent).await?;
         }
-        Ok(())
+        let its_own = Waiting { study, file: Some(&resent.file), patient: None };
+        let corrections = self.archive.corrections(its_own).await?;
+        if corrections.is_empty() {
+            return Ok(false);
+        }
+        if request.take_corrections {
+            self.archive.take_corrections(its_own, &self.reader.name().await?).await?;
+            summary.corrected += 1;
+        } else {
+            summary
+                .corrections
+                .push(source.note(Vec::from_iter(corrections.iter().map(ToString::to_string)).join(" ")));
+        }
+        Ok(request.take_corrections)
     }
 
     async fn same_pixels(&self, stored: &FileHash, source: &Arc<Source>) -> bool {

@@ -1,20 +1,18 @@
 //! Reads one file, proves that it can be shown, and says whose it is.
 
-use archive::{Drawback, FileHash, NewImage, Origin, Store};
-use dataset::Projection;
+use archive::{FileHash, NewImage, Origin, Store};
 use exchange::dicom::derived_uid;
-use exchange::report::{MAP_SERIES, Received};
+use exchange::report::{MAP_SERIES, MEASUREMENT_SERIES, Received};
 use imaging::{Format, Header, RejectionNote};
 
 use super::sources::{Source, TableRow};
+use super::survey::image_details;
 use crate::report::check_length;
-use crate::{
-    Identity, ImageDetails, ImportRequest, PictureDetails, ReportText, Result, Spacing, SpacingSource, StudyDetails,
-};
+use crate::{Identity, ImportRequest, PictureDetails, ReportText, Result, StudyDetails};
 
 pub(super) enum Prepared {
     Image(Box<NewImage>),
-    Report(Box<Received>),
+    Report(Box<Received>, FileHash),
     Rejection(RejectionNote),
     Skipped(String),
     Failed(String),
@@ -39,6 +37,9 @@ pub(super) fn prepare(source: &Source, request: &ImportRequest, store: &Store) -
     };
     if header.series_description.as_deref() == Some(MAP_SERIES) {
         return Ok(Prepared::Skipped("This is a change map that Interval drew, not a radiograph.".into()));
+    }
+    if header.series_description.as_deref() == Some(MEASUREMENT_SERIES) {
+        return Ok(Prepared::Skipped("This is a picture of measurements that Interval drew, not a radiograph.".into()));
     }
     if header.format != Format::Dicom && source.row.is_none() && request.picture.is_none() {
         return Ok(Prepared::Unidentified);
@@ -66,7 +67,7 @@ fn report(bytes: &[u8]) -> Result<Prepared, imaging::Error> {
     }
     let report = imaging::structured_report(bytes)?.ok_or(imaging::Error::NoImage)?;
     Ok(match Received::try_from(report) {
-        Ok(received) => Prepared::Report(Box::new(received)),
+        Ok(received) => Prepared::Report(Box::new(received), FileHash::of(bytes)),
         Err(reason) => Prepared::Skipped(reason.to_string()),
     })
 }
@@ -79,7 +80,7 @@ struct Description {
 }
 
 fn from_header(header: &Header, file: &FileHash, issuer: Option<String>) -> Description {
-    let (patient, study) = (header.patient.clone(), header.study.clone());
+    let patient = header.patient.clone();
     Description {
         identity: Identity {
             identifier: patient.id,
@@ -89,20 +90,17 @@ fn from_header(header: &Header, file: &FileHash, issuer: Option<String>) -> Desc
             sex: patient.sex,
             synthetic: false,
         },
-        study: StudyDetails {
-            uid: study.uid.unwrap_or_else(|| derived_uid(&file.to_string())),
-            date: study.date,
-            time: study.time,
-            utc_offset: study.utc_offset,
-            sequence: None,
-            accession: study.accession,
-            description: study.description,
-            indication: study.indication,
-            urgent: study.urgent,
-        },
+        study: study_details(header, file),
         view: header.view.clone(),
         origin: Origin::Dicom { instance_uid: header.sop_instance_uid.clone() },
     }
+}
+
+pub(super) fn study_details(header: &Header, file: &FileHash) -> StudyDetails {
+    let imaging::Study { uid, date, time, utc_offset, accession, description, indication, urgent } =
+        header.study.clone();
+    let uid = uid.unwrap_or_else(|| derived_uid(&file.to_string()));
+    StudyDetails { uid, date, time, utc_offset, sequence: None, accession, description, indication, urgent }
 }
 
 /// The table decides. A header adds to it only when it is about the same patient, since a data set's files often
@@ -158,27 +156,6 @@ fn from_user(picture: &PictureDetails, file: &FileHash, issuer: Option<String>) 
         view: filled(picture.view.as_deref()).map(|view| view.to_uppercase()),
         origin: Origin::Described { report: None, split: None },
     }
-}
-
-fn image_details(header: Header, view: Option<String>) -> ImageDetails {
-    let named = view.as_deref().or(header.series_description.as_deref());
-    let lateral = named.and_then(Projection::of) == Some(Projection::Lateral);
-    let drawbacks = [
-        (header.turned, Drawback::Turned),
-        (header.for_processing, Drawback::Unprocessed),
-        (header.capture, Drawback::Capture),
-    ];
-    let drawback = drawbacks.into_iter().find_map(|(has, drawback)| has.then_some(drawback));
-    let spacing = header.spacing.map(|spacing| Spacing {
-        x: spacing.between_columns,
-        y: spacing.between_rows,
-        source: match spacing.source {
-            imaging::SpacingSource::Calibrated => SpacingSource::Calibrated,
-            imaging::SpacingSource::Detector => SpacingSource::Detector,
-        },
-    });
-    let Header { width, height, modality, body_part, pixel_aspect, .. } = header;
-    ImageDetails { width, height, view, lateral, modality, body_part, spacing, pixel_aspect, drawback }
 }
 
 fn filled(text: Option<&str>) -> Option<String> {

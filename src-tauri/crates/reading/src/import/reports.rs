@@ -1,18 +1,20 @@
 //! Gives each DICOM SR's report to the study that it names.
 
 use std::cmp::Reverse;
+use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use archive::Receipt;
-use exchange::report::{Body, Received};
+use archive::{FileHash, Receipt, Resent};
+use exchange::report::{Body, Placement, Received};
 use imaging::Context;
 
 use super::sources::Source;
 use crate::export::placement_of;
 use crate::report::check_length;
 use crate::{
-    Addendum, CriticalResult, Identity, ImportSummary, Importer, ReportContent, ReportText, Result, StudyId,
-    WorklistRow,
+    Addendum, CriticalResult, Identity, ImportRequest, ImportSummary, Importer, ReportContent, ReportText, Result,
+    StudyId, WorklistRow,
 };
 
 /// How the source of an imported report begins when its author is known.
@@ -24,44 +26,64 @@ const OTHER_REPORT: &str = "The study has another report, which stays. Copy what
 const OTHER_PERSON: &str = "The report has this study's UID and Patient ID, but another name, birth date or sex than its \
                             images. Have whichever is wrong corrected at its source.";
 
-enum Outcome {
-    Received(Receipt),
-    NoStudy,
-    OtherPerson,
-}
-
 fn identity(patient: &imaging::Patient) -> Identity {
     let imaging::Patient { name, birth_date, sex, .. } = patient.clone();
     Identity { name, birth_date, sex, ..Identity::default() }
 }
 
+pub(super) struct ReportFile {
+    pub source: Arc<Source>,
+    pub report: Received,
+    pub file: FileHash,
+}
+
+/// What one import has learned, so that a thousand reports do not each read a patient's thousand files.
+#[derive(Default)]
+struct Batch {
+    /// By Patient ID and then by the Study Instance UID that our own export would give.
+    placements: HashMap<String, HashMap<String, Vec<(StudyId, Placement)>>>,
+    /// The studies whose newest report has had its turn.
+    reported: HashSet<StudyId>,
+}
+
 impl Importer {
     /// Of several reports on one study, the newest is taken.
-    pub(super) async fn file_reports(&self, mut reports: Vec<(Arc<Source>, Received)>, summary: &mut ImportSummary) {
-        reports.sort_by_key(|(_, report)| Reverse((report.written, report.body.addenda.len())));
-        for (source, report) in reports {
-            match self.file_report(report).await {
-                Ok(Outcome::Received(Receipt::Filed)) => summary.reports += 1,
-                Ok(Outcome::Received(Receipt::Known)) => summary.duplicates += 1,
-                Ok(Outcome::Received(Receipt::OtherReport)) => summary.skipped.push(source.note(OTHER_REPORT)),
-                Ok(Outcome::OtherPerson) => summary.skipped.push(source.note(OTHER_PERSON)),
-                Ok(Outcome::NoStudy) => {
-                    summary.skipped.push(source.note(NO_STUDY));
-                    summary.report_awaits_images = true;
-                }
-                Err(error) => summary.failed.push(source.note(error)),
+    pub(super) async fn file_reports(
+        &self,
+        mut reports: Vec<ReportFile>,
+        request: &ImportRequest,
+        summary: &mut ImportSummary,
+    ) {
+        reports
+            .sort_by_cached_key(|it| Reverse((it.report.written, it.report.body.addenda.len(), it.file.to_string())));
+        let mut batch = Batch::default();
+        for file in reports {
+            let source = file.source.clone();
+            if let Err(error) = self.file_report(file, &mut batch, request, summary).await {
+                summary.failed.push(source.note(error));
             }
         }
     }
 
-    async fn file_report(&self, Received { context, author, body, .. }: Received) -> Result<Outcome> {
+    async fn file_report(
+        &self,
+        ReportFile { source, report: Received { context, author, body, .. }, file }: ReportFile,
+        batch: &mut Batch,
+        request: &ImportRequest,
+        summary: &mut ImportSummary,
+    ) -> Result<()> {
         let Body { indication, comparison, findings, impression, critical, addenda } = body;
         let told = critical.iter().map(|act| &act.person);
         check_length([&indication, &comparison, &findings, &impression].into_iter().chain(told))?;
         addenda.iter().try_for_each(|(_, text)| check_length([text]))?;
-        let Some((study, patient)) = self.study_of(&context).await? else { return Ok(Outcome::NoStudy) };
+        let Some((study, patient)) = self.study_of(&context, batch).await? else {
+            summary.skipped.push(source.note(NO_STUDY));
+            summary.report_awaits_images = true;
+            return Ok(());
+        };
         if !archive::could_be_same(&identity(&patient), &identity(&context.patient)) {
-            return Ok(Outcome::OtherPerson);
+            summary.skipped.push(source.note(OTHER_PERSON));
+            return Ok(());
         }
 
         let content = ReportContent {
@@ -71,22 +93,45 @@ impl Importer {
         };
         let addenda: Vec<_> =
             addenda.into_iter().map(|(act, text)| Addendum { text, author: act.person, at: act.at }).collect();
-        let source = author.map_or("a DICOM SR".to_owned(), |author| format!("{SR_BY}{author}"));
-        Ok(Outcome::Received(self.archive.receive_report(study, &content, &addenda, &source).await?))
+        let from = author.map_or("a DICOM SR".to_owned(), |author| format!("{SR_BY}{author}"));
+        let is_newest = batch.reported.insert(study);
+        match self.archive.receive_report(study, &content, &addenda, &from).await? {
+            Receipt::Filed => summary.reports += 1,
+            Receipt::Known => summary.duplicates += 1,
+            Receipt::OtherReport => {
+                let resent = Resent { file, details: Default::default(), report: Some(content.text), source: from };
+                let is_taken = is_newest && self.offer(&source, (Some(study), &resent), request, summary).await?;
+                summary.skipped.extend((!is_taken).then(|| source.note(OTHER_REPORT)));
+            }
+        }
+        Ok(())
     }
 
     /// The one study that our own export would file in the same place, with its patient as that export would name them.
-    async fn study_of(&self, report: &Context) -> Result<Option<(StudyId, imaging::Patient)>> {
-        let mut candidates = self.archive.studies_with_uid(report.study.uid.as_deref().unwrap_or_default()).await?;
-        // A data set's studies go by other names than their UIDs.
-        if let Some(patient) = report.patient.id.as_deref().filter(|_| candidates.is_empty()) {
-            candidates = self.archive.all_studies(Some(patient)).await?;
-        }
-        let mut found = Vec::new();
-        for WorklistRow { study, patient } in candidates {
+    async fn study_of(&self, report: &Context, batch: &mut Batch) -> Result<Option<(StudyId, imaging::Patient)>> {
+        let uid = report.study.uid.as_deref().unwrap_or_default();
+        let named = self.placements(self.archive.studies_with_uid(uid).await?).await?;
+        let candidates = match report.patient.id.as_ref().filter(|_| named.is_empty()) {
+            None => &named,
+            // A data set's studies go by other names than their UIDs.
+            Some(patient) => match batch.placements.entry(patient.clone()) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(new) => {
+                    new.insert(self.placements(self.archive.all_studies(Some(patient)).await?).await?)
+                }
+            },
+        };
+        let mut found = candidates.get(uid).into_iter().flatten().filter(|(_, placement)| placement.holds(report));
+        let only = found.next().filter(|_| found.next().is_none());
+        Ok(only.map(|(study, placement)| (*study, placement.patient().clone())))
+    }
+
+    async fn placements(&self, studies: Vec<WorklistRow>) -> Result<HashMap<String, Vec<(StudyId, Placement)>>> {
+        let mut placements = HashMap::<_, Vec<_>>::new();
+        for WorklistRow { study, patient } in studies {
             let placement = placement_of(&self.archive, &study, &patient.identity).await?;
-            found.extend(placement.holds(report).then(|| (study.id, placement.patient().clone())));
+            placements.entry(placement.study_uid().to_owned()).or_default().push((study.id, placement));
         }
-        Ok(found.pop().filter(|_| found.is_empty()))
+        Ok(placements)
     }
 }

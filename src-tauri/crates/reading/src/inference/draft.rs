@@ -27,6 +27,12 @@ impl Inference {
         }
     }
 
+    /// Whether what a draft was made from has changed since. Runs no model.
+    pub async fn is_stale(&self, draft: DraftId) -> Result<bool> {
+        let record = self.archive.draft(draft).await?.ok_or(archive::Error::NotFound("draft"))?;
+        Ok(self.present((draft, record)).await?.stale)
+    }
+
     /// Whether the report took from the latest draft and that is stale, or keeps a sentence that only an earlier stale
     /// draft gave.
     pub(crate) async fn rests_on_stale_draft(&self, content: &ReportContent, latest: &Draft) -> Result<bool> {
@@ -54,8 +60,8 @@ impl Inference {
         enforce(self.refusal(&ticket, current.image()).await?, options.force)?;
         let model = self.models.model_for(ModelRole::Report, options.model.as_deref()).await?;
         let (engine, case) = (drafting::engine_for(&model), Case::new(&timeline, current, options.no_history));
-        let (model_hash, inputs) =
-            (engine.models_hash(self, &model).await?, engine.digest(&self.archive, &case).await?);
+        let model_hash = engine.models_hash(self, &model).await? + nn::Precision::current().cache_suffix();
+        let inputs = engine.digest(&self.archive, &case).await?;
         if let Some(stored) = self.archive.recall_draft(study, &model_hash, &inputs).await? {
             return self.present(stored).await;
         }

@@ -95,7 +95,7 @@ impl Engines {
 
     /// An image goes through a model's encoder once. The encoder is loaded, and downloaded, only for one that has not.
     pub fn features(&mut self, model: &ModelFolder, encoder: &EncoderConfig, file: &FileHash) -> Result<Features> {
-        let key = format!("features {}", encoder.key());
+        let key = format!("features {}{}", encoder.key(), nn::Precision::current().cache_suffix());
         if let Some(features) = self.store.cached(file, &key).and_then(|bytes| Features::from_bytes(&bytes).ok()) {
             return Ok(features);
         }

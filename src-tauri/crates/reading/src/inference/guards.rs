@@ -31,13 +31,11 @@ const UNLIKE_A_CHEST: &str =
 
 /// Why, by its header, an image is no frontal chest radiograph. What a header leaves out is not held against it.
 pub(crate) fn header_refusal(image: &Image) -> Option<String> {
-    let image = &image.details;
+    let (chosen, image) = (image.chosen, &image.details);
     let reason = match image.drawback {
         Some(Drawback::Withdrawn) => Some("A rejection note has withdrawn this image."),
+        _ if image.lateral && chosen => Some("The image that was chosen for this study is a lateral view."),
         _ if image.lateral => Some("The study has only lateral views."),
-        Some(Drawback::Turned) => Some(
-            "By the orientation in its header, this film is mirrored or rotated, so left and right could be swapped.",
-        ),
         _ => None,
     };
     kind_refusal(image.modality.as_deref(), image.body_part.as_deref()).or_else(|| reason.map(str::to_owned))

@@ -33,7 +33,10 @@ impl Learning {
 
     /// The archive as a data set for models of `role`. It lies in memory alone, and points at the stored images.
     pub async fn training_set(&self, role: ModelRole, include_accepted: bool) -> Result<(DataSet, TrainingData)> {
-        let (teaching, store) = (self.archive.teaching().await?, self.archive.store().clone());
+        let (mut teaching, store) = (self.archive.teaching().await?, self.archive.store().clone());
+        if crate::import::resurvey(&self.archive, &teaching.images).await? {
+            teaching = self.archive.teaching().await?;
+        }
         let (drafts, templates) = (self.archive.answered_drafts().await?, self.archive.templates().await?);
         blocking(move || {
             let unreviewed =

@@ -168,6 +168,10 @@ impl Models {
 
     fn installed_names(&self) -> Result<Vec<String>> {
         let folder = self.archive.models_folder()?;
+        // It cannot be made on a disk that is full or read-only.
+        if !folder.exists() {
+            return Ok(Vec::new());
+        }
         let entries = fs::read_dir(&folder).map_err(Error::at(&folder))?;
         let mut names: Vec<_> = entries.flatten().filter_map(|entry| entry.file_name().into_string().ok()).collect();
         names.sort();

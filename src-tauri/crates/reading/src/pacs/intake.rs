@@ -7,15 +7,17 @@ use exchange::pacs::{self, Arrival, Refusal, Sink};
 use tempfile::TempDir;
 use tokio::runtime::Handle;
 
-use crate::{Error, ErrorCode, Importer, Pacs, Result, Study, StudyDetails};
+use crate::{Error, ErrorCode, Pacs, Result, Study, StudyDetails};
 
 /// The objects of one association or one retrieval.
 pub(super) struct Intake {
-    importer: Importer,
+    pacs: Pacs,
     scratch: Option<TempDir>,
     /// Asked for, but no images. A report among them can be filed only after its study's images.
     later: Vec<PathBuf>,
     pub imported: u32,
+    /// An object says something else of its study than the archive does.
+    pub corrects: bool,
     /// Why objects were refused, each reason once.
     pub refused: Vec<String>,
 }
@@ -23,8 +25,15 @@ pub(super) struct Intake {
 impl Intake {
     /// Runs `transfer` with a sink that returns only when the image is in the archive, and so on the disk.
     /// Blocks: call it off tokio's workers.
-    pub fn of(importer: Importer, transfer: impl FnOnce(&mut Sink) -> pacs::Result<()>) -> (Intake, pacs::Result<()>) {
-        let mut intake = Intake { importer, scratch: None, later: Vec::new(), imported: 0, refused: Vec::new() };
+    pub fn of(pacs: &Pacs, transfer: impl FnOnce(&mut Sink) -> pacs::Result<()>) -> (Intake, pacs::Result<()>) {
+        let mut intake = Intake {
+            pacs: pacs.clone(),
+            scratch: None,
+            later: Vec::new(),
+            imported: 0,
+            corrects: false,
+            refused: Vec::new(),
+        };
         let ended = transfer(&mut |arrival| {
             intake.take(arrival).map_err(|(refusal, reason)| {
                 intake.refused.extend(Some(reason).filter(|reason| !intake.refused.contains(reason)));
@@ -33,7 +42,7 @@ impl Intake {
         });
         if !intake.later.is_empty() {
             // What is still of no use stays on the server.
-            let _ = Handle::current().block_on(intake.importer.import_arrivals(intake.later.clone()));
+            let _ = Handle::current().block_on(pacs.importer.import_arrivals(intake.later.clone()));
         }
         intake.scratch = None;
         (intake, ended)
@@ -42,13 +51,18 @@ impl Intake {
     fn take(&mut self, Arrival { file, requested }: Arrival) -> Result<(), (Refusal, String)> {
         let no_room = |error: Error| (Refusal::NoRoom, error.to_string());
         let path = self.put_down(&file).map_err(no_room)?;
-        let summary = Handle::current().block_on(self.importer.import_arrivals(vec![path.clone()])).map_err(no_room)?;
+        let summary =
+            Handle::current().block_on(self.pacs.importer.import_arrivals(vec![path.clone()])).map_err(no_room)?;
         self.imported += summary.imported;
+        self.corrects |= !summary.corrections.is_empty();
         match (summary.failed.first(), summary.skipped.first()) {
             _ if summary.cancelled => Err(no_room(Error::Cancelled)),
             (Some(failed), _) if summary.archive_failed => Err((Refusal::NoRoom, failed.reason.clone())),
             (Some(failed), _) => Err((Refusal::Unreadable, failed.reason.clone())),
-            (None, Some(skipped)) if !requested => Err((Refusal::UnwantedKind, skipped.reason.clone())),
+            (None, Some(_)) if !summary.corrections.is_empty() => Ok(()),
+            (None, Some(skipped)) if !requested && !self.is_expected(&file) => {
+                Err((Refusal::UnwantedKind, skipped.reason.clone()))
+            }
             (None, skipped) => {
                 self.later.extend(skipped.map(|_| path));
                 Ok(())
@@ -56,11 +70,17 @@ impl Intake {
         }
     }
 
+    /// Whether any process is fetching the object's study by C-MOVE, whose objects need not name who asked for them.
+    fn is_expected(&self, file: &[u8]) -> bool {
+        let study = imaging::context(file).ok().flatten().and_then(|context| context.study.uid);
+        study.is_some_and(|uid| self.pacs.archive.is_expected(&uid))
+    }
+
     /// Overwrites the last file, unless that is kept for later.
     fn put_down(&mut self, file: &[u8]) -> Result<PathBuf> {
         let scratch = match &self.scratch {
             Some(scratch) => scratch,
-            None => self.scratch.insert(self.importer.scratch_folder()?),
+            None => self.scratch.insert(self.pacs.importer.scratch_folder()?),
         };
         let path = scratch.path().join(format!("{}.dcm", self.later.len()));
         fs::write(&path, file).map_err(Error::at(&path))?;

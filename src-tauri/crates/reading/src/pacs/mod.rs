@@ -1,5 +1,6 @@
 //! Studies in from a PACS or a folder, and reports back out.
 
+mod cancellation;
 mod credentials;
 mod fetch;
 mod intake;
@@ -12,7 +13,7 @@ mod watch;
 
 use std::collections::VecDeque;
 use std::net::SocketAddr;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use archive::Archive;
@@ -27,6 +28,8 @@ use crate::{Event, Exporter, Importer, Inference, PacsActivity, PacsStatus, Resu
 const TICK: Duration = Duration::from_secs(1);
 const ACTIVITY_KEPT: usize = 50;
 const SENT_SHOWN: u32 = 50;
+const CORRECTION_WAITS: &str =
+    "A study came again with another date, time or report. Open it, or run `app corrections`.";
 
 /// What this process is doing on the network.
 #[derive(Default)]
@@ -35,6 +38,7 @@ struct Network {
     activity: Mutex<VecDeque<PacsActivity>>,
     /// Held for a C-MOVE, which may need the receiver's port to itself.
     moving: tokio::sync::Mutex<()>,
+    fetches: Mutex<Vec<Weak<cancellation::Fetching>>>,
 }
 
 /// Searches, fetches, receives and sends.
@@ -72,6 +76,7 @@ impl Pacs {
     /// Receives and watches as the settings say, drafts what has arrived, and empties the outbox. Never returns.
     pub async fn serve(&self) {
         tokio::join!(
+            credentials::move_into_key_store(),
             self.keep(|| self.listen()),
             self.keep(|| self.prepare_arrivals()),
             self.keep(|| self.send_due_reports()),

@@ -7,19 +7,24 @@ use std::collections::HashMap;
 
 use chrono::{TimeDelta, Utc};
 
-use crate::{Error, OutboxEntry, Pacs, Result, StudyId};
+use crate::{Attachments, Error, OutboxEntry, Pacs, Result, StudyId};
 
 const FIRST_WAIT: TimeDelta = TimeDelta::seconds(5);
 const LONGEST_WAIT: TimeDelta = TimeDelta::minutes(10);
+const NOTHING_TO_ATTACH: &str = "There is nothing to send beside the report: a map needs an earlier frontal study, and \
+                                 a measurement must be drawn first. Send the report alone.";
 
 impl Pacs {
     /// Queues the study's signed report and tries to send it. If that fails, the entry says why, and waits.
-    pub async fn send_report(&self, server: &str, study: StudyId) -> Result<Vec<OutboxEntry>> {
+    pub async fn send_report(&self, server: &str, study: StudyId, with: Attachments) -> Result<Vec<OutboxEntry>> {
         let server = self.server(server).await?;
         // What can never be sent is refused here, rather than left to wait for ever.
         self.exporter.report_as_dicom(study).await?;
+        if with != Attachments::default() && self.exporter.attachments(study, with).await?.is_empty() {
+            return Err(Error::Invalid(NOTHING_TO_ATTACH.into()));
+        }
         let _lock = self.archive.lock_outbox().await?;
-        self.archive.queue_report(&server.name, study).await?;
+        self.archive.queue_report(&server.name, study, with).await?;
         self.send_waiting(|entry| entry.study == study && entry.server == server.name).await
     }
 
@@ -80,12 +85,14 @@ impl Pacs {
         Ok(entries)
     }
 
-    /// A server that refuses one object, such as the PDF, still gets the other.
+    /// A server that refuses one object, such as the PDF, still gets the others. So does it where a map cannot be made.
     async fn deliver(&self, entry: &OutboxEntry) -> Result<()> {
         let client = self.client(&entry.server).await?;
         let delivered = self.archive.delivered(entry).await?;
-        let mut outcome = Ok(());
-        for instance in self.exporter.report_as_dicom(entry.study).await? {
+        let mut instances = self.exporter.report_as_dicom(entry.study).await?;
+        let attached = self.exporter.attachments(entry.study, entry.attachments).await;
+        let mut outcome = attached.map(|attachments| instances.extend(attachments));
+        for instance in instances {
             let uid = instance.uid.clone();
             if delivered.contains(&uid) {
                 continue;

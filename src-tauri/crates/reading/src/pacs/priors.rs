@@ -18,24 +18,35 @@ const FILED_APART: &str =
 impl Pacs {
     /// The latest `count` chest radiographs, 5 unless given, that are known to be earlier than `study`.
     pub async fn fetch_priors(&self, server: &str, study: StudyId, count: Option<u32>) -> Result<Priors> {
-        let client = self.client(server).await?;
         let current = self.archive.study(study).await?;
+        let fetching = self.begin_fetching(&current.details.uid);
+        let client = self.client(server).await?;
         let mut priors = Priors::default();
-        let mut candidates = self.earlier_studies(&client, &current, &mut priors).await?;
+        let mut candidates = tokio::select! {
+            () = fetching.until_cancelled() => Err(exchange::pacs::Error::Cancelled.into()),
+            found = self.earlier_studies(&client, &current, &mut priors) => found,
+        }?;
         candidates.sort_by_key(|found| Reverse((found.study.date, found.study.time)));
         for PacsStudy { study: details, instances, images_here, .. } in candidates {
             if priors.fetched.len() == count.unwrap_or(DEFAULT_COUNT) as usize {
                 priors.more = true;
                 break;
             }
-            if !is_chest_radiograph(&client, &details.uid).await? {
+            if !fetching.is_cancelled() && !is_chest_radiograph(&client, &details.uid).await? {
                 continue;
             }
             let fetched = if images_here > 0 && instances.is_some_and(|instances| images_here >= instances) {
                 let (study, _) = self.holding(&details.uid).await?;
-                Fetched { study_uid: details.uid, state: FetchState::Complete, study, imported: 0, problem: None }
+                Fetched {
+                    study_uid: details.uid,
+                    state: FetchState::Complete,
+                    study,
+                    imported: 0,
+                    problem: None,
+                    corrections: Vec::new(),
+                }
             } else {
-                self.fetch(&client, &details.uid).await?
+                self.fetch(&client, &details.uid, &fetching).await?
             };
             if let Some(filed) = fetched.study
                 && self.archive.study(filed).await?.patient != current.patient
@@ -48,7 +59,8 @@ impl Pacs {
                 continue;
             }
             // What stopped this one would most likely stop the next, after as long a wait.
-            let broken_off = fetched.problem.is_some() && client.ask(|pacs| pacs.test()).await.is_err();
+            let broken_off =
+                fetched.problem.is_some() && (fetching.is_cancelled() || client.ask(|pacs| pacs.test()).await.is_err());
             priors.fetched.push(fetched);
             if broken_off {
                 break;

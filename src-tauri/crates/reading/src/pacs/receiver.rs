@@ -10,8 +10,8 @@ use exchange::pacs::{self, AeTitle};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 
-use super::TICK;
 use super::intake::Intake;
+use super::{CORRECTION_WAITS, TICK};
 use crate::{Error, Pacs, Receiver, Result};
 
 /// Each may hold one file in memory. Further senders wait their turn.
@@ -56,7 +56,7 @@ impl Door {
     fn serve(&mut self, services: &Pacs, stream: TcpStream, peer: SocketAddr) {
         let (services, title, callers) = (services.clone(), self.title.clone(), self.callers.clone());
         self.associations.spawn_blocking(move || {
-            let (intake, ended) = Intake::of(services.importer.clone(), |sink| {
+            let (intake, ended) = Intake::of(&services, |sink| {
                 let stream = stream.into_std()?;
                 stream.set_nonblocking(false)?;
                 pacs::receive(stream, &title, &callers, sink)
@@ -66,6 +66,9 @@ impl Door {
                 0 => {}
                 1 => services.tell(Ok(format!("Received 1 image from {sender}."))),
                 images => services.tell(Ok(format!("Received {images} images from {sender}."))),
+            }
+            if intake.corrects {
+                services.tell(Ok(format!("{sender}: {CORRECTION_WAITS}")));
             }
             for reason in intake.refused {
                 services.tell(Err(format!("Refused an object from {sender}. {reason}")));

@@ -45,8 +45,7 @@ impl Pacs {
     pub(super) async fn holding(&self, uid: &str) -> Result<(Option<StudyId>, u32)> {
         let (mut latest, mut count) = (None, 0);
         for row in self.archive.studies_with_uid(uid).await? {
-            let (_, images) = self.archive.studies_of(row.patient.id).await?;
-            count += images.iter().filter(|image| image.study == row.study.id).count() as u32;
+            count += self.archive.images_of(row.study.id).await?.len() as u32;
             latest = Some(row.study.id);
         }
         Ok((latest, count))

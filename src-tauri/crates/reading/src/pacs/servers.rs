@@ -32,11 +32,13 @@ impl Client {
 
 impl Pacs {
     pub async fn servers(&self) -> Result<Vec<PacsServer>> {
+        credentials::move_into_key_store().await;
         Ok(self.archive.pacs_servers().await?)
     }
 
     /// Replaces the server of the same name. Without `given`, it keeps the credentials it has for this address.
-    pub async fn save_server(&self, server: PacsServer, given: Option<PacsCredentials>) -> Result<()> {
+    /// Returns a warning if they could not go into the key store.
+    pub async fn save_server(&self, server: PacsServer, given: Option<PacsCredentials>) -> Result<Option<String>> {
         let server = tidied(server)?;
         let given = given.filter(|_| server.authentication != Authentication::None);
         if given.as_ref().is_some_and(|given| given.secret.trim().is_empty()) {
@@ -44,15 +46,21 @@ impl Pacs {
         }
         self.connect(server.clone(), given.clone()).await?;
         let replaced = self.server(&server.name).await.ok();
-        given.map_or(Ok(()), |given| credentials::save(&server, &given))?;
+        let warning = match given {
+            Some(given) => credentials::save(&server, given).await?,
+            None => None,
+        };
         self.archive.save_pacs_server(&server).await?;
-        replaced.map_or(Ok(()), |replaced| credentials::forget(&replaced, Some(&server)))
+        if let Some(replaced) = replaced {
+            credentials::forget(&replaced, Some(&server)).await?;
+        }
+        Ok(warning)
     }
 
     pub async fn remove_server(&self, name: &str) -> Result<()> {
         let server = self.server(name).await?;
         self.archive.remove_pacs_server(&server.name).await?;
-        credentials::forget(&server, None)
+        credentials::forget(&server, None).await
     }
 
     /// A C-ECHO, or a QIDO-RS search that matches nothing.
@@ -82,12 +90,17 @@ impl Pacs {
                 Arc::new(Dimse { host_and_port, title, own_title, retrieval, timeout })
             }
             Address::Web(root) => {
-                let known = || given.map_or_else(|| credentials::load(&server), Ok);
+                let known = async {
+                    match given {
+                        Some(given) => Ok(given),
+                        None => credentials::load(&server).await,
+                    }
+                };
                 let credentials = match server.authentication {
                     Authentication::None => None,
-                    Authentication::Bearer => Some(Credentials::Bearer(known()?.secret)),
+                    Authentication::Bearer => Some(Credentials::Bearer(known.await?.secret)),
                     Authentication::Basic => {
-                        let PacsCredentials { user, secret: password } = known()?;
+                        let PacsCredentials { user, secret: password } = known.await?;
                         Some(Credentials::Basic { user, password })
                     }
                 };

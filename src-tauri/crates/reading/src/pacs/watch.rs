@@ -9,6 +9,7 @@ use std::time::{Duration, UNIX_EPOCH};
 use archive::FileHash;
 use walkdir::{DirEntry, WalkDir};
 
+use super::CORRECTION_WAITS;
 use crate::blocking::blocking;
 use crate::{Error, Pacs, Result};
 
@@ -37,12 +38,15 @@ impl Pacs {
                     early_reports.insert(digest.clone());
                     continue;
                 }
-                // A file that failed or was skipped is tried again when it changes, and at the next start.
+                // A file that failed is tried again at the next start too, since the fault may not have been its own.
                 done.insert(digest.clone());
                 if let Some(failed) = summary.failed.first() {
                     self.tell(Err(format!("{}: {}", failed.path, failed.reason)));
-                } else if is_filed {
+                } else {
                     self.archive.note_watched_file(digest).await?;
+                }
+                if !summary.corrections.is_empty() {
+                    self.tell(Ok(format!("{}: {CORRECTION_WAITS}", path.display())));
                 }
                 if summary.imported > 0 {
                     early_reports.clear();

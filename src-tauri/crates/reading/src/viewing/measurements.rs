@@ -4,6 +4,7 @@ use archive::Archive;
 
 use dataset::Projection;
 
+use crate::import::resurvey;
 use crate::{Annotation, Error, ImageDetails, ImageId, Measurement, Result, SpacingSource, Tool, Viewer};
 
 const MAX_LABEL_CHARACTERS: usize = 500;
@@ -15,7 +16,7 @@ impl Viewer {
 
     /// Saves nothing: the reading while a handle is being dragged.
     pub async fn measure(&self, image: ImageId, annotation: Annotation) -> Result<Measurement> {
-        measure(annotation, &self.archive.image(image).await?.details)
+        measure(annotation, &hung_details(&self.archive, image).await?)
     }
 
     pub async fn save_measurement(&self, image: ImageId, annotation: Annotation) -> Result<Measurement> {
@@ -33,8 +34,15 @@ impl Viewer {
 }
 
 pub(crate) async fn measurements_of(archive: &Archive, image: ImageId) -> Result<Vec<Measurement>> {
-    let details = archive.image(image).await?.details;
+    let details = hung_details(archive, image).await?;
     archive.annotations(image).await?.into_iter().map(|annotation| measure(annotation, &details)).collect()
+}
+
+/// Moves the measurements of an earlier release onto the hung picture first.
+async fn hung_details(archive: &Archive, image: ImageId) -> Result<ImageDetails> {
+    let stored = archive.image(image).await?;
+    Ok(if resurvey(archive, std::slice::from_ref(&stored)).await? { archive.image(image).await? } else { stored }
+        .details)
 }
 
 pub(crate) fn measure(annotation: Annotation, image: &ImageDetails) -> Result<Measurement> {

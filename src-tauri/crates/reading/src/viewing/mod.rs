@@ -1,19 +1,24 @@
 //! Hanging a study, and the pixels, headers and alignment that the viewports need.
 
 mod measurements;
+mod stored_grid;
 
 use std::io::Cursor;
 
-use archive::{Archive, FileHash, Store};
+use archive::{Archive, Drawback, FileHash, SeenView, Store, Waiting};
 use image::{DynamicImage, ImageFormat};
 use imaging::Radiograph;
 
 pub(crate) use self::measurements::{measure, measurements_of};
+pub use self::stored_grid::Positions;
+use crate::activity::Announcer;
 use crate::blocking::blocking;
+use crate::inference::kind_refusal;
 use crate::reader::Reader;
 use crate::timeline::Timeline;
 use crate::{
-    Action, Alignment, Display, Error, Hanging, HeaderLine, ImageId, Inference, Pixels, Result, StudyId, WindowPreset,
+    Action, Alignment, Display, Edges, Error, Hanging, HeaderLine, Image, ImageId, Inference, Pixels, Result, StudyId,
+    WindowPreset,
 };
 
 const PREVIEW_SIDE: u32 = 1200;
@@ -25,12 +30,18 @@ const THUMBNAIL_KEY: &str = "thumbnail 1";
 pub struct Viewer {
     archive: Archive,
     reader: Reader,
+    announcer: Announcer,
     inference: Inference,
 }
 
 impl Viewer {
-    pub(crate) fn new(archive: &Archive, reader: &Reader, inference: &Inference) -> Viewer {
-        Viewer { archive: archive.clone(), reader: reader.clone(), inference: inference.clone() }
+    pub(crate) fn new(archive: &Archive, reader: &Reader, announcer: &Announcer, inference: &Inference) -> Viewer {
+        Viewer {
+            archive: archive.clone(),
+            reader: reader.clone(),
+            announcer: announcer.clone(),
+            inference: inference.clone(),
+        }
     }
 
     /// Hangs a study for the reader: its jobs go first from now on, and the next unread study is prepared.
@@ -52,7 +63,10 @@ impl Viewer {
     }
 
     pub async fn hanging(&self, study: StudyId) -> Result<Hanging> {
-        let timeline = Timeline::of(&self.archive, study).await?;
+        let timeline = match Timeline::of(&self.archive, study).await {
+            Err(Error::Archive(cause)) if cause.is_about_the_disk() => Timeline::as_stored(&self.archive, study).await,
+            timeline => timeline,
+        }?;
         let current = timeline.entry(study)?;
         let view = &current.image().details.view;
         let same_view = timeline.priors(current).rfind(|prior| view.is_some() && prior.image().details.view == *view);
@@ -65,9 +79,34 @@ impl Viewer {
             same_view_prior,
             conflicts: self.archive.conflicting_patients(&timeline.patient).await?,
             merged: self.archive.patients_merged_into(timeline.patient.id).await?,
+            corrections: self
+                .archive
+                .corrections(Waiting { patient: Some(timeline.patient.id), ..Waiting::default() })
+                .await?,
             patient: timeline.patient,
             timeline: timeline.entries,
         })
+    }
+
+    /// The one that the study is read on comes first.
+    pub async fn images(&self, study: StudyId) -> Result<Vec<Image>> {
+        Ok(Timeline::of(&self.archive, study).await?.entry(study)?.images.clone())
+    }
+
+    /// Makes `image` the one that hangs and that the models read, so that what they said of another turns stale.
+    /// `None` leaves the choice to the rules again.
+    pub async fn choose_image(&self, study: StudyId, image: Option<ImageId>) -> Result<()> {
+        let images = self.images(study).await?;
+        let chosen = image.map(|wanted| match images.iter().find(|image| image.id == wanted) {
+            None => Err(Error::Invalid(format!("The study has no image {wanted}. `app images` lists those it has."))),
+            Some(image) if image.details.drawback == Some(Drawback::Withdrawn) => {
+                Err(Error::Invalid("A rejection note has withdrawn this image. Choose another.".into()))
+            }
+            Some(image) => Ok(image),
+        });
+        self.archive.choose_image(study, chosen.transpose()?, &self.reader.name().await?).await?;
+        self.announcer.announce_changes().await;
+        Ok(())
     }
 
     /// `curve` is 0 for the default display, or a [`WindowPreset`]'s.
@@ -81,6 +120,7 @@ impl Viewer {
     }
 
     async fn pixels_within(&self, image: ImageId, curve: u32, longest_side: u32) -> Result<Pixels> {
+        let looks_frontal = looks_frontal(&self.archive.image(image).await?);
         with_file(&self.archive, image, move |store, file| {
             let radiograph = decode(store, file)?;
             let mut viewport = radiograph.for_viewport_with(curve as usize);
@@ -88,15 +128,19 @@ impl Viewer {
             if step > 1 {
                 viewport.values = viewport.averaged(step as usize);
             }
-            let imaging::Viewport { width, height, values, windows } = viewport;
+            let imaging::Viewport { width, height, values, pixel_aspect, windows } = viewport;
             let windows = windows.into_iter().map(|window| WindowPreset {
                 name: window.name,
                 center: window.center,
                 width: window.width,
                 curve: window.curve as u32,
             });
-            let pixel_aspect = radiograph.header().pixel_aspect;
-            Ok(Pixels { display: Display { width, height, step, pixel_aspect, windows: windows.collect() }, values })
+            let orientation = radiograph.header().orientation;
+            let edges = orientation.edges.or(looks_frontal.then_some(['R', 'L']));
+            let edges = edges.map(|[left, right]| Edges { left, right, assumed: orientation.edges.is_none() });
+            let rehung = orientation.turn != imaging::Turn::NONE;
+            let display = Display { width, height, step, pixel_aspect, windows: windows.collect(), edges, rehung };
+            Ok(Pixels { display, values })
         })
         .await
     }
@@ -131,6 +175,13 @@ impl Viewer {
             Alignment { current_to_prior: [row(0), row(1)] }
         }))
     }
+}
+
+/// Nothing that is known of the image speaks against a frontal chest film.
+fn looks_frontal(Image { details, seen_view, .. }: &Image) -> bool {
+    !details.lateral
+        && seen_view.is_none_or(|view| view == SeenView::Frontal)
+        && kind_refusal(details.modality.as_deref(), details.body_part.as_deref()).is_none()
 }
 
 pub(crate) async fn with_file<T: Send + 'static>(

@@ -29,6 +29,8 @@ pub enum ErrorCode {
     DamagedImage,
     /// The data folder could not be read or written.
     Storage,
+    /// The database is empty or damaged, and can be rebuilt from the stored images.
+    LostDatabase,
     /// A PACS could not be reached, or did not do as asked.
     Pacs,
 }
@@ -89,4 +91,8 @@ pub struct Overview {
     /// The device the models run on, or why it cannot be used.
     pub device: String,
     pub jobs: Vec<Job>,
+    /// How many studies have corrections waiting, and the first of them.
+    pub corrected_studies: (u32, Option<StudyId>),
+    /// Why the archive is open only for reading.
+    pub unwritable: Option<String>,
 }

@@ -58,7 +58,7 @@ pub struct ImportSummary {
     pub(crate) report_awaits_images: bool,
     /// The last study that gained an image.
     pub last_study: Option<StudyId>,
-    /// Duplicates that say something else of their study than the archive does. Nothing was changed.
+    /// Files that say something else of their study than the archive does. What differs waits to be taken.
     pub corrections: Vec<ImportNote>,
     /// Studies whose correction was taken.
     pub corrected: u32,

@@ -1,4 +1,4 @@
-use archive::{Identity, OutboxEntry, StudyDetails, StudyId};
+use archive::{Correction, Identity, OutboxEntry, StudyDetails, StudyId};
 use chrono::{DateTime, NaiveDate, Utc};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -63,6 +63,8 @@ pub struct Fetched {
     /// Images that are new to the archive.
     pub imported: u32,
     pub problem: Option<String>,
+    /// Where the server's study differs from the archive's. They wait to be taken.
+    pub corrections: Vec<Correction>,
 }
 
 /// An earlier study under the patient's ID that is not on their timeline.

@@ -1,4 +1,4 @@
-use archive::{Annotation, Image, Patient, Study, StudyId};
+use archive::{Annotation, Correction, Image, Patient, Study, StudyId};
 use serde::Serialize;
 use ts_rs::TS;
 
@@ -28,6 +28,8 @@ pub struct Hanging {
     pub conflicts: Vec<Patient>,
     /// Patients merged into this one; each merge can be undone.
     pub merged: Vec<Patient>,
+    /// What any of the patient's studies was sent again with.
+    pub corrections: Vec<Correction>,
 }
 
 /// A linear window over the viewport's 16-bit values.
@@ -50,9 +52,22 @@ pub struct Display {
     pub pixel_aspect: f64,
     /// Never empty. The first gives the default display.
     pub windows: Vec<WindowPreset>,
+    /// `None` where nothing says which way the patient stands.
+    pub edges: Option<Edges>,
+    /// It is stored mirrored or rotated, and was turned as its header says.
+    pub rehung: bool,
 }
 
-/// An image for the viewport, with tables, polarity and shutters applied: higher is brighter.
+/// The letters of the patient's sides that lie at a picture's edges: `R` and `L`, or `A` and `P`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, TS)]
+pub struct Edges {
+    pub left: char,
+    pub right: char,
+    /// The header does not say, so the film is taken to hang as usual.
+    pub assumed: bool,
+}
+
+/// An image for the viewport, with tables, polarity, shutters and the hanging applied: higher is brighter.
 pub struct Pixels {
     pub display: Display,
     /// Row by row.

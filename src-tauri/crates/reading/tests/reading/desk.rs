@@ -79,6 +79,11 @@ impl Film {
     }
 }
 
+/// Enough of a picture to be imported, and another for each `number`.
+pub fn speck(number: u8) -> GrayImage {
+    GrayImage::from_fn(4, 4, |x, y| [number.wrapping_add((x + 4 * y) as u8)].into())
+}
+
 pub fn png(picture: &GrayImage) -> Vec<u8> {
     let mut bytes = std::io::Cursor::new(Vec::new());
     picture.write_to(&mut bytes, image::ImageFormat::Png).unwrap();
@@ -100,7 +105,11 @@ impl Deref for Desk {
 
 impl Desk {
     pub async fn new() -> Desk {
-        let root = TempDir::new().unwrap();
+        Desk::at(TempDir::new().unwrap()).await
+    }
+
+    /// Over whatever `root` holds in `data`.
+    pub async fn at(root: TempDir) -> Desk {
         let options =
             Options { data_folder: Some(root.path().join("data")), reader: Some(READER.into()), device: None };
         Desk { workstation: Workstation::open(options).await.unwrap(), root }
@@ -136,6 +145,15 @@ impl Desk {
     pub async fn first_image(&self, study: StudyId) -> ImageId {
         let timeline = self.viewer.hanging(study).await.unwrap().timeline;
         timeline.iter().find(|entry| entry.study.id == study).unwrap().images[0].id
+    }
+
+    /// What any other program with the database could do.
+    pub async fn alter(&self, statements: &'static str) {
+        use sqlx::Connection;
+        let mut database =
+            sqlx::SqliteConnection::connect(self.path("data/archive.sqlite3").to_str().unwrap()).await.unwrap();
+        sqlx::query(statements).execute(&mut database).await.unwrap();
+        database.close().await.unwrap();
     }
 
     pub async fn uids(&self) -> Vec<String> {

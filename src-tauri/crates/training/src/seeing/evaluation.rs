@@ -129,7 +129,7 @@ fn place_scores(films: &[Film], subset: &Subset, corpus: &Corpus) -> Vec<Score> 
 type Masks = [Option<Vec<bool>>; 3];
 
 fn masks_of(case: &Case) -> Result<Masks> {
-    let parts = case.study.mask.as_deref().map(read_mask).transpose()?.unwrap_or_default();
+    let parts = case.study.mask.as_deref().map(|mask| read_mask(mask, case.turn)).transpose()?.unwrap_or_default();
     let on_grid = |part: image::GrayImage| {
         let pixel =
             |[x, y]: [f32; 2]| part[((x * part.width() as f32) as u32, (y * part.height() as f32) as u32)][0] > 0;
@@ -151,7 +151,7 @@ fn dice(one: &[bool], other: &[bool]) -> f64 {
 
 /// From the mask's own pixels, since the grid is too coarse for it.
 fn ratio_of(case: &Case) -> Result<Option<f64>> {
-    let parts = case.study.mask.as_deref().map(read_mask).transpose()?.unwrap_or_default();
+    let parts = case.study.mask.as_deref().map(|mask| read_mask(mask, case.turn)).transpose()?.unwrap_or_default();
     let width = |parts: &[Option<image::GrayImage>]| {
         let columns = || {
             parts

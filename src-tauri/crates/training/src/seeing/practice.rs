@@ -115,7 +115,9 @@ impl Order {
         let (generator, side) = (&mut self.generator.clone(), encoder.image_size);
         let open = |case: usize| -> Result<Film> {
             let parts = match (&cases[case].study.mask, teacher.filter(|_| self.kind == Kind::Taught)) {
-                (Some(mask), _) => read_mask(mask)?.map(|part| part.map(|part| Plane::of(&part, side))),
+                (Some(mask), _) => {
+                    read_mask(mask, cases[case].turn)?.map(|part| part.map(|part| Plane::of(&part, side)))
+                }
                 (None, Some(teacher)) => taught_masks(teacher, case)?,
                 (None, None) => [const { None }; 3],
             };
@@ -157,10 +159,11 @@ impl Order {
 }
 
 /// A picture in black and white of each of [`sight::Part::ALL`] that the mask has.
-pub fn read_mask(path: &Path) -> Result<[Option<GrayImage>; 3]> {
+pub fn read_mask(path: &Path, turn: imaging::Turn) -> Result<[Option<GrayImage>; 3]> {
     let mask = image::open(path)
         .map_err(|cause| Error::Mask { path: path.to_owned(), cause: cause.to_string() })?
         .into_luma8();
+    let mask = turn.picture(mask);
     let parts = MASK_LEVELS.map(|level| {
         let part = GrayImage::from_fn(mask.width(), mask.height(), |x, y| {
             [if mask[(x, y)][0] == level { u8::MAX } else { 0 }].into()

@@ -129,6 +129,10 @@ impl<'a> Case<'a> {
         for entry in self.priors.iter().chain([&self.current]) {
             let date = entry.study.details.date.map(|date| date.to_string()).unwrap_or_default();
             let _ = write!(text, "\n{} {} {date}", entry.study.id, entry.image().file);
+            // An earlier release read such a film as it is stored.
+            if entry.image().details.turn.is_some_and(|turn| turn != 0) {
+                text += " hung";
+            }
         }
         text
     }

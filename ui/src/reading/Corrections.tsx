@@ -1,0 +1,42 @@
+import { TriangleAlert } from "lucide-react";
+import { refreshArchive } from "../api/activity";
+import { call } from "../api/commands";
+import type { Hanging, Overview, StudyId } from "../api/types";
+import { count, studyDay } from "../common/format";
+import { Note } from "../common/Note";
+import { attempt, openStudy } from "../room";
+
+/** What the patient's studies were sent again with, for the reader to take or dismiss. */
+export function Corrections({ hanging: { timeline, corrections } }: { hanging: Hanging }) {
+  const settle = (study: StudyId, take: boolean) =>
+    attempt(call("settle_corrections", { study, take }).then(refreshArchive));
+  return timeline.map(({ study }) => {
+    const own = corrections.filter((correction) => correction.study === study.id);
+    const differences = own.map(({ what, stored, resent }) => `the ${what} “${resent}” in place of “${stored}”`);
+    return (
+      own.length > 0 && (
+        <Note key={study.id} kind="warning">
+          The study of {studyDay(study)} was sent again with {differences.join(", and ")}.{" "}
+          <button className="link" onClick={() => settle(study.id, true)}>
+            Take the correction
+          </button>{" "}
+          ·{" "}
+          <button className="link" onClick={() => settle(study.id, false)}>
+            Keep the study as it is
+          </button>
+        </Note>
+      )
+    );
+  });
+}
+
+/** For the status bar, since a correction can arrive for a patient whom nobody opens. */
+export function WaitingCorrections({ overview }: { overview: Overview }) {
+  const [studies, first] = overview.corrected_studies;
+  if (studies === 0) return null;
+  return (
+    <button className="link corrections-waiting" onClick={() => openStudy(first)}>
+      <TriangleAlert /> {count(studies, "correction waits", "corrections wait")}
+    </button>
+  );
+}

@@ -79,7 +79,7 @@ fn real_distilgpt2_picks_mostly_the_same_tokens() {
     let mut tensors: Tensors = drawn.map(|(name, tensor)| (name, tensor.zeros_like().unwrap())).collect();
     tensors.extend(Decoder::pretrained(&gpt2, &config, vocabulary.size(), POSITIONS, &silent).unwrap());
 
-    let reports = DataSet::open(&outside_data("data/iu-xray").unwrap()).unwrap().studies;
+    let reports = DataSet::open(&outside_data("data/iu-xray")).unwrap().studies;
     let texts =
         reports.iter().filter(|study| study.split == Split::Val && !study.findings.is_empty()).take(60).map(|study| {
             let ids = vocabulary.encode(&study.findings).unwrap().into_iter().take(POSITIONS);

@@ -164,8 +164,9 @@ fn blank_noisy_tiny_and_narrow_pictures_fail() {
 }
 
 #[test]
-fn real_films_moved_and_reexposed_are_found_within_one_percent() {
-    let Some(data) = outside_data("data") else { return };
+#[ignore = "needs outside data"]
+fn real_films_moved_and_reexposed_are_found_within_one_percent_in_outside_data() {
+    let data = outside_data("data");
     let errors = errors_when_moved(real_pairs(&data, 30).iter().map(|[prior, _]| prior));
     let (median, worst) = (errors[errors.len() / 2], errors[errors.len() - 1]);
     println!(
@@ -179,8 +180,9 @@ fn real_films_moved_and_reexposed_are_found_within_one_percent() {
 }
 
 #[test]
-fn most_real_pairs_align_and_turned_or_inverted_films_do_not() {
-    let Some(data) = outside_data("data") else { return };
+#[ignore = "needs outside data"]
+fn most_real_pairs_align_and_turned_or_inverted_films_do_not_in_outside_data() {
+    let data = outside_data("data");
     let pairs = real_pairs(&data, 30);
     let found: Vec<_> = pairs.iter().filter_map(|[prior, current]| align(prior, current, None)).collect();
     assert!(found.iter().all(|found| chest().all(|point| growth(&found.to_prior, point) > 0.3)), "a warp folds");

@@ -25,8 +25,9 @@ fn files_are_found_in_any_letter_case() {
 }
 
 #[test]
-fn a_public_disc_lists_all_its_images() {
-    let Some(disc) = outside_data("dicom/public/dicomdir") else { return };
+#[ignore = "needs outside data"]
+fn a_public_disc_lists_all_its_images_in_outside_data() {
+    let disc = outside_data("dicom/public/dicomdir");
     assert_eq!(dicomdir_files(&disc.join("DICOMDIR")).unwrap().iter().flatten().count(), 31);
 }
 

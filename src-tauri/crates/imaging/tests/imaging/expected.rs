@@ -27,8 +27,9 @@ fn synthetic_cases_are_read_and_shown_right() {
 }
 
 #[test]
-fn public_files_are_read_and_shown_right() {
-    let Some(folder) = outside_data("dicom/public") else { return };
+#[ignore = "needs outside data"]
+fn public_files_are_read_and_shown_right_in_outside_data() {
+    let folder = outside_data("dicom/public");
     assert!(check_folder(&folder) > 0);
 }
 

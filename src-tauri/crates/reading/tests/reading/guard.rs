@@ -65,8 +65,9 @@ async fn an_override_stays_on_its_draft_and_a_refused_prior_is_left_out_with_a_w
 }
 
 #[tokio::test]
-async fn a_real_hip_a_leg_and_a_ct_slice_are_refused_and_a_real_chest_passes() {
-    let Some(folder) = outside_data("dicom/public") else { return };
+#[ignore = "needs outside data"]
+async fn a_real_hip_a_leg_and_a_ct_slice_are_refused_and_a_real_chest_passes_in_outside_data() {
+    let folder = outside_data("dicom/public");
     let desk = Desk::new().await;
     let picture = |name| imaging::Radiograph::open(&folder.join(name)).unwrap().thumbnail(512);
     let files = ["RG1_J2KI.dcm", "RG2_JPLY.dcm", "RG3_J2KI.dcm", "CTImage_jpeg_baseline.dcm"];
@@ -78,8 +79,9 @@ async fn a_real_hip_a_leg_and_a_ct_slice_are_refused_and_a_real_chest_passes() {
 }
 
 #[tokio::test]
-async fn where_the_headers_are_silent_sight_picks_the_frontal_film_whatever_came_first() {
-    let Some(folder) = outside_data("data/iu-lateral/images") else { return };
+#[ignore = "needs outside data"]
+async fn where_the_headers_are_silent_sight_picks_the_frontal_film_whatever_came_first_in_outside_data() {
+    let folder = outside_data("data/iu-lateral/images");
     let lateral = imaging::Radiograph::open(&folder.join("iu-0004-0.jpg")).unwrap().render();
     for pictures in [[&lateral, &chest(0)], [&chest(0), &lateral]] {
         let (desk, mut study) = (Desk::new().await, StudyId(0));

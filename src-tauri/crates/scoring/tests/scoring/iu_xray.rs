@@ -25,8 +25,9 @@ const HEADINGS: [(Observation, &[&str]); 11] = [
 
 /// Prints the table of docs/metrics.md.
 #[test]
-fn the_labeller_agrees_with_mesh_terms() {
-    let Some(folder) = outside_data("data/iu-xray") else { return };
+#[ignore = "needs outside data"]
+fn the_labeller_agrees_with_mesh_terms_in_outside_data() {
+    let folder = outside_data("data/iu-xray");
     let set = DataSet::open(&folder).unwrap();
     for split in [Split::Train, Split::Test] {
         let coded = set.studies.iter().filter(|study| study.split == split && study.labels != ["No Indexing"]);

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { Archive, scratchFolder } from "./support/archive";
-import { useWindow } from "./support/suite";
+import { chooseMap, useWindow } from "./support/suite";
 import type { Window } from "./support/window";
 
 /** WebDriver cannot reach the system's dialog for saving, so this answers the next ones in its place. */
@@ -31,7 +31,7 @@ describe("export", () => {
     await window.announces(text);
     assert.match(readFileSync(text, "utf8"), /NOT SIGNED.*Typed a moment ago/s);
 
-    await window.click("Effusion", ".change .finding");
+    await chooseMap(window, "Effusion");
     const map = await willSaveAs(window, "map.dcm");
     await window.click("Export", ".report header button");
     await window.click("DICOM image", "dialog .formats button");

@@ -21,7 +21,7 @@ async function save(name: string, css: string) {
     const count = async (css: string) => (await window.texts(css)).length;
     assert.equal(
       await count(".course circle"),
-      (await count(".finding")) * (await count(".tile")),
+      (await count("li > .finding")) * (await count(".tile")),
       "every course is traced",
     );
   });
@@ -52,10 +52,19 @@ try {
   await window.driver.manage().window().setRect({ width: 1600, height: 860 });
   await window.openPatient("SYN-DEMO-5");
   await draftSentences(window);
-  await window.find(".finding");
-  await window.press("m");
   await window.find(".legend");
   await save("reading-room", ".app");
+
+  await window.press("u");
+  await window.find(".subtraction canvas");
+  await save("subtraction", ".viewer");
+  await window.press("u", "0");
+  await window.find(".series img");
+  await window.shows(".series .state:not([data-state])", []);
+  await window.script(`return Promise.all([...document.querySelectorAll(".series img")].map((each) => each.decode()))`);
+  await save("course", "dialog");
+  await window.press(Key.ESCAPE);
+  await window.shows("dialog", []);
 
   await window.press("a", "n");
   await save("report", ".side");

@@ -3,7 +3,7 @@ import { describe, test } from "node:test";
 import { Key } from "selenium-webdriver";
 import { Archive } from "./support/archive";
 import type { Film } from "./support/films";
-import { draftSentences, useWindow } from "./support/suite";
+import { chooseMap, draftSentences, useWindow } from "./support/suite";
 import { eventually } from "./support/window";
 
 const SERIES: Film[] = [
@@ -19,10 +19,18 @@ const LONG: Film[] = Array.from({ length: 200 }, (_, day) => ({
   date: new Date(Date.UTC(2020, 0, 1 + day)).toISOString().slice(0, 10),
 }));
 
+/** Twenty days of intensive care, and a PA prior from before them, so that its button takes room too. */
+const INTENSIVE: Film[] = Array.from({ length: 20 }, (_, day) => ({
+  id: "INTENSIVE",
+  study: 400 + day,
+  date: `2024-05-${10 + day}`,
+  view: day % 19 === 0 ? "PA" : "AP",
+}));
+
 describe("the timeline", () => {
   const session = useWindow(async () => {
     const archive = await Archive.withDemo();
-    await archive.import(...SERIES, ...UNDATED, ...LONG);
+    await archive.import(...SERIES, ...UNDATED, ...LONG, ...INTENSIVE);
     return archive;
   });
 
@@ -72,6 +80,26 @@ describe("the timeline", () => {
     await window.shows(".pane.prior .when", ["1 Jan 2020, PA"]);
   });
 
+  test("twenty studies fit a screen of 1366 by 768, each with its day", async (context) => {
+    const { window } = session;
+    const frame = window.driver.manage().window();
+    const before = await frame.getRect();
+    context.after(() => frame.setRect(before));
+    await frame.setRect({ width: 1366, height: 768 });
+    await eventually(async () => assert.equal(await window.script("return innerWidth"), 1366));
+    await window.openPatient("INTENSIVE");
+    await window.find(".timeline button", "Latest PA prior");
+    await window.shows(
+      ".timeline .brief",
+      INTENSIVE.map((_, day) => `${10 + day} May ${day ? "+1 d" : 2024}`),
+    );
+    const cutShort = `return [...document.querySelectorAll(".timeline :is(ol, .brief)")]
+      .filter((each) => each.scrollWidth > each.clientWidth).length`;
+    assert.equal(await window.script(cutShort), 0);
+    await window.click("12 May", ".timeline .tile");
+    await window.shows(".pane.prior .when", ["12 May 2024, AP"]);
+  });
+
   test("it marks the studies that the draft used, and the findings show their course", async () => {
     const { window, archive } = session;
     await window.openPatient("SYN-DEMO-4");
@@ -79,7 +107,10 @@ describe("the timeline", () => {
     const { history } = await archive.json<{ history: string[] }>("draft", "SYN-DEMO-4-3");
     assert.ok(history.length > 0);
     assert.equal((await window.texts(".timeline .used")).length, history.length);
-    await eventually(async () => assert.equal((await window.texts(".course circle")).length, 6 * 3));
+    await window.find(".change .course circle");
+    const rows = (await window.texts(".change li")).length;
+    await eventually(async () => assert.equal((await window.texts(".course circle")).length, rows * 3));
+    assert.doesNotMatch(await window.text(".course title"), /likel|%/i);
   });
 
   test("an older prior is compared anew, with a flag that a newer one exists", async () => {
@@ -87,19 +118,16 @@ describe("the timeline", () => {
     await window.click("", ".timeline li:first-child .tile");
     await window.shows(".change .warning", /newer|more recent/i);
     const { plan } = await archive.json<{ plan: { verdict: string }[] }>("compare", "SYN-DEMO-4-1", "SYN-DEMO-4-3");
-    const shown = await window.script(
-      `return [...document.querySelectorAll(".verdict")].map((each) => each.classList[1])`,
+    const shown = await window.script<string[]>(
+      `return [...document.querySelectorAll(".verdict, .folded .finding")].map((each) => each.classList[1] ?? "absent")`,
     );
-    assert.deepEqual(
-      shown,
-      plan.map(({ verdict }) => verdict),
-    );
+    assert.deepEqual(shown.toSorted(), plan.map(({ verdict }) => verdict).toSorted());
   });
 
   test("the reader's verdict replaces the model's, and is kept", async () => {
     const { window } = session;
     await window.openPatient("SYN-DEMO-6");
-    await window.click("Edema", ".finding");
+    await chooseMap(window, "Edema");
     await window.click("Improved", ".confirmation button");
     await window.find(".verdict.improved [aria-label='Your verdict']");
     await window.openPatient("UNDATED");

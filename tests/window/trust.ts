@@ -8,7 +8,7 @@ import { describe, test } from "node:test";
 import { Key } from "selenium-webdriver";
 import type { Evaluation } from "../../ui/src/api/types";
 import { Archive, scratchFolder } from "./support/archive";
-import { draftSentences, useWindow } from "./support/suite";
+import { chooseMap, draftSentences, useWindow } from "./support/suite";
 import { Window } from "./support/window";
 
 const AXE = readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8");
@@ -81,26 +81,30 @@ describe("trust", () => {
     // Without a plan, the rows are ProTrans's own.
     await window.alterAnswers("compare", "(comparison) => { comparison.plan = [] }");
     await window.openPatient("SYN-DEMO-5");
-    await window.find(".finding .record");
-    const expected = (await window.texts(".verdict")).map((verdict, index) =>
-      verdict === "Not detected"
-        ? `Flags ${30 + index}% of 50 real cases; rules nothing out`
-        : `Correct in ${40 + index}% of 50 real pairs; guessing 33%`,
-    );
-    assert.equal(expected.length, FINDINGS.length);
-    await window.shows(".finding .record", expected);
+    await window.find(".finding");
+    for (const [index, finding] of FINDINGS.entries()) {
+      await chooseMap(
+        window,
+        finding.replace(/^./, (initial) => initial.toUpperCase()),
+      );
+      await window.shows("[data-chosen=true] .record", [
+        (await window.text("[data-chosen=true] .verdict")) === "Not detected"
+          ? `Flags ${30 + index}% of 50 real cases; rules nothing out`
+          : `Correct in ${40 + index}% of 50 real pairs; guessing 33%`,
+      ]);
+    }
   });
 
   test("axe-core finds no serious violation", async () => {
     const { window } = session;
     await draftSentences(window);
-    await window.click("Effusion", ".finding");
+    await chooseMap(window, "Effusion");
     await window.click("Prior report");
     await window.find(".prior-report .section");
     await assertAccessible(window);
-    for (const key of ["s", "j", "?"]) {
+    for (const key of ["s", "j", "?", "0"]) {
       await window.press(key);
-      await window.find("dialog :is(.checks .note:not(.busy), td, dl)");
+      await window.find("dialog :is(.checks .note:not(.busy), td, dl, .series img)");
       await assertAccessible(window);
       await window.press(Key.ESCAPE);
       await window.shows("dialog", []);

@@ -16,6 +16,10 @@ commands! { station;
     choose_image(study: StudyId, image: Option<ImageId>) -> () = station.viewer.choose_image(study, image).await;
     header(image: ImageId) -> Vec<HeaderLine> = station.viewer.header(image).await;
     align(prior: ImageId, current: ImageId) -> Option<Alignment> = station.viewer.align(prior, current).await;
+    align_by_points(prior: ImageId, current: ImageId, points: Vec<[[f32; 2]; 2]>) -> () =
+        station.viewer.align_by_points(prior, current, &points).await;
+    subtraction(prior: ImageId, current: ImageId) -> Option<Subtraction> =
+        station.viewer.subtraction(prior, current).await;
     measurements(image: ImageId) -> Vec<Measurement> = station.viewer.measurements(image).await;
     measure(image: ImageId, annotation: Annotation) -> Measurement = station.viewer.measure(image, annotation).await;
     save_measurement(image: ImageId, annotation: Annotation) -> Measurement =
@@ -34,6 +38,7 @@ commands! { station;
         station.inference.confirm_verdict(prior, current, finding, verdict).await;
     courses(study: StudyId) -> Vec<Course> = station.inference.courses(study).await;
     trace_courses(study: StudyId) -> Vec<Course> = station.inference.trace_courses(study).await;
+    film_measures(image: ImageId) -> Option<FilmMeasures> = station.inference.film_measures(image).await;
     cancel_jobs(study: StudyId) -> () = { station.inference.cancel_jobs(study); Ok(()) };
 
     report(study: StudyId) -> Report = station.reports.report(study).await;

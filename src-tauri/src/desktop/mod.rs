@@ -75,10 +75,15 @@ fn serve(station: Workstation) {
     async_runtime::spawn(async move { tokio::join!(station.activity.watch_archive(), station.pacs.serve()) });
 }
 
-/// Serves `thumbnail://localhost/IMAGE`, so that the page loads only those that scroll into view.
+/// Serves `thumbnail://localhost/IMAGE`, so that the page loads only those that scroll into view, and a series' films
+/// as `IMAGE-onto-IMAGE`.
 async fn thumbnail(app: &AppHandle, path: &str) -> Option<http::Response<Vec<u8>>> {
-    let image = ImageId(path.strip_prefix('/')?.parse().ok()?);
-    let png = app.state::<Opened>().station().ok()?.viewer.thumbnail(image).await.ok()?;
+    let viewer = app.state::<Opened>().station().ok()?.viewer.clone();
+    let (path, id) = (path.strip_prefix('/')?, |text: &str| text.parse().ok().map(ImageId));
+    let png = match path.split_once("-onto-") {
+        Some((image, onto)) => viewer.aligned_film(id(image)?, id(onto)?).await.ok()?,
+        None => viewer.thumbnail(id(path)?).await.ok()?,
+    };
     http::Response::builder().header(CONTENT_TYPE, "image/png").body(png).ok()
 }
 

@@ -64,6 +64,11 @@ export const isWhite = (colour: Colour) => Math.min(...colour) > 240;
 /** Films are grey, so any colour on one is a map. */
 export const isColoured = (colour: Colour) => Math.max(...colour) - Math.min(...colour) > 40;
 
+/** The colour of what has worsened or become denser. */
+export const isOrange = ([red, green, blue]: Colour) => red > green && green > blue && red - blue > 40;
+
+export const isBlue = ([red, green, blue]: Colour) => blue > green && green > red && blue - red > 40;
+
 export function assertNear(actual: number | Point, expected: number | Point, tolerance: number, what: string): void {
   const [a, b] = [[actual].flat(), [expected].flat()];
   const apart = Math.hypot(...a.map((value, index) => value - (b[index] ?? NaN)));

@@ -1,9 +1,7 @@
-import assert from "node:assert/strict";
 import { after, before, beforeEach } from "node:test";
 import { Key } from "selenium-webdriver";
 import type { Draft, Report, ReportText } from "../../../ui/src/api/types";
 import type { Archive } from "./archive";
-import { isColoured, screenBox, Screenshot } from "./pixels";
 import { eventually, Window } from "./window";
 
 export interface Session {
@@ -45,14 +43,16 @@ export async function draftSentences(window: Window): Promise<string[]> {
   return window.texts(".draft .words");
 }
 
-/** Chooses a map, at its lowest threshold, and waits until it colours both films. */
+/** Lays a finding's map on the films, unless the study has opened with it. */
+export async function chooseMap(window: Window, finding: string): Promise<void> {
+  await window.find(".finding", finding);
+  if ((await window.text(".legend strong")) !== finding) await window.click(finding, ".finding");
+  await window.shows(".legend strong", [finding]);
+}
+
+/** Chooses a map, at its lowest threshold, and waits until it outlines something on both films. */
 export async function layEffusionMap(window: Window): Promise<void> {
-  await window.click("Effusion", ".finding");
-  await window.shows(".legend strong", ["Effusion"]);
+  await chooseMap(window, "Effusion");
   await (await window.find(".legend input")).sendKeys(Key.HOME);
-  const boxes = [await screenBox(window, "prior"), await screenBox(window, "current")];
-  await eventually(async () => {
-    const screenshot = await Screenshot.of(window);
-    for (const box of boxes) assert.ok(screenshot.patch(box, isColoured).area > 100, "the map lies on both images");
-  });
+  await window.shows(".map .outline:not([d=''])", ["", ""]);
 }

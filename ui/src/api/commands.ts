@@ -51,6 +51,11 @@ export async function loadPicture(image: ImageId, curve: number, preview: boolea
   return { ...display, values: new Uint16Array(bytes, 0, displayStart / Uint16Array.BYTES_PER_ELEMENT) };
 }
 
+/** `image` warped onto the other and given its exposure. A new `version` keeps an outdated picture from being reused. */
+export function alignedFilmUrl(image: ImageId, onto: ImageId, version: string): string {
+  return `${convertFileSrc(`${image}-onto-${onto}`, "thumbnail")}?${encodeURIComponent(version)}`;
+}
+
 export function thumbnailUrl(image: ImageId): string {
   return convertFileSrc(String(image), "thumbnail");
 }

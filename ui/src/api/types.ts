@@ -14,6 +14,8 @@ export type Commands = {
   choose_image: { args: { study: StudyId, image: ImageId | null }, result: null },
   header: { args: { image: ImageId }, result: Array<HeaderLine> },
   align: { args: { prior: ImageId, current: ImageId }, result: Alignment | null },
+  align_by_points: { args: { prior: ImageId, current: ImageId, points: Array<[[number, number], [number, number]]> }, result: null },
+  subtraction: { args: { prior: ImageId, current: ImageId }, result: Subtraction | null },
   measurements: { args: { image: ImageId }, result: Array<Measurement> },
   measure: { args: { image: ImageId, annotation: Annotation }, result: Measurement },
   save_measurement: { args: { image: ImageId, annotation: Annotation }, result: Measurement },
@@ -27,6 +29,7 @@ export type Commands = {
   confirm_verdict: { args: { prior: StudyId, current: StudyId, finding: TrackedFinding, verdict: Verdict | null }, result: null },
   courses: { args: { study: StudyId }, result: Array<Course> },
   trace_courses: { args: { study: StudyId }, result: Array<Course> },
+  film_measures: { args: { image: ImageId }, result: FilmMeasures | null },
   cancel_jobs: { args: { study: StudyId }, result: null },
   report: { args: { study: StudyId }, result: Report },
   save_report: { args: { study: StudyId, revision: number, content: ReportContent }, result: number },
@@ -82,10 +85,14 @@ export type Action = "viewed" | "drafted" | "confirmed_verdict" | "signed_prelim
 export type Addendum = { text: string, author: string, at: string, };
 
 /**
- * Takes a point of the current image to the same anatomy in the prior, both in fractions of their picture:
- * `x' = m[0][0] x + m[0][1] y + m[0][2]`, and `y'` likewise from `m[1]`.
+ * Where the same anatomy lies on two images. Each field is rows of points on one image, laid corner to corner over
+ * the other, and all points are `[x, y]` fractions.
  */
-export type Alignment = { current_to_prior: [[number, number, number], [number, number, number]], };
+export type Alignment = { to_prior: Array<Array<[number, number]>>, to_current: Array<Array<[number, number]>>,
+/**
+ * The reader's, each on the prior and then on the current image. An automatic alignment has none.
+ */
+points: Array<[[number, number], [number, number]]>, };
 
 /**
  * Sight's outlines on one image, as polygons of `[x, y]` fractions. One that was not found is empty.
@@ -190,7 +197,7 @@ points: Array<CoursePoint>, };
 
 export type CoursePoint = { study: StudyId,
 /**
- * The probability that the study shows the finding.
+ * The model's score for the finding in that study, from 0 to 1. It need not be a probability at natural prevalence.
  */
 presence: number,
 /**
@@ -357,6 +364,19 @@ imported: number, problem: string | null,
  * Where the server's study differs from the archive's. They wait to be taken.
  */
 corrections: Array<Correction>, };
+
+/**
+ * What is charted of one film over a series.
+ */
+export type FilmMeasures = {
+/**
+ * Sight's opacity of the upper, middle and lower zone, from 0 (clear) to 1 (white).
+ */
+right: [number, number, number], left: [number, number, number],
+/**
+ * The cardiothoracic ratio: the reader's own if they have measured it, and else sight's.
+ */
+ratio: number | null, ratio_is_readers: boolean, projection: "PA" | "AP" | null, };
 
 export type FindingChange = { finding: TrackedFinding, verdict: Verdict, probabilities: ByProgression<number>,
 /**
@@ -960,6 +980,23 @@ region: Array<Array<[number, number]>>,
  * The same in terms of anatomy, which hold on any other film of the patient.
  */
 places: Array<Place>, };
+
+/**
+ * The current image minus the warped prior. No model's verdict plays a part in it.
+ */
+export type Subtraction = { width: number, height: number,
+/**
+ * Row by row over the whole current image, in grey levels of 255. Above 0 it has become denser.
+ */
+differences: Array<number>,
+/**
+ * At even steps of the prior's brightness from 0 to 1, that of the same tissue on the current image.
+ */
+exposure: Array<number>,
+/**
+ * Whether the chest was outlined. If not, it is taken to lie where it usually does.
+ */
+outlined: boolean, };
 
 /**
  * Text in `[square brackets]` is a prompt, which the checks before signing point out until it is replaced.

@@ -6,21 +6,14 @@ import type { Hung } from "../reading/useHung";
 import { ModelLink } from "../settings/ModelCard";
 import { Caption } from "./Caption";
 import { Course } from "./Course";
-import { JudgedRow, PlannedRow } from "./Rows";
+import { FoldedFinding, Row } from "./Rows";
+import { statementsOf, type Statement } from "./statements";
 import type { Change } from "./useChange";
+import { isChange } from "./verdicts";
 
-export function ChangePanel({ hung, change: { query, force, map, choose } }: { hung: Hung; change: Change }) {
+export function ChangePanel({ hung, change }: { hung: Hung; change: Change }) {
+  const { query, force } = change;
   const comparison = query.data;
-  const study = comparison ? { study: comparison.current } : null;
-  const known = useAnswer("courses", study).data;
-  const courses = useAnswer("trace_courses", study).data ?? known;
-  const shared = (finding: string, comparison: Comparison) => ({
-    comparison,
-    mapped: map?.change,
-    choose,
-    course: <Course hung={hung} points={courses?.find((course) => course.finding === finding)?.points ?? []} />,
-  });
-
   return (
     <section className="panel change" aria-label="Change">
       <header>
@@ -36,24 +29,57 @@ export function ChangePanel({ hung, change: { query, force, map, choose } }: { h
       ) : (
         <ModelState query={query} doing="Comparing with the prior" forceLabel="Compare anyway" onForce={force} />
       )}
-      {comparison && (
-        <>
-          <ul>
-            {comparison.plan.length > 0
-              ? comparison.plan.map((row) => (
-                  <PlannedRow key={row.finding} row={row} {...shared(row.finding, comparison)} />
-                ))
-              : comparison.findings.map((change) => (
-                  <JudgedRow key={change.finding} change={change} {...shared(change.finding, comparison)} />
-                ))}
-          </ul>
-          <Caption comparison={comparison} />
-          <p className="footnote">
-            {comparison.plan.length > 0 && "“Not detected” rules nothing out. "}Not assessed: tubes and lines, nodules,
-            bones.
-          </p>
-        </>
-      )}
+      {comparison && <Findings {...{ hung, comparison, change }} />}
     </section>
+  );
+}
+
+function Findings({
+  hung,
+  comparison,
+  change: { map, choose },
+}: {
+  hung: Hung;
+  comparison: Comparison;
+  change: Change;
+}) {
+  const study = { study: comparison.current };
+  const known = useAnswer("courses", study).data;
+  const courses = useAnswer("trace_courses", study).data ?? known;
+  const statements = statementsOf(comparison);
+  const isChosen = ({ change }: Statement) => change !== undefined && change === map?.change;
+  const folded = statements.filter((each) => each.verdict === "absent" && !each.change?.confirmed && !isChosen(each));
+  const changed = statements.some(({ verdict, change }) => isChange(change?.confirmed ?? verdict) || isChange(verdict));
+  return (
+    <>
+      {!changed && <p className="unchanged">The models state no change.</p>}
+      <ul>
+        {statements
+          .filter((statement) => !folded.includes(statement))
+          .map((statement) => (
+            <Row
+              key={statement.finding}
+              {...{ statement, comparison, choose }}
+              chosen={isChosen(statement)}
+              course={
+                <Course
+                  hung={hung}
+                  points={courses?.find(({ finding }) => finding === statement.finding)?.points ?? []}
+                />
+              }
+            />
+          ))}
+      </ul>
+      {folded.length > 0 && (
+        <p className="folded">
+          Not detected, nor ruled out:{" "}
+          {folded.map((statement) => (
+            <FoldedFinding key={statement.finding} {...{ statement, comparison, choose }} />
+          ))}
+        </p>
+      )}
+      <Caption comparison={comparison} />
+      <p className="footnote">Not assessed: tubes and lines, nodules, bones.</p>
+    </>
   );
 }

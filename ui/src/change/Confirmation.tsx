@@ -8,15 +8,19 @@ import { VERDICTS } from "./verdicts";
 export function Confirmation({
   comparison: { prior, current },
   change,
+  onRecord,
 }: {
   comparison: Comparison;
   change: FindingChange;
+  onRecord: () => void;
 }) {
   const { finding, confirmed } = change;
-  const record = (verdict: Verdict | null) =>
+  const record = (verdict: Verdict | null) => {
+    onRecord();
     attempt(
       call("confirm_verdict", { prior, current, finding, verdict }).then(() => refresh("compare", "trace_courses")),
     );
+  };
   return (
     <div className="confirmation" role="group" aria-label="Your verdict">
       <span className="quiet">You say</span>

@@ -1,22 +1,27 @@
 import type { CoursePoint } from "../api/types";
-import { percent, studyDay } from "../common/format";
+import { studyDay } from "../common/format";
 import type { Hung } from "../reading/useHung";
+import { timeAxis } from "../series/timeAxis";
 
 const [WIDTH, HEIGHT, MARGIN] = [72, 24, 4];
 /** Beyond this many, dots would hide the line. */
 const MOST_DOTS = 14;
 
-/** How likely the finding is in each study of the timeline. The ring is the open study. */
+/** The model's score for the finding in each study, over time. The ring is the open study. */
 export function Course({ points, hung: { hanging } }: { points: CoursePoint[]; hung: Hung }) {
   const { timeline } = hanging;
+  const { positions } = timeAxis(timeline.map(({ study }) => study));
   const dots = timeline.flatMap(({ study }, index) => {
     const point = points.find((point) => point.study === study.id);
     if (!point) return [];
-    const x = MARGIN + (index / Math.max(timeline.length - 1, 1)) * (WIDTH - 2 * MARGIN);
+    const x = MARGIN + (positions[index] ?? 0) * (WIDTH - 2 * MARGIN);
     const y = HEIGHT - MARGIN - point.presence * (HEIGHT - 2 * MARGIN);
-    return { ...point, x, y, text: `${studyDay(study)}: ${percent(point.presence)}` };
+    return { ...point, x, y, text: `${studyDay(study)}: ${point.presence.toFixed(2)}` };
   });
-  const description = ["Likelihood by study", ...dots.slice(-MOST_DOTS).map(({ text }) => text)];
+  const description = [
+    "The model’s score by study, from 0 to 1. It is not the chance of disease.",
+    ...dots.slice(-MOST_DOTS).map(({ text }) => text),
+  ];
   return (
     <svg className="course" viewBox={`0 0 ${WIDTH} ${HEIGHT}`} role="img">
       <title>{description.join("\n")}</title>

@@ -1,75 +1,64 @@
-import { EyeOff, X } from "lucide-react";
-import { useEffect } from "react";
+import { X } from "lucide-react";
 import { IconButton } from "../common/IconButton";
-import { SHORTCUTS, useShortcut } from "../common/shortcuts";
-import { MAP_COLOURS } from "../viewer/MapLayer";
+import { SHORTCUTS } from "../common/shortcuts";
+import { HideHint } from "../viewer/HideHint";
 import { useTools } from "../viewer/tools";
-import type { ShownMap } from "../viewer/Viewer";
-import type { Choice } from "./useChange";
+import type { Change } from "./useChange";
 import { DIRECTIONS, findingName, VERDICTS } from "./verdicts";
 
-function useHideWhileHeld() {
-  useShortcut("hideMap", () => useTools.setState({ mapHidden: true }));
-  useEffect(() => {
-    const show = () => useTools.setState({ mapHidden: false });
-    const listening = new AbortController();
-    const { signal } = listening;
-    addEventListener("keyup", ({ key }) => SHORTCUTS.hideMap.keys.includes(key.toUpperCase()) && show(), { signal });
-    addEventListener("blur", show, { signal });
-    return () => {
-      listening.abort();
-      show();
-    };
-  }, []);
-}
-
-export function Legend({
-  map: { comparison, change, direction },
-  onChoose,
-}: {
-  map: ShownMap;
-  onChoose: (choice?: Choice) => void;
-}) {
-  const { mapOpacity, mapThreshold } = useTools();
+export function Legend({ change: { query, map, choose } }: { change: Change }) {
+  const { mapWash, mapThreshold } = useTools();
+  if (!map) {
+    return (
+      query.data && (
+        <p className="no-map">
+          No map is shown. <kbd>{SHORTCUTS.nextMap.keys}</kbd> lays each finding’s on the films in turn.
+        </p>
+      )
+    );
+  }
+  const { comparison, change, direction, stated } = map;
   const { finding } = change;
-  useHideWhileHeld();
-  const peak = Math.max(...change.maps[direction].flat());
-  const colours = MAP_COLOURS[direction].map((colour) => `rgb(${colour.join(" ")})`);
+  const empty = change.maps[direction].every((row) => row.every((value) => value < mapThreshold));
   return (
     <section className="legend" aria-label="Map">
+      <span className="swatch" data-evidence={stated ? direction : "unstated"} />
       <strong>{findingName(comparison.plan.find(({ judged_as }) => judged_as === finding)?.finding ?? finding)}</strong>
-      <div className="segments" role="group" aria-label="Evidence for">
+      <div className="segments" role="group" aria-label="The model’s evidence for" title="The model’s evidence for">
         {DIRECTIONS.map((each) => (
-          <button key={each} aria-pressed={each === direction} onClick={() => onChoose({ finding, direction: each })}>
+          <button key={each} aria-pressed={each === direction} onClick={() => choose({ finding, direction: each })}>
             {VERDICTS[each].name}
           </button>
         ))}
       </div>
-      {peak > mapThreshold ? (
-        <span className="scale" title="The model’s evidence, from the threshold to the top of its scale">
-          {mapThreshold.toFixed(2)}
-          <span style={{ background: `linear-gradient(to right, ${colours.join()})` }} />1
-        </span>
-      ) : (
-        <span className="scale">All below {mapThreshold.toFixed(2)}</span>
-      )}
-      <Slider label="Threshold" value={mapThreshold} onChange={(value) => useTools.setState({ mapThreshold: value })} />
-      <Slider label="Opacity" value={mapOpacity} onChange={(value) => useTools.setState({ mapOpacity: value })} />
-      <span className="hint" title={SHORTCUTS.hideMap.does}>
-        <EyeOff /> <kbd>{SHORTCUTS.hideMap.keys}</kbd>
-      </span>
-      <IconButton icon={X} label="Remove the map" onClick={() => onChoose()} />
+      <span className="words quiet">{empty ? "All below the threshold" : !stated && "Not the verdict"}</span>
+      <Slider
+        label="Threshold"
+        min={0.05}
+        value={mapThreshold}
+        onChange={(mapThreshold) => useTools.setState({ mapThreshold })}
+      />
+      <Slider label="Wash" min={0} value={mapWash} onChange={(mapWash) => useTools.setState({ mapWash })} />
+      <HideHint />
+      <IconButton icon={X} label="Remove the map" onClick={() => choose(null)} />
     </section>
   );
 }
 
-function Slider({ label, value, onChange }: { label: string; value: number; onChange: (value: number) => void }) {
+interface SliderProps {
+  label: string;
+  min: number;
+  value: number;
+  onChange: (value: number) => void;
+}
+
+function Slider({ label, min, value, onChange }: SliderProps) {
   return (
-    <label>
+    <label title={`${label} ${value.toFixed(2)}`}>
       {label}
       <input
         type="range"
-        min={0.05}
+        min={min}
         max={0.95}
         step={0.05}
         value={value}

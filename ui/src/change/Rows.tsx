@@ -1,77 +1,75 @@
 import { CircleDot, UserCheck } from "lucide-react";
 import type { ReactNode } from "react";
 import { useAnswer } from "../api/queries";
-import type { Comparison, FindingChange, PlanRow } from "../api/types";
-import { capitalised } from "../common/format";
+import type { Comparison } from "../api/types";
 import { changeRecord, changeRecordInFull, claimRecord, useRealScores } from "../settings/scores";
 import { lighting } from "../viewer/tools";
 import { Confirmation } from "./Confirmation";
+import type { Statement } from "./statements";
 import type { Change } from "./useChange";
-import { findingName, modelSays, planSays, probabilityOf, VERDICTS } from "./verdicts";
+import { findingName, VERDICTS } from "./verdicts";
 
 interface Props {
+  statement: Statement;
   comparison: Comparison;
-  /** The finding whose map is on the films. */
-  mapped: FindingChange | undefined;
   choose: Change["choose"];
-  course: ReactNode;
 }
 
-/** A finding of the plan that the draft follows. One that ProTrans does not judge has no map. */
-export function PlannedRow({ row, comparison, mapped, choose, course }: Props & { row: PlanRow }) {
-  const change = comparison.findings.find(({ finding }) => finding === row.judged_as);
+/** How such statements fared on real test films. A plan's are scored with the drafting model. */
+function useRecord({ row, change }: Statement, comparison: Comparison): { brief?: string; inFull?: string } {
   const drafter = useAnswer("models", undefined).data?.find(({ role, in_use }) => role === "report" && in_use);
-  const scores = useRealScores(drafter?.name);
-  const record = scores && claimRecord(scores, { finding: row.finding, present: row.in_current }).inFull;
-  const chosen = change !== undefined && change === mapped;
+  const scores = useRealScores(row ? drafter?.name : comparison.model);
+  if (row) return { inFull: scores && claimRecord(scores, { finding: row.finding, present: row.in_current }).inFull };
+  if (!change) return {};
+  const brief = changeRecord(scores, change);
+  return { brief, inFull: [brief, changeRecordInFull(scores, change)].filter(Boolean).join("\n") };
+}
+
+/** `chosen` is whether its map is on the films. */
+export function Row({ statement, comparison, choose, chosen, course }: Props & { chosen: boolean; course: ReactNode }) {
+  const { finding, words, row, change } = statement;
+  const record = useRecord(statement, comparison);
   const confirmed = change?.confirmed ?? null;
-  const corrected = confirmed !== null && confirmed !== row.verdict;
-  const verdict = confirmed ?? row.verdict;
-  const Icon = verdict === "uncertain" && row.in_current ? CircleDot : VERDICTS[verdict].icon;
+  const corrected = confirmed !== null && confirmed !== statement.verdict;
+  const verdict = confirmed ?? statement.verdict;
+  const Icon = verdict === "uncertain" && row?.in_current ? CircleDot : VERDICTS[verdict].icon;
+  const remark = corrected ? `You corrected “${words}”` : record.brief;
   return (
-    <li data-chosen={chosen} {...lighting(row.subject.places)}>
+    <li data-chosen={chosen} {...lighting(row?.subject.places ?? [])}>
       <button
-        title={record}
-        className="finding planned"
+        title={record.inFull}
+        className="finding"
         aria-pressed={change && chosen}
         aria-disabled={!change}
-        onClick={() => change && choose(chosen ? undefined : { finding: change.finding })}
+        onClick={() => change && choose(chosen ? null : { finding: change.finding })}
       >
-        <span className="name">{findingName(row.finding)}</span>
+        <span className="name">{findingName(finding)}</span>
         <span className={`verdict ${verdict}`}>
-          <Icon /> {corrected ? VERDICTS[confirmed].name : planSays(row)}
+          <Icon /> {corrected ? VERDICTS[confirmed].name : words}
           {confirmed && <UserCheck role="img" aria-label="Your verdict" />}
         </span>
         {course}
-        {corrected && <span className="record">You corrected “{planSays(row)}”</span>}
+        {remark && <span className="record">{remark}</span>}
       </button>
-      {chosen && <Confirmation comparison={comparison} change={change} />}
+      {chosen && change && (
+        // The map stays, though the new verdict may no longer be the strongest change.
+        <Confirmation comparison={comparison} change={change} onRecord={() => choose({ finding: change.finding })} />
+      )}
     </li>
   );
 }
 
-/** ProTrans's own verdict, where the models in use make no plan. */
-export function JudgedRow({ change, comparison, mapped, choose, course }: Props & { change: FindingChange }) {
-  const scores = useRealScores(comparison.model);
-  const { finding, verdict, confirmed } = change;
-  const chosen = mapped === change;
-  const corrected = confirmed !== null && confirmed !== verdict;
-  const Icon = VERDICTS[confirmed ?? verdict].icon;
+/** A finding that is seen on neither film. Choosing it gives it a row, where the reader can correct that. */
+export function FoldedFinding({ statement, comparison, choose }: Props) {
+  const { finding, change } = statement;
   return (
-    <li data-chosen={chosen}>
-      <button className="finding" aria-pressed={chosen} onClick={() => choose(chosen ? undefined : { finding })}>
-        <span className="name">{capitalised(finding)}</span>
-        <span className={`verdict ${confirmed ?? verdict}`}>
-          <Icon /> {corrected ? VERDICTS[confirmed].name : modelSays(change)}
-          {confirmed && <UserCheck role="img" aria-label="Your verdict" />}
-        </span>
-        <span className="probability">{!corrected && probabilityOf(change).toFixed(2)}</span>
-        {course}
-        <span className="record" title={changeRecordInFull(scores, change)}>
-          {corrected ? `You corrected “${modelSays(change)}”` : changeRecord(scores, change)}
-        </span>
-      </button>
-      {chosen && <Confirmation comparison={comparison} change={change} />}
-    </li>
+    <button
+      title={useRecord(statement, comparison).inFull}
+      className="finding"
+      aria-disabled={!change}
+      onClick={() => change && choose({ finding: change.finding })}
+    >
+      {findingName(finding)}
+    </button>
   );
 }

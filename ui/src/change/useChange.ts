@@ -1,10 +1,11 @@
 import { useState } from "react";
 import { useAnswer } from "../api/queries";
-import type { FindingChange, StudyId, TrackedFinding } from "../api/types";
+import type { Comparison, FindingChange, StudyId, TrackedFinding, Verdict } from "../api/types";
 import { useShortcut } from "../common/shortcuts";
 import type { Hung } from "../reading/useHung";
 import type { Direction } from "../viewer/MapLayer";
-import { isDirection } from "./verdicts";
+import type { ShownMap } from "../viewer/Viewer";
+import { isChange, isDirection } from "./verdicts";
 
 export interface Choice {
   finding: TrackedFinding;
@@ -12,40 +13,54 @@ export interface Choice {
   direction?: Direction;
 }
 
-function likeliest({ verdict, probabilities }: FindingChange): Direction {
+/** The reader's verdict comes before the model's. */
+function standing({ confirmed, verdict }: FindingChange): Verdict {
+  return confirmed ?? verdict;
+}
+
+function likeliest(change: FindingChange): Direction {
+  const verdict = standing(change);
   if (isDirection(verdict)) return verdict;
-  return probabilities.worsened >= probabilities.improved ? "worsened" : "improved";
+  return change.probabilities.worsened >= change.probabilities.improved ? "worsened" : "improved";
 }
 
-/** Changes first, so that the first press of the key shows the map that matters. */
-function byInterest(findings: FindingChange[]): TrackedFinding[] {
-  const order = ["worsened", "improved", "uncertain", "stable", "absent"];
-  return findings.toSorted((a, b) => order.indexOf(a.verdict) - order.indexOf(b.verdict)).map(({ finding }) => finding);
+/** The findings that have a row in the panel: changes first, and among equals the one that the model is surest of. */
+function byInterest({ findings, plan }: Comparison): FindingChange[] {
+  const ranks = { worsened: 3, improved: 3, uncertain: 2, stable: 1, absent: 0 };
+  const interest = (change: FindingChange) => 2 * ranks[standing(change)] + change.probabilities[likeliest(change)];
+  return findings
+    .filter(({ finding }) => plan.length === 0 || plan.some(({ judged_as }) => judged_as === finding))
+    .toSorted((a, b) => interest(b) - interest(a));
 }
 
-/** The comparison with the hung prior, and the map that the reader has chosen from it. */
-export function useChange({ hanging, prior }: Hung) {
+/** The comparison with the hung prior, and the map that is shown of it: at first that of the strongest stated change. */
+export function useChange({ hanging, prior }: Hung, onChoose: () => void) {
   const [forcedPrior, setForcedPrior] = useState<StudyId>();
-  const [choice, choose] = useState<Choice>();
+  const [chosen, setChosen] = useState<{ prior: StudyId | null; choice: Choice | null }>();
+  const choose = (choice: Choice | null) => {
+    setChosen({ prior, choice });
+    onChoose();
+  };
   const options = { model: null, force: prior === forcedPrior };
   const query = useAnswer("compare", prior === null ? null : { prior, current: hanging.study, options });
   const comparison = query.data;
 
-  const hasRow = ({ finding }: FindingChange) =>
-    comparison?.plan.length === 0 || comparison?.plan.some(({ judged_as }) => judged_as === finding);
-  const order = byInterest(comparison?.findings.filter(hasRow) ?? []);
+  const order = comparison ? byInterest(comparison) : [];
+  const choice: Choice | null | undefined =
+    chosen?.prior === prior ? chosen.choice : order.find((change) => isChange(standing(change)));
+  const position = order.findIndex(({ finding }) => finding === choice?.finding);
   useShortcut("nextMap", () => {
-    const finding = order[choice ? order.indexOf(choice.finding) + 1 : 0];
-    choose(finding && { finding });
+    const finding = order[position + 1]?.finding;
+    choose(finding ? { finding } : null);
   });
 
-  const change = comparison?.findings.find(({ finding }) => finding === choice?.finding);
-  return {
-    query,
-    force: () => setForcedPrior(prior ?? undefined),
-    choose,
-    map: comparison && change && { comparison, change, direction: choice?.direction ?? likeliest(change) },
-  };
+  const change = order[position];
+  let map: ShownMap | undefined;
+  if (comparison && change) {
+    const direction = choice?.direction ?? likeliest(change);
+    map = { comparison, change, direction, stated: direction === standing(change) };
+  }
+  return { query, force: () => setForcedPrior(prior ?? undefined), choose, map };
 }
 
 export type Change = ReturnType<typeof useChange>;

@@ -6,11 +6,13 @@ interface Props {
   title: string;
   onClose: () => void;
   wide?: boolean;
+  /** Takes nearly the whole window. */
+  full?: boolean;
   children: ReactNode;
 }
 
 /** A modal dialog, open while it is mounted. The control marked `data-focus` gets the keyboard. */
-export function Dialog({ title, onClose, wide, children }: Props) {
+export function Dialog({ title, onClose, wide, full, children }: Props) {
   const dialog = useRef<HTMLDialogElement>(null);
   const heading = useId();
   useLayoutEffect(() => {
@@ -23,7 +25,7 @@ export function Dialog({ title, onClose, wide, children }: Props) {
   return (
     <dialog
       ref={dialog}
-      className={wide ? "wide" : undefined}
+      className={full ? "full" : wide ? "wide" : undefined}
       aria-labelledby={heading}
       tabIndex={-1}
       onCancel={(event) => {

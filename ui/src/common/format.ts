@@ -43,6 +43,12 @@ export function studyDay({ date, sequence }: Study): string {
   return sequence === null ? "Undated" : `Undated #${sequence}`;
 }
 
+/** "22 Dec", for where the year has no room. */
+export function briefDay({ date, sequence }: Study): string {
+  if (date) return day(date).replace(/ \d+$/, "");
+  return sequence === null ? "?" : `#${sequence}`;
+}
+
 export function studyMoment(study: Study): string {
   return study.time ? `${studyDay(study)} ${study.time.slice(0, 5)}` : studyDay(study);
 }

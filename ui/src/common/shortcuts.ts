@@ -39,9 +39,11 @@ export const SHORTCUT_GROUPS = {
   },
   "Comparing and measuring": {
     nextMap: { keys: ["M"], does: "Next finding's map" },
-    hideMap: { keys: ["Q"], does: "Hide the map while held" },
+    hideMap: { keys: ["Q"], does: "Hide the map or subtraction while held" },
     blink: { keys: ["B"], does: "Blink" },
     subtraction: { keys: ["U"], does: "Subtraction" },
+    landmarks: { keys: [";"], does: "Align by points" },
+    series: { keys: ["0"], does: "Course of the whole series" },
     length: { keys: ["D"], does: "Distance" },
     angle: { keys: ["V"], does: "Angle" },
     ellipse: { keys: ["O"], does: "Ellipse" },

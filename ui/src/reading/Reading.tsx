@@ -8,7 +8,7 @@ import { Note, Problem } from "../common/Note";
 import { openEditor } from "../report/editor";
 import { ReportPanel } from "../report/ReportPanel";
 import { useDraft } from "../report/useDraft";
-import { light } from "../viewer/tools";
+import { light, type Mode } from "../viewer/tools";
 import { Viewer } from "../viewer/Viewer";
 import { Measurements } from "./Measurements";
 import { PatientBar } from "./PatientBar";
@@ -27,7 +27,9 @@ export function Reading({ study }: { study: StudyId }) {
 
 function Room({ hung }: { hung: Hung }) {
   const { study } = hung.current.entry;
-  const change = useChange(hung);
+  const [mode, setMode] = useState<Mode>("side_by_side");
+  // A map is shown only side by side.
+  const change = useChange(hung, () => setMode("side_by_side"));
   const draft = useDraft(study, change.query.data?.warnings);
   const [editor] = useState(() => openEditor(study.id));
   useFreshResults(hung.hanging);
@@ -37,11 +39,7 @@ function Room({ hung }: { hung: Hung }) {
     <main className="reading">
       <PatientBar hung={hung} />
       <Timeline hung={hung} used={draft.history} />
-      <Viewer
-        hung={hung}
-        map={change.map}
-        legend={change.map && <Legend map={change.map} onChoose={change.choose} />}
-      />
+      <Viewer hung={hung} mode={mode} onMode={setMode} map={change.map} legend={<Legend change={change} />} />
       <div className="side">
         <ChangePanel hung={hung} change={change} />
         <Measurements hung={hung} editor={editor} outlined={draft.query.isSuccess} />

@@ -1,17 +1,19 @@
-import { BookOpen, Sparkles } from "lucide-react";
-import { useEffect, useRef } from "react";
+import { BookOpen, ChartLine, Sparkles } from "lucide-react";
+import { useEffect, useRef, useState } from "react";
 import { thumbnailUrl } from "../api/commands";
 import type { StudyId, TimelineEntry } from "../api/types";
-import { span, studyDay, studyMoment } from "../common/format";
+import { briefDay, span, STATUS_NAMES, studyDay, studyMoment } from "../common/format";
 import { IconButton } from "../common/IconButton";
-import { useShortcut } from "../common/shortcuts";
+import { SHORTCUTS, useShortcut } from "../common/shortcuts";
 import { StatusBadge } from "../common/StatusBadge";
 import { openStudy } from "../room";
+import { SeriesDialog } from "../series/SeriesDialog";
 import type { Hung } from "./useHung";
 
 /** `used` are the studies that the draft read. */
 export function Timeline({ hung, used }: { hung: Hung; used: StudyId[] }) {
   const { timeline, earlier, study: current, same_view_prior: sameView } = hung.hanging;
+  const [seriesShown, setSeriesShown] = useState(false);
   const beside = hung.beside?.entry.study.id;
   const position = timeline.findIndex(({ study }) => study.id === current);
   const open = (entry: TimelineEntry | undefined) => entry && openStudy(entry.study.id);
@@ -22,6 +24,7 @@ export function Timeline({ hung, used }: { hung: Hung; used: StudyId[] }) {
   const hang = (study: StudyId | undefined) => study !== undefined && hung.hang(study);
   useShortcut("olderPrior", () => hang(earlier[priorPosition - 1]));
   useShortcut("newerPrior", () => hang(earlier[priorPosition + 1]));
+  useShortcut("series", timeline.length > 1 && (() => setSeriesShown(true)));
 
   return (
     <section className="timeline" aria-label="Timeline">
@@ -33,8 +36,19 @@ export function Timeline({ hung, used }: { hung: Hung; used: StudyId[] }) {
         })}
       </ol>
       {sameView !== null && sameView !== beside && (
-        <button onClick={() => hung.hang(sameView)}>Latest {hung.current.entry.images[0]?.view} prior</button>
+        <button className="same-view" onClick={() => hung.hang(sameView)}>
+          Latest {hung.current.entry.images[0]?.view} prior
+        </button>
       )}
+      <button
+        className="series-button"
+        title={`${SHORTCUTS.series.does} (${SHORTCUTS.series.keys[0]})`}
+        disabled={timeline.length < 2}
+        onClick={() => setSeriesShown(true)}
+      >
+        <ChartLine /> Course
+      </button>
+      {seriesShown && <SeriesDialog hung={hung} onClose={() => setSeriesShown(false)} />}
     </section>
   );
 }
@@ -56,17 +70,26 @@ function Tile({ entry: { study, images, days_since_previous: days }, role, used,
     return () => observer.disconnect();
   }, [role]);
   const views = images.map(({ view, lateral }) => (lateral ? "Lat" : view));
+  const interval = days !== null && (days === 0 ? "same day" : `+${span(days)}`);
+  // A narrow tile has no room for all of this.
+  const about = [studyMoment(study), ...new Set(views), interval, STATUS_NAMES[study.status]]
+    .filter(Boolean)
+    .join(", ");
   return (
     <li ref={item} className={role}>
-      {days !== null && <span className="interval">{days === 0 ? "same day" : `+${span(days)}`}</span>}
+      {interval && <span className="interval">{interval}</span>}
       <button
         className="tile"
-        title={role ? undefined : "Hang beside the current study"}
+        title={role ? about : `${about}\nHang beside the current study`}
         aria-current={role === "current"}
         onClick={role === "current" ? undefined : onHang}
       >
         {images[0] && <img src={thumbnailUrl(images[0].id)} alt="" loading="lazy" draggable={false} />}
         <span className="when">{studyDay(study)}</span>
+        <span className="brief">
+          {briefDay(study)}
+          <small>{days === 0 ? study.time?.slice(0, 5) : interval || study.date?.slice(0, 4)}</small>
+        </span>
         <span className="quiet">
           {[study.time?.slice(0, 5), ...new Set(views)].filter(Boolean).join(" ")}
           {used && (

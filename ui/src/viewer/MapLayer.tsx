@@ -1,29 +1,15 @@
-import { useLayoutEffect, useRef } from "react";
+import { contours } from "d3-contour";
+import { useMemo } from "react";
+import { through, type Field } from "./field";
 import { useTools } from "./tools";
-import { clamp } from "./view";
+import { apply, clamp, type Point } from "./view";
 
 export type Direction = "improved" | "stable" | "worsened";
-type Rgb = [number, number, number];
 
-/** From Okabe and Ito's palette, which colour-blind readers can tell apart: at the threshold, then at the peak. */
-export const MAP_COLOURS: Record<Direction, [Rgb, Rgb]> = {
-  improved: [
-    [0, 114, 178],
-    [86, 220, 255],
-  ],
-  stable: [
-    [150, 80, 150],
-    [240, 170, 215],
-  ],
-  worsened: [
-    [213, 94, 0],
-    [255, 200, 40],
-  ],
-};
-
-const SIDE = 384;
-/** The edge fades in over this much of the map's scale, which keeps it from looking jagged. */
-const EDGE = 0.04;
+/** The map is interpolated to this many points each way, which keeps its outlines round. */
+const SIDE = 160;
+/** The wash deepens in this many steps from the threshold to the top of the scale. */
+const STEPS = 4;
 
 /** Catmull-Rom interpolation between the centres of a row's cells. */
 function stretched(cells: number[]): number[] {
@@ -37,57 +23,43 @@ function stretched(cells: number[]): number[] {
   });
 }
 
-function painted(map: number[][], direction: Direction, threshold: number): ImageData {
-  const [low, high] = MAP_COLOURS[direction];
+/** For each step from the threshold up, the rings around what reaches it, in fractions of the image. */
+function levelsOf(map: number[][], threshold: number, toImage?: Field): Point[][][] {
   const rows = map.map(stretched);
-  const image = new ImageData(SIDE, SIDE);
-  for (let x = 0; x < SIDE; x++) {
-    stretched(rows.map((row) => row[x] ?? 0)).forEach((value, y) => {
-      if (value <= threshold) return;
-      const strength = Math.min((value - threshold) / (1 - threshold), 1);
-      const colour = low.map((channel, index) => channel + ((high[index] ?? 0) - channel) * strength);
-      const alpha = Math.min((value - threshold) / EDGE, 1) * (0.6 + 0.4 * strength);
-      image.data.set([...colour, alpha * 255], (y * SIDE + x) * 4);
-    });
-  }
-  return image;
+  const columns = Array.from({ length: SIDE }, (_, x) => stretched(rows.map((row) => row[x] ?? 0))).flat();
+  // The values run down the columns, so a contour's points come as y and x.
+  const place = ([y = 0, x = 0]: number[]): Point => {
+    const [across, down] = toImage ? through(toImage, [x / SIDE, y / SIDE]) : [x / SIDE, y / SIDE];
+    return [clamp(across, 0, 1), clamp(down, 0, 1)];
+  };
+  const thresholds = Array.from({ length: STEPS }, (_, step) => threshold + ((1 - threshold) * step) / STEPS);
+  const trace = contours().size([SIDE, SIDE]).thresholds(thresholds);
+  return trace(columns).map(({ coordinates }) => coordinates.flat().map((ring) => ring.map(place)));
 }
 
 export interface PlacedMap {
   rows: number[][];
   direction: Direction;
-  /** From fractions of the map to fractions of the image, when the map was made on the other one. */
-  toImage?: DOMMatrix;
+  /** Only a map that the verdict bears out has its direction's colour. */
+  stated: boolean;
+  /** Carries the map over, when it was made on the other film. */
+  toImage?: Field;
 }
 
 export function MapLayer({ map, toScreen }: { map: PlacedMap; toScreen: DOMMatrix }) {
-  const canvas = useRef<HTMLCanvasElement>(null);
-  const { mapOpacity, mapThreshold, mapHidden } = useTools();
-  const { rows, direction, toImage } = map;
-  useLayoutEffect(() => {
-    // Kept in memory: WebKitGTK can leave an accelerated canvas blank until it is next painted.
-    const context = canvas.current?.getContext("2d", { willReadFrequently: true });
-    context?.putImageData(painted(rows, direction, mapThreshold), 0, 0);
-  }, [rows, direction, mapThreshold]);
-
-  // The outer box is the film, which clips a map that alignment has moved past its edge.
-  const shrink = new DOMMatrix().scale(1 / SIDE);
+  const { mapWash, mapThreshold, mapHidden } = useTools();
+  const { rows, direction, stated, toImage } = map;
+  const levels = useMemo(() => levelsOf(rows, mapThreshold, toImage), [rows, mapThreshold, toImage]);
+  const paths = levels.map((rings) =>
+    rings.map((ring) => `M${ring.map((point) => apply(toScreen, point).join(" ")).join("L")}Z`).join(""),
+  );
   return (
-    <div
-      className="map"
-      style={{
-        width: SIDE,
-        height: SIDE,
-        opacity: mapHidden ? 0 : mapOpacity,
-        transform: toScreen.multiply(shrink).toString(),
-      }}
-    >
-      <canvas
-        ref={canvas}
-        width={SIDE}
-        height={SIDE}
-        style={{ transform: toImage && shrink.inverse().multiply(toImage).multiply(shrink).toString() }}
-      />
-    </div>
+    <svg className="map" data-evidence={stated ? direction : "unstated"} style={{ opacity: Number(!mapHidden) }}>
+      {paths.map((path, step) => (
+        <path key={step} className="wash" d={path} fillOpacity={(mapWash * 0.8) / STEPS} />
+      ))}
+      <path className="halo" d={paths[0]} />
+      <path className="outline" d={paths[0]} />
+    </svg>
   );
 }

@@ -1,19 +1,16 @@
-import { useEffect, useLayoutEffect, useRef, useState } from "react";
+import { useEffect, useLayoutEffect, useRef, useState, type ReactNode } from "react";
 import type { Picture } from "../api/commands";
 import type { ImageId } from "../api/types";
 import { AnatomyLayer } from "./AnatomyLayer";
 import { Boundary } from "./Boundary";
 import { Film } from "./Film";
-import { useGestures, type Look } from "./gestures";
+import { pointerAt, useGestures, type Look } from "./gestures";
 import { Magnifier } from "./Magnifier";
-import { MapLayer, type PlacedMap } from "./MapLayer";
 import { MeasureLayer } from "./MeasureLayer";
 import { SideLetters } from "./SideLetters";
 import { windowOf } from "./tone";
 import { useTools } from "./tools";
-import { fractionsToScreen, outresolves, pixelsToScreen, scaleOf, type Size } from "./view";
-
-const BLINK_MS = 650;
+import { apply, fractionsToScreen, outresolves, pixelsToScreen, scaleOf, type Point, type Size } from "./view";
 
 export interface StageProps {
   image: ImageId;
@@ -22,9 +19,12 @@ export interface StageProps {
   onLook: (change: Partial<Look>) => void;
   /** Called when the preview no longer does the screen justice. */
   onCoarse: () => void;
-  map?: PlacedMap;
-  /** The aligned prior, shown in turns with the picture. */
-  blinkWith?: Picture;
+  /** Told where the pointer rests, in fractions of the image. */
+  onPoint: (at?: Point) => void;
+  /** False while anything warped is on screen, or while clicks mean something else. */
+  measurable: boolean;
+  /** What lies on the picture. `toScreen` places fractions of it. */
+  children: (toScreen: DOMMatrix, size: Size) => ReactNode;
 }
 
 /** A picture with all that lies on it, filling its pane. */
@@ -50,22 +50,40 @@ export function Stage(props: StageProps) {
   );
 }
 
-function Layers({ image, picture, look, onLook, onCoarse, map, blinkWith, size }: StageProps & { size: Size }) {
+function Layers({
+  image,
+  picture,
+  look,
+  onLook,
+  onCoarse,
+  onPoint,
+  measurable,
+  children,
+  size,
+}: StageProps & { size: Size }) {
   const tool = useTools((tools) => tools.tool);
   const gestures = useGestures(picture, size, look, onLook);
   const { view } = look;
   const { center, width } = windowOf(look.tone, picture);
+  const toScreen = fractionsToScreen(view, picture, size);
   const coarse = outresolves(view, picture, size) || tool === "magnifier";
   useEffect(() => {
     if (coarse) onCoarse();
   }, [coarse, onCoarse]);
   return (
-    <div className="layers" data-tool={tool} {...gestures}>
+    <div
+      className="layers"
+      data-tool={tool}
+      {...gestures}
+      onPointerMoveCapture={(event) => onPoint(apply(toScreen.inverse(), pointerAt(event)))}
+      onPointerLeave={() => onPoint()}
+    >
       <Film picture={picture} {...look} size={size} />
-      {blinkWith && <Blink picture={blinkWith} look={look} size={size} />}
-      {map && <MapLayer map={map} toScreen={fractionsToScreen(view, picture, size)} />}
-      <AnatomyLayer image={image} toScreen={fractionsToScreen(view, picture, size)} />
-      <MeasureLayer image={image} bounds={picture} pane={size} toScreen={pixelsToScreen(view, picture, size)} />
+      {children(toScreen, size)}
+      <AnatomyLayer image={image} toScreen={toScreen} />
+      {measurable && (
+        <MeasureLayer image={image} bounds={picture} pane={size} toScreen={pixelsToScreen(view, picture, size)} />
+      )}
       {tool === "magnifier" && <Magnifier picture={picture} look={look} pane={size} />}
       <p className="corner bottom left">
         W {Math.round(width)} L {Math.round(center)}
@@ -79,20 +97,6 @@ function Layers({ image, picture, look, onLook, onCoarse, map, blinkWith, size }
         {view.rotation !== 0 && <strong>Rotated {view.rotation}°</strong>}
         {look.inverted && <strong>Inverted</strong>}
       </p>
-    </div>
-  );
-}
-
-function Blink({ picture, look, size }: { picture: Picture; look: Look; size: Size }) {
-  const [priorShown, setPriorShown] = useState(true);
-  useEffect(() => {
-    const timer = setInterval(() => setPriorShown((shown) => !shown), BLINK_MS);
-    return () => clearInterval(timer);
-  }, []);
-  return (
-    <div className="blink" style={{ opacity: Number(priorShown) }}>
-      <Film picture={picture} {...look} size={size} />
-      <strong className="tag prior">Prior, aligned</strong>
     </div>
   );
 }

@@ -23,9 +23,9 @@ import {
 import { KeyButton } from "../common/IconButton";
 import { leaveField, useShortcut } from "../common/shortcuts";
 import type { Look } from "./gestures";
-import type { Mode } from "./overlay";
+import { isMeasuring } from "./shapes";
 import type { Preset } from "./tone";
-import { useTools, type Tool } from "./tools";
+import { useTools, type Mode, type Tool } from "./tools";
 import { mirrored, nudged, rotated, zoomed } from "./view";
 
 const ZOOM_STEP = 1.25;
@@ -51,15 +51,17 @@ interface Props {
   presets: Preset[];
   onReset: () => void;
   mode: Mode;
-  /** Absent while there is no aligned prior. */
-  onMode?: (mode: Mode) => void;
+  /** Those that the hung films allow. */
+  modes: Mode[];
+  onMode: (mode: Mode) => void;
   enlarged: boolean;
   /** Absent while only one study hangs. */
   onEnlarge?: () => void;
   onHeader: () => void;
 }
 
-export function Toolbar({ look, onLook, presets, onReset, mode, onMode, enlarged, onEnlarge, onHeader }: Props) {
+export function Toolbar(props: Props) {
+  const { look, onLook, presets, onReset, mode, modes, onMode, enlarged, onEnlarge, onHeader } = props;
   const { tool: chosen, linked, outlinesShown } = useTools();
   const { view, tone, inverted } = look;
   const preset = presets.findIndex(
@@ -80,7 +82,11 @@ export function Toolbar({ look, onLook, presets, onReset, mode, onMode, enlarged
       shortcut={tool}
       icon={icon}
       pressed={tool === chosen}
-      onClick={() => useTools.setState({ tool })}
+      onClick={() => {
+        useTools.setState({ tool });
+        // Only a film as it was taken is measured.
+        if (isMeasuring(tool)) onMode("side_by_side");
+      }}
     />
   );
   const modeButton = (name: "blink" | "subtraction", icon: LucideIcon) => (
@@ -88,8 +94,8 @@ export function Toolbar({ look, onLook, presets, onReset, mode, onMode, enlarged
       shortcut={name}
       icon={icon}
       pressed={mode === name}
-      disabled={!onMode}
-      onClick={() => onMode?.(mode === name ? "side_by_side" : name)}
+      disabled={!modes.includes(name)}
+      onClick={() => onMode(mode === name ? "side_by_side" : name)}
     />
   );
 

@@ -1,25 +1,34 @@
-import { useMemo, useState, type ReactNode } from "react";
+import { Crosshair } from "lucide-react";
+import { useState, type ReactNode } from "react";
 import { useAnswer, usePicture } from "../api/queries";
 import type { Comparison, FindingChange } from "../api/types";
 import { daysBetween, span } from "../common/format";
+import { KeyButton } from "../common/IconButton";
 import { Note, Problem } from "../common/Note";
 import type { Hung } from "../reading/useHung";
+import { Blink, BlinkLegend } from "./Blink";
+import { followed, type Field } from "./field";
 import type { Look } from "./gestures";
 import { HeaderDialog } from "./HeaderDialog";
-import type { Direction, PlacedMap } from "./MapLayer";
-import { useCombined, type Mode } from "./overlay";
+import { LandmarkBar, LandmarkLayer, useLandmarks } from "./Landmarks";
+import { MapLayer, type Direction, type PlacedMap } from "./MapLayer";
 import { Pane, type Side } from "./Pane";
 import { isMeasuring } from "./shapes";
 import { Stage } from "./Stage";
+import { SubtractionLayer, SubtractionLegend } from "./Subtraction";
 import { DEFAULT_TONE, presetsOf } from "./tone";
 import { Toolbar } from "./Toolbar";
-import { useTools } from "./tools";
-import { currentToPrior, FITTED, followed } from "./view";
+import { useTools, type Mode } from "./tools";
+import { pointOn, TwinCursor } from "./TwinCursor";
+import { FITTED, type Size } from "./view";
 
 const UNTOUCHED: Look = { view: FITTED, tone: DEFAULT_TONE, inverted: false };
 
+const NOT_ALIGNED =
+  "The two films could not be aligned, so there is no subtraction, and linked views follow position only. You can align them by points.";
+
 /** A linked pane after a change to the other. Turns, flips and a file's own tables belong to one film only. */
-function following(own: Look, { view, tone, inverted }: Partial<Look>, toOwn: DOMMatrix | undefined): Look {
+function following(own: Look, { view, tone, inverted }: Partial<Look>, toOwn: Field | undefined): Look {
   return {
     view: view ? followed(view, own.view, toOwn) : own.view,
     tone: tone?.curve === 0 ? tone : own.tone,
@@ -31,46 +40,61 @@ export interface ShownMap {
   comparison: Comparison;
   change: FindingChange;
   direction: Direction;
+  /** The verdict says what the map is evidence for. */
+  stated: boolean;
 }
 
 interface Props {
   hung: Hung;
+  /** Holds as far as the hung films allow it. */
+  mode: Mode;
+  onMode: (mode: Mode) => void;
   map?: ShownMap;
   legend: ReactNode;
 }
 
 /** The toolbar and the two panes. */
-export function Viewer({ hung, map, legend }: Props) {
+export function Viewer({ hung, mode: chosenMode, onMode, map, legend }: Props) {
   const { current, beside, hanging } = hung;
   const linked = useTools((tools) => tools.linked);
   // The images come first: aligning them takes as long as loading them.
   const shown = usePicture(current.image.id).picture !== undefined;
-  const alignment = useAnswer("align", beside && shown ? { prior: beside.image.id, current: current.image.id } : null);
-  const toPrior = useMemo(() => (alignment.data ? currentToPrior(alignment.data) : undefined), [alignment.data]);
+  const pair = beside && shown ? { prior: beside.image.id, current: current.image.id } : null;
+  const aligning = useAnswer("align", pair);
+  const alignment = aligning.data ?? undefined;
+  const failed = aligning.data === null || aligning.isError;
+  const byPoints = alignment !== undefined && alignment.points.length > 0;
+  const onto = { prior: alignment?.to_prior, current: alignment?.to_current };
 
   /** By image, so that one film's flip is never inherited by another. */
   const [looks, setLooks] = useState<Record<number, Look>>({});
   const [chosenSide, setSide] = useState<Side>("current");
-  const [chosenMode, setMode] = useState<Mode>("side_by_side");
   const [enlarged, setEnlarged] = useState(false);
   const [detailed, setDetailed] = useState(false);
   const [headerShown, setHeaderShown] = useState(false);
   const active = beside ? chosenSide : "current";
-  const mode = toPrior && hung.prior ? chosenMode : "side_by_side";
+  const modes: Mode[] = [];
+  if (alignment || failed) modes.push("landmarks");
+  if (hung.prior && (alignment || failed)) modes.push("blink");
+  if (hung.prior && alignment) modes.push("subtraction");
+  const mode = modes.includes(chosenMode) ? chosenMode : "side_by_side";
+  const combined = mode === "blink" || mode === "subtraction";
+  // Blink takes its matched exposure from the subtraction.
+  const subtraction = useAnswer("subtraction", combined && alignment ? pair : null);
+  const landmarks = useLandmarks(mode === "landmarks" ? pair : null, alignment?.points);
   const films = { current, prior: beside ?? current };
 
   function lookOf(side: Side): Look {
     const own = looks[films[side].image.id];
     if (own || side === "current" || !linked) return own ?? UNTOUCHED;
-    return following(UNTOUCHED, lookOf("current"), toPrior);
+    return following(UNTOUCHED, lookOf("current"), onto.prior);
   }
 
   function changeLook(side: Side, change: Partial<Look>) {
     const changed = { ...looks, [films[side].image.id]: { ...lookOf(side), ...change } };
     if (linked && beside) {
       const otherSide = side === "current" ? "prior" : "current";
-      const toOther = side === "current" ? toPrior : toPrior?.inverse();
-      changed[films[otherSide].image.id] = following(lookOf(otherSide), change, toOther);
+      changed[films[otherSide].image.id] = following(lookOf(otherSide), change, onto[otherSide]);
     }
     setLooks(changed);
   }
@@ -79,22 +103,54 @@ export function Viewer({ hung, map, legend }: Props) {
     current: usePicture(current.image.id, lookOf("current").tone.curve, detailed),
     prior: usePicture(beside?.image.id, lookOf("prior").tone.curve, detailed),
   };
-  const combined = useCombined(mode, pictures.prior.picture, pictures.current.picture, toPrior);
 
-  /** Once aligned, the prior gets the current image's map, so that both mark the same anatomy. */
+  function changeMode(wanted: Mode) {
+    onMode(wanted);
+    if (wanted === "side_by_side") return;
+    if (isMeasuring(useTools.getState().tool)) useTools.setState({ tool: "window" });
+    if (wanted === "landmarks") setEnlarged(false);
+    else setSide("current");
+  }
+
+  /** The model places the prior's map by the automatic alignment, which the reader's points overrule. */
   function mapOn(side: Side): PlacedMap | undefined {
     if (map?.comparison[`${side}_image`] !== films[side].image.id) return undefined;
-    const { comparison, change, direction } = map;
-    if (side === "current") return { rows: change.maps[direction], direction };
-    return toPrior && comparison.current_image === current.image.id
-      ? { rows: change.maps[direction], direction, toImage: toPrior }
-      : { rows: change.prior_maps[direction], direction };
+    const { comparison, change, direction, stated } = map;
+    const own = { rows: change.maps[direction], direction, stated };
+    if (side === "current") return own;
+    return byPoints && comparison.current_image === current.image.id
+      ? { ...own, toImage: onto.prior }
+      : { ...own, rows: change.prior_maps[direction] };
+  }
+
+  function layers(side: Side, toScreen: DOMMatrix, size: Size) {
+    if (mode === "landmarks") return <LandmarkLayer {...{ side, landmarks, toScreen }} />;
+    const [prior, now] = [pictures.prior.picture, pictures.current.picture];
+    const placed = mode === "side_by_side" && mapOn(side);
+    return (
+      <>
+        {side === "current" && mode === "blink" && prior && now && (
+          <Blink
+            prior={prior}
+            current={now}
+            toPrior={onto.prior}
+            exposure={subtraction.data?.exposure}
+            look={lookOf(side)}
+            size={size}
+          />
+        )}
+        {side === "current" && mode === "subtraction" && subtraction.data && (
+          <SubtractionLayer subtraction={subtraction.data} toScreen={toScreen} />
+        )}
+        {placed && <MapLayer map={placed} toScreen={toScreen} />}
+        {linked && onto[side] && <TwinCursor side={side} fromOther={onto[side]} toScreen={toScreen} />}
+      </>
+    );
   }
 
   function pane(side: Side, title: string, remarks: ReactNode) {
     const { entry, image } = films[side];
     const { picture, error } = pictures[side];
-    const overlaid = side === "current" ? combined : undefined;
     return (
       <Pane
         {...{ side, title, entry, image, remarks }}
@@ -102,19 +158,23 @@ export function Viewer({ hung, map, legend }: Props) {
         onImage={(id) => hung.showImage(entry.study.id, id)}
         active={side === active}
         onActivate={() => setSide(side)}
-        onEnlarge={() => beside && !isMeasuring(useTools.getState().tool) && setEnlarged(!enlarged)}
+        onEnlarge={() =>
+          beside && mode !== "landmarks" && !isMeasuring(useTools.getState().tool) && setEnlarged(!enlarged)
+        }
       >
         {picture ? (
           <Stage
             key={image.id}
             image={image.id}
-            picture={(mode === "subtraction" && overlaid) || picture}
-            blinkWith={mode === "blink" ? overlaid : undefined}
+            picture={picture}
             look={lookOf(side)}
             onLook={(change) => changeLook(side, change)}
             onCoarse={() => setDetailed(true)}
-            map={mapOn(side)}
-          />
+            onPoint={(at) => pointOn(side, at)}
+            measurable={mode === "side_by_side" || (combined && side === "prior")}
+          >
+            {(toScreen, size) => layers(side, toScreen, size)}
+          </Stage>
         ) : (
           <div className="centred">
             {error ? <Problem error={error} /> : <Note kind="busy">Loading the image</Note>}
@@ -130,19 +190,26 @@ export function Viewer({ hung, map, legend }: Props) {
       {hung.prior && typeof days === "number" && (
         <span className="quiet">{days ? `${span(days)} earlier` : "same day"}</span>
       )}
-      {(alignment.data === null || alignment.isError) && (
-        <span
-          className="caution"
-          title="The two images could not be aligned, so blink and subtraction are off, and linked views follow position only."
-        >
-          Not aligned
-        </span>
-      )}
+      <span className="alignment">
+        {failed && (
+          <span className="caution" title={aligning.error?.message ?? NOT_ALIGNED}>
+            Not aligned
+          </span>
+        )}
+        {byPoints && <span className="quiet">Your points</span>}
+        <KeyButton
+          shortcut="landmarks"
+          icon={Crosshair}
+          pressed={mode === "landmarks"}
+          disabled={!modes.includes("landmarks")}
+          onClick={() => changeMode(mode === "landmarks" ? "side_by_side" : "landmarks")}
+        />
+      </span>
     </>
   );
   const currentRemarks = (
     <>
-      {mode === "subtraction" && <span className="caution">Minus prior: denser is bright</span>}
+      {mode === "subtraction" && <span className="caution">Minus the warped prior</span>}
       {mode === "blink" && <span className="caution">Blinking with the prior</span>}
       {!beside && <span className="quiet">No prior</span>}
     </>
@@ -157,7 +224,8 @@ export function Viewer({ hung, map, legend }: Props) {
         presets={pictures[active].picture ? presetsOf(pictures[active].picture) : []}
         onReset={() => setLooks({})}
         mode={mode}
-        onMode={toPrior && hung.prior ? setMode : undefined}
+        modes={modes}
+        onMode={changeMode}
         enlarged={enlarged}
         onEnlarge={beside && (() => setEnlarged(!enlarged))}
         onHeader={() => setHeaderShown(true)}
@@ -166,7 +234,15 @@ export function Viewer({ hung, map, legend }: Props) {
         {beside && shows("prior") && pane("prior", hung.prior ? "Prior" : "Not a prior", priorRemarks)}
         {shows("current") && pane("current", "Current", currentRemarks)}
       </div>
-      {legend}
+      {/* Always there, so that the films do not move when a map arrives. */}
+      <div className="below">
+        {mode === "side_by_side" && legend}
+        {mode === "blink" && <BlinkLegend aligned={!failed} onAlign={() => changeMode("landmarks")} />}
+        {mode === "subtraction" && (
+          <SubtractionLegend query={subtraction} views={[beside?.image.view, current.image.view]} />
+        )}
+        {mode === "landmarks" && <LandmarkBar landmarks={landmarks} onDone={() => onMode("side_by_side")} />}
+      </div>
       {headerShown && <HeaderDialog image={films[active].image.id} onClose={() => setHeaderShown(false)} />}
     </div>
   );

@@ -31,7 +31,7 @@ const DRAG_PIXELS = 400;
 
 type Windowed = Pick<Display, "windows">;
 
-function defaultWindow({ windows }: Windowed): WindowPreset {
+export function defaultWindow({ windows }: Windowed): WindowPreset {
   return windows[0] ?? { name: "", center: 32768, width: 65536, curve: 0 };
 }
 

@@ -3,11 +3,15 @@ import type { Place, Tool as MeasuringTool } from "../api/types";
 
 export type Tool = "window" | "pan" | "zoom" | "magnifier" | MeasuringTool;
 
+/** How the two films are compared. */
+export type Mode = "side_by_side" | "blink" | "subtraction" | "landmarks";
+
 interface Tools {
   /** What the left button does. */
   tool: Tool;
   linked: boolean;
-  mapOpacity: number;
+  /** How strongly a map is filled in. At 0 it is only outlined. */
+  mapWash: number;
   mapThreshold: number;
   mapHidden: boolean;
   /** The outlines of lungs and heart, and the ratio that is measured on them. */
@@ -20,8 +24,8 @@ interface Tools {
 export const useTools = create<Tools>(() => ({
   tool: "window",
   linked: true,
-  mapOpacity: 0.6,
-  mapThreshold: 0.4,
+  mapWash: 0.4,
+  mapThreshold: 0.5,
   mapHidden: false,
   outlinesShown: false,
   lit: [],

@@ -1,6 +1,6 @@
 /** Where an image lies in its pane. The pixels, the maps and the measurements are all placed from one `View`. */
 
-import type { Alignment, Display } from "../api/types";
+import type { Display } from "../api/types";
 
 export type Point = [x: number, y: number];
 
@@ -94,24 +94,4 @@ export function rotated(view: View): View {
 /** Swaps the screen's left and right, however the image is turned. */
 export function mirrored(view: View): View {
   return { ...view, flipped: !view.flipped, rotation: (360 - view.rotation) % 360 };
-}
-
-export function currentToPrior({ current_to_prior: [[a, c, e], [b, d, f]] }: Alignment): DOMMatrix {
-  return new DOMMatrix([a, b, c, d, e, f]);
-}
-
-/** From this zoom on, a linked pane shows exactly the same anatomy. */
-const FULLY_ALIGNED_ZOOM = 1.5;
-
-/**
- * The linked pane's view. `toOther` takes fractions of this image to the same anatomy in the other. It comes into
- * force as the reader zooms in, so that two fitted films are both seen whole.
- */
-export function followed(view: View, other: View, toOther: DOMMatrix | undefined): View {
-  if (!toOther) return { ...other, center: view.center, zoom: view.zoom };
-  const weight = clamp((view.zoom - 1) / (FULLY_ALIGNED_ZOOM - 1), 0, 1);
-  const aligned = apply(toOther, view.center);
-  const along = (axis: 0 | 1) => view.center[axis] + weight * (aligned[axis] - view.center[axis]);
-  const growth = Math.sqrt(Math.abs(toOther.a * toOther.d - toOther.b * toOther.c));
-  return { ...other, center: [along(0), along(1)], zoom: view.zoom / growth ** weight };
 }

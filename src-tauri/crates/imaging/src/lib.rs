@@ -17,6 +17,7 @@ mod orientation;
 mod plain;
 mod radiograph;
 mod shutter;
+mod subtraction;
 
 pub use align::{Alignment, Field, Point, align};
 pub use dicom::{
@@ -30,3 +31,4 @@ pub use header::{Format, Header, Patient, Spacing, SpacingSource, Study};
 pub use limits::{Limit, MAX_FILE_BYTES};
 pub use orientation::{Orientation, Turn};
 pub use radiograph::{Radiograph, Viewport, dicom_header, inspect, turn_of};
+pub use subtraction::{Outline, Subtraction, ToneCurve, subtract};

@@ -14,4 +14,5 @@ mod plain;
 mod properties;
 mod shutters;
 mod structure;
+mod subtraction;
 mod support;

@@ -1,25 +1,34 @@
 //! Prior and current side by side with one finding's map, as a picture that can leave the workstation.
 
+use dataset::Progression;
 use image::{GrayImage, Rgb, RgbImage};
 use noto_sans_mono_bitmap::{FontWeight, RasterHeight, get_raster, get_raster_width};
 
 use super::document::document;
 use crate::blocking::blocking;
+use crate::inference::progression;
 use crate::viewing::{decode, encode_png, with_file};
 use crate::{Comparison, Exporter, FindingChange, Map, NOTICE, Result, Verdict};
 
 const PANEL: u32 = 640;
 const LINE: u32 = 24;
 const MARGIN: u32 = 8;
-const MAX_OPACITY: f32 = 0.6;
+/// From this value of a map on, a place counts as changed.
+const THRESHOLD: f32 = 0.5;
+/// At the top of the map's scale. Any more would hide the lung.
+const MAX_WASH: f32 = 0.3;
+/// In pixels.
+const OUTLINE: f32 = 2.0;
 const TEXT: [u8; 3] = [230, 230, 230];
 
-/// From the Okabe-Ito palette, which colour-blind readers can tell apart.
-fn colour(progression: dataset::Progression) -> ([u8; 3], &'static str) {
-    match progression {
-        dataset::Progression::Improved => ([86, 180, 233], "blue"),
-        dataset::Progression::Stable => ([240, 228, 66], "yellow"),
-        dataset::Progression::Worsened => ([213, 94, 0], "orange"),
+/// The map that is shown of `change`, with its colour and that colour's name. The colours are Okabe and Ito's, which
+/// colour-blind readers can tell apart, and evidence that the verdict does not bear out has none.
+fn shown(change: &FindingChange) -> (Progression, [u8; 3], &'static str) {
+    match progression(change.verdict) {
+        Some(Progression::Improved) => (Progression::Improved, [86, 180, 233], "blue"),
+        Some(Progression::Stable) => (Progression::Stable, [204, 121, 167], "purple"),
+        Some(Progression::Worsened) => (Progression::Worsened, [230, 159, 0], "orange"),
+        None => (change.probabilities.likeliest(), [255; 3], "white"),
     }
 }
 
@@ -31,13 +40,13 @@ impl Exporter {
         Ok(png)
     }
 
-    /// The map of `change`'s likeliest progression with dates, warnings and no identity, and the words below it.
+    /// The map of `change` with dates, warnings and no identity, and the words below it.
     pub(super) async fn draw_comparison(
         &self,
         comparison: &Comparison,
         change: &FindingChange,
     ) -> Result<(RgbImage, String)> {
-        let progression = change.probabilities.likeliest();
+        let (progression, tint, tint_name) = shown(change);
         let mut panels = Vec::new();
         for (title, study, image, maps) in [
             ("PRIOR", comparison.prior, comparison.prior_image, &change.prior_maps),
@@ -49,13 +58,11 @@ impl Exporter {
                 with_file(&self.archive, image, |store, file| Ok(decode(store, file)?.thumbnail(PANEL))).await?;
             panels.push((title, picture, maps.get(progression).clone()));
         }
-        let (tint, tint_name) = colour(progression);
+        let is_empty = change.maps.get(progression).iter().flatten().all(|&heat| heat < THRESHOLD);
+        let legend = if is_empty { "No place stands out in".to_owned() } else { format!("In {tint_name}:") };
         let caption = format!(
-            "{}: {}. In {tint_name}: the map of '{progression}' (probability {:.2}), by the model {}.",
-            change.finding.0,
-            change.verdict,
-            change.probabilities.get(progression),
-            comparison.model
+            "{}: {}. {legend} the evidence for '{progression}', by the model {}.",
+            change.finding.0, change.verdict, comparison.model
         );
         let warnings = comparison.warnings.iter().map(|warning| warning.message.clone());
         let stage = document(&self.archive, comparison.current).await?.stage();
@@ -91,7 +98,7 @@ impl Comparison {
     }
 }
 
-/// Scales the picture to fit a panel, and lays the map over all of it.
+/// Scales the picture to fit a panel, and outlines and washes what reaches the threshold.
 fn paint(figure: &mut RgbImage, picture: &GrayImage, map: &Map, tint: [u8; 3], [left, top]: [u32; 2]) {
     let (columns, rows) = (picture.width() as usize, picture.height() as usize);
     let scale = PANEL as f32 / columns.max(rows) as f32;
@@ -101,8 +108,16 @@ fn paint(figure: &mut RgbImage, picture: &GrayImage, map: &Map, tint: [u8; 3], [
     for (y, x) in (0..height).flat_map(|y| (0..width).map(move |x| (y, x))) {
         let at = [(x as f32 + 0.5) / width as f32, (y as f32 + 0.5) / height as f32];
         let grey = sample([columns, rows], at, |column, row| f32::from(greys[row * columns + column]));
-        let heat = sample(cells, at, |column, row| map[row][column]);
-        figure.put_pixel(left + x, top + y, blend([grey as u8; 3], tint, MAX_OPACITY * heat));
+        let heat = |[right, down]: [f32; 2]| {
+            sample(cells, [at[0] + right / width as f32, at[1] + down / height as f32], |column, row| map[row][column])
+        };
+        let around = [[OUTLINE, 0.0], [-OUTLINE, 0.0], [0.0, OUTLINE], [0.0, -OUTLINE]];
+        let opacity = match heat([0.0; 2]) {
+            ..THRESHOLD => 0.0,
+            _ if around.into_iter().any(|step| heat(step) < THRESHOLD) => 1.0,
+            heat => MAX_WASH * heat,
+        };
+        figure.put_pixel(left + x, top + y, blend([grey as u8; 3], tint, opacity));
     }
 }
 

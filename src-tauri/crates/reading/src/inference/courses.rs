@@ -1,6 +1,6 @@
-//! Each finding over a whole timeline: every frontal chest study against its latest prior.
+//! The course of an illness: each finding from one frontal chest study to the next, and what is measured on each film.
 
-use dataset::Finding;
+use dataset::{Finding, Projection};
 
 use super::compare::confirmed_verdict;
 use super::header_refusal;
@@ -8,7 +8,11 @@ use super::planning::{Chart, Planners};
 use super::results::{COMPARISON, Judgement, pair};
 use super::worker::Urgency;
 use crate::timeline::Timeline;
-use crate::{Course, CoursePoint, Inference, JobKind, ModelRole, PlanRow, Result, StudyId, TimelineEntry, Verdict};
+use crate::viewing::measurements_of;
+use crate::{
+    Course, CoursePoint, FilmMeasures, ImageId, Inference, JobKind, ModelRole, PlanRow, Result, StudyId, TimelineEntry,
+    Tool, Verdict,
+};
 
 /// One finding from a prior to the next study.
 struct Step {
@@ -71,6 +75,30 @@ impl Inference {
         }
         drop(ticket);
         self.courses(study).await
+    }
+
+    /// `None` for an image that the guards refuse.
+    pub async fn film_measures(&self, image: ImageId) -> Result<Option<FilmMeasures>> {
+        let image = self.archive.image(image).await?;
+        let ticket = self.worker.enqueue(JobKind::Observe, image.study, Urgency::Awaited, 1);
+        if self.refusal(&ticket, &image).await?.is_some() {
+            return Ok(None);
+        }
+        let seen = self.observation(&ticket, &self.models.model_for(ModelRole::Sight, None).await?, &image).await?;
+        let measurements = measurements_of(&self.archive, image.id).await?;
+        let measured = measurements.iter().rfind(|it| it.annotation.tool == Tool::CardiothoracicRatio);
+        let measured = measured.and_then(|it| it.value).map(|ratio| ratio as f32);
+        Ok(Some(FilmMeasures {
+            right: seen.opacity.right,
+            left: seen.opacity.left,
+            ratio: measured.or(seen.cardiothoracic_ratio),
+            ratio_is_readers: measured.is_some(),
+            projection: match image.details.view.as_deref().and_then(Projection::of) {
+                Some(Projection::Pa) => Some("PA"),
+                Some(Projection::Ap) => Some("AP"),
+                Some(Projection::Lateral) | None => None,
+            },
+        }))
     }
 
     /// By the plan where the models in use make one, and else by ProTrans alone.

@@ -2,6 +2,7 @@
 
 mod measurements;
 mod stored_grid;
+mod overlay;
 
 use std::io::Cursor;
 
@@ -17,7 +18,7 @@ use crate::inference::kind_refusal;
 use crate::reader::Reader;
 use crate::timeline::Timeline;
 use crate::{
-    Action, Alignment, Display, Edges, Error, Hanging, HeaderLine, Image, ImageId, Inference, Pixels, Result, StudyId,
+    Action, Display, Edges, Error, Hanging, HeaderLine, Image, ImageId, Inference, Pixels, Result, StudyId,
     WindowPreset,
 };
 
@@ -162,18 +163,6 @@ impl Viewer {
             Ok(attributes.into_iter().map(line).collect())
         })
         .await
-    }
-
-    /// `None` when no trustworthy alignment was found.
-    pub async fn align(&self, prior: ImageId, current: ImageId) -> Result<Option<Alignment>> {
-        Ok(self.inference.align(prior, current).await?.map(|found| {
-            let [origin, across, down] = [[0.3, 0.3], [0.7, 0.3], [0.3, 0.7]].map(|point| found.to_prior.at(point));
-            let row = |axis: usize| {
-                let [x, y] = [across, down].map(|end| (end[axis] - origin[axis]) / 0.4);
-                [x, y, origin[axis] - 0.3 * (x + y)].map(f64::from)
-            };
-            Alignment { current_to_prior: [row(0), row(1)] }
-        }))
     }
 }
 

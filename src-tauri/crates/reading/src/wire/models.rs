@@ -275,7 +275,7 @@ pub struct Caption {
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 pub struct CoursePoint {
     pub study: StudyId,
-    /// The probability that the study shows the finding.
+    /// The model's score for the finding in that study, from 0 to 1. It need not be a probability at natural prevalence.
     pub presence: f32,
     /// Against the study's latest prior, the reader's verdict before the model's. `None` for the first study.
     pub verdict: Option<Verdict>,
@@ -289,4 +289,17 @@ pub struct Course {
     pub finding: dataset::Finding,
     /// Oldest first. Studies that have not been compared yet are left out.
     pub points: Vec<CoursePoint>,
+}
+
+/// What is charted of one film over a series.
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct FilmMeasures {
+    /// Sight's opacity of the upper, middle and lower zone, from 0 (clear) to 1 (white).
+    pub right: [f32; 3],
+    pub left: [f32; 3],
+    /// The cardiothoracic ratio: the reader's own if they have measured it, and else sight's.
+    pub ratio: Option<f32>,
+    pub ratio_is_readers: bool,
+    #[ts(type = r#""PA" | "AP" | null"#)]
+    pub projection: Option<&'static str>,
 }

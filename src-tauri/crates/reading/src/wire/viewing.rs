@@ -83,11 +83,29 @@ pub struct HeaderLine {
     pub value: String,
 }
 
-/// Takes a point of the current image to the same anatomy in the prior, both in fractions of their picture:
-/// `x' = m[0][0] x + m[0][1] y + m[0][2]`, and `y'` likewise from `m[1]`.
-#[derive(Clone, Copy, Debug, Serialize, TS)]
+/// Where the same anatomy lies on two images. Each field is rows of points on one image, laid corner to corner over
+/// the other, and all points are `[x, y]` fractions.
+#[derive(Clone, Debug, Serialize, TS)]
 pub struct Alignment {
-    pub current_to_prior: [[f64; 3]; 2],
+    #[ts(as = "Vec<Vec<[f32; 2]>>")]
+    pub to_prior: imaging::Field,
+    #[ts(as = "Vec<Vec<[f32; 2]>>")]
+    pub to_current: imaging::Field,
+    /// The reader's, each on the prior and then on the current image. An automatic alignment has none.
+    pub points: Vec<[[f32; 2]; 2]>,
+}
+
+/// The current image minus the warped prior. No model's verdict plays a part in it.
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct Subtraction {
+    pub width: u32,
+    pub height: u32,
+    /// Row by row over the whole current image, in grey levels of 255. Above 0 it has become denser.
+    pub differences: Vec<i8>,
+    /// At even steps of the prior's brightness from 0 to 1, that of the same tissue on the current image.
+    pub exposure: Vec<f32>,
+    /// Whether the chest was outlined. If not, it is taken to lie where it usually does.
+    pub outlined: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]

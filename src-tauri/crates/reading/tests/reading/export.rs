@@ -67,3 +67,23 @@ async fn a_deidentified_set_keeps_the_readers_verdicts_and_every_view_and_invent
     assert_eq!(counts(&desk.import_path(desk.path("set/images")).await), [3, 0, 0, 0]);
     assert_eq!(desk.uids().await.len(), 4);
 }
+
+#[tokio::test]
+async fn a_figure_has_the_colour_of_worsened_only_where_that_is_the_verdict() {
+    let desk = Desk::new().await;
+    let prior = desk.add(Film::new("1.2", "20240110")).await;
+    let current = desk.add(Film::new("1.3", "20240111").showing(&chest(1))).await;
+    let comparison = desk.inference.compare(prior, current, &CompareOptions::default()).await.unwrap();
+    let map: Map = (0..9).map(|row| (0..9).map(|column| f32::from((row, column) == (4, 2))).collect()).collect();
+    let orange_pixels = async |verdict| {
+        let (probabilities, maps) = ([0.1, 0.2, 0.7].into(), [(); 3].map(|()| map.clone()).into());
+        let change = FindingChange { verdict, probabilities, maps, ..comparison.findings[0].clone() };
+        let figure = desk.exporter.comparison_figure(&comparison, &change).await.unwrap();
+        let figure = image::load_from_memory(&figure).unwrap().into_rgb8();
+        figure.pixels().filter(|image::Rgb([red, green, blue])| red > green && green > blue).count()
+    };
+    assert!(orange_pixels(Verdict::Worsened).await > 1000);
+    for verdict in [Verdict::Uncertain, Verdict::Absent, Verdict::Improved, Verdict::Stable] {
+        assert_eq!(orange_pixels(verdict).await, 0, "{verdict}");
+    }
+}

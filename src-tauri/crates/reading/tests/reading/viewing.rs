@@ -86,17 +86,83 @@ async fn a_preview_holds_the_means_of_the_stored_pixels() {
     assert_eq!(desk.viewer.pixels(image, 0).await.unwrap().display.step, 1);
 }
 
-#[tokio::test]
-async fn an_alignment_leads_from_the_current_image_to_the_prior() {
-    let desk = Desk::new().await;
+/// A prior, a current image that lies further right, and by what share of its width.
+async fn moved_pair(desk: &Desk) -> (ImageId, ImageId, f32) {
     let (picture, shift) = (chest(0), 10);
     let moved_right =
         image::GrayImage::from_fn(picture.width(), picture.height(), |x, y| picture[(x.saturating_sub(shift), y)]);
     let prior = desk.first_image(desk.add(Film::new("1.1", "")).await).await;
     let current = desk.first_image(desk.add(Film::new("1.2", "").showing(&moved_right)).await).await;
-    let [[a, b, c], _] = desk.viewer.align(prior, current).await.unwrap().unwrap().current_to_prior;
-    let expected = 0.5 - f64::from(shift) / f64::from(picture.width());
-    assert!((a * 0.5 + b * 0.5 + c - expected).abs() < 0.005);
+    (prior, current, shift as f32 / picture.width() as f32)
+}
+
+#[tokio::test]
+async fn an_alignment_leads_from_each_image_to_the_other_and_warps_a_film_of_the_series() {
+    let desk = Desk::new().await;
+    let (prior, current, shift) = moved_pair(&desk).await;
+    let Alignment { to_prior, to_current, .. } = desk.viewer.align(prior, current).await.unwrap().unwrap();
+    assert!((to_prior.at([0.5; 2])[0] - (0.5 - shift)).abs() < 0.005);
+    assert!((to_current.at([0.5; 2])[0] - (0.5 + shift)).abs() < 0.005);
+
+    let film = async |image, onto| {
+        image::load_from_memory(&desk.viewer.aligned_film(image, onto).await.unwrap()).unwrap().into_luma8()
+    };
+    let reference = film(current, current).await;
+    let apart = |film: image::GrayImage| -> u32 {
+        let inner = film.enumerate_pixels().filter(|&(x, ..)| x > 20);
+        inner.map(|(x, y, grey)| u32::from(grey[0].abs_diff(reference[(x, y)][0]))).sum()
+    };
+    assert!(5 * apart(film(prior, current).await) < apart(film(prior, prior).await));
+}
+
+#[tokio::test]
+async fn the_reader_s_points_overrule_the_alignment_until_they_are_discarded() {
+    let desk = Desk::new().await;
+    let (prior, current, shift) = moved_pair(&desk).await;
+    let aligned = async || desk.viewer.align(prior, current).await.unwrap().unwrap();
+    let marked = |right: f32| [[0.3, 0.2], [0.7, 0.7]].map(|[x, y]| [[x, y], [x + right, y]]);
+
+    desk.viewer.align_by_points(prior, current, &marked(shift + 0.015)).await.unwrap();
+    assert!((aligned().await.to_current.at([0.5; 2])[0] - (0.5 + shift)).abs() < 0.005, "rough clicks are refined");
+    desk.viewer.align_by_points(prior, current, &marked(-0.1)).await.unwrap();
+    assert!((aligned().await.to_current.at([0.5; 2])[0] - 0.4).abs() < 0.005, "the reader has the last word");
+
+    let crossed = [[[0.3, 0.2], [0.7, 0.7]], [[0.7, 0.7], [0.3, 0.2]]];
+    for refused in [&crossed[..], &marked(0.0)[..1], &marked(f32::NAN), &marked(0.5)] {
+        assert_eq!(code(desk.viewer.align_by_points(prior, current, refused).await), ErrorCode::Invalid);
+    }
+    assert_eq!(aligned().await.points, marked(-0.1));
+    assert!(desk.viewer.align(current, prior).await.unwrap().unwrap().points.is_empty());
+
+    desk.viewer.align_by_points(prior, current, &[]).await.unwrap();
+    assert!((aligned().await.to_current.at([0.5; 2])[0] - (0.5 + shift)).abs() < 0.005);
+    let patient = desk.viewer.hanging(StudyId(1)).await.unwrap().patient.id;
+    desk.viewer.align_by_points(prior, current, &marked(0.0)).await.unwrap();
+    desk.patients.delete_patient(patient).await.unwrap();
+    assert!(desk.archive().landmarks([prior, current]).await.unwrap().is_empty());
+}
+
+#[tokio::test]
+async fn a_film_s_measures_are_sight_s_until_the_reader_measures_the_ratio() {
+    let desk = Desk::new().await;
+    let study = desk.add(Film::new("1.1", "").with(tags::VIEW_POSITION, "AP")).await;
+    let image = desk.first_image(study).await;
+    let seen = desk.inference.observe(study, &ObserveOptions::default()).await.unwrap().observation;
+    let expected = FilmMeasures {
+        right: seen.opacity.right,
+        left: seen.opacity.left,
+        ratio: seen.cardiothoracic_ratio,
+        ratio_is_readers: false,
+        projection: Some("AP"),
+    };
+    assert_eq!(desk.inference.film_measures(image).await.unwrap().as_ref(), Some(&expected));
+    let ratio = drawn(Tool::CardiothoracicRatio, &[[50.0, 90.0], [200.0, 90.0], [10.0, 150.0], [210.0, 150.0]]);
+    desk.viewer.save_measurement(image, ratio).await.unwrap();
+    let measured = FilmMeasures { ratio: Some(0.75), ratio_is_readers: true, ..expected };
+    assert_eq!(desk.inference.film_measures(image).await.unwrap(), Some(measured));
+
+    let lateral = desk.first_image(desk.add(Film::new("1.2", "").with(tags::VIEW_POSITION, "LL")).await).await;
+    assert_eq!(desk.inference.film_measures(lateral).await.unwrap(), None);
 }
 
 fn drawn(tool: Tool, points: &[[f64; 2]]) -> Annotation {

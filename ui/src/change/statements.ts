@@ -1,0 +1,70 @@
+/** What the Change panel says of each finding, whether or not the models in use make a plan. */
+
+import type { Comparison, FindingChange, PlanRow, Verdict } from "../api/types";
+import { capitalised } from "../common/format";
+import { isDirection, VERDICTS } from "./verdicts";
+
+export interface Statement {
+  finding: string;
+  /** The models' own. */
+  verdict: Verdict;
+  /** "New, left lower zone". */
+  words: string;
+  row?: PlanRow;
+  /** Absent for a finding that has no map. */
+  change?: FindingChange;
+}
+
+interface Placed {
+  side?: string | null;
+  zone?: string | null;
+}
+
+function placed(words: string, { side, zone }: Placed): string {
+  const place =
+    side === "both"
+      ? zone
+        ? `both ${zone} zones`
+        : "both sides"
+      : [side, zone && `${zone} zone`].filter(Boolean).join(" ");
+  return place ? `${words}, ${place}` : words;
+}
+
+function judged(change: FindingChange): Statement {
+  const { finding, verdict } = change;
+  const name = change.new ? "New" : VERDICTS[verdict].name;
+  return { finding, verdict, change, words: isDirection(verdict) ? placed(name, change) : name };
+}
+
+/** Where the models cannot tell a change, it says only on which film they see the finding. */
+function planned(row: PlanRow, change: FindingChange | undefined): Statement {
+  const { finding, verdict, in_prior, in_current, subject } = row;
+  const seen = in_current ? "Present" : in_prior ? "On the prior; unclear now" : "Not detected";
+  const mapped: Placed = (subject.change && change) || {};
+  // The draft's place comes first. The map adds a zone only on the same side.
+  const side = subject.side ?? mapped.side;
+  const zone = subject.zone ?? (side === mapped.side ? mapped.zone : null);
+  return {
+    finding,
+    verdict,
+    row,
+    change,
+    words: placed(subject.change ? capitalised(subject.change) : seen, { side, zone }),
+  };
+}
+
+const RANKS: Record<Verdict, number> = { worsened: 0, improved: 1, stable: 2, uncertain: 2, absent: 3 };
+
+/** What has changed comes first. Otherwise the plan's order holds, in which the gravest leads. */
+export function statementsOf({ plan, findings }: Comparison): Statement[] {
+  const statements =
+    plan.length > 0
+      ? plan.map((row) =>
+          planned(
+            row,
+            findings.find(({ finding }) => finding === row.judged_as),
+          ),
+        )
+      : findings.map(judged);
+  return statements.toSorted((a, b) => RANKS[a.verdict] - RANKS[b.verdict]);
+}

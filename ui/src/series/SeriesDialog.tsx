@@ -1,0 +1,74 @@
+import { useState } from "react";
+import { useAnswer } from "../api/queries";
+import { Dialog } from "../common/Dialog";
+import { patientName, studyMoment } from "../common/format";
+import { Problem } from "../common/Note";
+import type { Hung } from "../reading/useHung";
+import { ModelLink } from "../settings/ModelCard";
+import { Charts } from "./Charts";
+import { Grid, Loop } from "./Films";
+import { useSeries } from "./useSeries";
+
+const LAYOUTS = ["Grid", "Loop"] as const;
+
+/** The course of an illness: every frontal film of the patient, aligned, beside what was measured on it. */
+export function SeriesDialog({ hung, onClose }: { hung: Hung; onClose: () => void }) {
+  const { patient, study: open } = hung.hanging;
+  const { films, error } = useSeries(hung.hanging);
+  const sight = useAnswer("models", undefined).data?.find(({ role, in_use }) => role === "sight" && in_use);
+  const [layout, setLayout] = useState<(typeof LAYOUTS)[number]>("Grid");
+  const [{ selected, playing }, setShown] = useState({
+    selected: Math.max(
+      films.findIndex(({ study }) => study.id === open),
+      0,
+    ),
+    playing: false,
+  });
+  const show = (selected: number, playing = false) => setShown({ selected, playing });
+  const study = films[selected]?.study;
+  const shared = { films, selected, onSelect: show };
+
+  return (
+    <Dialog title={`Course of ${patientName(patient)}`} full onClose={onClose}>
+      <div className="series">
+        {layout === "Grid" ? <Grid {...shared} /> : <Loop {...shared} playing={playing} onPlay={show} />}
+        <div className="measures">
+          <Problem error={error} />
+          <Charts {...shared} />
+          <p className="footnote">
+            Model output: {sight && <ModelLink name={sight.name} />}. Breath and exposure move these figures too.
+          </p>
+        </div>
+      </div>
+      <footer>
+        <div className="segments" role="group" aria-label="Layout">
+          {LAYOUTS.map((each) => (
+            <button
+              key={each}
+              aria-pressed={each === layout}
+              onClick={() => {
+                setLayout(each);
+                show(selected, each === "Loop");
+              }}
+            >
+              {each}
+            </button>
+          ))}
+        </div>
+        <span className="quiet">
+          A warped film is fitted to the one as taken, and given its exposure. Sizes on it are not true.
+        </span>
+        {study && study.id !== open && !playing && (
+          <button
+            onClick={() => {
+              hung.hang(study.id);
+              onClose();
+            }}
+          >
+            Compare with {studyMoment(study)}
+          </button>
+        )}
+      </footer>
+    </Dialog>
+  );
+}

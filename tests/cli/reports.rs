@@ -30,3 +30,17 @@ fn a_report_is_checked_signed_and_then_only_added_to() {
         assert!(exported.contains(part), "{part} in {exported}");
     }
 }
+
+#[test]
+fn a_contradiction_stops_a_signature_and_an_empty_impression_is_only_warned_of() {
+    let app = App::new();
+    app.import_set("ward", 1);
+    let text = ["--findings", "No pneumothorax.", "--impression", "Large right tension pneumothorax."];
+    let refusal = app.error(1, &[&["report", "sign", "ward-0"][..], &text].concat());
+    assert!(refusal.contains("both affirmed and denied") && refusal.contains("who was told"), "{refusal}");
+
+    let signed = app.run(0, &["report", "sign", "ward-0", "--impression", ""]);
+    assert!(String::from_utf8_lossy(&signed.stderr).contains("The impression is empty"));
+    let added = app.text(&["report", "addendum", "ward-0", "Right pneumothorax.", "--critical-told", "Ward 4"]);
+    assert!(added.contains("Critical result told to Ward 4"), "{added}");
+}

@@ -93,18 +93,18 @@ describe("aligned films", () => {
       await pointAt(window, await onScreen(window, "prior", bent(point)));
       await liesAt(window, ".pane.current .twin", await onScreen(window, "current", point));
     }
-    await window.press("k");
+    await window.command("link");
     await window.shows(".twin", []);
-    await window.press("k");
+    await window.command("link");
   });
 
   test("zoomed in, both panes have the same anatomy in their middle", async () => {
     const { window } = session;
     await clickOn(window, "current", [0.5, 0.5]);
-    await window.press("+", "+", "+", "+");
+    await window.command("zoomStep", "zoomStep", "zoomStep", "zoomStep");
     await pointAt(window, middleOf(await screenBox(window, "current")));
     await liesAt(window, ".pane.prior .twin", middleOf(await screenBox(window, "prior")));
-    await window.press(Key.SPACE);
+    await window.command("reset");
   });
 
   test("subtraction tints what is new and what has cleared, whatever the position and exposure", async () => {
@@ -125,14 +125,14 @@ describe("aligned films", () => {
         assertNear(area / disc, 1.1, 0.4, "its area");
       }
     });
-    await window.driver.actions().keyDown("q").perform();
-    await eventually(async () => assert.equal((await Screenshot.of(window)).patch(box, isColoured).area, 0));
-    await window.driver.actions().keyUp("q").perform();
+    await window.holding("hideMap", () =>
+      eventually(async () => assert.equal((await Screenshot.of(window)).patch(box, isColoured).area, 0)),
+    );
   });
 
   test("blink shows the prior, warped, marked and at the same exposure, and the current image in turns", async () => {
     const { window } = session;
-    await window.press("b");
+    await window.command("blink");
     await window.shows(".blink .tag", /^prior, warped$/i);
     const box = await screenBox(window, "current");
     for (const [onNew, onCleared] of [
@@ -154,11 +154,11 @@ describe("aligned films", () => {
 
   test("nothing is measured on a warped film: a measuring tool ends the blink, and blink hides measurements", async () => {
     const { window } = session;
-    await window.press("d");
+    await window.command("length");
     await window.shows(".blink", []);
     await window.drag(await onScreen(window, "current", [0.2, 0.2]), await onScreen(window, "current", [0.4, 0.2]));
     await window.shows(".measured", "mm");
-    await window.press("b");
+    await window.command("blink");
     await window.find(".blink");
     await window.shows(".toolbar [aria-label=Distance][aria-pressed=false]", [""]);
     assert.deepEqual(await window.texts(".pane.current .measurements"), []);
@@ -177,7 +177,7 @@ describe("aligned films", () => {
     await window.openPatient("UNLIKE");
     await window.shows(".pane.prior header", "Not aligned");
     await window.shows(".toolbar [aria-label=Subtraction]:disabled", [""]);
-    await window.press("b");
+    await window.command("blink");
     await window.shows(".blink .tag", /^prior, not aligned$/i);
     const at = await onScreen(window, "current", [0.2, 0.2]);
     await eventually(async () =>
@@ -225,7 +225,7 @@ describe("aligned films", () => {
     await window.shows(".pane.prior .alignment", [""]);
     await window.openPatient("UNLIKE");
     await window.shows(".pane.prior .alignment", ["Your points"]);
-    await window.press(";");
+    await window.command("landmarks");
     await window.shows(".landmarks text", ["1", "2", "1", "2"]);
     await window.click("Discard my points");
     await window.shows(".pane.prior .alignment", ["Not aligned"]);

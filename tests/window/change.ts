@@ -43,7 +43,7 @@ describe("the Change panel", () => {
 
   test("the key goes through the maps from the strongest change on, and a removed map stays away", async () => {
     const { window } = session;
-    await window.press("m");
+    await window.command("nextMap");
     await window.shows(".legend strong", ["Lung opacity"]);
     await bothFilms(window, true, isOrange);
     await window.click("Remove the map");

@@ -3,27 +3,24 @@ import { describe, test } from "node:test";
 import { Key } from "selenium-webdriver";
 import { Archive, READER } from "./support/archive";
 import { Gate } from "./support/gate";
-import { draftSentences, layEffusionMap, storedReport, useWindow } from "./support/suite";
+import { draftSentences, layEffusionMap, sign, storedReport, useWindow } from "./support/suite";
 import { Window } from "./support/window";
 
 describe("the reading loop", () => {
   const session = useWindow(() => Archive.withDemo());
 
-  test("a study is read, reviewed and signed with five keys, and one for each sentence taken singly", async () => {
+  test("a drafted study is accepted and signed, with one key for each sentence that reassures", async () => {
     const { window, archive } = session;
     await window.find("button", "Start reading");
-    await window.press(Key.ENTER);
+    await window.command("nextUnread");
     await window.shows(".patient .facts", "SYN-DEMO-4");
     const sentences = await draftSentences(window);
-    const singly = await window.texts(".draft [data-singly=true] .words");
-    await window.shows("[name=comparison]", /^Radiographs of /);
+    const singly = await window.texts(".draft [data-singly=true]");
 
-    await window.press("a");
+    await window.command("acceptAll");
     await window.shows(".draft .words", singly);
-    await window.press(...singly.map(() => "y"), "n", "s");
-    await window.find("dialog .primary");
-    await window.press(Key.ENTER);
-    await window.announces("Signed");
+    await window.command(...singly.map(() => "accept" as const), "none");
+    await sign(window);
     await window.shows(".patient .facts", /SYN-DEMO-[^4]/);
 
     const { status, findings, impression, signed } = await storedReport(archive, "SYN-DEMO-4-3");
@@ -73,11 +70,9 @@ describe("the reading loop", () => {
     const [first = ""] = await draftSentences(window);
     await layEffusionMap(window);
 
-    await window.click("Accept", ".draft button");
+    await window.click("Accept the sentence");
     await window.fill("[name=impression]", "Drained, with little left.");
-    await window.pressWithControl(Key.ENTER);
-    await window.click("Sign", "dialog .primary");
-    await window.announces("Signed");
+    await sign(window);
 
     await window.close();
     window = session.window = await Window.open(session.archive);

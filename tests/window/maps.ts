@@ -23,15 +23,18 @@ const SHAPE = 0.8;
 /** While the key hides the map, finds the mark in both panes, the current one at `expected`; then the map on both. */
 async function mapLiesOnMark(window: Window, expected: Point): Promise<{ prior: Point; current: Point }> {
   const [priorBox, currentBox] = [await screenBox(window, "prior"), await screenBox(window, "current")];
-  await window.driver.actions().keyDown("q").perform();
-  const marks = await eventually(async () => {
-    const screenshot = await Screenshot.of(window);
-    const [prior, current] = [screenshot.patch(priorBox, isWhite).centre, screenshot.patch(currentBox, isWhite).centre];
-    assertNear(current, expected, 2.5, "the mark");
-    assert.equal(screenshot.patch(priorBox, isColoured).area, 0, "the key hides the map");
-    return { prior, current };
-  });
-  await window.driver.actions().keyUp("q").perform();
+  const marks = await window.holding("hideMap", () =>
+    eventually(async () => {
+      const screenshot = await Screenshot.of(window);
+      const [prior, current] = [
+        screenshot.patch(priorBox, isWhite).centre,
+        screenshot.patch(currentBox, isWhite).centre,
+      ];
+      assertNear(current, expected, 2.5, "the mark");
+      assert.equal(screenshot.patch(priorBox, isColoured).area, 0, "the key hides the map");
+      return { prior, current };
+    }),
+  );
   await eventually(async () => {
     const screenshot = await Screenshot.of(window);
     assertNear(screenshot.patch(currentBox, isColoured).centre, marks.current, 2, "the map on the current image");
@@ -57,10 +60,10 @@ async function mapFollowsTheMark(window: Window): Promise<void> {
   await mapLiesOnMark(window, fitted);
   await window.shows(".detail", []);
 
-  await window.press("z");
+  await window.command("zoom");
   await window.drag([centreX, centreY], [centreX, centreY - 100]);
   await window.shows(".detail[data-ready=true]", ["", ""]);
-  await window.press("t");
+  await window.command("pan");
   await window.drag([centreX, centreY], [centreX - 30, centreY + 20]);
   const zoom = Math.exp(0.5);
   const [right, down] = [(fitted[0] - centreX) * zoom - 30, (fitted[1] - centreY) * zoom + 20];
@@ -70,9 +73,9 @@ async function mapFollowsTheMark(window: Window): Promise<void> {
 
   // Turned, the image is fitted anew.
   const refit = Math.min(box.width * SHAPE, box.height) / Math.min(box.width, box.height * SHAPE);
-  await window.press("r");
+  await window.command("rotate");
   await mapLiesOnMark(window, [centreX - down * refit, centreY + right * refit]);
-  await window.press("h");
+  await window.command("flip");
   await mapLiesOnMark(window, [centreX + down * refit, centreY + right * refit]);
   await window.shows(".detail[data-ready=true]", ["", ""]);
 }
@@ -109,7 +112,7 @@ describe("maps", () => {
   test("the middle button pans, whatever the tool", async () => {
     const { window } = session;
     await window.openPatient("SINGLE");
-    await window.press("w");
+    await window.command("window");
     const box = await screenBox(window, "current");
     const [x, y] = onFitted(box, SHAPE, MARK);
     await window.drag(middleOf(box), middleOf(box, 40, -25), Button.MIDDLE);

@@ -54,13 +54,13 @@ describe("one account of a study", () => {
     assert.ok((await draftSentences(window)).some((sentence) => sentence.includes(`ratio ${proposed}.`)));
     await window.shows(".measurements circle", []);
 
-    await window.press(",");
+    await window.command("outlines");
     await window.shows(".anatomy polygon", ["", "", "", "", "", ""]);
     await window.find(".pane.current .measurements circle");
     const [x, y] = middleOf(await boxOf(window, ".pane.current .measurements circle"));
     await window.drag([x, y], [x - 25, y]);
     await window.shows(".measured .proposed", []);
-    await window.press(",");
+    await window.command("outlines");
     await window.shows(".anatomy polygon", []);
     await window.shows(".measurements circle", ["", "", "", ""]);
     assert.ok(Number(await window.text(".measured strong")) > Number(proposed) + 0.03);

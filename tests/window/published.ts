@@ -87,7 +87,7 @@ describe("a published model", () => {
     await window.press(Key.ESCAPE);
 
     await window.openPatient("SYN-DEMO-1");
-    await window.shows(".draft-bar", /cxrmate.* the report of an earlier one.* Its scores were not measured here/);
+    await window.hints(".origin", "the report of an earlier one. Its scores were not measured here", "cxrmate");
     assert.match((await draftSentences(window)).join(" "), /normal/);
   });
 });

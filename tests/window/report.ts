@@ -4,7 +4,7 @@ import { Key } from "selenium-webdriver";
 import { Archive, READER } from "./support/archive";
 import { studyUid } from "./support/films";
 import { Gate } from "./support/gate";
-import { draftSentences, storedReport, useWindow } from "./support/suite";
+import { draftSentences, sign, storedReport, useWindow } from "./support/suite";
 import { eventually, Window } from "./support/window";
 
 const FINDINGS = "[name=findings]";
@@ -21,7 +21,7 @@ describe("the report", () => {
     const { window, archive } = session;
     await window.openPatient("SYN-DEMO-3");
     const sentences = await draftSentences(window);
-    await window.shows("[name=comparison]", /^Radiographs of /);
+    await window.shows("[name=comparison]", /^Radiograph of [^,]*$/);
     const { status, draft } = await storedReport(archive, STUDY);
     assert.equal(status, "unread");
     const where = (flag: "unsure" | "accept_singly") =>
@@ -31,23 +31,24 @@ describe("the report", () => {
       draft?.sentences.map(({ text }) => text),
     );
     assert.deepEqual(await window.texts(".draft [data-unsure=true]"), where("unsure"));
-    assert.deepEqual(await window.texts(".draft [data-singly=true] .words"), where("accept_singly"));
+    assert.deepEqual(await window.texts(".draft [data-singly=true]"), where("accept_singly"));
   });
 
   test("sentences are accepted, dropped and edited one by one, and each step can be undone", async () => {
     const { window } = session;
     const sentences = await draftSentences(window);
     const [first = "", , third = "", ...rest] = sentences;
-    await window.press("y", "x");
+    await window.command("accept", "drop");
     await window.shows(".draft .words", [third, ...rest]);
     await window.shows(FINDINGS, [`Tubes and lines: [describe, or none]\n${first}`]);
 
-    await window.pressWithControl("z");
-    await window.pressWithControl("z");
+    await window.command("undo");
+    await window.command("undo");
     await window.shows(".draft .words", sentences);
-    await window.pressWithControl("y");
-    await window.pressWithControl("y");
-    await window.press("e", "In my own words.", Key.ESCAPE);
+    await window.command("redo");
+    await window.command("redo");
+    await window.command("edit");
+    await window.press("In my own words.");
     await window.shows(".draft .words", rest);
     await window.shows(".report textarea", "In my own words.");
     assert.ok(!(await window.text(".report textarea")).includes(third));
@@ -55,21 +56,22 @@ describe("the report", () => {
 
   test("a new draft leaves the typing alone", async () => {
     const { window } = session;
-    await window.press("f", "A drain.", Key.ESCAPE);
+    await window.command("write");
+    await window.press("A drain.");
     await window.shows(FINDINGS, /^Tubes and lines: A drain\./);
     const typed = await window.texts(FINDINGS);
     await window.click("Draft from the history too");
-    await window.shows(".draft-bar", "from this study alone");
+    await window.hints(".origin", "from this study alone");
     await draftSentences(window);
     assert.deepEqual(await window.texts(FINDINGS), typed);
   });
 
   test("typing is saved even when the reader leaves at once", async () => {
     const { window, archive } = session;
-    await window.fill("[name=impression]", `Last words${Key.ESCAPE}${Key.CONTROL}${Key.ARROW_LEFT}${Key.NULL}`);
+    await window.fill("[name=impression]", `Last words${Key.CONTROL}${Key.PAGE_UP}${Key.NULL}`);
     await window.find(".report .signature");
     await eventually(async () => assert.equal((await storedReport(archive, STUDY)).impression, "Last words"));
-    await window.pressWithControl(Key.ARROW_RIGHT);
+    await window.command(["stepInTimeline", 1]);
     await window.shows("[name=impression]", ["Last words"]);
   });
 
@@ -131,21 +133,17 @@ describe("the report", () => {
     await window.fill(FINDINGS, "There is a right pleural effusion.");
     await window.click("Critical result");
     await window.fill("dialog input", `Ward 4${Key.ENTER}`);
-    await window.click("Sign and next");
-    await window.click("Preliminary", "dialog button");
-    await window.shows(".patient .facts", "SYN-DEMO");
+    await sign(window, "signPreliminary");
 
     await window.openPatient("ALONE");
     await window.shows(".report > header .status", ["Preliminary"]);
-    await window.click("Sign and next");
-    await window.click("Sign", "dialog .primary");
-    await window.shows(".patient .facts", "SYN-DEMO");
+    await sign(window);
 
     await window.openPatient("ALONE");
     await window.shows(".report .critical", "told to Ward 4");
     assert.deepEqual(await window.texts(".report textarea"), []);
-    await window.click("Addendum");
-    await window.fill("[name=addendum]", "Also a rib fracture.");
+    await window.press("Also a pneumothorax.");
+    await window.shows("[name=addendum]", ["Also a pneumothorax."]);
     await window.deliver("tauri://close-requested", null);
     await window.shows("dialog h2", ["An addendum is not signed"]);
     await window.close();
@@ -153,8 +151,11 @@ describe("the report", () => {
 
     window = session.window = await Window.open(archive);
     await window.openPatient("ALONE");
-    await window.shows("[name=addendum]", ["Also a rib fracture."]);
+    await window.shows("[name=addendum]", ["Also a pneumothorax."]);
     await window.click("Sign the addendum");
+    await window.click("Record who was told");
+    await window.fill("dialog input", `Ward 5${Key.ENTER}`);
+    await window.click("Sign", "dialog .primary");
     await window.shows(".report > header .status", ["Addended"]);
 
     const { signed, addenda } = await storedReport(archive, studyUid(1));
@@ -162,17 +163,18 @@ describe("the report", () => {
       signed.map(({ stage, author }) => `${stage} ${author}`),
       [`preliminary ${READER}`, `final ${READER}`],
     );
-    assert.deepEqual(
-      addenda.map(({ text }) => text),
-      ["Also a rib fracture."],
+    assert.match(
+      addenda.map(({ text }) => text).join(),
+      /^Also a pneumothorax\.\nCritical result told to Ward 5 on [^,]*$/,
     );
+    await window.shows(".report .section > span", /^addendum\n/i);
   });
 
   test("copying a report is audited as an export", async () => {
     const { window } = session;
     await window.click("Copy");
     await window.announces("on the clipboard");
-    await window.pressWithControl(",");
+    await window.command("settings");
     await window.click("Audit log");
     await window.shows("dialog tbody tr", /Exported ALONE/);
   });

@@ -55,10 +55,10 @@ try {
   await window.find(".legend");
   await save("reading-room", ".app");
 
-  await window.press("u");
+  await window.command("subtraction");
   await window.find(".subtraction canvas");
   await save("subtraction", ".viewer");
-  await window.press("u", "0");
+  await window.command("subtraction", "series");
   await window.find(".series img");
   await window.shows(".series .state:not([data-state])", []);
   await window.script(`return Promise.all([...document.querySelectorAll(".series img")].map((each) => each.decode()))`);
@@ -66,9 +66,10 @@ try {
   await window.press(Key.ESCAPE);
   await window.shows("dialog", []);
 
-  await window.press("a", "n");
+  await window.command("acceptAll");
   await save("report", ".side");
-  await window.press("s");
+  await window.fill("[name=impression]", "Small right apical pneumothorax.");
+  await window.command("sign");
   await window.find("dialog .primary");
   await save("signing", "dialog");
   await window.press(Key.ESCAPE);
@@ -76,7 +77,7 @@ try {
   await window.openPatient("SYN-DEMO-3");
   await window.click("", ".timeline li:first-child .tile");
   await window.imagesShown();
-  await window.press("c");
+  await window.command("cardiothoracic_ratio");
   await measureRatio(
     "prior",
     [
@@ -100,7 +101,7 @@ try {
     ],
   );
   await window.find(".measured .before");
-  await window.press("w");
+  await window.command("window");
   await draftSentences(window);
   await save("measuring", ".reading");
 } finally {

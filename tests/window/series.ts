@@ -49,7 +49,7 @@ function dots(window: Window, css: string): Promise<Point[]> {
 
 async function openCourse(window: Window, patient: string): Promise<void> {
   await window.openPatient(patient);
-  await window.press("0");
+  await window.command("series");
   await window.find(".series img");
   await window.shows(".series .state:not([data-state])", []);
 }
@@ -114,7 +114,7 @@ describe("the course of a series", () => {
 
   test("the grid shows the same anatomy at the same place of each film, and says which are warped", async () => {
     const { window } = session;
-    await window.press("0");
+    await window.command("series");
     await window.shows(".series .state", ["Warped", "Not aligned", "Warped", "As taken"]);
     const boxes = await window.script<Box[]>(
       `return [...document.querySelectorAll(".series img")].map((each) => each.getBoundingClientRect().toJSON())`,
@@ -128,7 +128,7 @@ describe("the course of a series", () => {
 
   test("the loop plays the films in order, stops when one is chosen, and hangs that one as the prior", async () => {
     const { window } = session;
-    await window.press("0");
+    await window.command("series");
     await window.shows(".series .state:not([data-state])", []);
     await window.script(`window.played = [];
       new MutationObserver(() => {

@@ -28,7 +28,7 @@ describe("settings", () => {
     await eventually(async () => assert.ok(Math.abs((await textSize()) - 1.25 * before) < 0.1));
     await window.press(Key.ESCAPE);
     await openSettings("General");
-    await window.shows("dialog option:checked", ["125%", "Processor"]);
+    await window.shows("dialog option:checked", ["125%", "Shown when a study opens", "Processor"]);
   });
 
   test("another model can be chosen, and its card read", async () => {
@@ -36,7 +36,7 @@ describe("settings", () => {
     await archive.addModel("hergen-starter", "house-style", []);
     await openSettings("Models");
     await window.click("Use house-style");
-    await window.shows(".status-bar .model", "house-style");
+    await window.shows("dialog tbody tr", /house-style .* In use/);
     await window.click("house-style", "dialog .model");
     await window.find("dialog .card table");
   });
@@ -63,7 +63,7 @@ describe("settings", () => {
     assert.notDeepEqual(files(), []);
     await window.click("Delete the patient");
     await window.find("dialog", "GONE, Gil");
-    await window.press(Key.ENTER);
+    await window.command("sign", "press");
     await window.shows("dialog", []);
     assert.equal((await archive.json<unknown[]>("studies")).length, 1);
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, test } from "node:test";
 import { Key } from "selenium-webdriver";
 import { Archive, scratchFolder } from "./support/archive";
-import { draftSentences, storedReport, useWindow } from "./support/suite";
+import { draftSentences, sign, storedReport, useWindow } from "./support/suite";
 
 describe("one archive", () => {
   const session = useWindow(() => Archive.withDemo());
@@ -17,17 +17,15 @@ describe("one archive", () => {
     await window.openPatient("SYN-DEMO-1");
 
     const brief = ["--set=stages.pretraining.steps=0", "--set=stages.prototypes.steps=2"];
-    const sign = async () => {
+    const signMeanwhile = async () => {
       await draftSentences(window);
       await window.fill("[name=impression]", "Signed amid other work.");
-      await window.pressWithControl(Key.ENTER);
-      await window.click("Sign", "dialog .primary");
-      await window.announces("Signed");
+      await sign(window);
     };
     const [{ imported }] = await Promise.all([
       archive.json<{ imported: number }>("import", set),
       archive.run("train", "protrans", "--data", set, "--from", "installed", "--out", out, ...brief),
-      sign(),
+      signMeanwhile(),
     ]);
 
     assert.ok(imported >= 28);

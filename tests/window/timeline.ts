@@ -47,14 +47,13 @@ describe("the timeline", () => {
   test("the latest prior hangs itself, and a click or a key hangs another", async () => {
     const { window } = session;
     await window.shows(".pane.prior .when", ["10 Mar 2024 18:30, AP"]);
-    await window.press("[");
+    await window.command("stepPrior");
     await window.shows(".pane.prior .when", ["10 Mar 2024 06:10, AP"]);
-    const withAltGr = `dispatchEvent(new KeyboardEvent("keydown", { key: "]", altKey: true, ctrlKey: true }))`;
-    await window.script(withAltGr);
+    await window.command(["stepPrior", 1]);
     await window.shows(".pane.prior .when", ["10 Mar 2024 18:30, AP"]);
     await window.click("Latest PA prior");
     await window.shows(".pane.prior .when", ["10 Jan 2023, PA"]);
-    await window.pressWithControl(Key.ARROW_LEFT);
+    await window.command("stepInTimeline");
     await window.shows(".pane.current .when", ["10 Mar 2024 18:30, AP"]);
     await window.shows(".pane.prior .when", ["10 Mar 2024 06:10, AP"]);
   });
@@ -85,8 +84,7 @@ describe("the timeline", () => {
     const frame = window.driver.manage().window();
     const before = await frame.getRect();
     context.after(() => frame.setRect(before));
-    await frame.setRect({ width: 1366, height: 768 });
-    await eventually(async () => assert.equal(await window.script("return innerWidth"), 1366));
+    await window.resize(1366, 768);
     await window.openPatient("INTENSIVE");
     await window.find(".timeline button", "Latest PA prior");
     await window.shows(

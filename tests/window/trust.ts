@@ -8,7 +8,7 @@ import { describe, test } from "node:test";
 import { Key } from "selenium-webdriver";
 import type { Evaluation } from "../../ui/src/api/types";
 import { Archive, scratchFolder } from "./support/archive";
-import { chooseMap, draftSentences, useWindow } from "./support/suite";
+import { chooseMap, draftSentences, sign, useWindow } from "./support/suite";
 import { Window } from "./support/window";
 
 const AXE = readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8");
@@ -58,7 +58,9 @@ describe("trust", () => {
     const { window } = session;
     await window.openPatient("SYN-DEMO-4");
     await window.shows(".side .model", ["protrans-starter", "hergen-starter"]);
-    await window.shows(".draft-bar", "A starter model rules nothing out.");
+    await window.shows(".origin", "is a starter model, and rules nothing out.");
+    await draftSentences(window);
+    assert.doesNotMatch(await window.text(".draft-bar, .change"), /\d%|detected \d/);
     await window.shows(".change", "Not assessed: tubes and lines, nodules, bones.");
     await window.shows(".status-bar", "Not a medical device");
   });
@@ -69,14 +71,16 @@ describe("trust", () => {
     await window.click("Models", ".dialog-bar button");
     for (const name of ["scored-hergen", "scored-protrans"]) {
       await window.click(`Use ${name}`);
-      await window.shows(".status-bar .model", name);
+      await window.shows("dialog tbody tr", new RegExp(`${name} .* In use`));
     }
     await window.press(Key.ESCAPE);
     await window.shows(".side .model", ["scored-protrans", "scored-hergen"]);
-    await window.shows(".draft-bar", "On real films it finds 30% to 34% of cases");
-    await window.shows(".draft-bar", "It states 20% of changes correctly; guessing 33%.");
-    const denial = await window.find(".finding", "Effusion");
-    assert.match((await denial.getAttribute("title")) ?? "", /^Of 50 real films with effusion, the model reports 32%/);
+    await window.hints(".origin", "On real films it finds 30% to 34% of cases");
+    await window.hints(".origin", "Of real changes it finds 20%; saying the same every time would find 33%.");
+    await window.hints(".finding", "Of 50 real films with effusion, the model reports 32%", "Effusion");
+    await window.command("scores");
+    await window.find("dialog .card");
+    await window.press(Key.ESCAPE);
 
     // Without a plan, the rows are ProTrans's own.
     await window.alterAnswers("compare", "(comparison) => { comparison.plan = [] }");
@@ -87,11 +91,12 @@ describe("trust", () => {
         window,
         finding.replace(/^./, (initial) => initial.toUpperCase()),
       );
-      await window.shows("[data-chosen=true] .record", [
+      await window.hints(
+        "[data-chosen=true] .finding",
         (await window.text("[data-chosen=true] .verdict")) === "Not detected"
-          ? `Flags ${30 + index}% of 50 real cases; rules nothing out`
-          : `Correct in ${40 + index}% of 50 real pairs; guessing 33%`,
-      ]);
+          ? `It flags ${30 + index}% of 50 real pairs`
+          : `correct in ${40 + index}% of 50 real pairs`,
+      );
     }
   });
 
@@ -102,15 +107,15 @@ describe("trust", () => {
     await window.click("Prior report");
     await window.find(".prior-report .section");
     await assertAccessible(window);
-    for (const key of ["s", "j", "?", "0"]) {
-      await window.press(key);
+    for (const key of ["sign", "header", "help", "series"] as const) {
+      await window.command(key);
       await window.find("dialog :is(.checks .note:not(.busy), td, dl, .series img)");
       await assertAccessible(window);
       await window.press(Key.ESCAPE);
       await window.shows("dialog", []);
     }
     await window.click("Settings");
-    for (const tab of ["General", "Models", "Templates", "Audit log"]) {
+    for (const tab of ["General", "Models", "Templates", "Macros", "Audit log"]) {
       await window.click(tab, ".dialog-bar button");
       await assertAccessible(window);
     }
@@ -161,9 +166,8 @@ describe("trust", () => {
     await window.openPatient("SYN-DEMO-6");
     await window.shows(".draft-bar .error", "Choose a model");
     await window.shows(".change .error", "Try again");
-    await window.press("n", "s");
-    await window.click("Sign", "dialog .primary");
-    await window.announces("Signed");
+    await window.command("normal");
+    await sign(window);
   });
 
   test("an archive that cannot be opened is named, with the cause", async (context) => {

@@ -43,6 +43,13 @@ describe("viewing and measuring", () => {
     );
   }
 
+  async function openFrontals() {
+    await session.window.openPatient("VIEW");
+    await session.window.command("laterals");
+    await session.window.shows(".pane h2", /^prior\ncurrent$/i);
+    await session.window.imagesShown();
+  }
+
   async function draw(side: "prior" | "current", from: Point, to: Point) {
     const box = await screenBox(session.window, side);
     await session.window.drag(onFitted(box, SHAPE, from), onFitted(box, SHAPE, to));
@@ -57,23 +64,23 @@ describe("viewing and measuring", () => {
 
   test("the corners give identity, date, view, window and zoom", async () => {
     const { window } = session;
-    await window.openPatient("VIEW");
+    await openFrontals();
     await window.shows(".pane.current .corner.top", ["DOE, Jane VIEW 65 y · 12 Mar 1959", "11 Mar 2025 05:55 DX AP"]);
     await window.shows(".pane.current .corner.bottom", /^W 4096 L 2048 Zoom \d+%\n400 × 500 mm at the detector$/);
     await showsGrey("current", 64);
   });
 
-  test("keys invert, flip and choose the file's own windows, and Space resets", async () => {
+  test("keys invert, flip and choose the file's own windows, and reset", async () => {
     const { window } = session;
-    await window.press("i");
+    await window.command("invert");
     await showsGrey("current", 191);
-    await window.press("i", "2");
+    await window.command("invert", ["preset", 1]);
     await window.shows(".toolbar option:checked", /dark half/i);
     await showsGrey("current", 131);
-    await window.press("1", "h");
+    await window.command(["preset", 0], "flip");
     await showsGrey("current", 191);
     await window.shows(".altered", ["", "Flipped"]);
-    await window.press(Key.SPACE);
+    await window.command("reset");
     await showsGrey("current", 64);
   });
 
@@ -84,35 +91,35 @@ describe("viewing and measuring", () => {
     await showsGrey("current", 128);
     await showsGrey("prior", 128);
 
-    await window.press(Key.SPACE, "k");
+    await window.command("reset", "link");
     await showsGrey("current", 64);
     const [prior = "", current = ""] = await window.texts(".corner.bottom.left");
-    await window.press("z");
+    await window.command("zoom");
     await window.drag(middleOf(box), middleOf(box, 0, -139));
     await eventually(async () =>
       assertNear(zoom(await window.text(".current .corner.bottom.left")), 2 * zoom(current), 3, "zoom"),
     );
     assert.equal(await window.text(".prior .corner.bottom.left"), prior);
-    await window.press(Key.SPACE, "k");
+    await window.command("reset", "link");
   });
 
   test("keys zoom and pan", async () => {
     const { window } = session;
     const before = zoom(await window.text(".current .corner.bottom.left"));
-    await window.press("+");
+    await window.command("zoomStep");
     await eventually(async () =>
       assertNear(zoom(await window.text(".current .corner.bottom.left")), 1.25 * before, 2, "zoom"),
     );
-    await window.driver.actions().keyDown(Key.SHIFT).sendKeys(Key.ARROW_LEFT).keyUp(Key.SHIFT).perform();
+    await window.command("panStep");
     await showsGrey("current", 191);
-    await window.press(Key.SPACE);
+    await window.command("reset");
   });
 
   test("the magnifier shows the place under the pointer three times as large", async () => {
     const { window } = session;
     const box = await screenBox(window, "current");
     const [x, y] = middleOf(box, -20);
-    await window.press("g");
+    await window.command("magnifier");
     await window.find(".current .lens .film");
     await window.driver
       .actions()
@@ -122,14 +129,14 @@ describe("viewing and measuring", () => {
       const screenshot = await Screenshot.of(window);
       assertNear([screenshot.grey([x + 52, y]), screenshot.grey([x + 68, y])], [64, 191], 4, "the edge, 60 pixels out");
     });
-    await window.press("w");
+    await window.command("window");
   });
 
   test("the lateral view and the header are one step away", async () => {
     const { window } = session;
-    await window.click("Lateral");
+    await window.click("Lateral", ".pane button");
     await showsGrey("current", 128);
-    await window.press("j");
+    await window.command("header");
     await window.fill("dialog input", "0018,5101");
     await window.shows("dialog td:last-child", ["LL"]);
     await window.press(Key.ESCAPE);
@@ -139,7 +146,7 @@ describe("viewing and measuring", () => {
 
   test("lengths say where their millimetres come from", async () => {
     const { window } = session;
-    await window.press("d");
+    await window.command("length");
     await draw("current", [0.25, 0.3], [0.75, 0.3]);
     await readingFits(/Distance ([\d.]+) mm at the detector/, 160, 2);
     await draw("prior", [0.25, 0.3], [0.75, 0.3]);
@@ -159,14 +166,14 @@ describe("viewing and measuring", () => {
 
   test("angle, ellipse and arrow", async () => {
     const { window } = session;
-    await window.press("v");
+    await window.command("angle");
     await draw("current", [0.2, 0.2], [0.2, 0.4]);
     await draw("current", [0.45, 0.2], [0.45, 0.2]);
     await readingFits(/(\d+)°/, 45, 1);
-    await window.press("o");
+    await window.command("ellipse");
     await draw("current", [0.5, 0.5], [0.9, 0.6]);
     await readingFits(/(\d+) × \d+ px/, 160, 2);
-    await window.press("p");
+    await window.command("arrow");
     await draw("current", [0.2, 0.7], [0.3, 0.8]);
     await window.fill(".measured input", `Nodule${Key.ENTER}`);
     await window.shows(".measurements text", "Nodule");
@@ -174,9 +181,9 @@ describe("viewing and measuring", () => {
 
   test("the cardiothoracic ratio stands beside the prior's, warns on AP, and goes into the report", async () => {
     const { window, archive } = session;
-    await window.openPatient("VIEW");
+    await openFrontals();
     await window.shows(".measured", "mm at the detector");
-    await window.press("c");
+    await window.command("cardiothoracic_ratio");
     await draw("prior", [0.4, 0.55], [0.72, 0.62]);
     await draw("prior", [0.1, 0.7], [0.9, 0.7]);
     await draw("current", [0.3, 0.55], [0.78, 0.62]);
@@ -190,16 +197,16 @@ describe("viewing and measuring", () => {
     const { window } = session;
     await window.openPatient("FINE");
     await showsGrey("current", 128);
-    await window.press("w", "2", ..."+".repeat(14).split(""));
+    await window.command("window", ["preset", 1], ...Array<"zoomStep">(14).fill("zoomStep"));
     const box = await screenBox(window, "current");
     await eventually(async () => {
       const screenshot = await Screenshot.of(window);
       const greys = Array.from({ length: 100 }, (_, right) => screenshot.grey(middleOf(box, right)));
       assertNear([Math.min(...greys), Math.max(...greys)], [131, 255], 8, "the stripes");
     });
-    await window.press(Key.SPACE);
+    await window.command("reset");
     await showsGrey("current", 128);
-    await window.openPatient("VIEW");
+    await openFrontals();
   });
 
   test("the right button zooms, whatever the tool", async () => {

@@ -49,21 +49,37 @@ describe("the worklist and import", () => {
   test("urgent studies come first, then unread ones", async () => {
     const { window, archive } = session;
     await archive.run("report", "sign", studyUid(4), "--findings", "The lungs are clear.", "--acknowledge");
+    await window.command("search");
     await window.shows(NAMES, ["COLE, Cy", "ABEL, Ann", "BÜHRER, Bo", "DUNN, Di"]);
     await window.openPatient("B2");
+    await window.find(".worklist[hidden]");
     await window.click("Urgent", ".patient button");
+    await window.command("worklist");
     await window.shows(NAMES, ["BÜHRER, Bo", "COLE, Cy", "ABEL, Ann", "DUNN, Di"]);
-    await window.pressWithControl(Key.ARROW_DOWN);
+    await window.command(["stepInWorklist", 1]);
     await window.shows(".patient h1", ["COLE, Cy"]);
   });
 
   test("search finds a name, an ID or an accession number", async () => {
     const { window } = session;
+    await window.command("search");
     for (const [search, name] of Object.entries({ buhr: "BÜHRER, Bo", d4: "DUNN, Di", acc77: "ABEL, Ann" })) {
       await window.fill(".search input", search);
       await window.shows(NAMES, [name]);
     }
     await window.fill(".search input", "");
+  });
+
+  test("Enter opens what a barcode names, and a name takes the chord", async () => {
+    const { window } = session;
+    await window.fill(".search input", `ACC77${Key.ENTER}`);
+    await window.shows(".patient h1", ["ABEL, Ann"]);
+    await window.command("search");
+    await window.press("cole");
+    await window.command("press");
+    await window.shows(".patient h1", ["COLE, Cy"]);
+    await window.command("search");
+    await window.press(Key.BACK_SPACE);
   });
 
   test("filters narrow by status and date", async () => {

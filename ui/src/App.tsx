@@ -13,13 +13,18 @@ import { Worklist } from "./worklist/Worklist";
 
 export function App() {
   const study = useRoom((room) => room.study);
+  const filmsWindow = useRoom((room) => room.filmsWindow);
+  const habits = useAnswer("habits", undefined);
   const { data: overview, error } = useAnswer("overview", undefined);
   const textSize = useAnswer("settings", undefined).data?.text_size ?? 100;
   useEffect(() => {
-    document.documentElement.style.setProperty("--text-size", String(textSize / 100));
-  }, [textSize]);
+    for (const view of [window, filmsWindow]) {
+      view?.document.documentElement.style.setProperty("--text-size", String(textSize / 100));
+    }
+  }, [textSize, filmsWindow]);
 
-  if (!overview) return error && <Unopened error={error} />;
+  // The habits say whether anything of the models may be shown.
+  if (!overview || habits.isPending) return error && <Unopened error={error} />;
   return (
     <div className="app">
       <Worklist />

@@ -1,16 +1,17 @@
-import { Cpu, Keyboard, LoaderCircle, PanelLeft, Settings, X } from "lucide-react";
+import { Cpu, Keyboard, LoaderCircle, MonitorUp, PanelLeft, Settings, X } from "lucide-react";
 import { useEffect, useState } from "react";
 import { useActivity } from "./api/activity";
 import { useAnswer } from "./api/queries";
 import type { Job, Overview } from "./api/types";
 import { IconButton, KeyButton } from "./common/IconButton";
-import { KeysDialog } from "./common/KeysDialog";
 import { Note } from "./common/Note";
+import { KeysDialog } from "./keys/KeysDialog";
 import { TrainingStatus } from "./learning/TrainingStatus";
 import { UnsentReports } from "./pacs/Outbox";
 import { WaitingCorrections } from "./reading/Corrections";
-import { useRoom } from "./room";
-import { ModelLink } from "./settings/ModelCard";
+import { WaitingSignature } from "./report/WaitingSignature";
+import { attempt, useRoom } from "./room";
+import { toggleFilmsWindow } from "./viewer/filmsWindow";
 
 const NOTICE_MS = 5000;
 const JOB_NAMES = {
@@ -27,7 +28,7 @@ function describe({ kind, background }: Job): string {
 export function StatusBar({ overview }: { overview: Overview }) {
   const { jobs, download } = useActivity();
   const worklistShown = useRoom((room) => room.worklistShown);
-  const models = useAnswer("models", undefined).data?.filter((model) => model.in_use);
+  const filmsApart = useRoom((room) => room.filmsWindow !== null);
   const reader = useAnswer("settings", undefined).data?.reader;
   const [keysShown, setKeysShown] = useState(false);
   const job = jobs.find(({ background }) => !background) ?? jobs[0];
@@ -38,12 +39,15 @@ export function StatusBar({ overview }: { overview: Overview }) {
         icon={PanelLeft}
         onClick={() => useRoom.setState({ worklistShown: !worklistShown })}
       />
+      <KeyButton
+        shortcut="filmsWindow"
+        icon={MonitorUp}
+        pressed={filmsApart}
+        onClick={() => attempt(toggleFilmsWindow())}
+      />
       <span className="device" title={overview.device}>
         <Cpu /> {overview.device.replace(/ \(.*/, "")}
       </span>
-      {models?.map(({ name }) => (
-        <ModelLink key={name} name={name} />
-      ))}
       <TrainingStatus />
       <span className="jobs">
         {download ? (
@@ -58,6 +62,7 @@ export function StatusBar({ overview }: { overview: Overview }) {
           )
         )}
       </span>
+      <WaitingSignature />
       {overview.unwritable && (
         <span className="caution" title={overview.unwritable}>
           The archive is open only for reading

@@ -1,20 +1,12 @@
 import { FilePlus2, FlaskConical, FolderOpen } from "lucide-react";
-import { call } from "./api/commands";
 import type { Overview } from "./api/types";
 import { count } from "./common/format";
-import { useShortcut } from "./common/shortcuts";
+import { KeyHint } from "./keys/KeyHint";
 import logo from "./logo.svg";
-import { attempt, openStudy } from "./room";
+import { attempt, openNextUnread } from "./room";
 import { chooseAndImport, loadDemo } from "./worklist/importing";
 
-async function startReading() {
-  const query = { search: "", statuses: ["unread" as const], from: null, to: null, offset: 0, limit: 1 };
-  openStudy((await call("worklist", { query })).rows[0]?.study.id ?? null);
-}
-
 export function Welcome({ overview: { studies, unread } }: { overview: Overview }) {
-  const start = () => attempt(startReading());
-  useShortcut("firstUnread", unread > 0 && start);
   return (
     <main className="welcome">
       <img src={logo} alt="" />
@@ -38,11 +30,11 @@ export function Welcome({ overview: { studies, unread } }: { overview: Overview 
         <>
           <h1>{unread > 0 ? count(unread, "unread study", "unread studies") : "No unread studies"}</h1>
           <p>
-            Choose a study in the worklist, or press <kbd>?</kbd> for the keys.
+            Choose a study in the worklist, or press <KeyHint of="help" /> for the keys.
           </p>
           {unread > 0 && (
-            <button className="primary" onClick={start}>
-              Start reading <kbd>Enter</kbd>
+            <button className="primary" onClick={() => attempt(openNextUnread())}>
+              Start reading <KeyHint of="nextUnread" />
             </button>
           )}
         </>

@@ -5,16 +5,12 @@ import { createRoot } from "react-dom/client";
 import { followWorkstation } from "./api/activity";
 import { queryClient } from "./api/queries";
 import { App } from "./App";
-import { releaseClickedControls } from "./common/shortcuts";
+import { listenTo } from "./keys/keyboard";
 import "./styles/index.css";
+import { followFilmsWindow } from "./viewer/filmsWindow";
 
-releaseClickedControls();
-// The right button zooms, and the web view's own menu offers to reload the page. Text fields keep theirs.
-addEventListener("contextmenu", (event) => {
-  if (!(event.target instanceof Element && event.target.matches("input, textarea"))) event.preventDefault();
-});
-
-await followWorkstation();
+listenTo(window);
+await Promise.all([followWorkstation(), followFilmsWindow()]);
 createRoot(document.body.appendChild(document.createElement("div"))).render(
   <QueryClientProvider client={queryClient}>
     <App />

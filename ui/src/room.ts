@@ -2,11 +2,15 @@ import { create } from "zustand";
 import { call } from "./api/commands";
 import type { StudyId } from "./api/types";
 
-export type SettingsTab = "General" | "Models" | "Templates" | "PACS" | "Audit log";
+export type SettingsTab = "General" | "Models" | "Templates" | "Macros" | "PACS" | "Audit log";
+
+export const NOT_SIGNED = "NOT signed";
 
 interface Room {
   study: StudyId | null;
   worklistShown: boolean;
+  /** The window that the films have for themselves. */
+  filmsWindow: Window | null;
   settingsTab: SettingsTab | null;
   /** The name of the model whose card is open. */
   modelCard: string | null;
@@ -16,13 +20,20 @@ interface Room {
 export const useRoom = create<Room>(() => ({
   study: null,
   worklistShown: true,
+  filmsWindow: null,
   settingsTab: null,
   modelCard: null,
   notice: null,
 }));
 
+/** The window that the films are in, whose monitor may have other pixels than the report's. */
+export function filmsView(): typeof globalThis {
+  return (useRoom.getState().filmsWindow ?? window) as typeof window;
+}
+
+/** News of a signature that failed is never wiped out by other news. */
 export function announce(text: string): void {
-  useRoom.setState({ notice: { text, failed: false } });
+  useRoom.setState(({ notice }) => (notice?.text.startsWith(NOT_SIGNED) ? {} : { notice: { text, failed: false } }));
 }
 
 /** Runs something the reader asked for, and tells them if it fails. */
@@ -32,10 +43,16 @@ export function attempt(action: Promise<unknown>): void {
   });
 }
 
+/** The worklist folds away, unless the films have a window of their own. */
 export function openStudy(study: StudyId | null): void {
-  const previous = useRoom.getState().study;
-  if (study === previous) return;
-  if (previous !== null) attempt(call("cancel_jobs", { study: previous }));
-  if (study !== null) attempt(call("open_study", { study }));
-  useRoom.setState({ study });
+  const { study: previous, filmsWindow } = useRoom.getState();
+  if (previous !== null && study !== previous) attempt(call("cancel_jobs", { study: previous }));
+  if (study !== null && study !== previous) attempt(call("open_study", { study }));
+  useRoom.setState({ study, worklistShown: study === null || filmsWindow !== null });
+}
+
+export async function openNextUnread(): Promise<void> {
+  const next = await call("next_unread", { after: useRoom.getState().study });
+  if (next === null) announce("There is no other unread study.");
+  else openStudy(next);
 }

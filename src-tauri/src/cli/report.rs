@@ -1,5 +1,5 @@
 use anyhow::{Context, Result, bail};
-use reading::{Check, Draft, Report, ReviewOutcome, SignRequest, Stage, StudyId, Workstation};
+use reading::{Check, CriticalResult, Draft, Report, ReviewOutcome, Seen, SignRequest, Stage, StudyId, Workstation};
 use serde::Serialize;
 
 use super::output::Format;
@@ -48,6 +48,9 @@ enum Command {
     Addendum {
         study: String,
         text: String,
+        /// Record that this person has just been told of a critical result
+        #[arg(long, value_name = "NAME")]
+        critical_told: Option<String>,
     },
     Export(export::Report),
 }
@@ -57,6 +60,9 @@ struct Edits {
     /// Replace the Indication section
     #[arg(long, value_name = "TEXT")]
     indication: Option<String>,
+    /// Replace the Technique section
+    #[arg(long, value_name = "TEXT")]
+    technique: Option<String>,
     /// Replace the Comparison section
     #[arg(long, value_name = "TEXT")]
     comparison: Option<String>,
@@ -83,7 +89,7 @@ struct Shown<'a> {
     status: reading::Status,
     #[serde(flatten)]
     text: &'a reading::ReportText,
-    critical: &'a Option<reading::CriticalResult>,
+    critical: &'a Option<CriticalResult>,
     signed: &'a [reading::SignedReport],
     addenda: &'a [reading::Addendum],
     draft: &'a Option<Draft>,
@@ -110,10 +116,17 @@ impl ArchiveCommand for Arguments {
             Command::Sign { edits, preliminary, acknowledge, .. } => {
                 let revision = edits.save(workstation, study).await?;
                 let stage = if *preliminary { Stage::Preliminary } else { Stage::Final };
-                let request = SignRequest { study, revision, stage, prior: None, acknowledged: *acknowledge };
+                let request = SignRequest { study, revision, stage, seen: Seen::default(), acknowledged: *acknowledge };
+                let checks = workstation.reports.check_report(study, &request.seen).await?;
                 workstation.reports.sign(request).await.map_err(with_remedy)?;
+                warn(&checks);
             }
-            Command::Addendum { text, .. } => drop(workstation.reports.add_addendum(study, text).await?),
+            Command::Addendum { text, critical_told, .. } => {
+                workstation.reports.add_addendum(study, text, critical_told.as_deref().map(told_now)).await?;
+                if critical_told.is_none() {
+                    warn(&workstation.reports.check_addendum(study, text).await?);
+                }
+            }
             Command::Export(export) => return export.run(workstation, study, self.format).await,
         }
         show(workstation, study, name, self.format).await
@@ -128,6 +141,7 @@ impl Edits {
         let text = &mut content.text;
         for (section, edit) in [
             (&mut text.indication, &self.indication),
+            (&mut text.technique, &self.technique),
             (&mut text.comparison, &self.comparison),
             (&mut text.findings, &self.findings),
             (&mut text.impression, &self.impression),
@@ -136,9 +150,7 @@ impl Edits {
                 section.clone_from(edit);
             }
         }
-        if let Some(told) = self.critical_told.clone() {
-            content.critical = Some(reading::CriticalResult { told, at: chrono::Utc::now() });
-        }
+        content.critical = self.critical_told.as_deref().map(told_now).or(content.critical);
         if self.accept_all || !self.accept.is_empty() {
             let draft = workstation
                 .inference
@@ -156,15 +168,21 @@ impl Edits {
                     draft.accept(index, ReviewOutcome::AcceptedWithAll, &mut content);
                 }
             }
-            if revision == 0 && self.comparison.is_none() && !draft.history.is_empty() {
-                content.text.comparison = workstation.reports.comparison_text(&draft.history).await?;
-            }
         }
         if content == before {
             return Ok(revision);
         }
         Ok(workstation.reports.save_report(study, revision, &content).await?)
     }
+}
+
+fn told_now(told: &str) -> CriticalResult {
+    CriticalResult { told: told.to_owned(), at: chrono::Utc::now() }
+}
+
+/// Of what was signed all the same.
+fn warn(checks: &[Check]) {
+    checks.iter().for_each(|check| eprintln!("warning: {}", check.message));
 }
 
 fn with_remedy(error: reading::Error) -> anyhow::Error {
@@ -181,7 +199,7 @@ async fn show(workstation: &Workstation, study: StudyId, name: &str, format: For
     let (mut draft, checks) = match status.is_final() {
         true => (None, Vec::new()),
         false => {
-            (workstation.inference.latest_draft(study).await?, workstation.reports.check_report(study, None).await?)
+            (workstation.inference.latest_draft(study).await?, workstation.reports.check_report(study, &Seen::default()).await?)
         }
     };
     if let Some(draft) = &mut draft {

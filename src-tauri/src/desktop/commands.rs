@@ -3,7 +3,7 @@
 commands! { station;
     overview() -> Overview = station.activity.overview().await;
     worklist(query: WorklistQuery) -> Worklist = station.patients.worklist(&query).await;
-    next_unread(after: StudyId) -> Option<StudyId> = station.patients.next_unread(after).await;
+    next_unread(after: Option<StudyId>) -> Option<StudyId> = station.patients.next_unread(after).await;
     set_urgent(study: StudyId, urgent: bool) -> () = station.patients.set_urgent(study, urgent).await;
     settle_corrections(study: StudyId, take: bool) -> Vec<Correction> =
         station.patients.settle_corrections(study, take).await;
@@ -44,14 +44,17 @@ commands! { station;
     report(study: StudyId) -> Report = station.reports.report(study).await;
     save_report(study: StudyId, revision: u32, content: ReportContent) -> u32 =
         station.reports.save_report(study, revision, &content).await;
-    comparison_text(studies: Vec<StudyId>) -> String = station.reports.comparison_text(&studies).await;
-    check_report(study: StudyId, prior: Option<StudyId>) -> Vec<Check> =
-        station.reports.check_report(study, prior).await;
+    comparison_text(prior: StudyId) -> String = station.reports.comparison_text(prior).await;
+    standing_items(prior: StudyId, today: String) -> Vec<StandingItem> =
+        station.reports.standing_items(prior, &today).await;
+    check_report(study: StudyId, seen: Seen) -> Vec<Check> = station.reports.check_report(study, &seen).await;
+    check_addendum(study: StudyId, text: String) -> Vec<Check> = station.reports.check_addendum(study, &text).await;
     sign(request: SignRequest) -> Report = station.reports.sign(request).await;
     unsigned_addendum(study: StudyId) -> Option<String> = station.reports.unsigned_addendum(study).await;
     save_unsigned_addendum(study: StudyId, text: Option<String>) -> () =
         station.reports.save_unsigned_addendum(study, text.as_deref()).await;
-    add_addendum(study: StudyId, text: String) -> Report = station.reports.add_addendum(study, &text).await;
+    add_addendum(study: StudyId, text: String, critical: Option<CriticalResult>) -> Report =
+        station.reports.add_addendum(study, &text, critical).await;
     export_report(study: StudyId) -> String = station.exporter.export_report(study).await;
     export_to_file(request: ExportRequest, path: PathBuf) -> () =
         station.exporter.export_to_file(&request, &path).await;
@@ -80,6 +83,10 @@ commands! { station;
 
     settings() -> Settings = station.preferences.settings().await;
     save_settings(settings: Settings) -> () = station.preferences.save_settings(&settings).await;
+    habits() -> Habits = station.habits.get().await;
+    save_habits(habits: Habits) -> () = station.habits.save(&habits).await;
+    export_macros(path: PathBuf) -> () = station.habits.export_macros(&path).await;
+    import_macros(path: PathBuf) -> () = station.habits.import_macros(&path).await;
     choose_data_folder(folder: PathBuf) -> () = station.preferences.choose_data_folder(&folder);
     models() -> Vec<Model> = station.models.list().await;
     model_offers() -> Vec<ModelOffer> = station.models.offers().await;

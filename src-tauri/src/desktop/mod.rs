@@ -1,5 +1,7 @@
 //! The window: Tauri commands that only delegate to the use cases of `reading`.
 
+mod windows;
+
 use std::path::PathBuf;
 
 use reading::*;
@@ -129,7 +131,7 @@ pub fn run(
                 async_runtime::spawn(forward_events(station.activity.subscribe(), app.handle().clone()));
                 serve(station);
             }
-            Ok(())
+            Ok(windows::open_main(app.handle())?)
         })
         .run(tauri::generate_context!())?;
     Ok(())

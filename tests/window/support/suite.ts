@@ -56,3 +56,11 @@ export async function layEffusionMap(window: Window): Promise<void> {
   await (await window.find(".legend input")).sendKeys(Key.HOME);
   await window.shows(".map .outline:not([d=''])", ["", ""]);
 }
+
+/** Signs whatever the checks say, and waits out the time in which that can be taken back. */
+export async function sign(window: Window, key: "sign" | "signPreliminary" = "sign"): Promise<void> {
+  await window.command(key);
+  await window.find("dialog .primary, .waiting-signature");
+  if ((await window.texts("dialog")).length > 0) await window.command("sign");
+  await window.announces("Signed");
+}

@@ -6,6 +6,7 @@ import { once } from "node:events";
 import { createServer, type AddressInfo } from "node:net";
 import { Builder, Button, Key, type WebDriver, type WebElement } from "selenium-webdriver";
 import type { CommandName } from "../../../ui/src/api/commands";
+import { SHORTCUTS, type ShortcutName } from "../../../ui/src/keys/table";
 import { APP, ENVIRONMENT, scratchFolder, type Archive } from "./archive";
 
 /** The first draft on a machine downloads the image encoder. */
@@ -57,7 +58,42 @@ const SWALLOW_MISS = `const target = arguments[0].closest("select") ?? arguments
     event.stopImmediatePropagation();
   }, { capture: true, once: true, signal: aim.done.signal });`;
 
+const KEYS: Record<string, string> = {
+  Ctrl: Key.CONTROL,
+  Alt: Key.ALT,
+  Shift: Key.SHIFT,
+  Enter: Key.ENTER,
+  Escape: Key.ESCAPE,
+  Backspace: Key.BACK_SPACE,
+  PageUp: Key.PAGE_UP,
+  PageDown: Key.PAGE_DOWN,
+  "←": Key.ARROW_LEFT,
+  "→": Key.ARROW_RIGHT,
+  "↑": Key.ARROW_UP,
+  "↓": Key.ARROW_DOWN,
+  "+": "=",
+  F1: Key.F1,
+  F2: Key.F2,
+  F3: Key.F3,
+  F9: Key.F9,
+};
+
+/** A command, or one of its several keys. */
+type Command = ShortcutName | [ShortcutName, number];
+
+function chordFor(command: Command): string {
+  const [name, place] = typeof command === "string" ? [command, 0] : command;
+  return SHORTCUTS[name].keys[place] ?? "";
+}
+
+function keysOf(chord: string): string[] {
+  return chord.split(/(?<=\w)\+/).map((name) => KEYS[name] ?? name.toLowerCase());
+}
+
 export class Window {
+  /** How many chords have been pressed. */
+  strokes = 0;
+
   private constructor(
     readonly driver: WebDriver,
     private readonly stop: () => void,
@@ -206,8 +242,38 @@ export class Window {
       .perform();
   }
 
-  async pressWithControl(key: string): Promise<void> {
-    await this.driver.actions().keyDown(Key.CONTROL).sendKeys(key).keyUp(Key.CONTROL).perform();
+  /** Such as "Ctrl+Enter". */
+  async chord(chord: string): Promise<void> {
+    const keys = keysOf(chord);
+    const down = keys.reduce((actions, key) => actions.keyDown(key), this.driver.actions());
+    await keys.reduceRight((actions, key) => actions.keyUp(key), down).perform();
+    this.strokes++;
+  }
+
+  /** Presses each command's usual key. */
+  async command(...commands: Command[]): Promise<void> {
+    for (const command of commands) await this.chord(chordFor(command));
+  }
+
+  async holding<T>(command: Command, work: () => Promise<T>): Promise<T> {
+    const keys = keysOf(chordFor(command));
+    await keys.reduce((actions, key) => actions.keyDown(key), this.driver.actions()).perform();
+    return work().finally(() =>
+      keys.reduceRight((actions, key) => actions.keyUp(key), this.driver.actions()).perform(),
+    );
+  }
+
+  /** Waits until the tooltip of the first match contains this text. */
+  hints(css: string, expected: string, text = ""): Promise<void> {
+    return eventually(async () => {
+      const title = (await (await this.find(css, text)).getAttribute("title")) ?? "";
+      assert.ok(title.includes(expected), `${css} hints "${title}", not "${expected}"`);
+    });
+  }
+
+  async resize(width: number, height: number): Promise<void> {
+    await this.driver.manage().window().setRect({ width, height });
+    await eventually(async () => assert.equal(await this.script("return innerWidth"), width));
   }
 
   /** WebKitWebDriver releases only the left button, so a drag with another must be a window's last. */
@@ -216,13 +282,24 @@ export class Window {
     await this.driver.actions().move(at(from)).press(button).move(at(to)).release(button).perform();
   }
 
-  /** Opens the patient's first study in the worklist, and waits for its images. */
-  async openPatient(id: string): Promise<void> {
-    await this.fill(".search input", id + Key.ENTER);
+  /** Opens the patient's newest unread study, or else the first that is listed, and waits for its images. */
+  async openPatient(id: string, { filmsApart = false } = {}): Promise<void> {
+    await this.command("search");
+    const search = await this.find(".search input");
+    // A search that finds nothing first, so that the rows are known to be this one's.
+    await search.sendKeys("~");
+    await this.find(".worklist .nothing");
+    await this.fill(".search input", id);
+    await this.find(".worklist li");
+    await this.script(`const rows = [...document.querySelectorAll(".worklist li button")];
+      const search = document.querySelector(".search input");
+      (rows.findLast((row) => row.dataset.status === "unread") ?? rows[0]).click();
+      search.select();
+      search.setRangeText("");
+      search.dispatchEvent(new Event("input", { bubbles: true }));`);
     await this.shows(".patient header", id);
-    await this.fill(".search input", "");
     await this.press(Key.ESCAPE);
-    await this.imagesShown();
+    if (!filmsApart) await this.imagesShown();
   }
 
   async imagesShown(): Promise<void> {

@@ -12,7 +12,17 @@ interface Progress {
 export const useActivity = create<{ jobs: Job[]; download?: Progress; imported?: Progress }>(() => ({ jobs: [] }));
 
 export function refreshArchive(): Promise<void> {
-  return refresh("overview", "worklist", "hanging", "report", "latest_draft", "is_stale", "next_unread", "pacs_status");
+  return refresh(
+    "overview",
+    "worklist",
+    "hanging",
+    "report",
+    "latest_draft",
+    "is_stale",
+    "next_unread",
+    "pacs_status",
+    "measurements",
+  );
 }
 
 export async function followWorkstation(): Promise<void> {

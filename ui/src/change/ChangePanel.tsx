@@ -12,10 +12,11 @@ import type { Change } from "./useChange";
 import { isChange } from "./verdicts";
 
 export function ChangePanel({ hung, change }: { hung: Hung; change: Change }) {
-  const { query, force } = change;
+  const { query, withheld, force } = change;
+  if (withheld?.reason === "off") return null;
   const comparison = query.data;
   return (
-    <section className="panel change" aria-label="Change">
+    <section className="panel change" aria-label="Change" tabIndex={0}>
       <header>
         <h2>Change</h2>
         {comparison && <ModelLink name={comparison.model} />}
@@ -27,7 +28,12 @@ export function ChangePanel({ hung, change }: { hung: Hung; change: Change }) {
             : "No earlier frontal study to compare with."}
         </Note>
       ) : (
-        <ModelState query={query} doing="Comparing with the prior" forceLabel="Compare anyway" onForce={force} />
+        <ModelState
+          {...{ query, withheld }}
+          doing="Comparing with the prior"
+          forceLabel="Compare anyway"
+          onForce={force}
+        />
       )}
       {comparison && <Findings {...{ hung, comparison, change }} />}
     </section>

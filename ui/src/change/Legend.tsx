@@ -1,6 +1,6 @@
 import { X } from "lucide-react";
 import { IconButton } from "../common/IconButton";
-import { SHORTCUTS } from "../common/shortcuts";
+import { KeyHint } from "../keys/KeyHint";
 import { HideHint } from "../viewer/HideHint";
 import { useTools } from "../viewer/tools";
 import type { Change } from "./useChange";
@@ -12,7 +12,7 @@ export function Legend({ change: { query, map, choose } }: { change: Change }) {
     return (
       query.data && (
         <p className="no-map">
-          No map is shown. <kbd>{SHORTCUTS.nextMap.keys}</kbd> lays each finding’s on the films in turn.
+          No map is shown. <KeyHint of="nextMap" /> lays each finding’s on the films in turn.
         </p>
       )
     );

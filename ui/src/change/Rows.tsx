@@ -2,7 +2,7 @@ import { CircleDot, UserCheck } from "lucide-react";
 import type { ReactNode } from "react";
 import { useAnswer } from "../api/queries";
 import type { Comparison } from "../api/types";
-import { changeRecord, changeRecordInFull, claimRecord, useRealScores } from "../settings/scores";
+import { changeRecord, claimRecord, useRealScores, verdictRecord } from "../settings/scores";
 import { lighting } from "../viewer/tools";
 import { Confirmation } from "./Confirmation";
 import type { Statement } from "./statements";
@@ -16,13 +16,12 @@ interface Props {
 }
 
 /** How such statements fared on real test films. A plan's are scored with the drafting model. */
-function useRecord({ row, change }: Statement, comparison: Comparison): { brief?: string; inFull?: string } {
+function useRecord({ row, change }: Statement, comparison: Comparison): string | undefined {
   const drafter = useAnswer("models", undefined).data?.find(({ role, in_use }) => role === "report" && in_use);
   const scores = useRealScores(row ? drafter?.name : comparison.model);
-  if (row) return { inFull: scores && claimRecord(scores, { finding: row.finding, present: row.in_current }).inFull };
-  if (!change) return {};
-  const brief = changeRecord(scores, change);
-  return { brief, inFull: [brief, changeRecordInFull(scores, change)].filter(Boolean).join("\n") };
+  if (!row) return change && changeRecord(scores, change);
+  const claim = scores && claimRecord(scores, { finding: row.finding, present: row.in_current });
+  return [verdictRecord(scores, row.verdict), claim].filter(Boolean).join("\n");
 }
 
 /** `chosen` is whether its map is on the films. */
@@ -33,11 +32,11 @@ export function Row({ statement, comparison, choose, chosen, course }: Props & {
   const corrected = confirmed !== null && confirmed !== statement.verdict;
   const verdict = confirmed ?? statement.verdict;
   const Icon = verdict === "uncertain" && row?.in_current ? CircleDot : VERDICTS[verdict].icon;
-  const remark = corrected ? `You corrected “${words}”` : record.brief;
+  const remark = corrected && `You corrected “${words}”`;
   return (
     <li data-chosen={chosen} {...lighting(row?.subject.places ?? [])}>
       <button
-        title={record.inFull}
+        title={record}
         className="finding"
         aria-pressed={change && chosen}
         aria-disabled={!change}
@@ -64,7 +63,7 @@ export function FoldedFinding({ statement, comparison, choose }: Props) {
   const { finding, change } = statement;
   return (
     <button
-      title={useRecord(statement, comparison).inFull}
+      title={useRecord(statement, comparison)}
       className="finding"
       aria-disabled={!change}
       onClick={() => change && choose({ finding: change.finding })}

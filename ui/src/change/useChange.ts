@@ -1,8 +1,9 @@
 import { useState } from "react";
 import { useAnswer } from "../api/queries";
 import type { Comparison, FindingChange, StudyId, TrackedFinding, Verdict } from "../api/types";
-import { useShortcut } from "../common/shortcuts";
+import { useShortcut } from "../keys/keyboard";
 import type { Hung } from "../reading/useHung";
+import type { Withheld } from "../reading/useModelsWithheld";
 import type { Direction } from "../viewer/MapLayer";
 import type { ShownMap } from "../viewer/Viewer";
 import { isChange, isDirection } from "./verdicts";
@@ -34,7 +35,7 @@ function byInterest({ findings, plan }: Comparison): FindingChange[] {
 }
 
 /** The comparison with the hung prior, and the map that is shown of it: at first that of the strongest stated change. */
-export function useChange({ hanging, prior }: Hung, onChoose: () => void) {
+export function useChange({ hanging, prior }: Hung, onChoose: () => void, withheld?: Withheld) {
   const [forcedPrior, setForcedPrior] = useState<StudyId>();
   const [chosen, setChosen] = useState<{ prior: StudyId | null; choice: Choice | null }>();
   const choose = (choice: Choice | null) => {
@@ -42,7 +43,7 @@ export function useChange({ hanging, prior }: Hung, onChoose: () => void) {
     onChoose();
   };
   const options = { model: null, force: prior === forcedPrior };
-  const query = useAnswer("compare", prior === null ? null : { prior, current: hanging.study, options });
+  const query = useAnswer("compare", prior === null || withheld ? null : { prior, current: hanging.study, options });
   const comparison = query.data;
 
   const order = comparison ? byInterest(comparison) : [];
@@ -60,7 +61,7 @@ export function useChange({ hanging, prior }: Hung, onChoose: () => void) {
     const direction = choice?.direction ?? likeliest(change);
     map = { comparison, change, direction, stated: direction === standing(change) };
   }
-  return { query, force: () => setForcedPrior(prior ?? undefined), choose, map };
+  return { query, withheld, force: () => setForcedPrior(prior ?? undefined), choose, map };
 }
 
 export type Change = ReturnType<typeof useChange>;

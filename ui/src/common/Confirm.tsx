@@ -12,7 +12,7 @@ interface Props {
   children: ReactNode;
 }
 
-/** Asks before something drastic. Enter alone cancels. */
+/** Asks before something drastic. It has no main button, so no key confirms it by habit. */
 export function Confirm({ title, verb, action, onClose, children }: Props) {
   const { mutate, isPending, error } = useMutation({ mutationFn: action, onSuccess: onClose });
   return (

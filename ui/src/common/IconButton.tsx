@@ -1,5 +1,7 @@
 import type { LucideIcon } from "lucide-react";
-import { SHORTCUTS, useShortcut, type ShortcutName } from "./shortcuts";
+import { useKeyName } from "../keys/bindings";
+import { useShortcut } from "../keys/keyboard";
+import { SHORTCUTS, type ShortcutName } from "../keys/table";
 
 interface Props {
   icon: LucideIcon;
@@ -28,7 +30,6 @@ export function IconButton({ icon: Icon, label, keyHint, onClick, pressed, disab
 
 /** A button that its key presses too. */
 export function KeyButton({ shortcut, ...props }: Omit<Props, "label" | "keyHint"> & { shortcut: ShortcutName }) {
-  const { does, keys } = SHORTCUTS[shortcut];
   useShortcut(shortcut, !props.disabled && props.onClick);
-  return <IconButton label={does} keyHint={keys[0]} {...props} />;
+  return <IconButton label={SHORTCUTS[shortcut].does} keyHint={useKeyName(shortcut)} {...props} />;
 }

@@ -2,12 +2,15 @@ import type { UseQueryResult } from "@tanstack/react-query";
 import { useActivity } from "../api/activity";
 import { failedWith } from "../api/commands";
 import type { Warning } from "../api/types";
+import { KeyHint } from "../keys/KeyHint";
+import type { Withheld } from "../reading/useModelsWithheld";
 import { useRoom } from "../room";
 import { percent } from "./format";
 import { Note, Problem } from "./Note";
 
 interface Props {
   query: UseQueryResult<{ warnings: Warning[] }>;
+  withheld: Withheld | undefined;
   /** Warnings that already stand elsewhere in the window. */
   said?: Warning[];
   doing: string;
@@ -18,12 +21,23 @@ interface Props {
 /** What there is to say about a model's work besides its result: progress, warnings, or why there is none. */
 export function ModelState({
   query: { data, error, isFetching, refetch },
+  withheld,
   said = [],
   doing,
   forceLabel,
   onForce,
 }: Props) {
   const download = useActivity((activity) => activity.download);
+  if (withheld?.reason === "prior_signing") return <Note kind="busy">Waiting for the prior’s signature</Note>;
+  if (withheld) {
+    return (
+      <Note kind="info">
+        <button className="link" onClick={withheld.ask}>
+          Show what the models say <KeyHint of="showModels" />
+        </button>
+      </Note>
+    );
+  }
   if (data && !error) {
     // The patient bar has the identity conflict, with its remedy.
     const messages = data.warnings

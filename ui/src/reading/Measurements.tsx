@@ -1,15 +1,19 @@
-import { Spline, TextCursorInput, Trash2 } from "lucide-react";
+import { Lock, Spline, TextCursorInput, Trash2 } from "lucide-react";
+import { useEffect } from "react";
 import { useStore } from "zustand";
 import { call } from "../api/commands";
 import { refresh, useAnswer } from "../api/queries";
 import type { ImageId, Measurement } from "../api/types";
 import { isSigned } from "../common/format";
 import { IconButton } from "../common/IconButton";
-import { leaveField, SHORTCUTS } from "../common/shortcuts";
+import { leaveField } from "../keys/keyboard";
+import { SHORTCUTS } from "../keys/table";
 import type { Editor } from "../report/editor";
-import { withSentence, withText } from "../report/text";
+import { useIsSigning } from "../report/signatures";
+import { withDrawingsFollowed, withMeasurement } from "../report/text";
 import { attempt } from "../room";
 import { useTools } from "../viewer/tools";
+import { useIsFixed } from "../viewer/useIsFixed";
 import { useProposedRatio } from "../viewer/useProposedRatio";
 import type { Hung } from "./useHung";
 
@@ -24,32 +28,19 @@ interface Props {
 
 export function Measurements({ hung: { current, beside, prior }, editor, outlined }: Props) {
   const proposed = useProposedRatio(current.image.id, outlined);
-  const own = useAnswer("measurements", { image: current.image.id }).data ?? [];
   const others = useAnswer("measurements", beside ? { image: beside.image.id } : null).data ?? [];
-  const writable = useStore(editor.store, ({ content }) => content !== null) && !isSigned(current.entry.study.status);
-  if (own.length + others.length === 0 && !proposed) return null;
-
+  const signing = useIsSigning(editor.study);
+  const writable =
+    useStore(editor.store, ({ content }) => content !== null) && !isSigned(current.entry.study.status) && !signing;
   const priorRatio = prior === null ? undefined : others.findLast(isRatio);
-  const insert = ({ sentence }: Measurement) =>
-    editor.edit((content) => withText(content, { findings: withSentence(content.text.findings, sentence) }));
   return (
     <section className="panel measured" aria-label="Measurements">
       <ul>
         {proposed && (
-          <Proposed
-            image={current.image.id}
-            measurement={proposed}
-            onInsert={writable ? () => insert(proposed) : undefined}
-          />
+          <Proposed image={current.image.id} measurement={proposed} editor={writable ? editor : undefined} />
         )}
-        {own.map((measurement) => (
-          <Row
-            key={measurement.uid}
-            image={current.image.id}
-            measurement={measurement}
-            before={isRatio(measurement) ? priorRatio : undefined}
-            onInsert={writable && measurement.sentence ? () => insert(measurement) : undefined}
-          />
+        {current.entry.images.map(({ id }) => (
+          <OwnRows key={id} image={id} before={priorRatio} editor={writable ? editor : undefined} />
         ))}
         {beside &&
           others.map((measurement) => (
@@ -65,15 +56,33 @@ export function Measurements({ hung: { current, beside, prior }, editor, outline
   );
 }
 
-function Proposed({ image, measurement, onInsert }: Pick<RowProps, "image" | "measurement" | "onInsert">) {
+/** The measurements on one image of the open study. While there is an `editor`, its text follows them. */
+function OwnRows({ image, before, editor }: Pick<RowProps, "image" | "before" | "editor">) {
+  const drawn = useAnswer("measurements", { image }).data;
+  useEffect(() => {
+    if (!editor || !drawn) return;
+    const follow = () => {
+      const { content } = editor.store.getState();
+      const followed = content && withDrawingsFollowed(content, image, drawn);
+      if (followed && followed !== content) editor.amend(followed);
+    };
+    follow();
+    // Undo can bring an old reading back.
+    return editor.store.subscribe((state, last) => state.future.length !== last.future.length && follow());
+  }, [editor, image, drawn]);
+  return drawn?.map((measurement) => (
+    <Row key={measurement.uid} {...{ image, measurement, editor }} before={isRatio(measurement) ? before : undefined} />
+  ));
+}
+
+function Proposed({ image, measurement, editor }: Pick<RowProps, "image" | "measurement" | "editor">) {
   const { uid, tool, points, label, reading, caution } = measurement;
   const outlinesShown = useTools((tools) => tools.outlinesShown);
-  const take = () => {
-    onInsert?.();
-    attempt(
-      call("save_measurement", { image, annotation: { uid, tool, points, label } }).then(() => refresh("measurements")),
-    );
-  };
+  async function take() {
+    const stored = await call("save_measurement", { image, annotation: { uid, tool, points, label } });
+    await refresh("measurements");
+    editor?.edit((content) => withMeasurement(content, image, stored));
+  }
   return (
     <li className="proposed" title={caution ?? undefined}>
       <p>
@@ -81,7 +90,13 @@ function Proposed({ image, measurement, onInsert }: Pick<RowProps, "image" | "me
         <strong>{reading}</strong>
         <span className={caution ? "before" : "quiet"}>by the model{caution && ", not marked PA"}</span>
       </p>
-      {onInsert && <IconButton icon={TextCursorInput} label="Put the model’s ratio into the report" onClick={take} />}
+      {editor && (
+        <IconButton
+          icon={TextCursorInput}
+          label="Put the model’s ratio into the report"
+          onClick={() => attempt(take())}
+        />
+      )}
       <IconButton
         icon={Spline}
         label="Show it on the film, where its ends can be dragged"
@@ -99,11 +114,13 @@ interface RowProps {
   owner?: string;
   /** The same measurement on the prior. */
   before?: Measurement;
-  onInsert?: () => void;
+  /** Of the report that it can be put into. */
+  editor?: Editor;
 }
 
-function Row({ image, measurement, owner, before, onInsert }: RowProps) {
+function Row({ image, measurement, owner, before, editor }: RowProps) {
   const { uid, tool, points, label, reading, caution } = measurement;
+  const fixed = useIsFixed(image)(measurement);
   const save = (action: Promise<unknown>) => attempt(action.then(() => refresh("measurements")));
   return (
     <li>
@@ -115,6 +132,7 @@ function Row({ image, measurement, owner, before, onInsert }: RowProps) {
             aria-label="What the arrow points at"
             placeholder="Label"
             defaultValue={label}
+            disabled={fixed}
             onKeyDown={({ key }) => key === "Enter" && leaveField()}
             onBlur={({ target }) =>
               save(call("save_measurement", { image, annotation: { uid, tool, points, label: target.value } }))
@@ -125,10 +143,17 @@ function Row({ image, measurement, owner, before, onInsert }: RowProps) {
         )}
         {before && <span className="before">prior {before.value?.toFixed(2)}</span>}
       </p>
-      {onInsert && <IconButton icon={TextCursorInput} label="Put into the report" onClick={onInsert} />}
+      {editor && (
+        <IconButton
+          icon={TextCursorInput}
+          label="Put into the report"
+          onClick={() => editor.edit((content) => withMeasurement(content, image, measurement))}
+        />
+      )}
       <IconButton
-        icon={Trash2}
-        label="Delete the measurement"
+        icon={fixed ? Lock : Trash2}
+        label={fixed ? "Part of the signed report" : "Delete the measurement"}
+        disabled={fixed}
         onClick={() => save(call("delete_measurement", { image, uid }))}
       />
       {caution && <p className="caution">{caution}</p>}

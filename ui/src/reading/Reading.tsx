@@ -1,4 +1,5 @@
 import { useEffect, useState } from "react";
+import { createPortal } from "react-dom";
 import { useAnswer, usePicture } from "../api/queries";
 import type { StudyId } from "../api/types";
 import { ChangePanel } from "../change/ChangePanel";
@@ -8,6 +9,7 @@ import { Note, Problem } from "../common/Note";
 import { openEditor } from "../report/editor";
 import { ReportPanel } from "../report/ReportPanel";
 import { useDraft } from "../report/useDraft";
+import { useRoom } from "../room";
 import { light, type Mode } from "../viewer/tools";
 import { Viewer } from "../viewer/Viewer";
 import { Measurements } from "./Measurements";
@@ -15,6 +17,7 @@ import { PatientBar } from "./PatientBar";
 import { Timeline } from "./Timeline";
 import { useFreshResults } from "./useFreshResults";
 import { useHung, type Hung } from "./useHung";
+import { useModelsWithheld } from "./useModelsWithheld";
 
 export function Reading({ study }: { study: StudyId }) {
   const { data: hanging, error } = useAnswer("hanging", { study });
@@ -28,18 +31,23 @@ export function Reading({ study }: { study: StudyId }) {
 function Room({ hung }: { hung: Hung }) {
   const { study } = hung.current.entry;
   const [mode, setMode] = useState<Mode>("side_by_side");
+  const filmsWindow = useRoom((room) => room.filmsWindow);
+  const withheld = useModelsWithheld(hung.hanging);
   // A map is shown only side by side.
-  const change = useChange(hung, () => setMode("side_by_side"));
-  const draft = useDraft(study, change.query.data?.warnings);
+  const change = useChange(hung, () => setMode("side_by_side"), withheld);
+  const draft = useDraft(study, change.query.data?.warnings, withheld);
   const [editor] = useState(() => openEditor(study.id));
   useFreshResults(hung.hanging);
   useNextStudy(study.id, !change.query.isFetching && !draft.query.isFetching);
   useEffect(() => light, []);
+  const viewer = (
+    <Viewer hung={hung} mode={mode} onMode={setMode} map={change.map} legend={<Legend change={change} />} />
+  );
   return (
-    <main className="reading">
+    <main className="reading" data-study={study.id} data-films-apart={filmsWindow !== null}>
       <PatientBar hung={hung} />
       <Timeline hung={hung} used={draft.history} />
-      <Viewer hung={hung} mode={mode} onMode={setMode} map={change.map} legend={<Legend change={change} />} />
+      {filmsWindow ? createPortal(viewer, filmsWindow.document.body) : viewer}
       <div className="side">
         <ChangePanel hung={hung} change={change} />
         <Measurements hung={hung} editor={editor} outlined={draft.query.isSuccess} />

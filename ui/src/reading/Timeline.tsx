@@ -4,8 +4,10 @@ import { thumbnailUrl } from "../api/commands";
 import type { StudyId, TimelineEntry } from "../api/types";
 import { briefDay, span, STATUS_NAMES, studyDay, studyMoment } from "../common/format";
 import { IconButton } from "../common/IconButton";
-import { SHORTCUTS, useShortcut } from "../common/shortcuts";
 import { StatusBadge } from "../common/StatusBadge";
+import { useKeyName } from "../keys/bindings";
+import { useShortcut } from "../keys/keyboard";
+import { SHORTCUTS } from "../keys/table";
 import { openStudy } from "../room";
 import { SeriesDialog } from "../series/SeriesDialog";
 import type { Hung } from "./useHung";
@@ -17,13 +19,12 @@ export function Timeline({ hung, used }: { hung: Hung; used: StudyId[] }) {
   const beside = hung.beside?.entry.study.id;
   const position = timeline.findIndex(({ study }) => study.id === current);
   const open = (entry: TimelineEntry | undefined) => entry && openStudy(entry.study.id);
-  useShortcut("earlierStudy", () => open(timeline[position - 1]));
-  useShortcut("laterStudy", () => open(timeline[position + 1]));
+  useShortcut("stepInTimeline", (place) => open(timeline[position + (place === 0 ? -1 : 1)]));
 
   const priorPosition = hung.prior === null ? earlier.length : earlier.indexOf(hung.prior);
   const hang = (study: StudyId | undefined) => study !== undefined && hung.hang(study);
-  useShortcut("olderPrior", () => hang(earlier[priorPosition - 1]));
-  useShortcut("newerPrior", () => hang(earlier[priorPosition + 1]));
+  useShortcut("stepPrior", (place) => hang(earlier[priorPosition + (place === 0 ? -1 : 1)]));
+  const seriesKey = useKeyName("series");
   useShortcut("series", timeline.length > 1 && (() => setSeriesShown(true)));
 
   return (
@@ -42,7 +43,7 @@ export function Timeline({ hung, used }: { hung: Hung; used: StudyId[] }) {
       )}
       <button
         className="series-button"
-        title={`${SHORTCUTS.series.does} (${SHORTCUTS.series.keys[0]})`}
+        title={`${SHORTCUTS.series.does} (${seriesKey})`}
         disabled={timeline.length < 2}
         onClick={() => setSeriesShown(true)}
       >

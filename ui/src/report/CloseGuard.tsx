@@ -5,11 +5,13 @@ import { Problem } from "../common/Note";
 import { attempt } from "../room";
 import { hasTypedAddendum, saveAddenda } from "./addendum";
 import { saveAll } from "./editor";
+import { signAllNow } from "./signatures";
 
 type Objection = Error | "unsigned addendum";
 
 async function finishWork(): Promise<Objection | undefined> {
   try {
+    await signAllNow();
     await Promise.all([saveAll(), saveAddenda()]);
   } catch (error) {
     return error as Error;
@@ -17,7 +19,7 @@ async function finishWork(): Promise<Objection | undefined> {
   return hasTypedAddendum() ? "unsigned addendum" : undefined;
 }
 
-/** Holds the window open until the last keystroke is saved. */
+/** Holds the window open until the last keystroke is saved, and the last signature made. */
 export function CloseGuard() {
   const [objection, setObjection] = useState<Objection>();
   useEffect(() => {
@@ -31,7 +33,7 @@ export function CloseGuard() {
   if (!objection) return null;
   const choices = { action: () => getCurrentWindow().destroy(), onClose: () => setObjection(undefined) };
   return objection instanceof Error ? (
-    <Confirm title="A report is not saved" verb="Close and lose it" {...choices}>
+    <Confirm title="A report is not saved or not signed" verb="Close all the same" {...choices}>
       <Problem error={objection} />
     </Confirm>
   ) : (

@@ -1,15 +1,19 @@
 import { Check, CheckCheck, History, Pencil, RefreshCw, X } from "lucide-react";
-import { useEffect, useEffectEvent, useRef } from "react";
+import { useEffect, useRef, useState } from "react";
 import { useAnswer } from "../api/queries";
-import type { Evaluation, ReviewOutcome } from "../api/types";
+import type { Evaluation, ReportContent, ReviewOutcome, Section } from "../api/types";
 import { count } from "../common/format";
-import { IconButton } from "../common/IconButton";
+import { IconButton, KeyButton } from "../common/IconButton";
 import { ModelState } from "../common/ModelState";
 import { Note } from "../common/Note";
+import { useShortcut } from "../keys/keyboard";
+import { KeyHint } from "../keys/KeyHint";
+import { useRoom } from "../room";
 import { ModelLink } from "../settings/ModelCard";
 import { claimRecord, comparisonSummary, draftSummary, isPlanned, useModel, useRealScores } from "../settings/scores";
 import { light, lighting } from "../viewer/tools";
-import type { Pending } from "./text";
+import type { Editor } from "./editor";
+import { pendingOf, reviewed, SECTIONS, type Pending } from "./text";
 import type { Drafting } from "./useDraft";
 
 /** How long a place stays lit once the keys have moved to its sentence. */
@@ -20,147 +24,172 @@ function historyRead(studies: number, reportAlone = false): string {
   return reportAlone ? "and the report of an earlier one" : `and ${count(studies, "earlier one")}`;
 }
 
-export function DraftBar({
-  drafting,
-  pending,
-  onAcceptAll,
-}: {
+interface Props {
   drafting: Drafting;
-  pending: number;
-  onAcceptAll?: () => void;
-}) {
+  editor: Editor;
+  content: ReportContent;
+  /** Selects these words in that section. */
+  onEdit: (words: string, section: Section) => void;
+}
+
+/** What is left of the draft, as a report reads. It has a place of its own, so that nothing moves when it arrives. */
+export function Draft({ drafting, editor, content, onEdit }: Props) {
   const draft = drafting.query.data;
   const { starter, published } = useModel(draft?.model) ?? {};
   const scores = useRealScores(draft?.model);
+  const [cursor, setCursor] = useState(0);
+  const glance = useGlance();
+  const pending = pendingOf(draft, content);
+  const chosen = pending.find(({ index }) => index >= cursor) ?? pending[0];
+  const inBulk = pending.filter((sentence) => !sentence.accept_singly);
+
+  function review(outcome: ReviewOutcome, sentence = chosen) {
+    if (!draft || !sentence) return;
+    editor.edit((before) => reviewed(before, draft, sentence.index, outcome));
+    if (outcome === "edited") onEdit(sentence.text, sentence.section);
+  }
+  function acceptAll() {
+    if (!draft || inBulk.length === 0) return;
+    editor.edit((start) =>
+      inBulk.reduce((next, { index }) => reviewed(next, draft, index, "accepted_with_all"), start),
+    );
+    setCursor(0);
+  }
+  useShortcut("acceptAll", acceptAll);
+  useShortcut("scores", draft && (() => useRoom.setState({ modelCard: draft.model })));
+  useShortcut("moveInDraft", (place) => {
+    const sentence = chosen && (pending[pending.indexOf(chosen) + (place === 0 ? -1 : 1)] ?? chosen);
+    if (sentence) setCursor(sentence.index);
+    glance(sentence);
+  });
+
+  const record = published
+    ? "Its scores were not measured here."
+    : [draftSummary(scores), comparisonSummary(scores)].join(" ");
   return (
     <section className="draft-bar" aria-label="Draft">
-      {draft && (
-        <>
-          <div>
-            <ModelLink name={draft.model} />
-            <span className="spacer" />
-            <IconButton
-              icon={History}
-              label="Draft from the history too"
-              pressed={!drafting.withoutHistory}
-              onClick={drafting.toggleHistory}
-            />
-            <IconButton icon={RefreshCw} label="Draft again" onClick={drafting.again} />
-            <button disabled={!onAcceptAll} onClick={onAcceptAll}>
-              <CheckCheck /> Accept all <kbd>A</kbd>
+      <header>
+        <h3>Draft</h3>
+        <IconButton
+          icon={History}
+          label="Draft from the history too"
+          pressed={!drafting.withoutHistory}
+          onClick={drafting.toggleHistory}
+        />
+        <IconButton icon={RefreshCw} label="Draft again" onClick={drafting.again} />
+        <span className="spacer" />
+        <KeyButton shortcut="accept" icon={Check} disabled={!chosen} onClick={() => review("accepted")} />
+        <KeyButton shortcut="edit" icon={Pencil} disabled={!chosen} onClick={() => review("edited")} />
+        <KeyButton shortcut="drop" icon={X} disabled={!chosen} onClick={() => review("dropped")} />
+        <button
+          disabled={inBulk.length === 0}
+          title={
+            inBulk.length < pending.length
+              ? "Sentences that reassure are left for you to accept one by one."
+              : undefined
+          }
+          onClick={acceptAll}
+        >
+          <CheckCheck /> Accept all <KeyHint of="acceptAll" />
+        </button>
+      </header>
+      <div className="scrolls" tabIndex={0}>
+        {drafting.stale && (
+          <Note kind="warning">
+            The patient’s history has changed since this draft.{" "}
+            <button className="link" onClick={drafting.again}>
+              Draft again
             </button>
-          </div>
-          <p className="footnote">
-            Drafted from this study {historyRead(draft.history.length, published)}
-            {pending === 0 && ", all reviewed"}.{" "}
-            <strong>{starter ? "A starter model" : "A draft"} rules nothing out.</strong>{" "}
-            {published ? "Its scores were not measured here." : draftSummary(scores)}{" "}
-            {draft.history.length > 0 && comparisonSummary(scores)}
-          </p>
-        </>
+          </Note>
+        )}
+        <ModelState
+          query={drafting.query}
+          withheld={drafting.withheld}
+          said={drafting.warnedAlready}
+          doing="Drafting. You can write meanwhile."
+          forceLabel="Draft anyway"
+          onForce={drafting.force}
+        />
+        <div className="draft">
+          {SECTIONS.map((section) => {
+            const sentences = pending.filter((sentence) => sentence.section === section);
+            return (
+              sentences.length > 0 && (
+                <p key={section}>
+                  {section === "impression" && <strong>Impression: </strong>}
+                  {sentences.map((sentence) => (
+                    <Sentence
+                      key={sentence.index}
+                      {...{ sentence, scores }}
+                      chosen={sentence === chosen}
+                      onChoose={() => setCursor(sentence.index)}
+                    />
+                  ))}
+                </p>
+              )
+            );
+          })}
+        </div>
+        {draft && pending.length === 0 && <p className="quiet">You have reviewed every sentence.</p>}
+      </div>
+      {draft && (
+        <p
+          className="footnote origin"
+          title={`Drafted from this study ${historyRead(draft.history.length, published)}. ${record}`}
+        >
+          <ModelLink name={draft.model} /> {starter ? "is a starter model, and rules" : "rules"} nothing out.
+        </p>
       )}
-      {drafting.stale && (
-        <Note kind="warning">
-          The patient’s history has changed since this draft.{" "}
-          <button className="link" onClick={drafting.again}>
-            Draft again
-          </button>
-        </Note>
-      )}
-      <ModelState
-        query={drafting.query}
-        said={drafting.warnedAlready}
-        doing="Drafting. You can write meanwhile."
-        forceLabel="Draft anyway"
-        onForce={drafting.force}
-      />
     </section>
   );
 }
 
-interface Props {
-  model: string | undefined;
-  sentences: Pending[];
-  /** The sentence that the keys act on. */
-  chosen: Pending | undefined;
-  onReview: (sentence: Pending, outcome: ReviewOutcome) => void;
+/** Lights a sentence's place for a moment. */
+function useGlance() {
+  const timer = useRef<number>(undefined);
+  useEffect(() => () => clearTimeout(timer.current), []);
+  return (sentence: Pending | undefined) => {
+    clearTimeout(timer.current);
+    light(sentence?.places);
+    timer.current = window.setTimeout(() => light(), GLANCE_MS);
+  };
 }
 
-export function DraftSentences({ model, sentences, chosen, onReview }: Props) {
-  const scores = useRealScores(model);
-  const list = useRef<HTMLUListElement>(null);
-  useEffect(() => {
-    // A draft that arrives must not scroll away the field that the reader is typing in.
-    if (document.activeElement instanceof HTMLTextAreaElement) return;
-    list.current?.querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
-  }, [chosen?.index]);
-  useGlance(
-    sentences.find((sentence) => sentence === chosen),
-    chosen?.index,
-  );
-  if (sentences.length === 0) return null;
+interface SentenceProps {
+  sentence: Pending;
+  scores: Evaluation | undefined;
+  /** The keys and the buttons act on it. */
+  chosen: boolean;
+  onChoose: () => void;
+}
 
+function Sentence({ sentence, scores, chosen, onChoose }: SentenceProps) {
+  const { text, unsure, places, accept_singly: singly } = sentence;
+  const claims = useAnswer("claims", scores ? { sentence: text, planned: isPlanned(scores) } : null).data ?? [];
+  const element = useRef<HTMLSpanElement>(null);
+  useEffect(() => {
+    if (chosen) element.current?.scrollIntoView({ block: "nearest" });
+  }, [chosen]);
+  // A sentence that is accepted goes from under the pointer without the pointer leaving it.
+  useEffect(() => () => light(), []);
+  const remarks = [
+    unsure && "The model is unsure of this.",
+    ...claims.map((claim) => scores && claimRecord(scores, claim)),
+  ];
   return (
-    <ul className="draft" aria-label="Draft sentences" ref={list}>
-      {sentences.map((sentence) => (
-        <li
-          key={sentence.index}
-          aria-current={sentence === chosen}
-          data-singly={sentence.accept_singly}
-          {...lighting(sentence.places)}
-        >
-          <p>
-            <span className="words" data-unsure={sentence.unsure}>
-              {sentence.text}
-            </span>
-            {sentence.unsure && (
-              <small
-                className="caution"
-                title={`${sentence.places.length > 0 ? "The models give it" : "Its least likely word had"} a probability of ${sentence.confidence.toFixed(2)}`}
-              >
-                unsure
-              </small>
-            )}
-            {scores && <ClaimRecords sentence={sentence.text} scores={scores} />}
-          </p>
-          <IconButton icon={Check} label="Accept" keyHint="Y" onClick={() => onReview(sentence, "accepted")} />
-          <IconButton icon={Pencil} label="Edit" keyHint="E" onClick={() => onReview(sentence, "edited")} />
-          <IconButton icon={X} label="Drop" keyHint="X" onClick={() => onReview(sentence, "dropped")} />
-          {sentence === chosen && (
-            <p className="footnote">
-              <kbd>Y</kbd> accept <kbd>E</kbd> edit <kbd>X</kbd> drop
-              {sentence.accept_singly && " · not part of Accept all"}
-            </p>
-          )}
-        </li>
-      ))}
-    </ul>
+    <>
+      <span
+        ref={element}
+        className="words"
+        aria-current={chosen}
+        data-unsure={unsure}
+        data-singly={singly}
+        title={remarks.filter(Boolean).join("\n") || undefined}
+        onClick={onChoose}
+        {...lighting(places)}
+      >
+        {text}
+      </span>{" "}
+    </>
   );
-}
-
-/** Lights the sentence that the keys have moved to, but not the one that a draft opens on. */
-function useGlance(own: Pending | undefined, chosenIndex: number | undefined) {
-  const last = useRef(chosenIndex);
-  const glance = useEffectEvent(() => own && light(own.places));
-  useEffect(() => {
-    const moved = last.current !== undefined && last.current !== chosenIndex;
-    last.current = chosenIndex;
-    if (moved) glance();
-    const timer = moved ? setTimeout(() => light(), GLANCE_MS) : undefined;
-    return () => {
-      clearTimeout(timer);
-      light();
-    };
-  }, [chosenIndex]);
-}
-
-function ClaimRecords({ sentence, scores }: { sentence: string; scores: Evaluation }) {
-  return useAnswer("claims", { sentence, planned: isPlanned(scores) }).data?.map((claim) => {
-    const { brief, inFull } = claimRecord(scores, claim);
-    return (
-      <small key={claim.finding} className="record" title={inFull}>
-        {brief}
-      </small>
-    );
-  });
 }

@@ -3,21 +3,24 @@ import { useEffect, useState } from "react";
 import { useStore } from "zustand";
 import { failedWith } from "../api/commands";
 import { useAnswer } from "../api/queries";
-import type { Report } from "../api/types";
+import type { Macro, Report, ReportContent, StandingItem, StudyId } from "../api/types";
 import type { Change } from "../change/useChange";
 import { isSigned } from "../common/format";
 import { IconButton, KeyButton } from "../common/IconButton";
 import { Problem } from "../common/Note";
-import { leaveField } from "../common/shortcuts";
 import { StatusBadge } from "../common/StatusBadge";
 import { ExportDialog } from "../export/ExportDialog";
+import { leaveField, useShortcut } from "../keys/keyboard";
 import type { Hung } from "../reading/useHung";
-import { attempt } from "../room";
+import { announce, attempt } from "../room";
 import type { Editor } from "./editor";
+import { insertMacro, useMacros } from "./macros";
 import { PriorReport } from "./PriorReport";
-import { Signed } from "./Signed";
+import { useIsSigning } from "./signatures";
+import { Signed, Signing } from "./Signed";
 import { withTemplate } from "./text";
 import type { Drafting } from "./useDraft";
+import { subjectOf } from "./useSigning";
 import { Writing } from "./Writing";
 
 interface Props {
@@ -32,6 +35,9 @@ export function ReportPanel({ hung, draft, change, editor }: Props) {
   const { content, past, future, unsaved } = useStore(editor.store);
   const [priorShown, setPriorShown] = useState(false);
   const [exporting, setExporting] = useState(false);
+  const signing = useIsSigning(editor.study);
+  const macros = useMacros();
+  const standing = useStanding(hung, content);
   useEffect(() => {
     if (report) editor.receive(report);
   }, [editor, report]);
@@ -47,16 +53,16 @@ export function ReportPanel({ hung, draft, change, editor }: Props) {
         <h2>Report</h2>
         {report && <StatusBadge status={report.status} />}
         <span className="spacer" />
-        {!signed && (
+        {!signed && !signing && (
           <>
-            <TemplateMenu editor={editor} />
+            <TemplateMenu {...{ editor, macros }} />
             <KeyButton shortcut="undo" icon={Undo2} disabled={past.length === 0} onClick={() => editor.undo()} />
             <KeyButton shortcut="redo" icon={Redo2} disabled={future.length === 0} onClick={() => editor.redo()} />
           </>
         )}
-        <IconButton
+        <KeyButton
+          shortcut="priorReport"
           icon={GitCompareArrows}
-          label="Prior report"
           pressed={priorShown}
           disabled={!hung.beside}
           onClick={() => setPriorShown(!priorShown)}
@@ -67,31 +73,53 @@ export function ReportPanel({ hung, draft, change, editor }: Props) {
       <Problem error={error} />
       {report && <SaveProblem editor={editor} report={report} />}
       {priorReport}
-      {signed ? (
-        <Signed report={report} />
+      {signing ? (
+        content && <Signing study={editor.study} text={content.text} />
+      ) : signed ? (
+        <Signed report={report} subject={subjectOf(hung)} />
       ) : (
-        report && content && <Writing {...{ hung, draft, editor, report, content }} />
+        report && content && standing && <Writing {...{ hung, draft, editor, report, content, standing }} />
       )}
     </section>
   );
 }
 
-function TemplateMenu({ editor }: { editor: Editor }) {
+/** Undefined until it is first known, so that the list does not push the text down when it comes. */
+function useStanding({ prior, current }: Hung, content: ReportContent | null): StandingItem[] | undefined {
+  const today = content && `${content.text.findings}\n\n${content.text.impression}`;
+  const wanted = prior !== null && !isSigned(current.entry.study.status);
+  const { data, isError } = useAnswer("standing_items", wanted && today !== null ? { prior, today } : null);
+  const [known, setKnown] = useState<{ prior: StudyId | null; items?: StandingItem[] }>();
+  if (data ? known?.items !== data : (!wanted || isError) && !known) setKnown({ prior, items: data });
+  // While the next answer is on its way the last one stands, but never under another prior's name.
+  return known && ((known.prior === prior && known.items) || []);
+}
+
+function TemplateMenu({ editor, macros }: { editor: Editor; macros: Macro[] }) {
   const templates = useAnswer("templates", undefined).data ?? [];
+  const insert = (index: number) => {
+    const [template, macro] = [templates[index], macros[index - templates.length]];
+    if (template) editor.edit((content) => withTemplate(content, template, templates));
+    leaveField();
+    if (macro) insertMacro(macro);
+  };
+  useShortcut("normal", () => {
+    const normal = templates.findIndex(({ name }) => /^normal/i.test(name));
+    if (normal >= 0) insert(normal);
+    else announce("No template’s name begins with “Normal”. Make one in Settings.");
+  });
+  const option = ({ name }: { name: string }, index: number) => (
+    <option key={index} value={index}>
+      {name}
+    </option>
+  );
   return (
-    <select
-      aria-label="Insert a template"
-      value=""
-      onChange={({ target }) => {
-        const template = templates.find(({ name }) => name === target.value);
-        if (template) editor.edit((content) => withTemplate(content, template, templates));
-        leaveField();
-      }}
-    >
-      <option value="">Template</option>
-      {templates.map(({ name }) => (
-        <option key={name}>{name}</option>
-      ))}
+    <select aria-label="Insert a template or a macro" value="" onChange={({ target }) => insert(Number(target.value))}>
+      <option value="">Insert</option>
+      {templates.map(option)}
+      {macros.length > 0 && (
+        <optgroup label="Macros">{macros.map((macro, index) => option(macro, templates.length + index))}</optgroup>
+      )}
     </select>
   );
 }

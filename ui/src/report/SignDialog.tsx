@@ -1,101 +1,74 @@
-import { useMutation, useQuery } from "@tanstack/react-query";
-import { useState } from "react";
-import { refreshArchive } from "../api/activity";
+import { useMutation } from "@tanstack/react-query";
+import { PhoneCall } from "lucide-react";
+import { useState, type ReactNode } from "react";
 import { call } from "../api/commands";
 import { refresh, useAnswer } from "../api/queries";
-import type { ReportText, Stage } from "../api/types";
+import type { Check } from "../api/types";
 import { Dialog, DialogBody } from "../common/Dialog";
-import { patientName, studyMoment } from "../common/format";
 import { Note, Problem } from "../common/Note";
-import type { Hung } from "../reading/useHung";
-import { announce, openStudy } from "../room";
-import type { Editor } from "./editor";
-import { Sections } from "./Signed";
+import { KeyHint } from "../keys/KeyHint";
 
 interface Props {
-  hung: Hung;
-  editor: Editor;
-  text: ReportText;
+  title: string;
+  subject: string;
+  found: Check[];
+  onSign: () => void;
+  onCritical: () => void;
   onClose: () => void;
+  /** What is about to be signed. */
+  children: ReactNode;
 }
 
-/** Shows what is about to be signed, for whom, and what the checks found. */
-export function SignDialog({ hung: { hanging, current, prior }, editor, text, onClose }: Props) {
-  const { study } = editor;
+/** What the checks found. It opens only when there is something to ask. */
+export function SignDialog({ title, subject, found, onSign, onCritical, onClose, children }: Props) {
   const settings = useAnswer("settings", undefined).data;
   const [typedName, setTypedName] = useState("");
-  const checks = useQuery({
-    queryKey: ["check_report", study, text],
-    queryFn: async () => {
-      await editor.save();
-      return { revision: editor.revision, found: await call("check_report", { study, prior }) };
-    },
-  });
-  const subject = `${patientName(hanging.patient)}, ${studyMoment(current.entry.study)}`;
-  const found = checks.data?.found ?? [];
-
   const signing = useMutation({
-    mutationFn: async (stage: Stage) => {
-      if (!checks.data || !settings) return;
-      if (!settings.reader) {
-        await call("save_settings", { settings: { ...settings, reader: typedName } });
-        await refresh("settings");
-      }
-      const request = { study, prior, stage, revision: checks.data.revision, acknowledged: found.length > 0 };
-      editor.receive(await call("sign", { request }));
-      const next = await call("next_unread", { after: study });
-      announce(`Signed${stage === "preliminary" ? " as preliminary" : ""}: ${subject}.`);
-      openStudy(next);
-      await refreshArchive();
+    mutationFn: async () => {
+      if (settings?.reader !== "") return;
+      if (!typedName.trim()) throw new Error("A signature needs a name. Enter yours.");
+      await call("save_settings", { settings: { ...settings, reader: typedName } });
+      await refresh("settings", "habits");
     },
+    onSuccess: onSign,
   });
-
-  const ready = checks.isSuccess && settings && !found.some(({ kind }) => kind === "empty");
   return (
-    <Dialog title="Sign the report" onClose={onClose}>
+    <Dialog title={title} onClose={onClose}>
       <DialogBody>
         <p>
           <strong>{subject}</strong>
         </p>
         <div className="checks" role="group" aria-label="Checks">
-          {checks.isPending && <Note kind="busy">Checking</Note>}
-          {checks.isSuccess && found.length === 0 && <Note kind="info">The checks found nothing.</Note>}
-          {found.map(({ kind, message }) => (
-            <Note key={message} kind={kind === "empty" ? "error" : "warning"}>
-              {message}
+          {found.length === 0 && <Note kind="info">The checks have nothing more to ask.</Note>}
+          {found.map(({ kind, message }, index) => (
+            <Note key={index} kind={kind === "empty" || kind === "critical_untold" ? "error" : "warning"}>
+              {message}{" "}
+              {kind === "critical_untold" && (
+                <button className="link" onClick={onCritical}>
+                  <PhoneCall /> Record who was told
+                </button>
+              )}
             </Note>
           ))}
         </div>
-        <div className="preview">
-          <Sections text={text} />
-        </div>
+        <div className="preview">{children}</div>
         {settings?.reader === "" && (
           <label>
             Your name
             <input value={typedName} onChange={(event) => setTypedName(event.target.value)} />
           </label>
         )}
-        <Problem error={checks.error ?? signing.error} />
+        <Problem error={signing.error} />
       </DialogBody>
       <footer>
         <span className="quiet">{settings?.reader}</span>
-        <button onClick={onClose}>Back</button>
-        {/* These appear with the checks, so that a quick or held Enter cannot sign before they are on screen. */}
-        {ready && (
-          <>
-            <button disabled={signing.isPending} onClick={() => signing.mutate("preliminary")}>
-              Preliminary
-            </button>
-            <button
-              className="primary"
-              autoFocus
-              onKeyDown={(event) => event.repeat && event.preventDefault()}
-              disabled={signing.isPending}
-              onClick={() => signing.mutate("final")}
-            >
-              {found.length > 0 ? "Sign anyway" : "Sign as final"} <kbd>Enter</kbd>
-            </button>
-          </>
+        <button onClick={onClose}>
+          Back <kbd>Escape</kbd>
+        </button>
+        {!found.some(({ kind }) => kind === "empty") && (
+          <button className="primary" onClick={() => signing.mutate()}>
+            {found.length > 0 ? "Sign anyway" : "Sign"} <KeyHint of="sign" />
+          </button>
         )}
       </footer>
     </Dialog>

@@ -1,16 +1,21 @@
-import { useMutation } from "@tanstack/react-query";
-import { Copy, Lock, Plus } from "lucide-react";
-import { refreshArchive } from "../api/activity";
+import { Copy, Lock, PhoneCall, Plus, Undo2 } from "lucide-react";
+import { useLayoutEffect, useRef, useState } from "react";
 import { call } from "../api/commands";
-import type { Report, ReportText, StudyId } from "../api/types";
+import type { Check, CriticalResult, Report, ReportText, StudyId } from "../api/types";
 import { capitalised, localMoment } from "../common/format";
-import { Problem } from "../common/Note";
+import { KeyButton } from "../common/IconButton";
+import { useShortcut } from "../keys/keyboard";
+import { KeyHint } from "../keys/KeyHint";
 import { announce, attempt } from "../room";
-import { useAddendum } from "./addendum";
-import { CriticalLine } from "./Critical";
+import { saveAddenda, useAddendum } from "./addendum";
+import { startAtEnd, useLooseText } from "./caret";
+import { CriticalDialog, CriticalLine } from "./Critical";
+import { Field } from "./Field";
+import { signSoon, takeBack } from "./signatures";
+import { SignDialog } from "./SignDialog";
 
 export function Sections({ text }: { text: ReportText }) {
-  return (["indication", "comparison", "findings", "impression"] as const).map(
+  return (["indication", "technique", "comparison", "findings", "impression"] as const).map(
     (name) =>
       text[name].trim() && (
         <div key={name} className={`section ${name}`}>
@@ -21,6 +26,39 @@ export function Sections({ text }: { text: ReportText }) {
   );
 }
 
+/** A report whose signature is waiting, and which therefore cannot be written in. */
+export function Signing({ study, text }: { study: StudyId; text: ReportText }) {
+  const addendum = useAddendum(study).text;
+  return (
+    <>
+      <div className="body" tabIndex={0}>
+        {addendum && <AddendumText text={addendum} />}
+        <Sections text={text} />
+      </div>
+      <footer>
+        <span className="saved quiet">This is about to be signed.</span>
+        <button onClick={() => takeBack(study)}>
+          <Undo2 /> Take back
+        </button>
+      </footer>
+    </>
+  );
+}
+
+function AddendumText({ text, signature }: { text: string; signature?: string }) {
+  return (
+    <div className="section addendum">
+      <span>Addendum</span>
+      <p>{text}</p>
+      {signature && (
+        <p className="footnote signature">
+          <Lock /> {signature}
+        </p>
+      )}
+    </div>
+  );
+}
+
 async function copy(study: StudyId) {
   // WebKit grants the clipboard only during the click, so it is given the text as a promise.
   const text = call("export_report", { study }).then((report) => new Blob([report], { type: "text/plain" }));
@@ -28,15 +66,44 @@ async function copy(study: StudyId) {
   announce("The report is on the clipboard.");
 }
 
-export function Signed({ report: { study, content, signed, addenda } }: { report: Report }) {
-  const [addendum, write] = useAddendum(study);
-  const adding = useMutation({
-    mutationFn: (text: string) => call("add_addendum", { study, text }).then(refreshArchive),
-    onSuccess: () => write(null),
-  });
+/** A final report under its addenda, the newest first. Whatever is typed here begins another. */
+export function Signed({ report: { study, content, signed, addenda }, subject }: { report: Report; subject: string }) {
+  const { text: addendum, critical, write, tell } = useAddendum(study);
+  const [telling, setTelling] = useState(false);
+  const [found, setFound] = useState<Check[]>();
+  const body = useRef<HTMLDivElement>(null);
+  const isWriting = typeof addendum === "string";
+  useLayoutEffect(() => startAtEnd(body.current?.querySelector("textarea")), [isWriting]);
+  useLooseText(study, addendum !== undefined && ((text) => write((addendum ?? "") + text)));
+
+  function sign(text: string, critical: CriticalResult | null) {
+    signSoon(study, `the addendum for ${subject}`, async () => {
+      await saveAddenda();
+      await call("add_addendum", { study, text, critical });
+      write(null);
+    });
+  }
+  async function checkAndSign() {
+    if (!addendum?.trim()) return;
+    const untold = critical ? [] : await call("check_addendum", { study, text: addendum });
+    if (body.current?.querySelector("textarea")?.value !== addendum) return;
+    if (untold.length > 0) setFound(untold);
+    else sign(addendum, critical);
+  }
+  useShortcut("sign", () => attempt(checkAndSign()));
+
   return (
     <>
-      <div className="body" tabIndex={0}>
+      <div className="body" tabIndex={0} ref={body}>
+        {isWriting && (
+          <>
+            <Field name="addendum" label="Addendum, not yet signed" value={addendum} onChange={write} />
+            <CriticalLine critical={critical} />
+          </>
+        )}
+        {addenda.toReversed().map(({ text, author, at }, index) => (
+          <AddendumText key={index} text={text} signature={`${author}, ${localMoment(at)}`} />
+        ))}
         <Sections text={content.text} />
         <CriticalLine critical={content.critical} />
         {signed.map(({ stage, author, at, imported }) => (
@@ -44,54 +111,47 @@ export function Signed({ report: { study, content, signed, addenda } }: { report
             <Lock /> {imported ? "Imported from" : `${capitalised(stage)} report signed by`} {author}, {localMoment(at)}
           </p>
         ))}
-        {addenda.map(({ text, author, at }, index) => (
-          <div key={index} className="section">
-            <span>Addendum</span>
-            <p>{text}</p>
-            <p className="footnote signature">
-              <Lock /> {author}, {localMoment(at)}
-            </p>
-          </div>
-        ))}
-        {typeof addendum === "string" && (
-          <label className="section">
-            <span>Addendum, not yet signed</span>
-            <textarea
-              name="addendum"
-              autoFocus={addendum === ""}
-              readOnly={adding.isPending}
-              rows={3}
-              value={addendum}
-              onChange={(event) => write(event.target.value)}
-            />
-          </label>
-        )}
-        <Problem error={adding.error} />
       </div>
       <footer>
-        <button onClick={() => attempt(copy(study))}>
-          <Copy /> Copy
-        </button>
-        <span className="spacer" />
-        {typeof addendum !== "string" ? (
-          <button disabled={addendum === undefined} onClick={() => write("")}>
-            <Plus /> Addendum
-          </button>
+        {isWriting ? (
+          <>
+            <KeyButton
+              shortcut="critical"
+              icon={PhoneCall}
+              pressed={critical !== null}
+              onClick={() => setTelling(true)}
+            />
+            <span className="spacer" />
+            <button onClick={() => write(null)}>Discard</button>
+            <button className="primary" disabled={!addendum.trim()} onClick={() => attempt(checkAndSign())}>
+              Sign the addendum <KeyHint of="sign" />
+            </button>
+          </>
         ) : (
           <>
-            <button disabled={adding.isPending} onClick={() => write(null)}>
-              Discard
+            <button onClick={() => attempt(copy(study))}>
+              <Copy /> Copy
             </button>
-            <button
-              className="primary"
-              disabled={!addendum.trim() || adding.isPending}
-              onClick={() => adding.mutate(addendum)}
-            >
-              Sign the addendum
+            <span className="spacer" />
+            <button disabled={addendum === undefined} onClick={() => write("")}>
+              <Plus /> Addendum
             </button>
           </>
         )}
       </footer>
+      {found && addendum && !telling && (
+        <SignDialog
+          title="Before you sign the addendum"
+          subject={subject}
+          found={critical ? [] : found}
+          onSign={() => sign(addendum, critical)}
+          onCritical={() => setTelling(true)}
+          onClose={() => setFound(undefined)}
+        >
+          <AddendumText text={addendum} />
+        </SignDialog>
+      )}
+      {telling && <CriticalDialog critical={critical} onChange={tell} onClose={() => setTelling(false)} />}
     </>
   );
 }

@@ -1,29 +1,25 @@
 import { PhoneCall, Signature } from "lucide-react";
-import { useEffect, useRef, useState } from "react";
+import { useEffect, useLayoutEffect, useRef, useState } from "react";
 import { flushSync } from "react-dom";
 import { useStore } from "zustand";
 import { useAnswer } from "../api/queries";
-import type { Report, ReportContent, ReportText, ReviewOutcome } from "../api/types";
+import type { Report, ReportContent, ReportText, Section, StandingItem } from "../api/types";
 import { capitalised, localMoment } from "../common/format";
-import { IconButton } from "../common/IconButton";
-import { useShortcut } from "../common/shortcuts";
+import { KeyButton } from "../common/IconButton";
+import { useShortcut } from "../keys/keyboard";
+import { KeyHint } from "../keys/KeyHint";
 import type { Hung } from "../reading/useHung";
+import { startAtEnd, useLooseText } from "./caret";
 import { CriticalDialog, CriticalLine } from "./Critical";
-import { DraftBar, DraftSentences } from "./Draft";
+import { Draft } from "./Draft";
 import type { Editor } from "./editor";
+import { Field } from "./Field";
 import { SignDialog } from "./SignDialog";
-import {
-  findSentence,
-  nextPrompt,
-  pendingOf,
-  reviewed,
-  SECTIONS,
-  withPromptAnswered,
-  withText,
-  type Pending,
-  type Place,
-} from "./text";
+import { Sections } from "./Signed";
+import { Standing } from "./Standing";
+import { nextPrompt, withPromptAnswered, withSentence, withText, type Place } from "./text";
 import type { Drafting } from "./useDraft";
+import { subjectOf, useSigning } from "./useSigning";
 
 interface Props {
   hung: Hung;
@@ -31,64 +27,50 @@ interface Props {
   editor: Editor;
   report: Report;
   content: ReportContent;
+  standing: StandingItem[];
 }
 
-/** The report while it can be changed: the reader's text, with the draft's unreviewed sentences under each section. */
-export function Writing({ hung, draft: drafting, editor, report, content }: Props) {
-  const draft = drafting.query.data;
+/** The report while it can be changed, over the draft. */
+export function Writing({ hung, draft, editor, report, content, standing }: Props) {
   const unsaved = useStore(editor.store, (state) => state.unsaved);
   const body = useRef<HTMLDivElement>(null);
-  const [dialog, setDialog] = useState<"sign" | "critical">();
-  const [cursor, setCursor] = useState(0);
-  const pending = pendingOf(draft, content);
-  const chosen = pending.find(({ index }) => index >= cursor) ?? pending[0];
-  const inBulk = pending.filter((sentence) => !sentence.accept_singly);
+  const [telling, setTelling] = useState(false);
+  const { sign, asking, back } = useSigning(hung, editor);
+  const element = (section: Section) => body.current?.querySelector<HTMLTextAreaElement>(`[name=${section}]`);
 
-  const studies = [...new Set([...drafting.history, hung.prior])].filter((study) => study !== null);
-  const comparison = useAnswer("comparison_text", { studies }).data;
+  const named = useAnswer("comparison_text", hung.prior === null ? null : { prior: hung.prior }).data;
+  const comparison = hung.prior === null ? "None." : named;
   useEffect(() => {
     if (comparison !== undefined) editor.followComparison(comparison);
   }, [editor, comparison, content.text.comparison]);
 
+  useLayoutEffect(() => startAtEnd(body.current?.querySelector<HTMLTextAreaElement>("[name=findings]")), []);
+  useLooseText(editor.study, (text) =>
+    editor.edit((before) => withText(before, { findings: withSentence(before.text.findings, text) }), { typed: true }),
+  );
+
   function select({ section, start, end }: Place) {
-    const field = body.current?.querySelector<HTMLTextAreaElement>(`[name=${section}]`);
-    field?.focus();
-    field?.setSelectionRange(start, end);
+    element(section)?.focus();
+    element(section)?.setSelectionRange(start, end);
   }
-
-  function review({ index, section, text }: Pending, outcome: ReviewOutcome) {
-    if (!draft) return;
-    const next = reviewed(content, draft, index, outcome);
-    flushSync(() => editor.edit(() => next));
-    const start = findSentence(next.text[section], text);
-    if (outcome === "edited" && start !== undefined) select({ section, start, end: start + text.length });
-  }
-
-  function acceptAll() {
-    if (!draft || inBulk.length === 0) return;
-    editor.edit((start) =>
-      inBulk.reduce((next, { index }) => reviewed(next, draft, index, "accepted_with_all"), start),
-    );
-    setCursor(0);
+  function selectWords(words: string, section: Section = "findings") {
+    // The edit that wrote them has not been drawn yet.
+    flushSync(() => editor.store.setState({}));
+    const start = element(section)?.value.lastIndexOf(words) ?? -1;
+    if (start >= 0) select({ section, start, end: start + words.length });
   }
 
   const prompt = nextPrompt(content.text);
   const end = content.text.findings.length;
-  useShortcut("acceptAll", acceptAll);
-  useShortcut("accept", chosen && (() => review(chosen, "accepted")));
-  useShortcut("edit", chosen && (() => review(chosen, "edited")));
-  useShortcut("drop", chosen && (() => review(chosen, "dropped")));
-  useShortcut(
-    "moveInDraft",
-    chosen && ((key) => setCursor((pending[pending.indexOf(chosen) + (key === "↓" ? 1 : -1)] ?? chosen).index)),
-  );
   useShortcut("write", () => select(prompt ?? { section: "findings", start: end, end }));
   useShortcut("none", prompt && (() => editor.edit((before) => withPromptAnswered(before, "None."))));
-  useShortcut("sign", () => setDialog("sign"));
+  useShortcut("sign", () => sign("final"));
+  useShortcut("signPreliminary", () => sign("preliminary"));
 
   const field = (name: keyof ReportText) => (
     <Field
       name={name}
+      label={capitalised(name)}
       value={content.text[name]}
       onChange={(value) => editor.edit((before) => withText(before, { [name]: value }), { typed: true })}
     />
@@ -96,38 +78,30 @@ export function Writing({ hung, draft: drafting, editor, report, content }: Prop
   const preliminary = report.signed.at(-1);
   return (
     <>
-      <div className="body" ref={body}>
-        {field("indication")}
-        {field("comparison")}
+      <div className="body writing" ref={body}>
+        <div className="particulars">
+          {field("indication")}
+          {field("technique")}
+          {field("comparison")}
+        </div>
         {comparison !== undefined && comparison !== content.text.comparison && (
           <p className="footnote">
-            In use: {comparison}{" "}
+            On screen: {comparison}{" "}
             <button className="link" onClick={() => editor.edit((before) => withText(before, { comparison }))}>
               Write this
             </button>
           </p>
         )}
-        <DraftBar
-          drafting={drafting}
-          pending={pending.length}
-          onAcceptAll={inBulk.length > 0 ? acceptAll : undefined}
-        />
-        {SECTIONS.map((section) => (
-          <div key={section}>
-            {field(section)}
-            {section === prompt?.section && (
-              <p className="footnote">
-                <kbd>F</kbd> to answer the prompt, <kbd>N</kbd> for “None.”
-              </p>
-            )}
-            <DraftSentences
-              model={draft?.model}
-              sentences={pending.filter((sentence) => sentence.section === section)}
-              chosen={chosen}
-              onReview={review}
-            />
-          </div>
-        ))}
+        {hung.beside && hung.prior !== null && (
+          <Standing prior={hung.beside.entry.study} items={standing} {...{ editor, content }} onEdit={selectWords} />
+        )}
+        {field("findings")}
+        {field("impression")}
+        {prompt && (
+          <p className="footnote">
+            <KeyHint of="write" /> answers the prompt, and <KeyHint of="none" /> writes “None.”
+          </p>
+        )}
         <CriticalLine critical={content.critical} />
         {preliminary && (
           <p className="footnote">
@@ -135,48 +109,42 @@ export function Writing({ hung, draft: drafting, editor, report, content }: Prop
           </p>
         )}
       </div>
+      {draft.withheld?.reason !== "off" && <Draft drafting={draft} {...{ editor, content }} onEdit={selectWords} />}
       <footer>
-        <IconButton
+        <KeyButton
+          shortcut="critical"
           icon={PhoneCall}
-          label="Critical result"
           pressed={content.critical !== null}
-          onClick={() => setDialog("critical")}
+          onClick={() => setTelling(true)}
         />
         <span className="saved quiet">{unsaved ? "Saving…" : editor.revision > 0 && "Saved"}</span>
-        <button className="primary" onClick={() => setDialog("sign")}>
-          <Signature /> Sign and next <kbd>S</kbd>
+        <button onClick={() => sign("preliminary")}>Preliminary</button>
+        <button className="primary" onClick={() => sign("final")}>
+          <Signature /> Sign and next <KeyHint of="sign" />
         </button>
       </footer>
-      {dialog === "sign" && (
-        <SignDialog hung={hung} editor={editor} text={content.text} onClose={() => setDialog(undefined)} />
+      {asking && !telling && (
+        <SignDialog
+          title={asking.stage === "final" ? "Before you sign" : "Before you sign as preliminary"}
+          subject={subjectOf(hung)}
+          found={asking.found}
+          onSign={() => sign(asking.stage, asking.found)}
+          onCritical={() => setTelling(true)}
+          onClose={back}
+        >
+          <Sections text={content.text} />
+        </SignDialog>
       )}
-      {dialog === "critical" && (
+      {telling && (
         <CriticalDialog
           critical={content.critical}
-          onChange={(critical) => editor.edit((before) => ({ ...before, critical }))}
-          onClose={() => setDialog(undefined)}
+          onChange={(critical) => {
+            editor.edit((before) => ({ ...before, critical }));
+            if (asking) sign(asking.stage, null);
+          }}
+          onClose={() => setTelling(false)}
         />
       )}
     </>
-  );
-}
-
-/** A plain text area, which dictation software can write into. A hidden copy of the text gives it its height. */
-function Field({
-  name,
-  value,
-  onChange,
-}: {
-  name: keyof ReportText;
-  value: string;
-  onChange: (value: string) => void;
-}) {
-  return (
-    <label className={`section ${name}`}>
-      <span>{capitalised(name)}</span>
-      <span className="growing" data-text={value}>
-        <textarea name={name} rows={1} value={value} onChange={(event) => onChange(event.target.value)} />
-      </span>
-    </label>
   );
 }

@@ -3,11 +3,12 @@
 import { create } from "zustand";
 import { call } from "../api/commands";
 import { useAnswer } from "../api/queries";
-import type { StudyId } from "../api/types";
+import type { CriticalResult, StudyId } from "../api/types";
 import { attempt } from "../room";
 
 /** What the reader has typed since the launch. Null: signed or discarded. */
 const useTyped = create<Partial<Record<StudyId, string | null>>>(() => ({}));
+const useTold = create<Partial<Record<StudyId, CriticalResult | null>>>(() => ({}));
 const unsaved = new Map<StudyId, string | null>();
 let saving = Promise.resolve();
 
@@ -39,10 +40,13 @@ export function hasTypedAddendum(): boolean {
 export function useAddendum(study: StudyId) {
   const stored = useAnswer("unsigned_addendum", { study }).data;
   const typed = useTyped((all) => all[study]);
+  const critical = useTold((all) => all[study]) ?? null;
+  const tell = (critical: CriticalResult | null) => useTold.setState({ [study]: critical });
   function write(text: string | null) {
     useTyped.setState({ [study]: text });
+    if (text === null) tell(null);
     unsaved.set(study, text);
     attempt(saveAddenda());
   }
-  return [typed === undefined ? stored : typed, write] as const;
+  return { text: typed === undefined ? stored : typed, critical, write, tell };
 }

@@ -52,6 +52,11 @@ export class Editor {
     if (typed) this.lastTyped = Date.now();
   }
 
+  /** A change that follows from something else, and so is no step of its own to undo. */
+  amend(content: ReportContent): void {
+    this.changed({ content });
+  }
+
   undo(): void {
     const { content, past, future } = this.store.getState();
     const previous = past.at(-1);
@@ -64,7 +69,7 @@ export class Editor {
     if (content && next) this.changed({ content: next, past: [...past, content], future: rest });
   }
 
-  /** Keeps Comparison in step with the studies in use. It saves nothing, or merely looking would begin a report. */
+  /** Keeps Comparison in step with the prior on screen. It saves nothing, or merely looking would begin a report. */
   followComparison(comparison: string): void {
     const { content } = this.store.getState();
     this.automatic.add(comparison);
@@ -78,6 +83,12 @@ export class Editor {
     const write = () => this.write();
     this.saving = this.saving.then(write, write);
     return this.saving;
+  }
+
+  /** Saves even an untouched template, so that there is a text to sign. */
+  begin(): Promise<void> {
+    if (this.revision === 0) this.stored = null;
+    return this.save();
   }
 
   /** Settles a conflict in favour of the text on screen. */

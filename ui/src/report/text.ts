@@ -1,6 +1,19 @@
-/** How draft sentences, measurements and templates enter the reader's text. Nothing here removes any of it. */
+/** How draft sentences, the prior's words, measurements and templates enter the reader's text. */
 
-import type { Draft, DraftSentence, ReportContent, ReportText, ReviewOutcome, Section, Template } from "../api/types";
+import type {
+  CarriedOutcome,
+  Draft,
+  DraftSentence,
+  ImageId,
+  Measurement,
+  ReportContent,
+  ReportText,
+  ReviewOutcome,
+  Section,
+  StandingItem,
+  StudyId,
+  Template,
+} from "../api/types";
 
 export const SECTIONS: Section[] = ["findings", "impression"];
 
@@ -12,11 +25,16 @@ export interface Place {
   end: number;
 }
 
+export function promptIn(text: string, from = 0): { start: number; end: number } | undefined {
+  const found = PROMPT.exec(text.slice(from));
+  return found ? { start: from + found.index, end: from + found.index + found[0].length } : undefined;
+}
+
 /** The first `[prompt]` that is still to be answered. */
 export function nextPrompt(text: ReportText): Place | undefined {
   return SECTIONS.flatMap((section) => {
-    const found = PROMPT.exec(text[section]);
-    return found ? { section, start: found.index, end: found.index + found[0].length } : [];
+    const prompt = promptIn(text[section]);
+    return prompt ? { section, ...prompt } : [];
   })[0];
 }
 
@@ -82,5 +100,53 @@ export function withTemplate(content: ReportContent, template: Template, all: Te
     const text = content.text[section];
     const kept = all.some((each) => each[section] === text) ? "" : text;
     return withText(result, { [section]: [kept, template[section]].filter(Boolean).join("\n") });
+  }, content);
+}
+
+/** The default template's line, with what has been written in it. */
+const DEVICE_LINE = /^(Tubes and lines: *)(\[[^\]\n]*\]|.*)/im;
+
+export function withCarried(
+  content: ReportContent,
+  prior: StudyId,
+  item: StandingItem,
+  outcome: CarriedOutcome,
+): ReportContent {
+  const sentence = { unchanged: item.unchanged, gone: item.gone, edited: `${item.words}.` }[outcome];
+  const text = content.text.findings;
+  const inLine = (_: string, heading: string, answer: string) =>
+    `${heading.trimEnd()} ${PROMPT.test(answer) || /^(none\.?)?$/i.test(answer) ? "" : `${answer} `}${sentence}`;
+  const findings =
+    item.is_device && DEVICE_LINE.test(text) ? text.replace(DEVICE_LINE, inLine) : withSentence(text, sentence);
+  return withText({ ...content, carried: [...content.carried, { prior, words: item.words, outcome }] }, { findings });
+}
+
+export function withMeasurement(
+  content: ReportContent,
+  image: ImageId,
+  { uid, sentence, reading }: Measurement,
+): ReportContent {
+  const others = content.quoted.filter((each) => each.uid !== uid || each.image !== image);
+  const quoted = [...others, { image, uid, sentence, reading }];
+  const findings = content.text.findings;
+  return withText(
+    { ...content, quoted },
+    { findings: findings.includes(sentence) ? findings : withSentence(findings, sentence) },
+  );
+}
+
+/**
+ * Brings the sentences that quote `image`'s measurements in line with the drawings. One that the reader has reworded is
+ * left alone, for the checks to point out. Returns the same content when there is nothing to do.
+ */
+export function withDrawingsFollowed(content: ReportContent, image: ImageId, drawn: Measurement[]): ReportContent {
+  return content.quoted.reduce((result, quote) => {
+    const now = drawn.find(({ uid }) => uid === quote.uid);
+    const sections = SECTIONS.filter((section) => result.text[section].includes(quote.sentence));
+    if (quote.image !== image || now?.sentence === quote.sentence || sections.length === 0) return result;
+    const followed = now ? [{ ...quote, sentence: now.sentence, reading: now.reading }] : [];
+    const quoted = result.quoted.flatMap((each) => (each === quote ? followed : each));
+    const rewrite = (section: Section) => result.text[section].split(quote.sentence).join(now?.sentence ?? "");
+    return withText({ ...result, quoted }, Object.fromEntries(sections.map((section) => [section, rewrite(section)])));
   }, content);
 }

@@ -4,12 +4,18 @@ import { FolderOpen } from "lucide-react";
 import { useState } from "react";
 import { call } from "../api/commands";
 import { refresh, useAnswer } from "../api/queries";
-import type { Settings } from "../api/types";
+import type { ModelUse, Settings } from "../api/types";
 import { DialogBody } from "../common/Dialog";
 import { Note, Problem } from "../common/Note";
 
 const TEXT_SIZES = [90, 100, 110, 125, 150];
 const DEVICES = { auto: "Automatic", cpu: "Processor", cuda: "NVIDIA (CUDA)", metal: "Apple (Metal)" };
+
+const MODEL_USES: Record<ModelUse, string> = {
+  at_once: "Shown when a study opens",
+  on_request: "Shown when I ask for it",
+  off: "None: the models are off",
+};
 
 async function chooseDataFolder(): Promise<string | null> {
   const folder = await open({ title: "Data folder", directory: true });
@@ -21,11 +27,14 @@ export function General() {
   const stored = useAnswer("settings", undefined).data;
   const overview = useAnswer("overview", undefined).data;
   const [changes, setChanges] = useState<Partial<Settings>>({});
+  const habits = useAnswer("habits", undefined).data;
+  const [models, setModels] = useState<ModelUse>();
   const folder = useMutation({ mutationFn: chooseDataFolder });
   const save = useMutation({
     mutationFn: async (settings: Settings) => {
       await call("save_settings", { settings });
-      await refresh("settings", "overview");
+      if (models) await call("save_habits", { habits: { ...(await call("habits", undefined)), models } });
+      await refresh("settings", "overview", "habits", "worklist", "anatomy");
     },
   });
   if (!stored) return null;
@@ -58,6 +67,23 @@ export function General() {
                 </option>
               ))}
             </select>
+          </label>
+          <label>
+            Model output
+            <select
+              value={models ?? habits?.models}
+              onChange={(event) => {
+                save.reset();
+                setModels(event.target.value as ModelUse);
+              }}
+            >
+              {Object.entries(MODEL_USES).map(([value, name]) => (
+                <option key={value} value={value}>
+                  {name}
+                </option>
+              ))}
+            </select>
+            <small>This, your keys and your macros are kept under your name.</small>
           </label>
           <label>
             Device for the models

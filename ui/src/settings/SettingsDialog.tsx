@@ -5,10 +5,14 @@ import { Pacs } from "../pacs/Pacs";
 import { useRoom, type SettingsTab } from "../room";
 import { AuditLog } from "./AuditLog";
 import { General } from "./General";
+import { Macros } from "./Macros";
 import { Models } from "./Models";
 import { Templates } from "./Templates";
 
-const PAGES = { General, Models, Templates, PACS: Pacs, "Audit log": AuditLog } satisfies Record<SettingsTab, unknown>;
+const PAGES = { General, Models, Templates, Macros, PACS: Pacs, "Audit log": AuditLog } satisfies Record<
+  SettingsTab,
+  unknown
+>;
 
 export function SettingsDialog() {
   const tab = useRoom((room) => room.settingsTab);

@@ -1,7 +1,7 @@
 /** A model's measured scores, in words a radiologist can use. Scores on phantoms say nothing about patients. */
 
 import { useAnswer } from "../api/queries";
-import type { Claim, Evaluation, FindingChange, Model, ModelScore } from "../api/types";
+import type { Claim, Evaluation, FindingChange, Model, ModelScore, Verdict } from "../api/types";
 import { count, percent } from "../common/format";
 
 const UNMEASURED = "Not tested on real films";
@@ -26,47 +26,50 @@ export function ownName(evaluation: Evaluation | undefined, score: string): stri
   return isPlanned(evaluation) ? `plan_${score}` : score;
 }
 
-function scoreFor(evaluation: Evaluation | undefined, { finding, verdict }: FindingChange): ModelScore | undefined {
-  const wanted = (verdict === "absent" ? SENSITIVITY : "macro_accuracy_") + finding;
-  return evaluation?.scores.find(({ name }) => name === wanted);
-}
-
-export function changeRecord(evaluation: Evaluation | undefined, change: FindingChange): string {
-  const score = scoreFor(evaluation, change);
-  if (!score) return change.verdict === "absent" ? `${UNMEASURED}; rules nothing out` : UNMEASURED;
-  return change.verdict === "absent"
-    ? `Flags ${percent(score.value)} of ${count(score.count, "real case")}; rules nothing out`
-    : `Correct in ${percent(score.value)} of ${count(score.count, "real pair")}; guessing ${percent(score.baseline)}`;
+function named(evaluation: Evaluation | undefined, name: string): ModelScore | undefined {
+  return evaluation?.scores.find((score) => score.name === name);
 }
 
 export function range({ interval: [low, high] }: ModelScore): string {
   return `${Math.round(low * 100)}–${percent(high)}`;
 }
 
-export function changeRecordInFull(evaluation: Evaluation | undefined, change: FindingChange): string | undefined {
-  const score = scoreFor(evaluation, change);
-  if (!evaluation || !score) return undefined;
-  const weighting = change.verdict === "absent" ? "" : " Improved, stable and worsened count alike.";
-  return `95% interval ${range(score)}, on ${score.count} pairs of ${evaluation.data} (${evaluation.split}).${weighting}`;
+function source({ data, split }: Evaluation, score: ModelScore): string {
+  return `(95% interval ${range(score)}, on the ${split} patients of ${data})`;
+}
+
+/** How often a model gives this verdict, over all findings, and how often it is then right. */
+export function verdictRecord(evaluation: Evaluation | undefined, verdict: Verdict): string | undefined {
+  const [said, right] = [named(evaluation, `said_${verdict}`), named(evaluation, `right_when_${verdict}`)];
+  if (!evaluation || !said || !right) return undefined;
+  return (
+    `The models say “${verdict}” of ${percent(said.value)} of findings on real films. The labels then agree in ` +
+    `${percent(right.value)} ${source(evaluation, right)}, and would with a blind guess in ${percent(right.baseline)}.`
+  );
+}
+
+export function changeRecord(evaluation: Evaluation | undefined, { finding, verdict }: FindingChange): string {
+  const score = named(evaluation, (verdict === "absent" ? SENSITIVITY : "macro_accuracy_") + finding);
+  if (!evaluation || !score) return `${UNMEASURED}.`;
+  if (verdict !== "absent") {
+    const accuracy = `Counting improved, stable and worsened alike, it is correct in ${percent(score.value)} of ${count(score.count, "real pair")} ${source(evaluation, score)}, and a blind guess in ${percent(score.baseline)}.`;
+    return verdictRecord(evaluation, verdict) ?? accuracy;
+  }
+  const alarms = named(evaluation, `false_alarms_${finding}`);
+  const without = alarms
+    ? `It also flags ${percent(alarms.value)} of pairs without it.`
+    : "Its false alarms were not counted.";
+  return `It flags ${percent(score.value)} of ${count(score.count, "real pair")} with ${finding} ${source(evaluation, score)}. ${without}`;
 }
 
 /** How far a draft's claim can be trusted: a denial by how many real cases are found, a finding by how often it is true. */
-export function claimRecord(evaluation: Evaluation, { finding, present }: Claim): { brief: string; inFull: string } {
-  const score = evaluation.scores.find(
-    ({ name }) => name === ownName(evaluation, present ? "precision_" : SENSITIVITY) + finding,
-  );
-  const source = `${evaluation.data} (${evaluation.split})`;
-  if (!score) return { brief: `${finding} untested`, inFull: `${source} gives no score for this.` };
-  const [share, interval] = [percent(score.value), `95% interval ${range(score)}, on ${source}`];
+export function claimRecord(evaluation: Evaluation, { finding, present }: Claim): string {
+  const score = named(evaluation, ownName(evaluation, present ? "precision_" : SENSITIVITY) + finding);
+  if (!score) return `Its statements on ${finding} were not tested on real films.`;
+  const share = `${percent(score.value)} ${source(evaluation, score)}`;
   return present
-    ? {
-        brief: `${finding}: right ${share} of the time`,
-        inFull: `Where the model reports ${finding}, ${share} of real films have it; of all films, ${percent(score.baseline)} do. ${interval}.`,
-      }
-    : {
-        brief: `finds ${share} of ${finding}`,
-        inFull: `Of ${count(score.count, "real film")} with ${finding}, the model reports ${share}. ${interval}.`,
-      };
+    ? `Where the model reports ${finding}, the labels agree in ${share}. Of all films, ${percent(score.baseline)} have it.`
+    : `Of ${count(score.count, "real film")} with ${finding}, the model reports ${share}.`;
 }
 
 export function draftSummary(evaluation: Evaluation | undefined): string {
@@ -79,9 +82,18 @@ export function draftSummary(evaluation: Evaluation | undefined): string {
 
 /** A model can find things better than chance and still be worse than chance at how they changed. */
 export function comparisonSummary(evaluation: Evaluation | undefined): string | undefined {
-  const stated = evaluation?.scores.find(({ name }) => name === "stated_direction_right");
-  if (stated)
-    return `Where labels show a change that it states, it has the direction right in ${percent(stated.value)}.`;
-  const score = evaluation?.scores.find(({ name }) => name === "comparison_accuracy");
-  return score && `It states ${percent(score.value)} of changes correctly; guessing ${percent(score.baseline)}.`;
+  const [stated, right, unfounded] = ["changes_stated", "stated_right", "false_changes"].map((name) =>
+    named(evaluation, name),
+  );
+  if (stated && right && unfounded) {
+    return (
+      `It states ${percent(stated.value)} of real changes, and has the direction right in ${percent(right.value)} of those; ` +
+      `a coin would in 50%. It states a change between ${percent(unfounded.value)} of pairs of normal films.`
+    );
+  }
+  const found = named(evaluation, "comparison_accuracy");
+  return (
+    found &&
+    `Of real changes it finds ${percent(found.value)}; saying the same every time would find ${percent(found.baseline)}.`
+  );
 }

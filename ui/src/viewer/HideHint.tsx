@@ -1,25 +1,18 @@
 import { EyeOff } from "lucide-react";
-import { useEffect } from "react";
-import { SHORTCUTS, useShortcut } from "../common/shortcuts";
+import { useShortcut, whenReleased } from "../keys/keyboard";
+import { KeyHint } from "../keys/KeyHint";
+import { SHORTCUTS } from "../keys/table";
 import { useTools } from "./tools";
 
 /** Names the key that shows the bare film while it is held, and makes it work. */
 export function HideHint() {
-  useShortcut("hideMap", () => useTools.setState({ mapHidden: true }));
-  useEffect(() => {
-    const show = () => useTools.setState({ mapHidden: false });
-    const listening = new AbortController();
-    const { signal } = listening;
-    addEventListener("keyup", ({ key }) => SHORTCUTS.hideMap.keys.includes(key.toUpperCase()) && show(), { signal });
-    addEventListener("blur", show, { signal });
-    return () => {
-      listening.abort();
-      show();
-    };
-  }, []);
+  useShortcut("hideMap", () => {
+    useTools.setState({ mapHidden: true });
+    whenReleased(() => useTools.setState({ mapHidden: false }));
+  });
   return (
     <span className="hint" title={SHORTCUTS.hideMap.does}>
-      <EyeOff /> <kbd>{SHORTCUTS.hideMap.keys}</kbd>
+      <EyeOff /> <KeyHint of="hideMap" />
     </span>
   );
 }

@@ -5,7 +5,7 @@ import { useState } from "react";
 import { call, type Args } from "../api/commands";
 import { refresh } from "../api/queries";
 import type { Alignment } from "../api/types";
-import { useShortcut } from "../common/shortcuts";
+import { useShortcut } from "../keys/keyboard";
 import { pointerAt } from "./gestures";
 import type { Side } from "./Pane";
 import { apply, type Point } from "./view";

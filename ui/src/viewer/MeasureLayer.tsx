@@ -2,11 +2,12 @@ import { useState, type PointerEvent } from "react";
 import { call } from "../api/commands";
 import { refresh, useAnswer } from "../api/queries";
 import type { Annotation, ImageId, Tool } from "../api/types";
-import { useShortcut } from "../common/shortcuts";
+import { useShortcut } from "../keys/keyboard";
 import { attempt } from "../room";
 import { pointerAt, SHORTEST_DRAG } from "./gestures";
 import { isMeasuring, pointsOf, STEPS, strokesOf, withHandleAt } from "./shapes";
 import { useTools } from "./tools";
+import { useIsFixed } from "./useIsFixed";
 import { useProposedRatio } from "./useProposedRatio";
 import { apply, clamp, distance, type Point, type Size } from "./view";
 
@@ -29,6 +30,7 @@ export function MeasureLayer({ image, bounds, pane, toScreen }: Props) {
     useTools((tools) => tools.outlinesShown),
   );
   const stored = useAnswer("measurements", { image }).data ?? [];
+  const isFixed = useIsFixed(image);
   const [drawing, setDrawing] = useState<{ tool: Tool; placed: Point[] }>();
   const [handle, setHandle] = useState<number>();
   /** The annotation under the reader's hand, until it is stored. */
@@ -85,7 +87,7 @@ export function MeasureLayer({ image, bounds, pane, toScreen }: Props) {
         className="measurements"
         data-drawing={isMeasuring(tool)}
         onPointerDown={(event) => {
-          const onHandle = placed.length === 0 && event.target instanceof SVGCircleElement;
+          const onHandle = placed.length === 0 && (event.target as Element).matches("circle");
           if (event.button !== 0 || !(onHandle || isMeasuring(tool))) return;
           event.stopPropagation();
           event.currentTarget.setPointerCapture(event.pointerId);
@@ -101,10 +103,13 @@ export function MeasureLayer({ image, bounds, pane, toScreen }: Props) {
           else if (isMeasuring(tool) && placed.length > 0) place(tool, event);
         }}
       >
-        {shown.map(({ uid, tool, points, label, reading }) => {
+        {shown.map((measurement) => {
+          const { uid, tool, points, label, reading } = measurement;
           const annotation = { uid, tool, points, label };
           const onGrab = placed.length === 0 ? grab(annotation) : undefined;
-          return <Shape key={uid} {...{ annotation, reading, toScreen, mark, pane, onGrab }} />;
+          return (
+            <Shape key={uid} {...{ annotation, reading, toScreen, mark, pane, onGrab }} fixed={isFixed(measurement)} />
+          );
         })}
         {live && (
           <Shape
@@ -124,9 +129,11 @@ interface ShapeProps extends Pick<Props, "toScreen" | "pane"> {
   reading: string;
   mark: number;
   onGrab?: (handle: number) => void;
+  /** It has no handles. */
+  fixed?: boolean;
 }
 
-function Shape({ annotation: { tool, points, label }, reading, toScreen, mark, pane, onGrab }: ShapeProps) {
+function Shape({ annotation: { tool, points, label }, reading, toScreen, mark, pane, onGrab, fixed }: ShapeProps) {
   const path = strokesOf(tool, points, mark)
     .map((stroke) => `M${stroke.map((point) => apply(toScreen, point).join(" ")).join("L")}`)
     .join("");
@@ -138,9 +145,10 @@ function Shape({ annotation: { tool, points, label }, reading, toScreen, mark, p
     <g>
       <path className="halo" d={path} />
       <path d={path} />
-      {handles.map(([cx, cy], index) => (
-        <circle key={index} cx={cx} cy={cy} r={4} onPointerDown={({ button }) => button === 0 && onGrab?.(index)} />
-      ))}
+      {!fixed &&
+        handles.map(([cx, cy], index) => (
+          <circle key={index} cx={cx} cy={cy} r={4} onPointerDown={({ button }) => button === 0 && onGrab?.(index)} />
+        ))}
       <text x={x} y={y + MARK} dy="1.1em" textAnchor={leftwards ? "end" : "start"}>
         {tool === "arrow" ? label : reading}
       </text>

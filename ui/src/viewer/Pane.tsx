@@ -14,6 +14,8 @@ interface Props {
   patient: Patient;
   entry: TimelineEntry;
   image: Image;
+  /** The study's images that can take its place. */
+  choices: Image[];
   onImage: (image: ImageId) => void;
   /** The keys and the toolbar act on this pane. */
   active: boolean;
@@ -37,13 +39,13 @@ function labelled(images: Image[]) {
 }
 
 export function Pane(props: Props) {
-  const { side, title, patient, entry, image } = props;
-  const { study, images } = entry;
+  const { side, title, patient, entry, image, choices } = props;
+  const { study } = entry;
   const pressedAt = useRef<Point>([0, 0]);
   return (
     <section
       className={`pane ${side}`}
-      aria-label={`${title} image`}
+      aria-label={`${title} ${image.lateral ? "lateral " : ""}image`}
       data-active={props.active}
       onPointerDownCapture={props.onActivate}
       onWheelCapture={props.onActivate}
@@ -53,9 +55,9 @@ export function Pane(props: Props) {
         <h2 className={`tag ${side}`}>{title}</h2>
         <span className="when">{[studyMoment(study), image.view].filter(Boolean).join(", ")}</span>
         {props.remarks}
-        {images.length > 1 && (
+        {choices.length > 1 && (
           <div className="segments" role="group" aria-label="Images of the study">
-            {labelled(images).map(({ id, label }) => (
+            {labelled(choices).map(({ id, label }) => (
               <button key={id} aria-pressed={id === image.id} onClick={() => props.onImage(id)}>
                 {label}
               </button>

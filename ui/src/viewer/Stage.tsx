@@ -1,12 +1,14 @@
 import { useEffect, useLayoutEffect, useRef, useState, type ReactNode } from "react";
 import type { Picture } from "../api/commands";
 import type { ImageId } from "../api/types";
+import { filmsView } from "../room";
 import { AnatomyLayer } from "./AnatomyLayer";
 import { Boundary } from "./Boundary";
 import { Film } from "./Film";
 import { pointerAt, useGestures, type Look } from "./gestures";
 import { Magnifier } from "./Magnifier";
 import { MeasureLayer } from "./MeasureLayer";
+import { noteShown } from "./shown";
 import { SideLetters } from "./SideLetters";
 import { windowOf } from "./tone";
 import { useTools } from "./tools";
@@ -39,7 +41,7 @@ export function Stage(props: StageProps) {
     };
     // The observer's first call would come a frame late.
     measure();
-    const observer = new ResizeObserver(measure);
+    const observer = new (filmsView().ResizeObserver)(measure);
     if (element.current) observer.observe(element.current);
     return () => observer.disconnect();
   }, []);
@@ -70,6 +72,7 @@ function Layers({
   useEffect(() => {
     if (coarse) onCoarse();
   }, [coarse, onCoarse]);
+  useEffect(() => noteShown(image), [image]);
   return (
     <div
       className="layers"
@@ -88,7 +91,7 @@ function Layers({
       <p className="corner bottom left">
         W {Math.round(width)} L {Math.round(center)}
         <br />
-        Zoom {Math.round(scaleOf(view, picture, size) * devicePixelRatio * 100)}%
+        Zoom {Math.round(scaleOf(view, picture, size) * filmsView().devicePixelRatio * 100)}%
       </p>
       {picture.edges && <SideLetters edges={picture.edges} view={view} />}
       <p className="altered">

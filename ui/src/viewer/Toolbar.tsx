@@ -5,6 +5,7 @@ import {
   Eye,
   FileText,
   CaretsToAxisDashedVertical,
+  Grid2x2,
   Hand,
   Heart,
   Link2,
@@ -21,7 +22,7 @@ import {
   type LucideIcon,
 } from "lucide-react";
 import { KeyButton } from "../common/IconButton";
-import { leaveField, useShortcut } from "../common/shortcuts";
+import { leaveField, useShortcut } from "../keys/keyboard";
 import type { Look } from "./gestures";
 import { isMeasuring } from "./shapes";
 import type { Preset } from "./tone";
@@ -57,23 +58,26 @@ interface Props {
   enlarged: boolean;
   /** Absent while only one study hangs. */
   onEnlarge?: () => void;
+  laterals: boolean;
+  /** Absent for a study with no lateral view. */
+  onLaterals?: () => void;
   onHeader: () => void;
 }
 
 export function Toolbar(props: Props) {
-  const { look, onLook, presets, onReset, mode, modes, onMode, enlarged, onEnlarge, onHeader } = props;
+  const { look, onLook, presets, onReset, mode, modes, onMode, enlarged, onEnlarge, laterals, onLaterals, onHeader } =
+    props;
   const { tool: chosen, linked, outlinesShown } = useTools();
   const { view, tone, inverted } = look;
   const preset = presets.findIndex(
     ({ shift, spread, curve }) => shift === tone.shift && spread === tone.spread && curve === tone.curve,
   );
   const choosePreset = (index: number) => presets[index] && onLook({ tone: presets[index] });
-  useShortcut("preset", (digit) => choosePreset(Number(digit) - 1));
-  useShortcut("zoomStep", (key) => onLook({ view: zoomed(view, key === "+" ? ZOOM_STEP : 1 / ZOOM_STEP) }));
-  useShortcut("panStep", (key) => {
-    const towards = (forth: string, back: string) =>
-      PAN_STEP * (Number(key.endsWith(forth)) - Number(key.endsWith(back)));
-    onLook({ view: nudged(view, [towards("→", "←"), towards("↓", "↑")]) });
+  useShortcut("preset", choosePreset);
+  useShortcut("zoomStep", (place) => onLook({ view: zoomed(view, place === 0 ? ZOOM_STEP : 1 / ZOOM_STEP) }));
+  useShortcut("panStep", (place) => {
+    const towards = (back: number, forth: number) => PAN_STEP * (Number(place === forth) - Number(place === back));
+    onLook({ view: nudged(view, [towards(0, 1), towards(2, 3)]) });
   });
 
   const toolButton = ([tool, icon]: [Tool, LucideIcon]) => (
@@ -151,6 +155,13 @@ export function Toolbar(props: Props) {
         />
         {modeButton("blink", Eye)}
         {modeButton("subtraction", Diff)}
+        <KeyButton
+          shortcut="laterals"
+          icon={Grid2x2}
+          pressed={laterals}
+          disabled={!onLaterals}
+          onClick={() => onLaterals?.()}
+        />
         <KeyButton
           shortcut="enlarge"
           icon={Maximize2}

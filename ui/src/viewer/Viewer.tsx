@@ -5,7 +5,7 @@ import type { Comparison, FindingChange } from "../api/types";
 import { daysBetween, span } from "../common/format";
 import { KeyButton } from "../common/IconButton";
 import { Note, Problem } from "../common/Note";
-import type { Hung } from "../reading/useHung";
+import type { Hung, HungStudy } from "../reading/useHung";
 import { Blink, BlinkLegend } from "./Blink";
 import { followed, type Field } from "./field";
 import type { Look } from "./gestures";
@@ -36,6 +36,21 @@ function following(own: Look, { view, tone, inverted }: Partial<Look>, toOwn: Fi
   };
 }
 
+/** A pane: a study's first image, or the lateral view beside it. */
+type Slot = Side | `${Side} lateral`;
+
+const TWINS: Record<Slot, Slot> = {
+  prior: "current",
+  current: "prior",
+  "prior lateral": "current lateral",
+  "current lateral": "prior lateral",
+};
+
+function lateralOf(study: HungStudy | undefined): HungStudy | undefined {
+  const image = study?.entry.images.slice(1).find(({ lateral }) => lateral);
+  return study && image && { entry: study.entry, image };
+}
+
 export interface ShownMap {
   comparison: Comparison;
   change: FindingChange;
@@ -53,7 +68,7 @@ interface Props {
   legend: ReactNode;
 }
 
-/** The toolbar and the two panes. */
+/** The toolbar and the panes. */
 export function Viewer({ hung, mode: chosenMode, onMode, map, legend }: Props) {
   const { current, beside, hanging } = hung;
   const linked = useTools((tools) => tools.linked);
@@ -68,11 +83,11 @@ export function Viewer({ hung, mode: chosenMode, onMode, map, legend }: Props) {
 
   /** By image, so that one film's flip is never inherited by another. */
   const [looks, setLooks] = useState<Record<number, Look>>({});
-  const [chosenSide, setSide] = useState<Side>("current");
+  const [chosenSlot, setSlot] = useState<Slot>("current");
+  const [lateralsWanted, setLateralsWanted] = useState(true);
   const [enlarged, setEnlarged] = useState(false);
   const [detailed, setDetailed] = useState(false);
   const [headerShown, setHeaderShown] = useState(false);
-  const active = beside ? chosenSide : "current";
   const modes: Mode[] = [];
   if (alignment || failed) modes.push("landmarks");
   if (hung.prior && (alignment || failed)) modes.push("blink");
@@ -82,26 +97,38 @@ export function Viewer({ hung, mode: chosenMode, onMode, map, legend }: Props) {
   // Blink takes its matched exposure from the subtraction.
   const subtraction = useAnswer("subtraction", combined && alignment ? pair : null);
   const landmarks = useLandmarks(mode === "landmarks" ? pair : null, alignment?.points);
-  const films = { current, prior: beside ?? current };
+  const laterals = { current: lateralOf(current), prior: lateralOf(beside) };
+  const withLaterals = lateralsWanted && mode === "side_by_side" && laterals.current !== undefined;
+  const hanged: Partial<Record<Slot, HungStudy>> = {
+    current,
+    prior: beside,
+    ...(withLaterals && { "current lateral": laterals.current, "prior lateral": laterals.prior }),
+  };
+  const active = hanged[chosenSlot] ? chosenSlot : "current";
+  const canEnlarge = beside !== undefined || withLaterals;
+  const imageIn = (slot: Slot) => (hanged[slot] ?? current).image.id;
 
-  function lookOf(side: Side): Look {
-    const own = looks[films[side].image.id];
-    if (own || side === "current" || !linked) return own ?? UNTOUCHED;
+  function lookOf(slot: Slot): Look {
+    const own = looks[imageIn(slot)];
+    if (own || slot !== "prior" || !linked) return own ?? UNTOUCHED;
     return following(UNTOUCHED, lookOf("current"), onto.prior);
   }
 
-  function changeLook(side: Side, change: Partial<Look>) {
-    const changed = { ...looks, [films[side].image.id]: { ...lookOf(side), ...change } };
-    if (linked && beside) {
-      const otherSide = side === "current" ? "prior" : "current";
-      changed[films[otherSide].image.id] = following(lookOf(otherSide), change, onto[otherSide]);
-    }
+  /** Lateral views are not aligned, so they follow each other by position. */
+  function changeLook(slot: Slot, change: Partial<Look>) {
+    const changed = { ...looks, [imageIn(slot)]: { ...lookOf(slot), ...change } };
+    const other = TWINS[slot];
+    const toOther = other === "prior" || other === "current" ? onto[other] : undefined;
+    if (linked && hanged[other]) changed[imageIn(other)] = following(lookOf(other), change, toOther);
     setLooks(changed);
   }
 
+  const usePictureIn = (slot: Slot) => usePicture(hanged[slot]?.image.id, lookOf(slot).tone.curve, detailed);
   const pictures = {
-    current: usePicture(current.image.id, lookOf("current").tone.curve, detailed),
-    prior: usePicture(beside?.image.id, lookOf("prior").tone.curve, detailed),
+    current: usePictureIn("current"),
+    prior: usePictureIn("prior"),
+    "current lateral": usePictureIn("current lateral"),
+    "prior lateral": usePictureIn("prior lateral"),
   };
 
   function changeMode(wanted: Mode) {
@@ -109,12 +136,12 @@ export function Viewer({ hung, mode: chosenMode, onMode, map, legend }: Props) {
     if (wanted === "side_by_side") return;
     if (isMeasuring(useTools.getState().tool)) useTools.setState({ tool: "window" });
     if (wanted === "landmarks") setEnlarged(false);
-    else setSide("current");
+    else setSlot("current");
   }
 
   /** The model places the prior's map by the automatic alignment, which the reader's points overrule. */
   function mapOn(side: Side): PlacedMap | undefined {
-    if (map?.comparison[`${side}_image`] !== films[side].image.id) return undefined;
+    if (map?.comparison[`${side}_image`] !== imageIn(side)) return undefined;
     const { comparison, change, direction, stated } = map;
     const own = { rows: change.maps[direction], direction, stated };
     if (side === "current") return own;
@@ -148,18 +175,25 @@ export function Viewer({ hung, mode: chosenMode, onMode, map, legend }: Props) {
     );
   }
 
-  function pane(side: Side, title: string, remarks: ReactNode) {
-    const { entry, image } = films[side];
-    const { picture, error } = pictures[side];
+  function pane(slot: Slot, remarks?: ReactNode) {
+    const film = hanged[slot];
+    if (!film || (enlarged && slot !== active)) return null;
+    const { entry, image } = film;
+    const { picture, error } = pictures[slot];
+    const side = slot.startsWith("prior") ? "prior" : "current";
+    const besideIt = hanged[`${side} lateral`]?.image;
     return (
       <Pane
-        {...{ side, title, entry, image, remarks }}
+        key={slot}
+        {...{ side, entry, image, remarks }}
+        title={side === "current" ? "Current" : hung.prior ? "Prior" : "Not a prior"}
         patient={hanging.patient}
+        choices={slot === side ? entry.images.filter((each) => each !== besideIt || each === image) : []}
         onImage={(id) => hung.showImage(entry.study.id, id)}
-        active={side === active}
-        onActivate={() => setSide(side)}
+        active={slot === active}
+        onActivate={() => setSlot(slot)}
         onEnlarge={() =>
-          beside && mode !== "landmarks" && !isMeasuring(useTools.getState().tool) && setEnlarged(!enlarged)
+          canEnlarge && mode !== "landmarks" && !isMeasuring(useTools.getState().tool) && setEnlarged(!enlarged)
         }
       >
         {picture ? (
@@ -167,13 +201,13 @@ export function Viewer({ hung, mode: chosenMode, onMode, map, legend }: Props) {
             key={image.id}
             image={image.id}
             picture={picture}
-            look={lookOf(side)}
-            onLook={(change) => changeLook(side, change)}
+            look={lookOf(slot)}
+            onLook={(change) => changeLook(slot, change)}
             onCoarse={() => setDetailed(true)}
-            onPoint={(at) => pointOn(side, at)}
+            onPoint={(at) => pointOn(side, slot === side ? at : undefined)}
             measurable={mode === "side_by_side" || (combined && side === "prior")}
           >
-            {(toScreen, size) => layers(side, toScreen, size)}
+            {(toScreen, size) => slot === side && layers(side, toScreen, size)}
           </Stage>
         ) : (
           <div className="centred">
@@ -214,7 +248,6 @@ export function Viewer({ hung, mode: chosenMode, onMode, map, legend }: Props) {
       {!beside && <span className="quiet">No prior</span>}
     </>
   );
-  const shows = (side: Side) => !enlarged || side === active;
 
   return (
     <div className="viewer">
@@ -227,12 +260,26 @@ export function Viewer({ hung, mode: chosenMode, onMode, map, legend }: Props) {
         modes={modes}
         onMode={changeMode}
         enlarged={enlarged}
-        onEnlarge={beside && (() => setEnlarged(!enlarged))}
+        onEnlarge={canEnlarge ? () => setEnlarged(!enlarged) : undefined}
+        laterals={withLaterals}
+        onLaterals={
+          laterals.current &&
+          (() => {
+            setLateralsWanted(!withLaterals);
+            onMode("side_by_side");
+          })
+        }
         onHeader={() => setHeaderShown(true)}
       />
-      <div className="panes">
-        {beside && shows("prior") && pane("prior", hung.prior ? "Prior" : "Not a prior", priorRemarks)}
-        {shows("current") && pane("current", "Current", currentRemarks)}
+      <div className="panes" data-laterals={withLaterals && !enlarged}>
+        {withLaterals
+          ? [
+              pane("current", currentRemarks),
+              pane("current lateral"),
+              pane("prior", priorRemarks),
+              pane("prior lateral"),
+            ]
+          : [pane("prior", priorRemarks), pane("current", currentRemarks)]}
       </div>
       {/* Always there, so that the films do not move when a map arrives. */}
       <div className="below">
@@ -243,7 +290,7 @@ export function Viewer({ hung, mode: chosenMode, onMode, map, legend }: Props) {
         )}
         {mode === "landmarks" && <LandmarkBar landmarks={landmarks} onDone={() => onMode("side_by_side")} />}
       </div>
-      {headerShown && <HeaderDialog image={films[active].image.id} onClose={() => setHeaderShown(false)} />}
+      {headerShown && <HeaderDialog image={imageIn(active)} onClose={() => setHeaderShown(false)} />}
     </div>
   );
 }

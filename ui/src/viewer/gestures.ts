@@ -1,6 +1,5 @@
 import { useRef, type MouseEvent, type PointerEvent, type WheelEvent } from "react";
 import type { Display } from "../api/types";
-import { leaveField } from "../common/shortcuts";
 import { dragged, type Tone } from "./tone";
 import { useTools, type Tool } from "./tools";
 import { clamp, moved, type Point, type Size, type View } from "./view";
@@ -28,7 +27,6 @@ export function useGestures(image: Display, pane: Size, look: Look, onChange: (c
   const drag = useRef<{ tool: Tool; from: Point; look: Look }>(null);
   return {
     onPointerDown(event: PointerEvent) {
-      leaveField();
       const tool = MIDDLE_AND_RIGHT[event.button] ?? useTools.getState().tool;
       drag.current = { tool, from: pointerAt(event), look };
       event.currentTarget.setPointerCapture(event.pointerId);

@@ -1,5 +1,6 @@
 /** Where an image lies in its pane. The pixels, the maps and the measurements are all placed from one `View`. */
 
+import { filmsView } from "../room";
 import type { Display } from "../api/types";
 
 export type Point = [x: number, y: number];
@@ -51,7 +52,7 @@ export function gridOf({ width, height, step }: Display): Size {
 /** Whether the screen could show stored pixels that a preview has averaged away. */
 export function outresolves(view: View, preview: Display, pane: Size): boolean {
   const { step, pixel_aspect: aspect } = preview;
-  return step > 1 && step * Math.max(aspect, 1) * scaleOf(view, preview, pane) * devicePixelRatio > 1;
+  return step > 1 && step * Math.max(aspect, 1) * scaleOf(view, preview, pane) * filmsView().devicePixelRatio > 1;
 }
 
 export function fractionsToScreen(view: View, image: Display, pane: Size): DOMMatrix {

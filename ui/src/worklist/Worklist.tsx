@@ -1,5 +1,6 @@
 import { FilePlus2, FolderOpen, Search, Siren, TriangleAlert } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
+import { flushSync } from "react-dom";
 import { call } from "../api/commands";
 import { useAnswer } from "../api/queries";
 import type { Status, WorklistRow } from "../api/types";
@@ -7,10 +8,10 @@ import { DayInput } from "../common/DayInput";
 import { daysAgo, isIsoDay, isSigned, patientName, STATUS_NAMES, studyMoment } from "../common/format";
 import { IconButton, KeyButton } from "../common/IconButton";
 import { Problem } from "../common/Note";
-import { leaveField, useShortcut } from "../common/shortcuts";
+import { leaveField, useShortcut } from "../keys/keyboard";
 import { StatusBadge } from "../common/StatusBadge";
 import logo from "../logo.svg";
-import { attempt, openStudy, useRoom } from "../room";
+import { attempt, openNextUnread, openStudy, useRoom } from "../room";
 import { chooseAndImport } from "./importing";
 
 const PAGE = 100;
@@ -43,13 +44,25 @@ export function Worklist() {
 
   const searchField = useRef<HTMLInputElement>(null);
   useShortcut("search", () => {
-    useRoom.setState({ worklistShown: true });
-    requestAnimationFrame(() => searchField.current?.select());
+    // At once, or the first letters of the name would go into the report.
+    flushSync(() => useRoom.setState({ worklistShown: true }));
+    searchField.current?.focus();
+    searchField.current?.select();
   });
   const openRow = (row: WorklistRow | undefined) => row && openStudy(row.study.id);
   const position = rows.findIndex(({ study }) => study.id === open);
-  useShortcut("previousRow", () => openRow(rows[position - 1]));
-  useShortcut("nextRow", () => openRow(rows[position + 1]));
+  useShortcut("stepInWorklist", (place) => openRow(rows[position + (place === 0 ? -1 : 1)]));
+  useShortcut("nextUnread", () => attempt(openNextUnread()));
+
+  /** Asked afresh: after fast typing or a barcode, the rows on screen are still another search's. */
+  async function openMatch(fits: (row: WorklistRow) => boolean) {
+    const row = (await call("worklist", { query })).rows.find(fits);
+    openRow(row);
+    if (row) leaveField();
+  }
+  // A barcode reader ends with Enter, and so does a dictated line. Only a whole number opens a study.
+  const isScanned = ({ study, patient }: WorklistRow) =>
+    /\d/.test(search) && [study.accession, patient.identifier].includes(search.trim());
   useShortcut("leave", leaveField);
 
   return (
@@ -61,7 +74,13 @@ export function Worklist() {
         <IconButton label="Import a folder" icon={FolderOpen} onClick={() => chooseAndImport("folder")} />
       </header>
       <div className="filters">
-        <div className="search">
+        <form
+          className="search"
+          onSubmit={(event) => {
+            event.preventDefault();
+            attempt(openMatch(() => true));
+          }}
+        >
           <Search />
           <input
             ref={searchField}
@@ -72,13 +91,11 @@ export function Worklist() {
             onChange={(event) => change({ search: event.target.value })}
             onKeyDown={(event) => {
               if (event.key !== "Enter") return;
-              event.stopPropagation();
-              // Asked afresh: after fast typing or a barcode, the rows on screen are still another search's.
-              attempt(call("worklist", { query }).then((found) => openRow(found.rows[0])));
-              leaveField();
+              event.preventDefault();
+              if (!event.altKey && !event.ctrlKey && !event.metaKey) attempt(openMatch(isScanned));
             }}
           />
-        </div>
+        </form>
         <select aria-label="Status" value={status} onChange={(event) => change({ status: event.target.value })}>
           <option value="">Any status</option>
           {Object.entries(STATUS_NAMES).map(([value, name]) => (
@@ -103,7 +120,13 @@ export function Worklist() {
       {data && rows.length === 0 && <p className="nothing">No studies</p>}
       <ul key={offset}>
         {rows.map((row, index) => (
-          <Row key={row.study.id} row={row} open={row.study.id === open} tabbable={index === Math.max(position, 0)} />
+          <Row
+            key={row.study.id}
+            row={row}
+            open={row.study.id === open}
+            tabbable={index === Math.max(position, 0)}
+            follows={isSameGroup(rows[index - 1], row)}
+          />
         ))}
       </ul>
       {(offset > 0 || data?.more) && (
@@ -111,7 +134,7 @@ export function Worklist() {
           <button disabled={offset === 0} onClick={() => change({ offset: offset - PAGE })}>
             Back
           </button>
-          {offset + 1}–{offset + rows.length}
+          Page {offset / PAGE + 1}
           <button disabled={!data?.more} onClick={() => change({ offset: offset + PAGE })}>
             More
           </button>
@@ -121,14 +144,26 @@ export function Worklist() {
   );
 }
 
-function Row({ row: { study, patient }, open, tabbable }: { row: WorklistRow; open: boolean; tabbable: boolean }) {
+function isSameGroup(above: WorklistRow | undefined, { study, patient }: WorklistRow): boolean {
+  return above?.patient.id === patient.id && above.study.status === "unread" && study.status === "unread";
+}
+
+interface RowProps {
+  row: WorklistRow;
+  open: boolean;
+  tabbable: boolean;
+  /** The row above is the same patient's earlier unread film. */
+  follows: boolean;
+}
+
+function Row({ row: { study, patient }, open, tabbable, follows }: RowProps) {
   const item = useRef<HTMLLIElement>(null);
   useEffect(() => {
     if (open) item.current?.scrollIntoView({ block: "nearest" });
   }, [open]);
   const name = patientName(patient);
   return (
-    <li ref={item}>
+    <li ref={item} data-follows={follows}>
       <button
         aria-current={open}
         data-status={study.status}

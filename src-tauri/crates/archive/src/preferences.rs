@@ -1,6 +1,6 @@
 use sqlx::types::Json;
 
-use crate::{Archive, Result, Settings, Template};
+use crate::{Archive, Habits, Result, Settings, Template};
 
 impl Archive {
     pub async fn settings(&self) -> Result<Settings> {
@@ -10,6 +10,17 @@ impl Archive {
 
     pub async fn save_settings(&self, settings: &Settings) -> Result<()> {
         sqlx::query("REPLACE INTO settings (id, value) VALUES (1, ?)").bind(Json(settings)).execute(&self.pool).await?;
+        Ok(())
+    }
+
+    pub async fn habits(&self, reader: &str) -> Result<Habits> {
+        let query = sqlx::query_scalar::<_, Json<Habits>>("SELECT value FROM habits WHERE reader = ?");
+        Ok(query.bind(reader).fetch_optional(&self.pool).await?.unwrap_or_default().0)
+    }
+
+    pub async fn save_habits(&self, reader: &str, habits: &Habits) -> Result<()> {
+        let replace = sqlx::query("REPLACE INTO habits (reader, value) VALUES (?, ?)");
+        replace.bind(reader).bind(Json(habits)).execute(&self.pool).await?;
         Ok(())
     }
 

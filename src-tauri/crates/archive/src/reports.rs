@@ -44,6 +44,16 @@ impl Archive {
         Ok(revision + 1)
     }
 
+    /// Makes an unfinished report `reader`'s, unless it is somebody's already.
+    pub async fn note_writer(&self, study: StudyId, reader: &str) -> Result<()> {
+        let update = sqlx::query(
+            "UPDATE reports SET writer = ? WHERE study = ? AND writer IS NULL
+             AND NOT EXISTS (SELECT 1 FROM final_studies WHERE final_studies.study = reports.study)",
+        );
+        update.bind(reader).bind(study).execute(&self.pool).await?;
+        Ok(())
+    }
+
     /// Signs the saved text, provided that it is still at `revision`.
     pub async fn sign_report(&self, study: StudyId, revision: u32, stage: Stage, author: &str) -> Result<()> {
         let mut transaction = self.write().await?;

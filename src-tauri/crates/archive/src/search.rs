@@ -70,9 +70,14 @@ pub(crate) async fn first_matches(
     Ok(found)
 }
 
+pub(crate) fn hold_to_query(sql: &mut QueryBuilder<Sqlite>, query: &WorklistQuery) {
+    let text = search_text(&query.search);
+    hold_to(sql, &text.split_whitespace().take(MAX_WORDS).collect::<Vec<_>>(), query);
+}
+
 fn hold_to(sql: &mut QueryBuilder<Sqlite>, words: &[&str], query: &WorklistQuery) {
     for word in words {
-        sql.push(" AND instr(search_text, ").push_bind(*word).push(")");
+        sql.push(" AND instr(studies.search_text, ").push_bind(*word).push(")");
     }
     if !query.statuses.is_empty() {
         let mut statuses = sql.push(" AND status IN (").separated(", ");

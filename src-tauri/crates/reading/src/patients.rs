@@ -9,7 +9,7 @@ use crate::inference::Worker;
 use crate::learning::Trainer;
 use crate::reader::Reader;
 use crate::timeline::oldest_first;
-use crate::{Correction, Error, Identity, Patient, PatientId, Result, StudyId, Worklist, WorklistQuery, WorklistRow};
+use crate::{Correction, Error, Identity, Patient, PatientId, Result, StudyId, Worklist, WorklistQuery, WorklistRow, worklist};
 
 /// Marks the archive's own key, as in `@12`, which tells studies of the same name apart.
 const KEY_PREFIX: char = '@';
@@ -42,11 +42,11 @@ impl Patients {
     }
 
     pub async fn worklist(&self, query: &WorklistQuery) -> Result<Worklist> {
-        Ok(self.archive.worklist(query).await?)
+        worklist::page(&self.archive, &self.reader.name().await?, query).await
     }
 
-    pub async fn next_unread(&self, after: StudyId) -> Result<Option<StudyId>> {
-        Ok(self.archive.next_unread(after).await?)
+    pub async fn next_unread(&self, after: Option<StudyId>) -> Result<Option<StudyId>> {
+        worklist::next_unread(&self.archive, after).await
     }
 
     pub async fn set_urgent(&self, study: StudyId, urgent: bool) -> Result<()> {

@@ -8,7 +8,7 @@ use crate::inference::Worker;
 use crate::learning::Trainer;
 use crate::reader::Reader;
 use crate::{
-    Activity, Error, Exporter, ImportSummary, Importer, Inference, Learning, Models, Pacs, Patients, Preferences,
+    Activity, Error, Exporter, ImportSummary, Importer, Inference, Learning, Models, Pacs, Patients, Preferences, ReaderHabits,
     Reports, Result, Settings, Viewer, default_data_folder,
 };
 
@@ -37,6 +37,7 @@ pub struct Workstation {
     pub learning: Learning,
     pub models: Models,
     pub pacs: Pacs,
+    pub habits: ReaderHabits,
     pub patients: Patients,
     pub preferences: Preferences,
     pub reports: Reports,
@@ -82,6 +83,7 @@ impl Workstation {
             activity: Activity::new(&archive, &announcer, &worker),
             learning: Learning::new(&archive, &reader, &models, &trainer),
             pacs: Pacs::new(&archive, &reader, &announcer, &importer, &inference, &exporter),
+            habits: ReaderHabits::new(&archive, &reader),
             patients: Patients::new(&archive, &reader, &announcer, &worker, &trainer),
             preferences: Preferences::new(&archive, &reader, &models, &worker),
             reports: Reports::new(&archive, &reader, &announcer, &inference),

@@ -24,6 +24,33 @@ impl Default for Settings {
     }
 }
 
+/// One reader's way of working.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(default)]
+pub struct Habits {
+    /// By the window's name for a command, the keys that take the place of its own.
+    pub keys: BTreeMap<String, Vec<String>>,
+    pub macros: Vec<Macro>,
+    pub models: ModelUse,
+}
+
+/// Text that its name is replaced by. Its `[fields]` are prompts, as a template's are.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct Macro {
+    pub name: String,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum ModelUse {
+    #[default]
+    AtOnce,
+    /// The models run, and what they say is shown once the reader asks.
+    OnRequest,
+    Off,
+}
+
 /// Text in `[square brackets]` is a prompt, which the checks before signing point out until it is replaced.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS, sqlx::FromRow)]
 pub struct Template {

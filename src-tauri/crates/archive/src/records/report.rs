@@ -4,7 +4,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::{DraftId, StudyId};
+use crate::{DraftId, ImageId, StudyId};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
 pub struct ReportText {
@@ -12,6 +12,8 @@ pub struct ReportText {
     pub comparison: String,
     pub findings: String,
     pub impression: String,
+    #[serde(default)]
+    pub technique: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -53,6 +55,35 @@ pub struct ReportContent {
     pub text: ReportText,
     pub reviews: Vec<SentenceReview>,
     pub critical: Option<CriticalResult>,
+    #[serde(default)]
+    pub carried: Vec<Carried>,
+    #[serde(default)]
+    pub quoted: Vec<QuotedMeasurement>,
+}
+
+/// A device or a lasting finding of the prior report, which the reader has settled.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct Carried {
+    pub prior: StudyId,
+    pub words: String,
+    pub outcome: CarriedOutcome,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum CarriedOutcome {
+    Unchanged,
+    Gone,
+    Edited,
+}
+
+/// A measurement as the text last had it, so that the text can follow its drawing.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct QuotedMeasurement {
+    pub image: ImageId,
+    pub uid: String,
+    pub sentence: String,
+    pub reading: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS, sqlx::Type)]

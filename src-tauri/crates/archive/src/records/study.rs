@@ -185,7 +185,7 @@ pub struct WorklistRow {
     pub patient: Patient,
 }
 
-/// Urgent studies that await a final report, then unread ones, then the rest; newest first within each.
+/// A page of studies.
 #[derive(Clone, Debug, Serialize, TS)]
 pub struct Worklist {
     pub rows: Vec<WorklistRow>,

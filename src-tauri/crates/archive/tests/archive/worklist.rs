@@ -19,8 +19,8 @@ async fn urgent_studies_come_first_then_unread_ones() {
     archive.set_urgent(marked.id, true).await.unwrap();
 
     assert_eq!(archive.search(words("")).await, ["marked", "newer", "older", "undated", "begun", "done"]);
-    assert_eq!(archive.next_unread(done.id).await.unwrap(), Some(marked.id));
-    assert_eq!(archive.next_unread(marked.id).await.unwrap(), Some(newer.id));
+    assert_eq!(archive.first_unread(None).await.unwrap(), Some(marked.id));
+    assert_eq!(archive.first_unread(Some(marked.id)).await.unwrap(), Some(newer.id));
     assert_eq!(archive.count_studies().await.unwrap(), (6, 4));
 
     let statuses = vec![Status::Draft, Status::Final];

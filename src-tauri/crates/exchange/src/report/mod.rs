@@ -49,11 +49,14 @@ pub struct Document {
     pub signature: Signature,
     /// The models from whose drafts the reader took sentences.
     pub models: Vec<String>,
+    /// The reader took over words of the prior report.
+    pub carries_over: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Body {
     pub indication: String,
+    pub technique: String,
     pub comparison: String,
     pub findings: String,
     pub impression: String,
@@ -128,11 +131,13 @@ impl Document {
     }
 
     fn assistance(&self) -> String {
-        match (&self.signature, &self.models[..]) {
+        let carried = " Devices or lasting findings were carried over from the prior report and reviewed.";
+        let models = match (&self.signature, &self.models[..]) {
             (Signature::Imported { .. }, _) => "Written elsewhere. Whether a model helped is not recorded.".to_owned(),
             (_, []) => "No sentence was taken from a model's draft.".to_owned(),
             (_, models) => format!("Sentences were taken from a draft by {}.", models.join(" and by ")),
-        }
+        };
+        models + if self.carries_over { carried } else { "" }
     }
 
     /// `Family Given`, with each script of the name.
@@ -140,19 +145,20 @@ impl Document {
         self.patient.name.as_deref().map(readable_name)
     }
 
-    /// Those that have text, under their headings.
+    /// Those that have text, under their headings. The newest addendum leads, so that no correction is missed.
     fn sections(&self) -> impl Iterator<Item = (String, String)> {
-        let Body { indication, comparison, findings, impression, critical, addenda } = &self.body;
+        let Body { indication, technique, comparison, findings, impression, critical, addenda } = &self.body;
         let fixed = [
             ("INDICATION", indication),
+            ("TECHNIQUE", technique),
             ("COMPARISON", comparison),
             ("FINDINGS", findings),
             ("IMPRESSION", impression),
         ];
         let fixed = fixed.into_iter().map(|(heading, text)| (heading.to_owned(), text.trim().to_owned()));
         let critical = critical.iter().map(|told| ("CRITICAL RESULT".to_owned(), format!("Told to {told}.")));
-        let addenda = addenda.iter().map(|(act, text)| (format!("ADDENDUM by {act}"), text.trim().to_owned()));
-        fixed.chain(critical).chain(addenda).filter(|(_, text)| !text.is_empty())
+        let addenda = addenda.iter().rev().map(|(act, text)| (format!("ADDENDUM by {act}"), text.trim().to_owned()));
+        addenda.chain(fixed).chain(critical).filter(|(_, text)| !text.is_empty())
     }
 }
 

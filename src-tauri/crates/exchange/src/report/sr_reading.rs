@@ -18,6 +18,7 @@ const MACHINE_TITLES: [&str; 2] = ["126000", "113701"];
 #[derive(Clone, Copy, PartialEq)]
 enum Section {
     Indication,
+    Technique,
     Comparison,
     Findings,
     Impression,
@@ -27,9 +28,10 @@ enum Section {
 
 /// The headings and elements of PS3.16 CID 7001 and 7002 with the codes they replaced, and the words by which a
 /// private code is known.
-const SECTIONS: [(Section, &[&str], &[&str]); 6] = [
+const SECTIONS: [(Section, &[&str], &[&str]); 7] = [
     (Section::Addendum, &[ADDENDUM.0, "121078"], &["addend"]),
     (Section::Critical, &[CRITICAL_RESULTS.0], &[]),
+    (Section::Technique, &[CURRENT_PROCEDURES.0, "121064"], &[]),
     (Section::Comparison, &[PRIOR_PROCEDURES.0, "18834-2", "121066", "121068", "121069"], &["comparison", "previous"]),
     (
         Section::Indication,
@@ -109,6 +111,7 @@ impl Reader<'_> {
         match section {
             _ if text.is_empty() => {}
             Section::Indication => append(&mut self.body.indication, &text),
+            Section::Technique => append(&mut self.body.technique, &text),
             Section::Comparison => append(&mut self.body.comparison, &text),
             Section::Findings => append(&mut self.body.findings, &text),
             Section::Impression => append(&mut self.body.impression, &text),

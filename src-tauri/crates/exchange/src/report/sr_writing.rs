@@ -9,6 +9,7 @@ use crate::dicom::{Attributes, Code, Instance};
 
 pub(super) const REPORT: Code = Code("18748-4", "LN", "Diagnostic Imaging Report");
 pub(super) const INDICATIONS: Code = Code("18785-6", "LN", "Indications for Procedure");
+pub(super) const CURRENT_PROCEDURES: Code = Code("55111-9", "LN", "Current Procedure Descriptions");
 pub(super) const PRIOR_PROCEDURES: Code = Code("55114-3", "LN", "Prior Procedure Descriptions");
 pub(super) const FINDINGS: Code = Code("59776-5", "LN", "Findings");
 pub(super) const IMPRESSIONS: Code = Code("19005-8", "LN", "Impressions");
@@ -69,10 +70,14 @@ impl Document {
     }
 
     fn content(&self) -> Vec<Attributes> {
-        let Body { indication, comparison, findings, impression, critical, addenda } = &self.body;
+        let Body { indication, technique, comparison, findings, impression, critical, addenda } = &self.body;
         let mut items = self.signed().map(|act| observer(&act.person)).unwrap_or_default();
+        for (Act { person, at }, words) in addenda {
+            items.push(observed(container(ADDENDUM, [observer(person), vec![text(ADDENDUM, words)]].concat()), *at));
+        }
         for (heading, element, words) in [
             (INDICATIONS, HISTORY, indication),
+            (CURRENT_PROCEDURES, PROCEDURE, technique),
             (PRIOR_PROCEDURES, PROCEDURE, comparison),
             (FINDINGS, FINDING, findings),
             (IMPRESSIONS, IMPRESSION, impression),
@@ -81,9 +86,6 @@ impl Document {
         }
         if let Some(Act { person, at }) = critical.as_ref().filter(|told| !told.person.trim().is_empty()) {
             items.push(observed(container(CRITICAL_RESULTS, vec![text(TOLD, person)]), *at));
-        }
-        for (Act { person, at }, words) in addenda {
-            items.push(observed(container(ADDENDUM, [observer(person), vec![text(ADDENDUM, words)]].concat()), *at));
         }
         // Many viewers show the tree and none of the flags.
         items.push(text(COMMENT, &format!("{}.\n{}\n{NOTICE}", self.status(), self.assistance())));

@@ -50,22 +50,23 @@ async fn document_of(archive: &Archive, report: Report) -> Result<Document> {
     let study = archive.study(report.study).await?;
     let identity = archive.patient(study.patient).await?.identity;
     let signature = signature(&report);
-    let ReportContent { text, reviews, critical } = report.content;
+    let ReportContent { text, reviews, critical, carried, .. } = report.content;
     let taken = reviews.iter().filter(|review| review.outcome != ReviewOutcome::Dropped);
     let mut models = BTreeSet::new();
     for draft in taken.map(|review| review.draft).collect::<BTreeSet<_>>() {
         models.extend(archive.model_of_draft(draft).await?);
     }
-    let ReportText { indication, comparison, findings, impression } = text;
+    let ReportText { indication, comparison, findings, impression, technique } = text;
     let critical = critical.map(|critical| Act { person: critical.told, at: critical.at });
     let addenda = report.addenda.into_iter().map(|it| (Act { person: it.author, at: it.at }, it.text)).collect();
     Ok(Document {
         patient: patient(&identity),
         synthetic: identity.synthetic,
         study: self::study(&study.details),
-        body: Body { indication, comparison, findings, impression, critical, addenda },
+        body: Body { indication, technique, comparison, findings, impression, critical, addenda },
         signature,
         models: models.into_iter().collect(),
+        carries_over: !carried.is_empty(),
     })
 }
 

@@ -23,7 +23,9 @@ impl Exporter {
         let entry = timeline.entry(study)?;
         let mut key_images = Vec::new();
         for image in &entry.images {
-            let measurements = measurements_of(&self.archive, image.id).await?;
+            let mut measurements = measurements_of(&self.archive, image.id).await?;
+            // What is drawn on a final study serves a later comparison, and is no part of its report.
+            measurements.retain(|measurement| measurement.signed || !entry.study.status.is_final());
             if measurements.is_empty() && !key_images.is_empty() {
                 continue;
             }

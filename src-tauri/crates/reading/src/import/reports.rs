@@ -72,9 +72,9 @@ impl Importer {
         request: &ImportRequest,
         summary: &mut ImportSummary,
     ) -> Result<()> {
-        let Body { indication, comparison, findings, impression, critical, addenda } = body;
+        let Body { indication, technique, comparison, findings, impression, critical, addenda } = body;
         let told = critical.iter().map(|act| &act.person);
-        check_length([&indication, &comparison, &findings, &impression].into_iter().chain(told))?;
+        check_length([&indication, &technique, &comparison, &findings, &impression].into_iter().chain(told))?;
         addenda.iter().try_for_each(|(_, text)| check_length([text]))?;
         let Some((study, patient)) = self.study_of(&context, batch).await? else {
             summary.skipped.push(source.note(NO_STUDY));
@@ -87,7 +87,7 @@ impl Importer {
         }
 
         let content = ReportContent {
-            text: ReportText { indication, comparison, findings, impression },
+            text: ReportText { indication, comparison, findings, impression, technique },
             critical: critical.map(|act| CriticalResult { told: act.person, at: act.at }),
             ..ReportContent::default()
         };

@@ -39,6 +39,9 @@ impl Inference {
     pub async fn align(&self, prior: ImageId, current: ImageId) -> Result<Option<Alignment>> {
         let (prior, current) = (self.archive.image(prior).await?, self.archive.image(current).await?);
         let ticket = self.worker.enqueue(JobKind::Compare, current.study, Urgency::Awaited, 1);
+        if self.is_switched_off().await? {
+            return Ok(self.place_from([&prior, &current], Default::default()).await?.found);
+        }
         Ok(self.place(&ticket, [&prior, &current]).await?.found)
     }
 
@@ -77,6 +80,10 @@ impl Inference {
 
     async fn place(&self, ticket: &Ticket, images: [&Image; 2]) -> Result<Placing> {
         let outlines = [self.outlines(ticket, images[0]).await?, self.outlines(ticket, images[1]).await?];
+        self.place_from(images, outlines).await
+    }
+
+    async fn place_from(&self, images: [&Image; 2], outlines: [Outlines; 2]) -> Result<Placing> {
         let corners = outlines[1].corners_with(&outlines[0]);
         let rough = Alignment::through(&corners);
         let (store, files, start) = (self.archive.store().clone(), images.map(|it| it.file.clone()), rough.clone());

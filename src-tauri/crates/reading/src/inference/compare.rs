@@ -38,6 +38,12 @@ impl Inference {
             .await?)
     }
 
+    pub(crate) async fn own_verdicts(&self, prior: &TimelineEntry, current: &TimelineEntry) -> Result<Vec<(Finding, Verdict)>> {
+        let confirmed = self.archive.confirmed_verdicts(current.study.patient).await?;
+        let own = |finding| Some((finding, confirmed_verdict(&confirmed, prior, current, finding)?));
+        Ok(Finding::JUDGED.into_iter().filter_map(own).collect())
+    }
+
     /// The reader's verdicts on a pair and, where there is none, those that the model in use has already given.
     pub(crate) async fn standing_verdicts(
         &self,

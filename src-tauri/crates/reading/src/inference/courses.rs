@@ -81,7 +81,7 @@ impl Inference {
     pub async fn film_measures(&self, image: ImageId) -> Result<Option<FilmMeasures>> {
         let image = self.archive.image(image).await?;
         let ticket = self.worker.enqueue(JobKind::Observe, image.study, Urgency::Awaited, 1);
-        if self.refusal(&ticket, &image).await?.is_some() {
+        if self.is_switched_off().await? || self.refusal(&ticket, &image).await?.is_some() {
             return Ok(None);
         }
         let seen = self.observation(&ticket, &self.models.model_for(ModelRole::Sight, None).await?, &image).await?;

@@ -23,7 +23,7 @@ pub(crate) use worker::Worker;
 use self::worker::Urgency;
 use crate::reader::Reader;
 use crate::timeline::Timeline;
-use crate::{CompareOptions, DraftOptions, Models, Result, StudyId};
+use crate::{CompareOptions, DraftOptions, ModelUse, Models, Result, StudyId, worklist};
 
 /// Asks the models about studies, behind the guards, and keeps what they say.
 #[derive(Clone)]
@@ -51,7 +51,7 @@ impl Inference {
 
     /// Fills the caches for the study that sign-and-next would open.
     pub(crate) async fn prepare_next(&self, open: StudyId) -> Result<()> {
-        let Some(next) = self.archive.next_unread(open).await? else { return Ok(()) };
+        let Some(next) = worklist::next_unread(&self.archive, Some(open)).await? else { return Ok(()) };
         self.prepare(next, Urgency::Background { while_open: open }).await
     }
 
@@ -60,7 +60,15 @@ impl Inference {
         self.prepare(study, Urgency::Unattended).await
     }
 
+    /// Then no model runs unless a command names it.
+    async fn is_switched_off(&self) -> Result<bool> {
+        Ok(self.archive.habits(&self.reader.name().await?).await?.models == ModelUse::Off)
+    }
+
     async fn prepare(&self, study: StudyId, urgency: Urgency) -> Result<()> {
+        if self.is_switched_off().await? {
+            return Ok(());
+        }
         self.make_draft(study, &DraftOptions::default(), urgency).await?;
         if let Some(prior) = Timeline::of(&self.archive, study).await?.latest_prior_of(study)? {
             self.make_comparison(prior, study, &CompareOptions::default(), urgency).await?;

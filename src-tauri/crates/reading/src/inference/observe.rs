@@ -36,7 +36,7 @@ impl Inference {
     pub async fn anatomy(&self, image: ImageId) -> Result<Option<Anatomy>> {
         let image = self.archive.image(image).await?;
         let ticket = self.worker.enqueue(JobKind::Observe, image.study, Urgency::Awaited, 1);
-        if self.refusal(&ticket, &image).await?.is_some() {
+        if self.is_switched_off().await? || self.refusal(&ticket, &image).await?.is_some() {
             return Ok(None);
         }
         let outlines =

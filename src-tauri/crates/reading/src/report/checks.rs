@@ -2,49 +2,63 @@
 
 use std::sync::LazyLock;
 
-use dataset::{Finding, Side};
+use dataset::Finding;
 use regex::Regex;
-use scoring::Statement;
+use scoring::{MistakeKind, Statement};
 
 use crate::inference::progression;
 use crate::timeline::Timeline;
-use crate::{Check, CheckKind, Draft, Error, Report, ReportContent, ReportText, Reports, Result, StudyId, Verdict};
+use crate::viewing::measurements_of;
+use crate::{Check, CheckKind, Draft, Error, ImageId, Report, ReportContent, ReportText, Reports, Result, Seen, StudyId, TimelineEntry, Verdict};
 
 static PROMPT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\[[^\[\]]*\]").expect("a valid pattern"));
 
 impl Reports {
-    /// Checks the saved text. `prior` is the study that hangs beside it; by default the latest. Runs no model.
-    pub async fn check_report(&self, study: StudyId, prior: Option<StudyId>) -> Result<Vec<Check>> {
-        self.checks(&self.report(study).await?, prior).await
+    /// Checks the saved text. Runs no model.
+    pub async fn check_report(&self, study: StudyId, seen: &Seen) -> Result<Vec<Check>> {
+        self.checks(&self.report(study).await?, seen).await
     }
 
-    pub(super) async fn checks(&self, report: &Report, prior: Option<StudyId>) -> Result<Vec<Check>> {
+    /// For an addendum that records no communication.
+    pub async fn check_addendum(&self, study: StudyId, text: &str) -> Result<Vec<Check>> {
+        let signed = self.report(study).await?.content.text;
+        Ok(untold(text, Some(&body(&signed))))
+    }
+
+    pub(super) async fn checks(&self, report: &Report, seen: &Seen) -> Result<Vec<Check>> {
+        // A starter model's findings are more often wrong than right, so the window questions no report with them.
+        // The command line always has, and its callers count on that.
+        let heeds_models = seen.images.is_none();
         let text = &report.content.text;
-        let mut checks = Vec::from_iter(emptiness(text));
+        let empty = emptiness(text);
+        let mut checks = Vec::from_iter(empty.clone());
         if let Some(draft) = self.inference.latest_draft(report.study).await? {
-            checks.extend(unreviewed(&draft, &report.content));
+            checks.extend(unreviewed(&draft, &report.content).filter(|_| heeds_models));
             if self.inference.rests_on_stale_draft(&report.content, &draft).await? {
                 let message =
                     "The report has sentences of a draft made before the patient's history or identity changed.";
                 checks.push(check(CheckKind::StaleDraft, message));
             }
         }
-        let body = format!("{}\n\n{}", text.findings, text.impression);
-        checks.extend(PROMPT.find_iter(&body).map(|prompt| {
+        checks.extend(PROMPT.find_iter(&body(text)).map(|prompt| {
             check(CheckKind::UnfilledPrompt, format!("The prompt {} has not been filled in.", prompt.as_str()))
         }));
-        checks.extend(side_conflicts(text));
+        let conflicts = scoring::side_conflicts(&text.findings, &text.impression);
+        checks.extend(conflicts.into_iter().map(|message| check(CheckKind::SideConflict, message)));
 
         let timeline = Timeline::of(&self.archive, report.study).await?;
         let current = timeline.entry(report.study)?;
-        let prior = match prior {
+        let prior = match seen.prior {
             Some(prior) => Some(timeline.entry(prior).map_err(|_| Error::DifferentPatients)?),
             None => timeline.latest_prior(current),
         };
-        let own_words = PROMPT.replace_all(&body, "");
+        let own_words = own_words(&body(text));
         match prior {
             Some(prior) => {
-                let verdicts = self.inference.standing_verdicts(&timeline, prior, current).await?;
+                let verdicts = match heeds_models {
+                    true => self.inference.standing_verdicts(&timeline, prior, current).await?,
+                    false => self.inference.own_verdicts(prior, current).await?,
+                };
                 checks.extend(scoring::statements(&own_words).iter().filter_map(|said| disagreement(said, &verdicts)));
             }
             None if timeline.earlier(current).next().is_none() => {
@@ -56,8 +70,77 @@ impl Reports {
             }
             None => {}
         }
+
+        let before = match prior {
+            Some(prior) => Some(self.prior_words(prior.study.id).await?.join("\n\n")),
+            None => None,
+        };
+        checks.extend(mistakes(&own_words, before.as_deref()));
+        if report.content.critical.as_ref().is_none_or(|critical| critical.told.trim().is_empty()) {
+            checks.extend(untold(&own_words, before.as_deref()));
+        }
+        if empty.is_none() && !says_something(&text.impression) {
+            checks.push(check(CheckKind::EmptyImpression, "The impression is empty."));
+        }
+        checks.extend(self.stale_measurements(&report.content).await?);
+        checks.extend(seen.images.iter().flat_map(|shown| not_shown(current, shown)));
         Ok(checks)
     }
+
+    /// The window keeps a measurement's sentence in step. It cannot where the reader has reworded it beyond finding.
+    async fn stale_measurements(&self, content: &ReportContent) -> Result<Vec<Check>> {
+        let (mut checks, body) = (Vec::new(), body(&content.text));
+        for quoted in &content.quoted {
+            let number = quoted.reading.split(' ').next().unwrap_or_default();
+            let drawn = measurements_of(&self.archive, quoted.image).await?;
+            let now = match drawn.iter().find(|it| it.annotation.uid == quoted.uid) {
+                Some(measurement) if measurement.reading == quoted.reading => continue,
+                Some(measurement) => format!("now reads {}", measurement.reading),
+                None => "has been deleted".to_owned(),
+            };
+            if !number.is_empty() && body.contains(number) {
+                let message = format!("The report says {}, but that measurement {now}.", quoted.reading);
+                checks.push(check(CheckKind::StaleMeasurement, message));
+            }
+        }
+        Ok(checks)
+    }
+}
+
+fn body(text: &ReportText) -> String {
+    format!("{}\n\n{}", text.findings, text.impression)
+}
+
+/// A prompt asks and does not state, and so does a heading that has only its prompt.
+pub(super) fn own_words(text: &str) -> String {
+    PROMPT.replace_all(text, "").into_owned()
+}
+
+fn mistakes(today: &str, prior: Option<&str>) -> impl Iterator<Item = Check> {
+    scoring::mistakes(today, prior).into_iter().map(|mistake| {
+        let kind = match mistake.kind {
+            MistakeKind::Contradiction => CheckKind::Contradiction,
+            MistakeKind::Dropped => CheckKind::DroppedFromPrior,
+            MistakeKind::ChangedSides => CheckKind::ChangedSides,
+        };
+        check(kind, mistake.message)
+    })
+}
+
+fn untold(today: &str, prior: Option<&str>) -> Vec<Check> {
+    let critical = scoring::critical_findings(today, prior).into_iter();
+    let message = |sentence| format!("\"{sentence}\" is a critical finding, and there is no record of who was told.");
+    critical.map(|sentence| check(CheckKind::CriticalUntold, message(sentence))).collect()
+}
+
+/// A dose page, a raw twin or a withdrawn image need not be read.
+fn not_shown<'a>(study: &'a TimelineEntry, shown: &'a [ImageId]) -> impl Iterator<Item = Check> + 'a {
+    let unseen = study.images.iter().filter(|image| image.details.drawback.is_none() && !shown.contains(&image.id));
+    unseen.map(|image| {
+        let view = if image.details.lateral { Some("lateral") } else { image.details.view.as_deref() };
+        let name = view.map_or("An image".to_owned(), |view| format!("The {view} image"));
+        check(CheckKind::ImageNotShown, format!("{name} of this study has not been on screen."))
+    })
 }
 
 fn check(kind: CheckKind, message: impl Into<String>) -> Check {
@@ -65,11 +148,13 @@ fn check(kind: CheckKind, message: impl Into<String>) -> Check {
 }
 
 /// A sentence that still holds its prompt says nothing.
+fn says_something(section: &str) -> bool {
+    scoring::sentences(section).iter().any(|sentence| !PROMPT.is_match(sentence))
+}
+
 fn emptiness(text: &ReportText) -> Option<Check> {
-    let mut sentences = [&text.findings, &text.impression].into_iter().flat_map(|section| scoring::sentences(section));
-    let says_something =
-        sentences.any(|sentence| !PROMPT.is_match(sentence) && sentence.contains(char::is_alphanumeric));
-    (!says_something).then(|| check(CheckKind::Empty, "The findings and the impression are empty. Write one of them."))
+    let is_empty = !says_something(&text.findings) && !says_something(&text.impression);
+    is_empty.then(|| check(CheckKind::Empty, "The findings and the impression are empty. Write one of them."))
 }
 
 fn unreviewed(draft: &Draft, content: &ReportContent) -> Option<Check> {
@@ -83,33 +168,6 @@ fn unreviewed(draft: &Draft, content: &ReportContent) -> Option<Check> {
     let unreviewed: Vec<_> = unreviewed.map(|(sentence, _)| format!("\"{}\"", sentence.text)).collect();
     let message = format!("Not reviewed, and so not in the report: {}", unreviewed.join(" "));
     (!unreviewed.is_empty()).then(|| check(CheckKind::UnreviewedDraft, message))
-}
-
-fn side_conflicts(text: &ReportText) -> Vec<Check> {
-    let sided = |section: &str| -> Vec<(Finding, Side)> {
-        let present = scoring::statements(section).into_iter().filter(|statement| statement.present);
-        present.filter_map(|it| Some((it.finding, it.side.filter(|&side| side != Side::Both)?))).collect()
-    };
-    let (in_findings, in_impression) = (sided(&text.findings), sided(&text.impression));
-    let mut conflicts = Vec::new();
-    for (finding, side) in in_findings {
-        if let Some((_, other)) = in_impression.iter().find(|&&(same, other)| same == finding && other != side) {
-            conflicts
-                .push(format!("The {finding} is on the {side} in the findings and on the {other} in the impression."));
-        }
-    }
-    // For all that the vocabulary lacks, such as a nodule or a fracture.
-    for (side, other) in [(Side::Left, Side::Right), (Side::Right, Side::Left)] {
-        let one_sided = names(&text.findings, side) && !names(&text.findings, other);
-        if conflicts.is_empty() && one_sided && names(&text.impression, other) {
-            conflicts.push(format!("The impression names the {other} side, and the findings only the {side}."));
-        }
-    }
-    conflicts.into_iter().map(|message| check(CheckKind::SideConflict, message)).collect()
-}
-
-fn names(text: &str, side: Side) -> bool {
-    text.split(|letter: char| !letter.is_alphabetic()).any(|word| word.eq_ignore_ascii_case(side.name()))
 }
 
 fn disagreement(said: &Statement, verdicts: &[(Finding, Verdict)]) -> Option<Check> {

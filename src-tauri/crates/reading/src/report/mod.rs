@@ -1,14 +1,16 @@
 //! Writing, checking and signing a report.
 
 mod checks;
+mod standing;
 mod text;
 
 use archive::Archive;
+use exchange::report::Act;
 
 use crate::activity::Announcer;
 use crate::reader::Reader;
 use crate::timeline::Timeline;
-use crate::{CheckKind, Error, Inference, Report, ReportContent, ReportText, Result, SignRequest, StudyId, Template};
+use crate::{CheckKind, CriticalResult, Error, Inference, Report, ReportContent, ReportText, Result, SignRequest, StudyId, Template};
 
 /// For all sections together. A long chest report has about 3,000.
 const MAX_CHARACTERS: usize = 100_000;
@@ -39,20 +41,25 @@ impl Reports {
 
     /// Saves over `revision` and returns the next one. When this returns, the text is on the disk.
     pub async fn save_report(&self, study: StudyId, revision: u32, content: &ReportContent) -> Result<u32> {
-        let ReportText { indication, comparison, findings, impression } = &content.text;
+        let ReportText { indication, comparison, findings, impression, technique } = &content.text;
         let told = content.critical.as_ref().map(|critical| &critical.told);
-        check_length([indication, comparison, findings, impression].into_iter().chain(told))?;
+        check_length([indication, comparison, findings, impression, technique].into_iter().chain(told))?;
+        check_length(content.carried.iter().map(|it| &it.words).chain(content.quoted.iter().map(|it| &it.sentence)))?;
         if content.reviews.len() > MAX_REVIEWS {
             return Err(Error::Invalid(format!("A report may record {MAX_REVIEWS} sentence reviews at most.")));
         }
-        let revision = self.archive.save_report(study, revision, content).await?;
+        let saved = self.archive.save_report(study, revision, content).await?;
+        if revision == 0 {
+            // Without it the report is on top of every reader's worklist, which is no reason to call the save failed.
+            let _ = self.archive.note_writer(study, &self.reader.name().await?).await;
+        }
         self.announcer.announce_changes().await;
-        Ok(revision)
+        Ok(saved)
     }
 
     /// Signs the saved text, unless the checks find something that the reader has not acknowledged.
     pub async fn sign(&self, request: SignRequest) -> Result<Report> {
-        let SignRequest { study, revision, stage, prior, acknowledged } = request;
+        let SignRequest { study, revision, stage, seen, acknowledged } = request;
         let author = self.signatory().await?;
         let report = self.report(study).await?;
         if report.status.is_final() {
@@ -61,7 +68,9 @@ impl Reports {
         if report.revision != revision {
             return Err(archive::Error::Conflict.into());
         }
-        let mut checks = self.checks(&report, prior).await?;
+        let mut checks = self.checks(&report, &seen).await?;
+        // Programs have always been able to sign findings alone, so the command line only warns of that.
+        checks.retain(|check| seen.images.is_some() || check.kind != CheckKind::EmptyImpression);
         checks.retain(|check| !acknowledged || check.kind == CheckKind::Empty);
         if !checks.is_empty() {
             return Err(Error::ChecksFailed(checks));
@@ -84,13 +93,18 @@ impl Reports {
         Ok(self.archive.save_unsigned_addendum(study, text).await?)
     }
 
-    pub async fn add_addendum(&self, study: StudyId, text: &str) -> Result<Report> {
+    /// Who was told of a critical result becomes the addendum's last line, and so is in every export of it.
+    pub async fn add_addendum(&self, study: StudyId, text: &str, critical: Option<CriticalResult>) -> Result<Report> {
         let text = text.trim();
         if text.is_empty() {
             return Err(Error::Invalid("The addendum is empty. Write what it adds or corrects.".into()));
         }
-        check_length([text])?;
-        self.archive.add_addendum(study, text, &self.signatory().await?).await?;
+        let text = match critical {
+            Some(CriticalResult { told, at }) => format!("{text}\nCritical result told to {}.", Act { person: told, at }),
+            None => text.to_owned(),
+        };
+        check_length([&text])?;
+        self.archive.add_addendum(study, &text, &self.signatory().await?).await?;
         self.announcer.announce_changes().await;
         self.report(study).await
     }
@@ -135,7 +149,8 @@ async fn starting_text(archive: &Archive, study: StudyId) -> Result<ReportText> 
     let (findings, impression) = template.map(|template| (template.findings, template.impression)).unwrap_or_default();
     Ok(ReportText {
         indication: current.study.details.indication.clone().unwrap_or_default(),
-        comparison: text::comparison(&Vec::from_iter(timeline.latest_prior(current))),
+        comparison: text::comparison(&timeline, timeline.latest_prior(current)),
+        technique: text::technique(current),
         findings,
         impression,
     })

@@ -7,12 +7,14 @@ use crate::{
     Draft, ReportContent, Reports, Result, ReviewOutcome, Section, SentenceReview, StudyDetails, StudyId, TimelineEntry,
 };
 
+const MANNERS: [&str; 9] =
+    ["portable", "mobile", "bedside", "supine", "semi-erect", "erect", "upright", "decubitus", "expiration"];
+
 impl Reports {
-    /// The Comparison section for some of one patient's studies, in any order.
-    pub async fn comparison_text(&self, studies: &[StudyId]) -> Result<String> {
-        let Some(&any) = studies.first() else { return Ok(comparison(&[])) };
-        let timeline = Timeline::of(&self.archive, any).await?;
-        Ok(comparison(&timeline.entries.iter().filter(|entry| studies.contains(&entry.study.id)).collect::<Vec<_>>()))
+    /// The Comparison section for a reader who compares with `prior`.
+    pub async fn comparison_text(&self, prior: StudyId) -> Result<String> {
+        let timeline = Timeline::of(&self.archive, prior).await?;
+        Ok(comparison(&timeline, Some(timeline.entry(prior)?)))
     }
 }
 
@@ -41,24 +43,38 @@ impl Draft {
     }
 }
 
-/// Names `priors`, which come oldest first, from the newest back.
-pub(super) fn comparison(priors: &[&TimelineEntry]) -> String {
-    let (mut dated, mut undated) = (Vec::new(), Vec::new());
-    for entry in priors.iter().rev() {
-        let StudyDetails { uid, date, time, .. } = &entry.study.details;
-        let view = entry.image().details.view.as_ref().map(|view| format!(" ({view})")).unwrap_or_default();
-        let shares_its_day = priors.iter().filter(|other| other.study.details.date == *date).count() > 1;
-        let time = time.filter(|_| shares_its_day).map(|time| time.format(" %H:%M").to_string()).unwrap_or_default();
-        match date {
-            Some(date) => dated.push(format!("{}{time}{view}", day(*date))),
-            None => undated.push(format!("{uid}{view}")),
-        }
+/// The time is given where the patient has another study on that day.
+pub(super) fn comparison(timeline: &Timeline, prior: Option<&TimelineEntry>) -> String {
+    let Some(prior) = prior else { return "None.".into() };
+    let StudyDetails { uid, date, time, .. } = &prior.study.details;
+    let view = prior.image().details.view.as_ref().map(|view| format!(" ({view})")).unwrap_or_default();
+    let shares_its_day = timeline.entries.iter().filter(|other| other.study.details.date == *date).count() > 1;
+    let time = time.filter(|_| shares_its_day).map(|time| time.format(" %H:%M").to_string()).unwrap_or_default();
+    match date {
+        Some(date) => format!("Radiograph of {}{time}{view}.", day(*date)),
+        None => format!("Undated radiograph {uid}{view}."),
     }
-    let sentence = |one: &str, several: &str, names: Vec<String>| match names.len() {
-        0 => None,
-        count => Some(format!("{} {}.", if count == 1 { one } else { several }, names.join(", "))),
+}
+
+/// The views, and what the study's description says of how they were taken. Empty where no view is named.
+pub(super) fn technique(study: &TimelineEntry) -> String {
+    let (mut views, mut images) = (Vec::new(), 0);
+    for details in study.images.iter().map(|image| &image.details).filter(|details| details.drawback.is_none()) {
+        let view = if details.lateral { Some("lateral") } else { details.view.as_deref() };
+        let view = view.map(|view| if view.len() > 3 { view.to_lowercase() } else { view.to_owned() });
+        images += usize::from(view.is_some());
+        views.extend(view.filter(|view| !views.contains(view)));
+    }
+    let description = study.study.details.description.as_deref().unwrap_or_default().to_lowercase();
+    let is_named = |manner: &&str| description.split(|it: char| !it.is_alphabetic() && it != '-').any(|word| word == *manner);
+    let manners = MANNERS.into_iter().filter(is_named).map(|manner| format!(", {manner}")).collect::<String>();
+    let mut text = match images {
+        0 => return String::new(),
+        1 => format!("{} view{manners}.", views[0]),
+        _ => format!("{} views{manners}.", views.join(" and ")),
     };
-    let dated = sentence("Radiograph of", "Radiographs of", dated);
-    let undated = sentence("Undated radiograph", "Undated radiographs", undated);
-    dated.into_iter().chain(undated).reduce(|dated, undated| format!("{dated} {undated}")).unwrap_or("None.".into())
+    if let Some(initial) = text.get_mut(..1) {
+        initial.make_ascii_uppercase();
+    }
+    text
 }

@@ -35,7 +35,9 @@ impl Viewer {
 
 pub(crate) async fn measurements_of(archive: &Archive, image: ImageId) -> Result<Vec<Measurement>> {
     let details = hung_details(archive, image).await?;
-    archive.annotations(image).await?.into_iter().map(|annotation| measure(annotation, &details)).collect()
+    let signed = archive.signed_annotations(image).await?;
+    let measured = |drawn: Annotation| Ok(Measurement { signed: signed.contains(&drawn.uid), ..measure(drawn, &details)? });
+    archive.annotations(image).await?.into_iter().map(measured).collect()
 }
 
 /// Moves the measurements of an earlier release onto the hung picture first.
@@ -95,6 +97,7 @@ pub(crate) fn measure(annotation: Annotation, image: &ImageDetails) -> Result<Me
         value,
         reading,
         sentence,
+        signed: false,
     })
 }
 

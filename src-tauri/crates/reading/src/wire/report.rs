@@ -1,4 +1,4 @@
-use archive::{Addendum, ReportContent, SignedReport, Stage, Status, StudyId};
+use archive::{Addendum, ImageId, ReportContent, SignedReport, Stage, Status, StudyId};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -26,6 +26,13 @@ pub enum CheckKind {
     SideConflict,
     ComparisonWithoutPrior,
     DisagreesWithVerdict,
+    Contradiction,
+    CriticalUntold,
+    DroppedFromPrior,
+    ChangedSides,
+    EmptyImpression,
+    ImageNotShown,
+    StaleMeasurement,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
@@ -34,14 +41,35 @@ pub struct Check {
     pub message: String,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize, TS)]
+/// What was on screen while a report was written.
+#[derive(Clone, Debug, Default, Deserialize, TS)]
+pub struct Seen {
+    /// The prior that hangs beside the study; by default the latest.
+    pub prior: Option<StudyId>,
+    /// `None` on the command line, which shows none.
+    pub images: Option<Vec<ImageId>>,
+}
+
+#[derive(Clone, Debug, Deserialize, TS)]
 pub struct SignRequest {
     pub study: StudyId,
     /// The revision the reader is looking at; any other is a conflict.
     pub revision: u32,
     pub stage: Stage,
-    /// The prior that hangs beside the study; by default the latest.
-    pub prior: Option<StudyId>,
+    pub seen: Seen,
     /// The reader has seen the checks and signs all the same.
     pub acknowledged: bool,
+}
+
+/// A device or a lasting finding of the prior report.
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct StandingItem {
+    /// The prior report's.
+    pub words: String,
+    pub is_device: bool,
+    /// The sentence that calls it unchanged, and the one that calls it removed or resolved.
+    pub unchanged: String,
+    pub gone: String,
+    /// Today's text speaks of it already.
+    pub mentioned: bool,
 }

@@ -119,4 +119,6 @@ pub struct Measurement {
     pub caution: Option<String>,
     /// The measurement as a sentence of the report.
     pub sentence: String,
+    /// It is part of a final report, and so cannot be changed.
+    pub signed: bool,
 }

@@ -49,9 +49,9 @@ impl Desk {
         let (draft, _) = self.archive().add_draft(&record, "").await.unwrap();
         let reviews = outcomes.iter().zip(0..).map(|(&outcome, sentence)| SentenceReview { draft, sentence, outcome });
         let text = ReportText { findings: findings.into(), ..ReportText::default() };
-        let content = ReportContent { text, reviews: reviews.collect(), critical: None };
+        let content = ReportContent { text, reviews: reviews.collect(), ..ReportContent::default() };
         let revision = self.reports.save_report(study, 0, &content).await.unwrap();
-        self.reports.sign(SignRequest { study, revision, stage, prior: None, acknowledged: true }).await.unwrap();
+        self.reports.sign(SignRequest { study, revision, stage, seen: Seen::default(), acknowledged: true }).await.unwrap();
     }
 
     /// The studies whose reports would be learned from or scored, by name, each with its split.
@@ -93,7 +93,7 @@ async fn only_final_reports_that_a_reader_worked_on_are_learned_from() {
         desk.answer(name, model, outcomes, &findings, Stage::Final).await;
     }
     desk.answer("preliminary", "three", &[Accepted; 3], &drafted, Stage::Preliminary).await;
-    desk.reports.add_addendum(desk.study("amended").await.id, "There is a rib fracture.").await.unwrap();
+    desk.reports.add_addendum(desk.study("amended", None).await.id, "There is a rib fracture.").await.unwrap();
 
     let reviewed = ["added", "changed", "dropped", "ignored", "imported", "singly"].map(|name| format!("{name} train"));
     assert_eq!(desk.taught(false).await, reviewed);

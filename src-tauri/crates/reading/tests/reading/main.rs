@@ -6,6 +6,7 @@ mod desk;
 mod export;
 mod format_1;
 mod guard;
+mod habits;
 mod hanging;
 mod import;
 mod import_order;

@@ -149,11 +149,11 @@ impl Real {
                 let study = desk.patients.find_study(&uid(*study)).await?;
                 // With nothing written, the template would be signed.
                 let revision = desk.reports.report(study).await?.revision.max(1);
-                let request = SignRequest { study, revision, stage: *stage, prior: None, acknowledged: true };
+                let request = SignRequest { study, revision, stage: *stage, seen: Seen::default(), acknowledged: true };
                 desk.reports.sign(request).await.map(drop)
             }
             Operation::Addendum(study) => {
-                desk.reports.add_addendum(desk.patients.find_study(&uid(*study)).await?, "More.").await.map(drop)
+                desk.reports.add_addendum(desk.patients.find_study(&uid(*study)).await?, "More.", None).await.map(drop)
             }
             Operation::BackUp | Operation::Restore => Ok(()),
         }

@@ -97,7 +97,7 @@ async fn signing_the_prior_makes_its_report_the_truth_about_it() {
     assert_eq!(change_in_effusion().await.as_deref(), Some("new"), "unsigned text is never read");
     let revision = desk.reports.report(pair[0]).await.unwrap().revision;
     desk.reports
-        .sign(SignRequest { study: pair[0], revision, stage: Stage::Final, prior: None, acknowledged: true })
+        .sign(SignRequest { study: pair[0], revision, stage: Stage::Final, seen: Seen::default(), acknowledged: true })
         .await
         .unwrap();
     assert!(desk.inference.latest_draft(pair[1]).await.unwrap().unwrap().stale);

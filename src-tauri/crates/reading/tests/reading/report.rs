@@ -11,11 +11,11 @@ pub async fn write(desk: &Desk, study: StudyId, findings: &str, impression: &str
 }
 
 pub async fn checks(desk: &Desk, study: StudyId) -> Vec<CheckKind> {
-    desk.reports.check_report(study, None).await.unwrap().iter().map(|check| check.kind).collect()
+    desk.reports.check_report(study, &Seen::default()).await.unwrap().iter().map(|check| check.kind).collect()
 }
 
 pub fn final_signature(study: StudyId, revision: u32) -> SignRequest {
-    SignRequest { study, revision, stage: Stage::Final, prior: None, acknowledged: false }
+    SignRequest { study, revision, stage: Stage::Final, seen: Seen::default(), acknowledged: false }
 }
 
 #[tokio::test]
@@ -30,8 +30,9 @@ async fn a_new_report_starts_from_the_template_and_cannot_be_signed_so() {
     assert!(text.findings.starts_with("Tubes and lines: ["));
     assert_eq!(desk.reports.report(first).await.unwrap().content.text.comparison, "None.");
     let undated = desk.add(Film::new("1.4", "")).await;
-    let all = desk.reports.comparison_text(&[second, undated, first, second]).await.unwrap();
-    assert_eq!(all, "Radiographs of 19 May 2024 (AP), 1 Mar 2024 (PA). Undated radiograph 1.4 (PA).");
+    assert_eq!(desk.reports.comparison_text(first).await.unwrap(), "Radiograph of 1 Mar 2024 (PA).");
+    assert_eq!(desk.reports.comparison_text(undated).await.unwrap(), "Undated radiograph 1.4 (PA).");
+    assert_eq!(desk.reports.report(second).await.unwrap().content.text.technique, "AP view.");
 
     assert_eq!(checks(&desk, study).await, [CheckKind::Empty, CheckKind::UnfilledPrompt]);
     let anyway = SignRequest { acknowledged: true, ..final_signature(study, 0) };
@@ -47,9 +48,9 @@ async fn the_checks_find_sides_in_conflict_and_comparisons_with_nothing() {
     for (findings, impression, expected) in [
         ("Small left pleural effusion. The right lung is clear.", "Right effusion.", sides),
         ("A nodule in the LEFT apex.", "Right apical nodule.", sides),
-        ("Left effusion. Right pneumothorax.", "Right pneumothorax and left effusion.", &[]),
+        ("Left effusion. Right pneumonia.", "Right pneumonia and left effusion.", &[]),
         ("Bilateral effusions.", "Effusions, most on the right.", &[]),
-        ("The effusion is unchanged.", "", compares),
+        ("The effusion is unchanged.", "Effusion.", compares),
     ] {
         write(&desk, study, findings, impression).await;
         assert_eq!(checks(&desk, study).await, expected, "{findings}");
@@ -88,8 +89,8 @@ async fn signing_records_who_and_when_and_closes_the_text() {
     assert_eq!((&signed.signed[1].content, &*signed.signed[1].author), (&content, READER));
     assert_eq!(code(desk.reports.save_report(study, corrected, &content).await), ErrorCode::AlreadySigned);
 
-    assert_eq!(code(desk.reports.add_addendum(study, " \n").await), ErrorCode::Invalid);
-    desk.reports.add_addendum(study, "A drain was placed.").await.unwrap();
+    assert_eq!(code(desk.reports.add_addendum(study, " \n", None).await), ErrorCode::Invalid);
+    desk.reports.add_addendum(study, "A drain was placed.", None).await.unwrap();
     let exported = desk.exporter.export_report(study).await.unwrap();
     for part in ["Patient: Sample Alma", "Final, signed by Reader One", "Told to Ward 4", "A drain was placed.", NOTICE]
     {
@@ -128,4 +129,77 @@ async fn a_report_past_the_limit_is_refused_and_the_saved_text_stays() {
     longer.text.impression.push('.');
     assert!(desk.reports.save_report(study, 1, &longer).await.unwrap_err().to_string().contains("limit of 100000"));
     assert!(desk.reports.report(study).await.unwrap().content == content);
+}
+
+fn in_window(images: &[ImageId]) -> Seen {
+    Seen { prior: None, images: Some(images.to_vec()) }
+}
+
+#[tokio::test]
+async fn a_report_is_held_against_itself_its_prior_and_what_was_on_screen() {
+    use CheckKind::*;
+    let desk = Desk::new().await;
+    let prior = desk.add(Film::new("1.1", "20240521")).await;
+    let film = Film::new("1.2", "20240522").with(tags::STUDY_DESCRIPTION, "XR CHEST PORTABLE");
+    let study = desk.add(film.clone()).await;
+    let lateral = film.with(tags::SOP_INSTANCE_UID, "1.2.2").with(tags::VIEW_POSITION, "LL").showing(&chest(1));
+    desk.add(lateral).await;
+    assert_eq!(desk.reports.report(study).await.unwrap().content.text.technique, "PA and lateral views, portable.");
+    let images: Vec<_> = desk.viewer.images(study).await.unwrap().iter().map(|image| image.id).collect();
+    let revision = write(&desk, prior, "Left chest drain.", "Drained.").await;
+    desk.reports.sign(final_signature(prior, revision)).await.unwrap();
+    assert_eq!(desk.reports.standing_items(prior, "").await.unwrap()[0].unchanged, "Left chest drain, unchanged.");
+
+    for (findings, impression, shown, expected) in [
+        ("Left drain. No pneumothorax.", "Large right pneumothorax.", 2, &[SideConflict, Contradiction, CriticalUntold][..]),
+        ("Tubes and lines: None.", "Clear.", 2, &[DroppedFromPrior]),
+        ("Tubes and lines: [describe, or none]\nClear.", "Clear.", 2, &[UnfilledPrompt, DroppedFromPrior]),
+        ("The right chest drain is unchanged.", "Clear.", 2, &[ChangedSides]),
+        ("The drain has been removed.", "Clear.", 1, &[ImageNotShown]),
+        ("The drain has been removed.", "Clear.", 2, &[]),
+        ("The drain has been removed.", " ", 2, &[EmptyImpression]),
+    ] {
+        write(&desk, study, findings, impression).await;
+        let found = desk.reports.check_report(study, &in_window(&images[..shown])).await.unwrap();
+        assert_eq!(found.iter().map(|check| check.kind).collect::<Vec<_>>(), expected, "{findings}");
+    }
+    let on_the_command_line = final_signature(study, desk.reports.report(study).await.unwrap().revision);
+    let in_the_window = SignRequest { seen: in_window(&images), ..on_the_command_line.clone() };
+    assert_eq!(code(desk.reports.sign(in_the_window).await), ErrorCode::ChecksFailed);
+    desk.reports.sign(on_the_command_line).await.unwrap();
+
+    let missed = "There is a right pneumothorax.";
+    assert_eq!(desk.reports.check_addendum(study, missed).await.unwrap()[0].kind, CriticalUntold);
+    let told = CriticalResult { told: "Ward 4".into(), at: chrono::Utc::now() };
+    desk.reports.add_addendum(study, missed, Some(told)).await.unwrap();
+    let exported = desk.exporter.export_report(study).await.unwrap();
+    let places = ["ADDENDUM", "Critical result told to Ward 4", "TECHNIQUE", "FINDINGS"].map(|part| exported.find(part).unwrap());
+    assert!(places.is_sorted(), "{exported}");
+}
+
+#[tokio::test]
+async fn a_measurement_is_checked_against_its_drawing_and_fixed_by_the_signature() {
+    let desk = Desk::new().await;
+    let study = desk.add(Film::new("1.1", "20240522")).await;
+    let image = desk.first_image(study).await;
+    let ratio = |uid: &str, heart: f64| Annotation {
+        uid: uid.into(),
+        tool: Tool::CardiothoracicRatio,
+        points: vec![[0.0, 9.0], [heart, 9.0], [0.0, 20.0], [100.0, 20.0]],
+        label: String::new(),
+    };
+    let Measurement { sentence, reading, .. } = desk.viewer.save_measurement(image, ratio("a", 42.0)).await.unwrap();
+    let text = ReportText { findings: sentence.clone(), impression: "Clear.".into(), ..ReportText::default() };
+    let quoted = vec![QuotedMeasurement { image, uid: "a".into(), sentence, reading }];
+    desk.reports.save_report(study, 0, &ReportContent { text, quoted, ..ReportContent::default() }).await.unwrap();
+    desk.viewer.save_measurement(image, ratio("a", 58.0)).await.unwrap();
+    assert_eq!(checks(&desk, study).await, [CheckKind::StaleMeasurement]);
+    desk.viewer.save_measurement(image, ratio("a", 42.0)).await.unwrap();
+    desk.reports.sign(final_signature(study, 1)).await.unwrap();
+
+    assert_eq!(code(desk.viewer.save_measurement(image, ratio("a", 58.0)).await), ErrorCode::AlreadySigned);
+    assert_eq!(code(desk.viewer.delete_measurement(image, "a").await), ErrorCode::AlreadySigned);
+    desk.viewer.save_measurement(image, ratio("later", 58.0)).await.unwrap();
+    let signed: Vec<_> = desk.viewer.measurements(image).await.unwrap().iter().map(|it| it.signed).collect();
+    assert_eq!(signed, [true, false]);
 }

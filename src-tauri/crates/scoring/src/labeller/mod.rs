@@ -4,7 +4,12 @@
 //! observations it mentions. A hedged mention ("possible pneumonia") counts as present.
 
 mod checklist;
+mod claims;
 mod phrases;
+mod proofreading;
+mod sides;
+mod standing;
+mod topics;
 mod vocabulary;
 
 use std::collections::BTreeSet;
@@ -13,6 +18,9 @@ use dataset::{Finding, Observation, Progression, Side};
 use serde::{Deserialize, Serialize};
 
 use crate::text::sentences;
+pub use proofreading::{Mistake, MistakeKind, critical_findings, mistakes};
+pub use sides::side_conflicts;
+pub use standing::{StandingItem, standing_items};
 use vocabulary::{CUES, MENTIONS, mentions_any};
 
 /// What a report says has happened to a finding since the prior study.
@@ -124,20 +132,38 @@ fn mentions(text: &str) -> Vec<Mention> {
     mentions
 }
 
+/// How far the denials in a phrase reach, and where it stops making claims.
+struct Denials {
+    from: usize,
+    until: usize,
+    claims_end: usize,
+}
+
+impl Denials {
+    fn in_phrase(plain: &str) -> Denials {
+        Denials {
+            from: CUES.denial_before.find(plain).map_or(usize::MAX, |cue| cue.end()),
+            until: CUES.denial_after.find_iter(plain).last().map_or(0, |cue| cue.start()),
+            claims_end: CUES.hypothetical.find(plain).map_or(plain.len(), |cue| cue.start()),
+        }
+    }
+
+    /// A mention is judged at its end, since a denial may stand inside it: "the heart is not enlarged".
+    fn spare(&self, mention_end: usize) -> bool {
+        self.until < mention_end && mention_end < self.from
+    }
+}
+
 fn read_phrase(phrase: &str, mentions: &mut Vec<Mention>) {
     if !mentions_any(phrase) {
         return;
     }
     let plain = CUES.false_denial.replace_all(phrase, " ");
-    let denied_from = CUES.denial_before.find(&plain).map_or(usize::MAX, |cue| cue.end());
-    let denied_until = CUES.denial_after.find_iter(&plain).last().map_or(0, |cue| cue.start());
-    let claims = &plain[..CUES.hypothetical.find(&plain).map_or(plain.len(), |cue| cue.start())];
+    let denials = Denials::in_phrase(&plain);
     let (side, change, gone) = (side(phrase), change(phrase), CUES.gone.is_match(&plain));
     for (observation, pattern) in MENTIONS.iter() {
-        for found in pattern.captures_iter(claims) {
-            // Measured at the mention's end, since a denial may stand inside it: "the heart is not enlarged".
-            let end = found.get_match().end();
-            let present = denied_until < end && end < denied_from && found.name("normal").is_none();
+        for found in pattern.captures_iter(&plain[..denials.claims_end]) {
+            let present = denials.spare(found.get_match().end()) && found.name("normal").is_none();
             let change = if present { change } else { gone.then_some(Change::Resolved) };
             mentions.push(Mention { observation: *observation, present, side, change });
         }

@@ -6,7 +6,7 @@ use dataset::Observation;
 use regex::{Regex, RegexBuilder};
 
 /// Joins `choices`, each of which may hold several, into one pattern.
-fn any_of(choices: &[&str]) -> Regex {
+pub(super) fn any_of(choices: &[&str]) -> Regex {
     compile(&format!(r"\b(?:{})\b", choices.join("|")))
 }
 

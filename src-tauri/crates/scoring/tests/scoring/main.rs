@@ -5,6 +5,8 @@ mod operating_point;
 #[path = "../../../../../tests/support/outside_data.rs"]
 mod outside_data;
 mod pairs;
+mod planted;
+mod proofreading;
 mod ranking;
 mod reports;
 mod text;

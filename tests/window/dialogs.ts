@@ -1,0 +1,103 @@
+import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, test } from "node:test";
+import { PNG } from "pngjs";
+import { Key } from "selenium-webdriver";
+import { Archive, scratchFolder } from "./support/archive";
+import { eventually, freePort, Window } from "./support/window";
+
+/** What is cut off or covered in the dialog on top. Only its body may scroll, and only up and down. */
+const CLIPPED = `const dialog = [...document.querySelectorAll("dialog[open]")].at(-1), frame = dialog.getBoundingClientRect();
+  const faults = [];
+  if (frame.left < 0 || frame.top < 0 || frame.right > innerWidth || frame.bottom > innerHeight) faults.push("off screen");
+  if (dialog.scrollHeight > dialog.clientHeight + 1) faults.push("the whole dialog scrolls");
+  for (const each of dialog.querySelectorAll("header :is(h2, button), footer button, .dialog-bar button")) {
+    const { left, right, top, bottom } = each.getBoundingClientRect();
+    const isSeen = [top + 2, bottom - 2].every((y) => each.contains(document.elementFromPoint((left + right) / 2, y)));
+    if (!isSeen || left < frame.left || right > frame.right) faults.push(each.ariaLabel ?? each.textContent);
+  }
+  for (const body of dialog.querySelectorAll(".dialog-body")) {
+    if (body.scrollWidth > body.clientWidth + 1) faults.push("the body is too wide");
+    if (body.clientHeight < Math.min(body.scrollHeight - 1, innerHeight / 3)) faults.push("the body is squeezed");
+  }
+  return faults;`;
+
+/** Each way into a dialog, by the dialog's title. */
+function dialogsOf(window: Window): Record<string, () => Promise<unknown>> {
+  const drop = (name: string, bytes: string | Buffer) => {
+    const path = join(scratchFolder(), name);
+    writeFileSync(path, bytes);
+    return window.drop(path);
+  };
+  const picture = new PNG({ width: 32, height: 32 });
+  picture.data.forEach((_, at) => (picture.data[at] = at % 4 === 3 ? 255 : at >> 4));
+  return {
+    "Before you sign": () => window.command("sign"),
+    "Critical result": () => window.command("critical"),
+    Keys: () => window.command("help"),
+    "DICOM header": () => window.command("header"),
+    "Course of": () => window.command("series"),
+    Export: () => window.click("Export", ".report button"),
+    "De-identified export": () => window.click("De-identified export"),
+    "Delete this patient?": () => window.click("Delete the patient"),
+    "Are these the same person?": () => window.click("Merge"),
+    "Priors from": () => window.click("Fetch priors"),
+    Import: () => drop("notes.txt", "not an image"),
+    "Whose picture is this?": () => drop("film.png", PNG.sync.write(picture)),
+    "Model card": () =>
+      window.command("settings").then(async () => {
+        await window.click("Models", ".dialog-bar button");
+        await window.click("protrans-starter", "dialog .model");
+      }),
+  };
+}
+
+const SCREENS = [
+  { name: "1366 by 768", width: 1366, height: 768, scale: 1 },
+  { name: "1920 by 1080", width: 1920, height: 1080, scale: 1 },
+  { name: "1920 by 1080 at 200%", width: 960, height: 540, scale: 2 },
+];
+
+describe("dialogs", () => {
+  for (const { name, width, height, scale } of SCREENS) {
+    test(`none is clipped at ${name}`, async (context) => {
+      const twin = { id: "TWIN", name: "Twin^Tam", born: "1950-01-01" };
+      const archive = await Archive.withFilms(
+        { ...twin, study: 1, date: "2020-01-01", born: "1960-01-01" },
+        { ...twin, study: 2, date: "2020-01-02" },
+        { ...twin, study: 3, date: "2020-01-03" },
+      );
+      await archive.run("pacs", "add", "Ward", `http://127.0.0.1:${await freePort()}/dicom-web`);
+      const window = await Window.open(archive, { GDK_SCALE: String(scale) });
+      context.after(() => window.close());
+      await window.resize(width, height);
+      assert.equal(await window.script("return devicePixelRatio"), scale);
+      await window.command("nextUnread");
+      await window.find("[name=findings]");
+      const closeAll = () =>
+        eventually(async () => {
+          await window.press(Key.ESCAPE);
+          assert.deepEqual(await window.texts("dialog"), []);
+        });
+      const check = async (what: string) => {
+        await eventually(async () => assert.deepEqual(await window.script(CLIPPED), [], what));
+        const folder = process.env.SCREENSHOTS;
+        if (folder) writeFileSync(join(folder, `${width}-${what}.png`), await window.driver.takeScreenshot(), "base64");
+      };
+
+      for (const [title, open] of Object.entries(dialogsOf(window))) {
+        await open();
+        await window.find("dialog h2", title);
+        await check(title);
+        await closeAll();
+      }
+      await window.command("settings");
+      await window.find(".dialog-bar");
+      for (const tab of await window.texts(".dialog-bar:first-of-type button")) {
+        await window.click(tab, ".dialog-bar button");
+        await check(tab);
+      }
+    });
+  }
+});

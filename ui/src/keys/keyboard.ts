@@ -1,0 +1,107 @@
+/**
+ * Where a key goes. Text goes into a text field, and into the report if no field has the focus. It never presses a
+ * button, so nothing that is typed or dictated can sign, delete, accept or change the study.
+ */
+
+import { useEffect, useEffectEvent } from "react";
+import { dictate, focusReport } from "../report/caret";
+import { useRoom } from "../room";
+import { commandFor } from "./bindings";
+import { chordOf, textOf } from "./chord";
+import { SHORTCUTS, type ShortcutName } from "./table";
+
+const TEXT_FIELD = "textarea, input:not([type=range], [type=checkbox], [type=radio])";
+
+type Action = (place: number) => void;
+
+const actions = new Map<ShortcutName, Set<Action>>();
+let onRelease: (() => void) | undefined;
+
+/** Runs `action` with the place of the key among the command's keys, unless it is false or a dialog is open. */
+export function useShortcut(name: ShortcutName, action: Action | false | undefined): void {
+  const run = useEffectEvent((place: number) => action && action(place));
+  useEffect(() => {
+    const own: Action = (place) => run(place);
+    actions.set(name, (actions.get(name) ?? new Set()).add(own));
+    return () => void actions.get(name)?.delete(own);
+  }, [name]);
+}
+
+/** For a command that lasts while its key is held. */
+export function whenReleased(end: () => void): void {
+  onRelease = end;
+}
+
+function topDialog(): HTMLDialogElement | undefined {
+  const pages = [document, useRoom.getState().filmsWindow?.document];
+  return pages.flatMap((page) => Array.from(page?.querySelectorAll<HTMLDialogElement>("dialog[open]") ?? [])).at(-1);
+}
+
+function press(control: Element | null | undefined): void {
+  // The search field stands for its first match.
+  if (control?.matches(TEXT_FIELD)) (control as HTMLInputElement).form?.requestSubmit();
+  else (control as HTMLElement | null | undefined)?.click();
+}
+
+function routeText(event: KeyboardEvent, text: string, focused: Element | null): void {
+  if (focused?.matches(TEXT_FIELD) || focused?.matches("dialog :is(select, input, summary)")) return;
+  event.preventDefault();
+  dictate(text);
+}
+
+function routeKey(event: KeyboardEvent, focused: Element | null): void {
+  if (event.isComposing || focused?.matches("[data-takes-keys]")) return;
+  const text = textOf(event);
+  if (text !== undefined) return routeText(event, text, focused);
+
+  const [chord, dialog] = [chordOf(event), topDialog()];
+  if (chord === "Tab" && !dialog && focused?.matches("body") && focusReport()) return event.preventDefault();
+  const command = chord === undefined ? undefined : commandFor(chord);
+  if (!command || (dialog && chord === "Escape")) return;
+  const { name, place } = command;
+  if ((name === "undo" || name === "redo") && focused?.matches(`:is(${TEXT_FIELD}):not(.writing *)`)) return;
+  event.preventDefault();
+  if (event.repeat && !SHORTCUTS[name].repeats) return;
+  if (name === "press") press(focused);
+  else if (dialog && name === "sign") press(dialog.querySelector("button.primary:enabled"));
+  else if (!dialog || name === "takeBack") [...(actions.get(name) ?? [])].forEach((action) => action(place));
+}
+
+/** Hands the focus back to the report, where dictation software expects a text field. */
+export function leaveField(): void {
+  if (!focusReport() && document.activeElement instanceof HTMLElement) document.activeElement.blur();
+}
+
+/** For the main window, and for the films' own. */
+export function listenTo(view: Window): void {
+  const focused = () => view.document.activeElement;
+  view.addEventListener("keydown", (event) => routeKey(event, focused()), { capture: true });
+  const release = () => {
+    onRelease?.();
+    onRelease = undefined;
+  };
+  view.addEventListener("keyup", (event) => {
+    release();
+    // A button is pressed when Space comes up.
+    if (event.key === " " && focused()?.matches("button")) event.preventDefault();
+  });
+  view.addEventListener("blur", release);
+  view.addEventListener("paste", (event) => {
+    if (focused()?.matches(TEXT_FIELD)) return;
+    event.preventDefault();
+    dictate(event.clipboardData?.getData("text/plain") ?? "");
+  });
+  // Before the click opens a dialog, which would hand the focus back to the button on closing.
+  view.addEventListener(
+    "click",
+    ({ detail: clicks, target }) => {
+      const clicked = (target as Element).closest(":is(button, [type=range], .screen, .words):not(dialog *)");
+      if (clicks > 0 && clicked && view === window) leaveField();
+    },
+    { capture: true },
+  );
+  // The right button zooms, and the web view's own menu offers to reload the page. Text fields keep theirs.
+  view.addEventListener("contextmenu", (event) => {
+    if (!(event.target as Element).matches(TEXT_FIELD)) event.preventDefault();
+  });
+}

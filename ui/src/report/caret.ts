@@ -1,0 +1,67 @@
+/** The place in the report where the next words go, wherever the focus is. */
+
+import { useEffect, useEffectEvent } from "react";
+import { create } from "zustand";
+import type { StudyId } from "../api/types";
+import { announce, useRoom } from "../room";
+
+let lastField: HTMLTextAreaElement | undefined;
+
+/** Text that came while its study had no field: it was still opening, or it is signed. */
+const useLoose = create<Partial<Record<StudyId, string>>>(() => ({}));
+
+export function rememberField(field: HTMLTextAreaElement): void {
+  lastField = field;
+}
+
+export function reportField(): HTMLTextAreaElement | undefined {
+  const css = `.reading[data-study="${useRoom.getState().study}"] textarea`;
+  const fields = Array.from(document.querySelectorAll<HTMLTextAreaElement>(css));
+  return fields.find((field) => field === lastField) ?? fields.find(({ name }) => /findings|addendum/.test(name));
+}
+
+export function focusReport(): boolean {
+  const field = reportField();
+  field?.focus({ preventScroll: true });
+  return field !== undefined;
+}
+
+/** For a field that has just appeared. A reader who is typing elsewhere keeps the focus. */
+export function startAtEnd(field: HTMLTextAreaElement | null | undefined): void {
+  field?.setSelectionRange(field.value.length, field.value.length);
+  if (!document.activeElement?.matches("input, textarea") || !document.activeElement.clientWidth) focusReport();
+}
+
+/** Replaces a stretch of the field, by default the selection, as typing would. */
+export function typeInto(field: HTMLTextAreaElement, text: string, start = field.selectionStart): void {
+  field.setRangeText(text, start, field.selectionEnd, "end");
+  field.dispatchEvent(new Event("input", { bubbles: true }));
+}
+
+export function dictate(text: string): void {
+  const { study } = useRoom.getState();
+  if (study === null) {
+    if (text.trim()) announce("No study is open, so what you type goes nowhere.");
+    return;
+  }
+  const [field, loose] = [reportField(), useLoose.getState()[study] ?? ""];
+  if (field && !loose) {
+    if (document.hasFocus()) field.focus({ preventScroll: true });
+    typeInto(field, text);
+  } else {
+    useLoose.setState({ [study]: (loose + text).trimStart() });
+  }
+}
+
+/** Gives `take` any text that found no field, once there is a `take`. */
+export function useLooseText(study: StudyId, take: ((text: string) => void) | false): void {
+  const waits = useLoose((all) => Boolean(all[study])) && Boolean(take);
+  const hand = useEffectEvent(() => {
+    const text = useLoose.getState()[study];
+    useLoose.setState({ [study]: undefined });
+    if (text && take) take(text);
+  });
+  useEffect(() => {
+    if (waits) hand();
+  });
+}

@@ -1,0 +1,75 @@
+/** A signature waits ten seconds, in which it can be taken back. Until then the archive holds only the saved text. */
+
+import { create } from "zustand";
+import { refreshArchive } from "../api/activity";
+import type { ImageId, StudyId } from "../api/types";
+import { announce, attempt, NOT_SIGNED, openStudy } from "../room";
+
+const WAIT_MS = 10_000;
+
+interface Signature {
+  study: StudyId;
+  /** Whose report it is, and of when. */
+  subject: string;
+  sign: () => Promise<unknown>;
+  /** Those whose drawings are signed with it. */
+  images: ImageId[];
+  /** As `performance.now()` counts. */
+  due: number;
+  timer: number;
+  /** Once the wait is over. */
+  signing?: Promise<void>;
+}
+
+export const useSignatures = create<{ waiting: Signature[] }>(() => ({ waiting: [] }));
+
+export function useIsSigning(...studies: StudyId[]): boolean {
+  return useSignatures(({ waiting }) => waiting.some(({ study }) => studies.includes(study)));
+}
+
+function replace(study: StudyId, signature?: Signature): void {
+  useSignatures.setState(({ waiting }) => ({
+    waiting: waiting.flatMap((each) => (each.study === study ? (signature ?? []) : each)),
+  }));
+}
+
+function finish(signature: Signature): Promise<void> {
+  const { study, subject, sign, timer } = signature;
+  clearTimeout(timer);
+  const signing = (async () => {
+    try {
+      await sign();
+      announce(`Signed: ${subject}.`);
+    } catch (error) {
+      throw new Error(`${NOT_SIGNED}: ${subject}. ${(error as Error).message}`, { cause: error });
+    } finally {
+      await refreshArchive();
+      replace(study);
+    }
+  })();
+  replace(study, { ...signature, signing });
+  return signing;
+}
+
+export function signSoon(study: StudyId, subject: string, sign: () => Promise<unknown>, images: ImageId[] = []): void {
+  const { waiting } = useSignatures.getState();
+  if (waiting.some((each) => each.study === study)) return;
+  const timer = window.setTimeout(() => attempt(finish(signature)), WAIT_MS);
+  const signature = { study, subject, sign, images, timer, due: performance.now() + WAIT_MS };
+  useSignatures.setState({ waiting: [...waiting, signature] });
+}
+
+/** By default the latest. Its study opens again. */
+export function takeBack(study?: StudyId): void {
+  const signature = useSignatures.getState().waiting.findLast((each) => (study ?? each.study) === each.study);
+  if (!signature || signature.signing) return;
+  clearTimeout(signature.timer);
+  replace(signature.study);
+  openStudy(signature.study);
+  announce(`Taken back, and not signed: ${signature.subject}.`);
+}
+
+/** For a window that is closing. */
+export async function signAllNow(): Promise<void> {
+  await Promise.all(useSignatures.getState().waiting.map((each) => each.signing ?? finish(each)));
+}

@@ -1,0 +1,57 @@
+import { useMutation } from "@tanstack/react-query";
+import { useState } from "react";
+import { call } from "../api/commands";
+import { useAnswer } from "../api/queries";
+import type { Check, Stage } from "../api/types";
+import { patientName, studyMoment } from "../common/format";
+import type { Hung } from "../reading/useHung";
+import { attempt, openStudy, useRoom } from "../room";
+import { wasShown } from "../viewer/shown";
+import type { Editor } from "./editor";
+import { signSoon } from "./signatures";
+
+export function subjectOf({ hanging, current }: Hung): string {
+  return `${patientName(hanging.patient)}, ${studyMoment(current.entry.study)}`;
+}
+
+interface Wish {
+  stage: Stage;
+  /** The warnings that the reader has seen. Null only looks at the checks again. */
+  despite: Check[] | null;
+}
+
+/** Signs at once and opens the next study, unless the checks have something to ask. */
+export function useSigning(hung: Hung, editor: Editor) {
+  const { study } = editor;
+  const isNamed = Boolean(useAnswer("settings", undefined).data?.reader);
+  const [asking, setAsking] = useState<{ stage: Stage; found: Check[] }>();
+  const { mutateAsync, isPending } = useMutation({
+    mutationFn: async ({ stage, despite }: Wish) => {
+      const { content } = editor.store.getState();
+      await editor.begin();
+      const images = hung.current.entry.images.map(({ id }) => id);
+      const seen = { prior: hung.prior, images: images.filter(wasShown) };
+      const [found, next] = await Promise.all([
+        call("check_report", { study, seen }),
+        call("next_unread", { after: study }),
+      ]);
+      if (editor.store.getState().content !== content || useRoom.getState().study !== study) {
+        throw new Error("The text or the study changed during the checks, so nothing was signed. Sign again.");
+      }
+      const isNews = ({ kind, message }: Check) =>
+        kind === "empty" || !despite?.some((each) => each.message === message);
+      if (!despite || !(isNamed || asking) || found.some(isNews)) return setAsking({ stage, found });
+      const request = { study, stage, seen, revision: editor.revision, acknowledged: found.length > 0 };
+      signSoon(
+        study,
+        subjectOf(hung) + (stage === "preliminary" ? ", as preliminary" : ""),
+        () => call("sign", { request }),
+        images,
+      );
+      setAsking(undefined);
+      openStudy(next);
+    },
+  });
+  const sign = (stage: Stage, despite: Check[] | null = []) => isPending || attempt(mutateAsync({ stage, despite }));
+  return { sign, asking, back: () => setAsking(undefined) };
+}

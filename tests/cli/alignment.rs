@@ -11,7 +11,8 @@ fn with_films() -> App {
     let whole = imageops::resize(&film, 260, 300, imageops::FilterType::CatmullRom);
     let cut = imageops::crop_imm(&whole, 26, 30, 208, 240).to_image();
     let mut table = "patient_id,study_id,image,order\n".to_owned();
-    for ((name, picture), order) in [("whole", whole), ("cut", cut), ("blank", GrayImage::new(99, 99))].iter().zip(0..) {
+    for ((name, picture), order) in [("whole", whole), ("cut", cut), ("blank", GrayImage::new(99, 99))].iter().zip(0..)
+    {
         picture.save(app.path(&format!("set/{name}.png"))).unwrap();
         table += &format!("1,{name},{name}.png,{order}\n");
     }

@@ -41,7 +41,7 @@ fn examples(reference: &Reference) -> Vec<Example> {
             present: present.each_ref().map(|time| (time[pair][finding] >= 0).then_some(time[pair][finding] == 1)),
             progression: usize::try_from(progression[pair][finding]).ok().map(|class| Progression::ALL[class]),
             region: Some(regions[pair][finding].clone()),
-..FindingLabel::default()
+            ..FindingLabel::default()
         })),
     };
     reports.into_iter().zip(transitions).enumerate().map(example).collect()

@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
-import { Key } from "selenium-webdriver";
 import { Archive } from "./support/archive";
 import { clouds, type Film, type Shade } from "./support/films";
 import {

@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
-import { Key } from "selenium-webdriver";
 import { Archive, READER } from "./support/archive";
 import { Gate } from "./support/gate";
 import { draftSentences, layEffusionMap, sign, storedReport, useWindow } from "./support/suite";

@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { describe, test } from "node:test";
-import { Key } from "selenium-webdriver";
 import { Archive, scratchFolder } from "./support/archive";
 import { draftSentences, sign, storedReport, useWindow } from "./support/suite";
 

@@ -198,9 +198,10 @@ async fn show(workstation: &Workstation, study: StudyId, name: &str, format: For
     let Report { status, content, signed, addenda, .. } = workstation.reports.report(study).await?;
     let (mut draft, checks) = match status.is_final() {
         true => (None, Vec::new()),
-        false => {
-            (workstation.inference.latest_draft(study).await?, workstation.reports.check_report(study, &Seen::default()).await?)
-        }
+        false => (
+            workstation.inference.latest_draft(study).await?,
+            workstation.reports.check_report(study, &Seen::default()).await?,
+        ),
     };
     if let Some(draft) = &mut draft {
         workstation.viewer.onto_stored_grid(study, draft).await?;

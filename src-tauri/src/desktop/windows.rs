@@ -11,10 +11,13 @@ const BLANK: &str = "about:blank";
 pub fn open_main(app: &AppHandle) -> tauri::Result<()> {
     let opener = app.clone();
     let open_films = move |url: Url, features| match url.as_str() == BLANK {
-        true => films(&opener, url, features).map_or(NewWindowResponse::Deny, |window| NewWindowResponse::Create { window }),
+        true => {
+            films(&opener, url, features).map_or(NewWindowResponse::Deny, |window| NewWindowResponse::Create { window })
+        }
         false => NewWindowResponse::Deny,
     };
-    let main = WebviewWindowBuilder::from_config(app, &app.config().app.windows[0])?.on_new_window(open_films).build()?;
+    let main =
+        WebviewWindowBuilder::from_config(app, &app.config().app.windows[0])?.on_new_window(open_films).build()?;
     let app = app.clone();
     main.on_window_event(move |event| {
         if let (WindowEvent::Destroyed, Some(films)) = (event, app.get_webview_window(FILMS)) {

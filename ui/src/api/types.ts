@@ -3,7 +3,7 @@
 export type Commands = {
   overview: { args: undefined, result: Overview },
   worklist: { args: { query: WorklistQuery }, result: Worklist },
-  next_unread: { args: { after: StudyId }, result: StudyId | null },
+  next_unread: { args: { after: StudyId | null }, result: StudyId | null },
   set_urgent: { args: { study: StudyId, urgent: boolean }, result: null },
   settle_corrections: { args: { study: StudyId, take: boolean }, result: Array<Correction> },
   import: { args: { request: ImportRequest }, result: ImportSummary },
@@ -33,12 +33,14 @@ export type Commands = {
   cancel_jobs: { args: { study: StudyId }, result: null },
   report: { args: { study: StudyId }, result: Report },
   save_report: { args: { study: StudyId, revision: number, content: ReportContent }, result: number },
-  comparison_text: { args: { studies: Array<StudyId> }, result: string },
-  check_report: { args: { study: StudyId, prior: StudyId | null }, result: Array<Check> },
+  comparison_text: { args: { prior: StudyId }, result: string },
+  standing_items: { args: { prior: StudyId, today: string }, result: Array<StandingItem> },
+  check_report: { args: { study: StudyId, seen: Seen }, result: Array<Check> },
+  check_addendum: { args: { study: StudyId, text: string }, result: Array<Check> },
   sign: { args: { request: SignRequest }, result: Report },
   unsigned_addendum: { args: { study: StudyId }, result: string | null },
   save_unsigned_addendum: { args: { study: StudyId, text: string | null }, result: null },
-  add_addendum: { args: { study: StudyId, text: string }, result: Report },
+  add_addendum: { args: { study: StudyId, text: string, critical: CriticalResult | null }, result: Report },
   export_report: { args: { study: StudyId }, result: string },
   export_to_file: { args: { request: ExportRequest, path: string }, result: null },
   export_deidentified: { args: { request: DeidentifyRequest }, result: Deidentified },
@@ -61,6 +63,10 @@ export type Commands = {
   pacs_status: { args: undefined, result: PacsStatus },
   settings: { args: undefined, result: Settings },
   save_settings: { args: { settings: Settings }, result: null },
+  habits: { args: undefined, result: Habits },
+  save_habits: { args: { habits: Habits }, result: null },
+  export_macros: { args: { path: string }, result: null },
+  import_macros: { args: { path: string }, result: null },
   choose_data_folder: { args: { folder: string }, result: null },
   models: { args: undefined, result: Array<Model> },
   model_offers: { args: undefined, result: Array<ModelOffer> },
@@ -149,9 +155,16 @@ export type ByProgression<T> = { improved: T, stable: T, worsened: T, };
  */
 export type Caption = { text: string, model: string, };
 
+/**
+ * A device or a lasting finding of the prior report, which the reader has settled.
+ */
+export type Carried = { prior: StudyId, words: string, outcome: CarriedOutcome, };
+
+export type CarriedOutcome = "unchanged" | "gone" | "edited";
+
 export type Check = { kind: CheckKind, message: string, };
 
-export type CheckKind = "empty" | "unreviewed_draft" | "stale_draft" | "unfilled_prompt" | "side_conflict" | "comparison_without_prior" | "disagrees_with_verdict";
+export type CheckKind = "empty" | "unreviewed_draft" | "stale_draft" | "unfilled_prompt" | "side_conflict" | "comparison_without_prior" | "disagrees_with_verdict" | "contradiction" | "critical_untold" | "dropped_from_prior" | "changed_sides" | "empty_impression" | "image_not_shown" | "stale_measurement";
 
 /**
  * What a sentence says of one finding.
@@ -398,12 +411,25 @@ confirmed: Verdict | null,
 /**
  * Over the current image.
  */
-maps: ByProgression<Array<Array<number>>>, prior_maps: ByProgression<Array<Array<number>>>, };
+maps: ByProgression<Array<Array<number>>>, prior_maps: ByProgression<Array<Array<number>>>,
+/**
+ * The third of the lung, where one holds most of it.
+ */
+zone: "upper" | "middle" | "lower" | null, };
 
 /**
  * The model that a fine-tuned one would replace, scored on the same patients.
  */
 export type FormerScores = { model: string, patients: number, scores: Array<ModelScore>, };
+
+/**
+ * One reader's way of working.
+ */
+export type Habits = {
+/**
+ * By the window's name for a command, the keys that take the place of its own.
+ */
+keys: { [key in string]: Array<string> }, macros: Array<Macro>, models: ModelUse, };
 
 /**
  * A study, ready to hang.
@@ -566,6 +592,11 @@ export type LeftOut = {
  */
 study: string, reason: string, };
 
+/**
+ * Text that its name is replaced by. Its `[fields]` are prompts, as a template's are.
+ */
+export type Macro = { name: string, text: string, };
+
 export type Measurement = {
 /**
  * Millimetres or pixels, degrees, or the ratio. An ellipse gives its long axis and an arrow nothing.
@@ -579,6 +610,10 @@ reading: string, caution: string | null,
  * The measurement as a sentence of the report.
  */
 sentence: string,
+/**
+ * It is part of a final report, and so cannot be changed.
+ */
+signed: boolean,
 /**
  * Chosen by the caller, unique within the image. Saving it again replaces the annotation.
  */
@@ -630,6 +665,8 @@ interval: [number, number],
  * What a model that never sees the images scores.
  */
 baseline: number, count: number, };
+
+export type ModelUse = "at_once" | "on_request" | "off";
 
 export type OutboxEntry = { id: OutboxId, server: string, study: StudyId, study_uid: string, patient_identifier: string | null, sent: boolean, attempts: number, tried_at: string | null,
 /**
@@ -823,6 +860,11 @@ fetched: Array<Fetched>, left_out: Array<DoubtfulPrior>,
 more: boolean, };
 
 /**
+ * A measurement as the text last had it, so that the text can follow its drawing.
+ */
+export type QuotedMeasurement = { image: ImageId, uid: string, sentence: string, reading: string, };
+
+/**
  * How studies come in unasked.
  */
 export type Receiver = { enabled: boolean,
@@ -856,15 +898,28 @@ signed: Array<SignedReport>, addenda: Array<Addendum>, };
 /**
  * The reader's own work. A model's sentence enters `text` only when the reader puts it there.
  */
-export type ReportContent = { text: ReportText, reviews: Array<SentenceReview>, critical: CriticalResult | null, };
+export type ReportContent = { text: ReportText, reviews: Array<SentenceReview>, critical: CriticalResult | null, carried: Array<Carried>, quoted: Array<QuotedMeasurement>, };
 
-export type ReportText = { indication: string, comparison: string, findings: string, impression: string, };
+export type ReportText = { indication: string, comparison: string, findings: string, impression: string, technique: string, };
 
 export type Retrieval = "get" | "move";
 
 export type ReviewOutcome = "accepted" | "accepted_with_all" | "edited" | "dropped";
 
 export type Section = "findings" | "impression";
+
+/**
+ * What was on screen while a report was written.
+ */
+export type Seen = {
+/**
+ * The prior that hangs beside the study; by default the latest.
+ */
+prior: StudyId | null,
+/**
+ * `None` on the command line, which shows none.
+ */
+images: Array<ImageId> | null, };
 
 /**
  * What the reader did with one sentence of a draft.
@@ -897,11 +952,7 @@ export type SignRequest = { study: StudyId,
 /**
  * The revision the reader is looking at; any other is a conflict.
  */
-revision: number, stage: Stage,
-/**
- * The prior that hangs beside the study; by default the latest.
- */
-prior: StudyId | null,
+revision: number, stage: Stage, seen: Seen,
 /**
  * The reader has seen the checks and signs all the same.
  */
@@ -925,6 +976,23 @@ export type Spacing = { x: number, y: number, source: SpacingSource, };
 export type SpacingSource = "calibrated" | "detector";
 
 export type Stage = "preliminary" | "final";
+
+/**
+ * A device or a lasting finding of the prior report.
+ */
+export type StandingItem = {
+/**
+ * The prior report's.
+ */
+words: string, is_device: boolean,
+/**
+ * The sentence that calls it unchanged, and the one that calls it removed or resolved.
+ */
+unchanged: string, gone: string,
+/**
+ * Today's text speaks of it already.
+ */
+mentioned: boolean, };
 
 export type Status = "unread" | "draft" | "preliminary" | "final" | "addended";
 
@@ -1022,7 +1090,7 @@ export type Tool = "length" | "angle" | "ellipse" | "arrow" | "cardiothoracic_ra
 /**
  * A finding whose change is judged.
  */
-export type TrackedFinding = "consolidation" | "edema" | "effusion" | "pneumonia" | "pneumothorax";
+export type TrackedFinding = "consolidation" | "edema" | "effusion" | "pneumonia" | "pneumothorax" | "opacity" | "atelectasis" | "cardiomegaly";
 
 /**
  * What the archive holds for a model to learn from.
@@ -1088,7 +1156,7 @@ export type WindowPreset = { name: string, center: number, width: number,
 curve: number, };
 
 /**
- * Urgent studies that await a final report, then unread ones, then the rest; newest first within each.
+ * A page of studies.
  */
 export type Worklist = { rows: Array<WorklistRow>,
 /**

@@ -1,5 +1,5 @@
-use sqlx::{QueryBuilder, SqliteConnection};
 use sqlx::types::Json;
+use sqlx::{QueryBuilder, SqliteConnection};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 

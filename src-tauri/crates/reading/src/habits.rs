@@ -34,7 +34,9 @@ impl ReaderHabits {
         let mut names = HashSet::new();
         for Macro { name, .. } in &habits.macros {
             if name.is_empty() || !name.chars().all(char::is_alphanumeric) {
-                return Err(Error::Invalid(format!("A macro cannot be called {name:?}. Use one word, of letters and digits.")));
+                return Err(Error::Invalid(format!(
+                    "A macro cannot be called {name:?}. Use one word, of letters and digits."
+                )));
             }
             if !names.insert(name.to_lowercase()) {
                 return Err(Error::Invalid(format!("Two macros are called {name:?}. Rename one.")));
@@ -59,7 +61,8 @@ impl ReaderHabits {
         if is_malformed {
             return Err(invalid("is not saved as UTF-8"));
         }
-        let mut added: Vec<Macro> = serde_json::from_str(&text).map_err(|cause| invalid(&format!("holds no macros ({cause})")))?;
+        let mut added: Vec<Macro> =
+            serde_json::from_str(&text).map_err(|cause| invalid(&format!("holds no macros ({cause})")))?;
         let mut habits = self.get().await?;
         added.retain(|new| !habits.macros.contains(new));
         habits.macros.extend(added);

@@ -9,7 +9,9 @@ use crate::inference::Worker;
 use crate::learning::Trainer;
 use crate::reader::Reader;
 use crate::timeline::oldest_first;
-use crate::{Correction, Error, Identity, Patient, PatientId, Result, StudyId, Worklist, WorklistQuery, WorklistRow, worklist};
+use crate::{
+    Correction, Error, Identity, Patient, PatientId, Result, StudyId, Worklist, WorklistQuery, WorklistRow, worklist,
+};
 
 /// Marks the archive's own key, as in `@12`, which tells studies of the same name apart.
 const KEY_PREFIX: char = '@';

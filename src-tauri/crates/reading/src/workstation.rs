@@ -8,8 +8,8 @@ use crate::inference::Worker;
 use crate::learning::Trainer;
 use crate::reader::Reader;
 use crate::{
-    Activity, Error, Exporter, ImportSummary, Importer, Inference, Learning, Models, Pacs, Patients, Preferences, ReaderHabits,
-    Reports, Result, Settings, Viewer, default_data_folder,
+    Activity, Error, Exporter, ImportSummary, Importer, Inference, Learning, Models, Pacs, Patients, Preferences,
+    ReaderHabits, Reports, Result, Settings, Viewer, default_data_folder,
 };
 
 /// Each overrides a setting for one run.

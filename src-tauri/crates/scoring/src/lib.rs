@@ -18,7 +18,10 @@ mod wrapping;
 pub use bootstrap::{Score, proportion, quotient};
 pub use chexbert::{ChexbertLabels, write_chexbert_input};
 pub use confusion::score_calls;
-pub use labeller::{Change, Mistake, MistakeKind, StandingItem, Statement, critical_findings, every_statement, is_clinical, mistakes, observations, reassures, side_conflicts, standing_items, statements};
+pub use labeller::{
+    Change, Mistake, MistakeKind, StandingItem, Statement, critical_findings, every_statement, is_clinical, mistakes,
+    observations, reassures, side_conflicts, standing_items, statements,
+};
 pub use operating_point::balance;
 pub use overlap::constant_report;
 pub use pairs::{PairCase, gains_over, macro_accuracy, score_pairs};

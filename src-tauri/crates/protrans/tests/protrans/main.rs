@@ -10,7 +10,9 @@ use dataset::{Finding, Progression};
 use finite_differences::{check_every_gradient, randomised};
 use nn::losses::{Term, total};
 use nn::{AdamW, Features, Pass, Tensors, Weights};
-use protrans::{Calibration, Comparer, Config, Example, FindingLabel, Objective, Protrans, Transition, TwoQuestions, Verdict};
+use protrans::{
+    Calibration, Comparer, Config, Example, FindingLabel, Objective, Protrans, Transition, TwoQuestions, Verdict,
+};
 use serde_json::json;
 use tiny_models::{encoder, image, stack, vocabulary};
 
@@ -102,8 +104,10 @@ fn the_momentum_model_shapes_the_two_alignments_alone() {
 #[test]
 fn swapping_the_images_swaps_improved_and_worsened_exactly() {
     let comparer = comparer(randomised(build));
-    let (forward, backward) =
-        (comparer.compare([&image(1), &image(2)].into()).unwrap(), comparer.compare([&image(2), &image(1)].into()).unwrap());
+    let (forward, backward) = (
+        comparer.compare([&image(1), &image(2)].into()).unwrap(),
+        comparer.compare([&image(2), &image(1)].into()).unwrap(),
+    );
     for (forward, mut backward) in forward.into_iter().zip(backward) {
         assert_ne!(forward.probabilities[0], forward.probabilities[2]);
         backward.probabilities.reverse();
@@ -167,7 +171,9 @@ fn a_direction_is_stated_when_it_is_sure_and_likelier_than_no_change() {
     let stated = |changed: f32, worsened: f32| {
         let (change, way) = (sight::logit(changed), sight::logit(worsened));
         let probabilities = calibration.progression([-way / 2.0, -change, way / 2.0]);
-        assert!((probabilities[2] - changed * worsened).abs() < 1e-5 && (probabilities[1] + changed - 1.0).abs() < 1e-5);
+        assert!(
+            (probabilities[2] - changed * worsened).abs() < 1e-5 && (probabilities[1] + changed - 1.0).abs() < 1e-5
+        );
         calibration.stated(probabilities)
     };
     assert_eq!(stated(0.6, 0.75), Some(Progression::Worsened));

@@ -68,6 +68,7 @@ fn an_overlay_follows_each_films_change_of_pose() {
     let generator = &mut rand_chacha::ChaCha8Rng::seed_from_u64(1);
     let (jitters, none) = ([Jitter::draw(generator), Jitter::draw(generator)], Outlines::default());
     let overlay = shifted(0.1, Framing { width: 9, height: 9 }, [&none; 2]).jittered(jitters);
-    let ([x, y], [prior_x, prior_y]) = (jitters[1].origin([0.6, 0.4]), jitters[0].origin(overlay.across(1, [0.6, 0.4])));
+    let ([x, y], [prior_x, prior_y]) =
+        (jitters[1].origin([0.6, 0.4]), jitters[0].origin(overlay.across(1, [0.6, 0.4])));
     assert!((x - prior_x - 0.1).hypot(y - prior_y) < 1e-4);
 }

@@ -38,7 +38,11 @@ impl Inference {
             .await?)
     }
 
-    pub(crate) async fn own_verdicts(&self, prior: &TimelineEntry, current: &TimelineEntry) -> Result<Vec<(Finding, Verdict)>> {
+    pub(crate) async fn own_verdicts(
+        &self,
+        prior: &TimelineEntry,
+        current: &TimelineEntry,
+    ) -> Result<Vec<(Finding, Verdict)>> {
         let confirmed = self.archive.confirmed_verdicts(current.study.patient).await?;
         let own = |finding| Some((finding, confirmed_verdict(&confirmed, prior, current, finding)?));
         Ok(Finding::JUDGED.into_iter().filter_map(own).collect())

@@ -9,7 +9,10 @@ use scoring::{MistakeKind, Statement};
 use crate::inference::progression;
 use crate::timeline::Timeline;
 use crate::viewing::measurements_of;
-use crate::{Check, CheckKind, Draft, Error, ImageId, Report, ReportContent, ReportText, Reports, Result, Seen, StudyId, TimelineEntry, Verdict};
+use crate::{
+    Check, CheckKind, Draft, Error, ImageId, Report, ReportContent, ReportText, Reports, Result, Seen, StudyId,
+    TimelineEntry, Verdict,
+};
 
 static PROMPT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\[[^\[\]]*\]").expect("a valid pattern"));
 

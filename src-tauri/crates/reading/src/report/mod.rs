@@ -10,7 +10,10 @@ use exchange::report::Act;
 use crate::activity::Announcer;
 use crate::reader::Reader;
 use crate::timeline::Timeline;
-use crate::{CheckKind, CriticalResult, Error, Inference, Report, ReportContent, ReportText, Result, SignRequest, StudyId, Template};
+use crate::{
+    CheckKind, CriticalResult, Error, Inference, Report, ReportContent, ReportText, Result, SignRequest, StudyId,
+    Template,
+};
 
 /// For all sections together. A long chest report has about 3,000.
 const MAX_CHARACTERS: usize = 100_000;
@@ -100,7 +103,9 @@ impl Reports {
             return Err(Error::Invalid("The addendum is empty. Write what it adds or corrects.".into()));
         }
         let text = match critical {
-            Some(CriticalResult { told, at }) => format!("{text}\nCritical result told to {}.", Act { person: told, at }),
+            Some(CriticalResult { told, at }) => {
+                format!("{text}\nCritical result told to {}.", Act { person: told, at })
+            }
             None => text.to_owned(),
         };
         check_length([&text])?;

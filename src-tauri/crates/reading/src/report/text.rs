@@ -66,7 +66,8 @@ pub(super) fn technique(study: &TimelineEntry) -> String {
         views.extend(view.filter(|view| !views.contains(view)));
     }
     let description = study.study.details.description.as_deref().unwrap_or_default().to_lowercase();
-    let is_named = |manner: &&str| description.split(|it: char| !it.is_alphabetic() && it != '-').any(|word| word == *manner);
+    let is_named =
+        |manner: &&str| description.split(|it: char| !it.is_alphabetic() && it != '-').any(|word| word == *manner);
     let manners = MANNERS.into_iter().filter(is_named).map(|manner| format!(", {manner}")).collect::<String>();
     let mut text = match images {
         0 => return String::new(),

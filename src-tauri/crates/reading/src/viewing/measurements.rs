@@ -36,7 +36,8 @@ impl Viewer {
 pub(crate) async fn measurements_of(archive: &Archive, image: ImageId) -> Result<Vec<Measurement>> {
     let details = hung_details(archive, image).await?;
     let signed = archive.signed_annotations(image).await?;
-    let measured = |drawn: Annotation| Ok(Measurement { signed: signed.contains(&drawn.uid), ..measure(drawn, &details)? });
+    let measured =
+        |drawn: Annotation| Ok(Measurement { signed: signed.contains(&drawn.uid), ..measure(drawn, &details)? });
     archive.annotations(image).await?.into_iter().map(measured).collect()
 }
 

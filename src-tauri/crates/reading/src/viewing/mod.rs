@@ -1,8 +1,8 @@
 //! Hanging a study, and the pixels, headers and alignment that the viewports need.
 
 mod measurements;
-mod stored_grid;
 mod overlay;
+mod stored_grid;
 
 use std::io::Cursor;
 

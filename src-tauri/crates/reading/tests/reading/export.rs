@@ -9,7 +9,10 @@ async fn sign(desk: &Desk, study: StudyId, findings: &str, stage: Option<Stage>)
     content.text.findings = findings.into();
     let revision = desk.reports.save_report(study, revision, &content).await.unwrap();
     if let Some(stage) = stage {
-        desk.reports.sign(SignRequest { study, revision, stage, seen: Seen::default(), acknowledged: true }).await.unwrap();
+        desk.reports
+            .sign(SignRequest { study, revision, stage, seen: Seen::default(), acknowledged: true })
+            .await
+            .unwrap();
     }
 }
 

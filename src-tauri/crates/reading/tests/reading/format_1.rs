@@ -57,7 +57,8 @@ async fn an_archive_of_format_1_opens_with_everything_in_it() {
     let Report { revision, content, .. } = workstation.reports.report(hanging.study).await.unwrap();
     assert_eq!((&content.text.findings, content.reviews[0].draft), (&draft.sentences[0].text, draft.id));
     assert_eq!((&*content.text.impression, &*content.critical.unwrap().told), ("Half writt", "Ward 4"));
-    let request = SignRequest { study: hanging.study, revision, stage: Stage::Final, seen: Seen::default(), acknowledged: true };
+    let request =
+        SignRequest { study: hanging.study, revision, stage: Stage::Final, seen: Seen::default(), acknowledged: true };
     assert_eq!(workstation.reports.sign(request).await.unwrap().signed[0].author, "Reader One");
 }
 

@@ -51,7 +51,10 @@ impl Desk {
         let text = ReportText { findings: findings.into(), ..ReportText::default() };
         let content = ReportContent { text, reviews: reviews.collect(), ..ReportContent::default() };
         let revision = self.reports.save_report(study, 0, &content).await.unwrap();
-        self.reports.sign(SignRequest { study, revision, stage, seen: Seen::default(), acknowledged: true }).await.unwrap();
+        self.reports
+            .sign(SignRequest { study, revision, stage, seen: Seen::default(), acknowledged: true })
+            .await
+            .unwrap();
     }
 
     /// The studies whose reports would be learned from or scored, by name, each with its split.

@@ -151,7 +151,12 @@ async fn a_report_is_held_against_itself_its_prior_and_what_was_on_screen() {
     assert_eq!(desk.reports.standing_items(prior, "").await.unwrap()[0].unchanged, "Left chest drain, unchanged.");
 
     for (findings, impression, shown, expected) in [
-        ("Left drain. No pneumothorax.", "Large right pneumothorax.", 2, &[SideConflict, Contradiction, CriticalUntold][..]),
+        (
+            "Left drain. No pneumothorax.",
+            "Large right pneumothorax.",
+            2,
+            &[SideConflict, Contradiction, CriticalUntold][..],
+        ),
         ("Tubes and lines: None.", "Clear.", 2, &[DroppedFromPrior]),
         ("Tubes and lines: [describe, or none]\nClear.", "Clear.", 2, &[UnfilledPrompt, DroppedFromPrior]),
         ("The right chest drain is unchanged.", "Clear.", 2, &[ChangedSides]),
@@ -173,7 +178,8 @@ async fn a_report_is_held_against_itself_its_prior_and_what_was_on_screen() {
     let told = CriticalResult { told: "Ward 4".into(), at: chrono::Utc::now() };
     desk.reports.add_addendum(study, missed, Some(told)).await.unwrap();
     let exported = desk.exporter.export_report(study).await.unwrap();
-    let places = ["ADDENDUM", "Critical result told to Ward 4", "TECHNIQUE", "FINDINGS"].map(|part| exported.find(part).unwrap());
+    let places = ["ADDENDUM", "Critical result told to Ward 4", "TECHNIQUE", "FINDINGS"]
+        .map(|part| exported.find(part).unwrap());
     assert!(places.is_sorted(), "{exported}");
 }
 

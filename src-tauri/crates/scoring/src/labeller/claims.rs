@@ -38,11 +38,17 @@ struct Marks {
 }
 
 static MARKS: LazyLock<Marks> = LazyLock::new(|| Marks {
-    gone: any_of(&[r"removed|removal|withdrawn|discontinued|taken out|extubat\w+|resolved|resolution|cleared|no longer"]),
-    joint: compile(r"[,;](?: and| with)? |\b(?:and|with|without|as well as|but) "),
+    gone: any_of(&[
+        r"removed|removal|withdrawn|discontinued|taken out|extubat\w+|resolved|resolution|cleared|no longer",
+    ]),
+    joint: compile(r"[,;](?: and| or| with)? |\b(?:and|or|with|without|as well as|but) "),
     predicate: any_of(&["in place|in situ|in position|tip|unchanged|stable|terminates|projects|remains?"]),
-    inner_side: compile(r"\b(?:left|right) (?:atri|ventric|main|pulmonary art|heart|greater|more|worse)|than(?: on)?(?: the)? \w+"),
-    device_heading: compile(r"^(?:(?:support )?(?:tubes?|lines?|devices?|drains|enteric tubes|airway|catheters)(?:,? and |[,/&] ?| )?)+: "),
+    inner_side: compile(
+        r"\b(?:left|right) (?:atri|ventric|main|pulmonary art|heart|greater|more|worse)|than(?: on)?(?: the)? \w+",
+    ),
+    device_heading: compile(
+        r"^(?:(?:support )?(?:tubes?|lines?|devices?|drains|enteric tubes|airway|catheters)(?:,? and |[,/&] ?| )?)+: ",
+    ),
 });
 
 /// A longer sentence is a paragraph that has lost its full stops, and is read piece by piece.
@@ -77,7 +83,8 @@ fn read_sentence(sentence: &str, claims: &mut Vec<Claim>) {
             for phrase in phrases::split(&prose) {
                 let plain = CUES.false_denial.replace_all(phrase, " ");
                 let (denials, own_parts) = (Denials::in_phrase(&plain), parts_of(&plain));
-                let shared_side = side_in(&plain, 0).filter(|_| own_parts.iter().all(|it| it.topic.kind == Kind::Acute));
+                let shared_side =
+                    side_in(&plain, 0).filter(|_| own_parts.iter().all(|it| it.topic.kind == Kind::Acute));
                 for Part { topic, mention, around, is_normal } in own_parts {
                     if mention.end > denials.claims_end {
                         continue;

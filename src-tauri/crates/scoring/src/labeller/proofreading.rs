@@ -28,24 +28,38 @@ pub struct Mistake {
 }
 
 struct Words {
-    /// "No large effusion" leaves room for a small one.
-    narrowing: Regex,
+    /// "No other effusion" leaves room for this one.
+    excepting: Regex,
+    /// "No large effusion" leaves room for one that is not called large or moderate.
+    of_degree: Regex,
+    marked: Regex,
+    /// "No acute fracture" leaves room for an old one.
+    of_kind: Regex,
     hedge: Regex,
     again: Regex,
     no_change: Regex,
 }
 
 static WORDS: LazyLock<Words> = LazyLock::new(|| Words {
-    narrowing: any_of(&[
-        r"large\w*|size?able|significant|substantial|appreciable|gross\w*|frank|overt|definit\w+|convincing|obvious|tension",
+    excepting: any_of(&[
         r"new|other|otherwise|additional|further|else\w*|remain\w+|superimposed|associated|except\w*|essentially|relatively",
-        r"acute|displaced|suspicious|discrete|dominant|lobar|dense|confluent|focal|alveolar|air ?space|(?:non-?)?calcified|typical",
-        r"upper|middle|lower|apical|basal|basilar|hilar|mediastinal|ribs?|vertebra\w*|compression|wires?|specifically",
+        "upper|middle|lower|apical|basal|basilar|hilar|tension|lobar|laryngeal|prior|previous",
     ]),
-    hedge: any_of(&[r"may|might|could|possibl\w+|question\w*|versus|vs|or|suspect\w*|exclude\w*|differential|borderline"]),
+    of_degree: any_of(&[
+        r"large\w*|size?able|significant|substantial|appreciable|gross\w*|frank|overt|definit\w+|convincing|obvious|typical",
+        "dense|confluent",
+    ]),
+    marked: any_of(&["large|moderate|severe|marked|massive|extensive"]),
+    of_kind: any_of(&[
+        r"acute|displaced|suspicious|discrete|dominant|(?:non-?)?calcified|cavitary|mediastinal|mass(?:es)?",
+        r"ribs?|vertebra\w*|compression|pelvic|bony|wires?",
+    ]),
+    hedge: any_of(&[
+        r"may|might|could|possibl\w+|question\w*|versus|vs|or|suspect\w*|exclude\w*|differential|borderline",
+    ]),
     again: any_of(&[r"again|persist\w+|redemonstrat\w+|remains?|still"]),
     no_change: compile(concat!(
-        r"^(?:\d\. )?(?:there is |there has been )?(?:no (?:\w+ ){0,2}change(?: since| from| compared|\W*$)|",
+        r"^(?:\d\. )?(?:there is |there has been )?(?:no (?:\w+ ){0,2}change(?: since| from| compared|[. ]*$)|",
         r"(?:stable|unchanged) (?:appearance|chest|exam\w*|radiograph|findings))"
     )),
 });
@@ -62,14 +76,19 @@ pub fn mistakes(today: &str, prior: Option<&str>) -> Vec<Mistake> {
     for affirmed in now.iter().filter(|claim| claim.present) {
         if let Some(denied) = now.iter().find(|denied| contradicts(denied, affirmed)) {
             let (name, yes, no) = (affirmed.topic.name, &affirmed.sentence, &denied.sentence);
-            note(MistakeKind::Contradiction, affirmed, format!("The {name} is both affirmed and denied: \"{yes}\" \"{no}\""));
+            note(
+                MistakeKind::Contradiction,
+                affirmed,
+                format!("The {name} is both affirmed and denied: \"{yes}\" \"{no}\""),
+            );
         }
     }
     let mut moved = Vec::new();
     for claim in &now {
         if let Some((side, other)) = changed_sides(claim, &before) {
             let (sentence, name) = (&claim.sentence, claim.topic.name);
-            let message = format!("\"{sentence}\" compares on the {side}, but the prior report has the {name} on the {other}.");
+            let message =
+                format!("\"{sentence}\" compares on the {side}, but the prior report has the {name} on the {other}.");
             note(MistakeKind::ChangedSides, claim, message);
             moved.push(claim.topic.name);
         }
@@ -151,7 +170,7 @@ pub(super) fn addresses(claim: &Claim, old: &Claim) -> bool {
         (Kind::Device, Kind::Device) => ptr::eq(topic, old.topic),
         // "No acute fracture" is silent on an old one.
         (Kind::Lasting, _) => {
-            topic.family == family && (claim.present || claim.gone || !is_narrower(&claim.phrase, &old.phrase))
+            topic.family == family && (claim.present || claim.gone || !is_narrower(&claim.phrase, old))
         }
         _ => topic.family == family,
     };
@@ -159,8 +178,12 @@ pub(super) fn addresses(claim: &Claim, old: &Claim) -> bool {
 }
 
 /// Whether a denial's words leave room for what is affirmed.
-fn is_narrower(denial: &str, affirmed: &str) -> bool {
-    WORDS.narrowing.find_iter(denial).any(|word| !affirmed.contains(word.as_str()))
+fn is_narrower(denial: &str, affirmed: &Claim) -> bool {
+    let said = affirmed.sentence.to_lowercase();
+    let adds = |words: &Regex| words.find_iter(denial).any(|word| !said.contains(word.as_str()));
+    adds(&WORDS.excepting)
+        || adds(&WORDS.of_degree) && !WORDS.marked.is_match(&affirmed.phrase)
+        || adds(&WORDS.of_kind) && affirmed.topic.kind == Kind::Lasting
 }
 
 fn contradicts(denied: &Claim, affirmed: &Claim) -> bool {
@@ -171,18 +194,19 @@ fn contradicts(denied: &Claim, affirmed: &Claim) -> bool {
                 && denied.present
                 && !denied.phrase.contains("clear of")
                 && !denied.sentence.contains(',')
-                && denied.side.is_none_or(|side| side == Side::Both || affirmed.side == Some(side))
         }
         // "Opacity" names too many things, and one device is often replaced by its like.
         Kind::Acute | Kind::Lasting => !denied.present && ptr::eq(topic, affirmed.topic) && name != "opacity",
         Kind::UnnamedDevice => !denied.present && !denied.gone && affirmed.topic.family == topic.family,
         Kind::Device | Kind::Surgery => false,
     };
-    let covers = topic.kind == Kind::AllClear || denied.side.is_none_or(|side| side == Side::Both || affirmed.side == Some(side));
-    // A consolidation is focal, and a narrowing word stands before what it narrows.
+    let covers = denied.side.is_none_or(|side| side == Side::Both || affirmed.side == Some(side));
     let own_words = if topic.kind == Kind::AllClear { &denied.sentence } else { narrowing_words(denied) };
-    let own_words = own_words.to_lowercase().replace("focal", "").replace("airspace", "");
-    denies && covers && denied.sentence != affirmed.sentence && !WORDS.hedge.is_match(&affirmed.phrase) && !is_narrower(&own_words, &affirmed.sentence.to_lowercase())
+    denies
+        && covers
+        && denied.sentence != affirmed.sentence
+        && !WORDS.hedge.is_match(&affirmed.phrase)
+        && !is_narrower(&own_words.to_lowercase(), affirmed)
 }
 
 /// In "no large effusion or pneumothorax" only the effusion is large, but in "no new effusion or pneumothorax" both are new.

@@ -35,8 +35,12 @@ static DATED: LazyLock<Dated> = LazyLock::new(|| Dated {
         r"(?i)^(?:(?:\d\.|[-*]|[a-z ]{1,20}:|and|there (?:is|are|has been)|again(?: seen| noted)?(?: is| are)?|an?|the|new|interval|",
         r"(?:placement|insertion) of|stable|unchanged|persistent) )+"
     )),
-    closing: compile(r"(?i)[,:]?(?: (?:is|are|remains?))? (?:unchanged|stable|again (?:seen|noted)|seen|noted|present)$"),
-    event: compile(r"(?i)\b(?:placed|inserted|advanced|retracted|withdrawn|exchanged|replaced|repositioned|now|today)\b"),
+    closing: compile(
+        r"(?i)[,:]?(?: (?:is|are|remains?))? (?:unchanged|stable|again (?:seen|noted)|seen|noted|present)$",
+    ),
+    event: compile(
+        r"(?i)\b(?:placed|inserted|advanced|retracted|withdrawn|exchanged|replaced|repositioned|now|today)\b",
+    ),
 });
 
 /// `prior` is that report's findings, then its impression. `today` is what has been written so far.
@@ -48,7 +52,8 @@ pub fn standing_items(prior: [&str; 2], today: &str) -> Vec<StandingItem> {
     for old in standing(&before).filter(|old| old.topic.kind != Kind::Acute) {
         let is_first_said = before[..in_findings].iter().any(|it| ptr::eq(it, old));
         // The findings may describe two nodules on one side. Anything else that is named twice is one thing.
-        let is_another = |other: &Claim| old.topic.kind == Kind::Lasting && is_first_said && other.sentence != old.sentence;
+        let is_another =
+            |other: &Claim| old.topic.kind == Kind::Lasting && is_first_said && other.sentence != old.sentence;
         let is_repeat = |other: &&Claim| other.words == old.words || is_like(other, old) && !is_another(other);
         if !listed.iter().any(is_repeat) {
             listed.push(old);

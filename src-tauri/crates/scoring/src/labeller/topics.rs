@@ -42,7 +42,8 @@ const CRITICAL: [&str; 5] = ["pneumothorax", "free air", "pneumomediastinum", "m
 /// Where two match the same words, the earlier one has them.
 pub(super) static TOPICS: LazyLock<Vec<Topic>> = LazyLock::new(|| {
     use Kind::*;
-    let topic = |kind, family, name, pattern| Topic { name, kind, family, is_critical: CRITICAL.contains(&name), pattern };
+    let topic =
+        |kind, family, name, pattern| Topic { name, kind, family, is_critical: CRITICAL.contains(&name), pattern };
     let named = |kind, family, name, patterns: &[&str]| topic(kind, family, name, any_of(patterns));
     let own = |kind, name, patterns: &[&str]| named(kind, name, name, patterns);
     let labelled = |kind, family, name, observation: Observation| {
@@ -51,12 +52,19 @@ pub(super) static TOPICS: LazyLock<Vec<Topic>> = LazyLock::new(|| {
     };
     vec![
         named(Device, "tube", "tracheostomy", &[r"trach(?:eostomy|eotomy)?(?: tube| cannula)?"]),
-        named(Device, "tube", "endotracheal tube", &[r"(?:endotracheal|et) tubes?|ett|intubat\w+|(?<normal>extubat\w+)"]),
+        named(
+            Device,
+            "tube",
+            "endotracheal tube",
+            &[r"(?:endotracheal|et) tubes?|ett|intubat\w+|(?<normal>extubat\w+)"],
+        ),
         named(
             Device,
             "tube",
             "chest drain",
-            &[r"(?:chest|pleural|intercostal|thoracostomy|pigtail|pleurx)(?: drainage)? (?:tubes?|drains?|catheters?)|pigtail|drains?"],
+            &[
+                r"(?:chest|pleural|intercostal|thoracostomy|pigtail|pleurx)(?: drainage)? (?:tubes?|drains?|catheters?)|pigtail|drains?",
+            ],
         ),
         named(
             Device,
@@ -64,8 +72,18 @@ pub(super) static TOPICS: LazyLock<Vec<Topic>> = LazyLock::new(|| {
             "enteric tube",
             &[r"(?:(?:naso|oro)?(?:gastric|enteric|jejunal)|feeding|ng|og|nj|dobb?hoff) tubes?|ngt|dobb?hoff"],
         ),
-        named(Device, "line", "PICC", &[r"picc(?: lines?| catheters?)?|peripherally inserted(?: \w+){0,2} (?:catheter|line)"]),
-        named(Device, "line", "port", &[r"\w*port-?a-?cath|(?:medi|power|chest )port|port catheter|(?:infusion|venous) port"]),
+        named(
+            Device,
+            "line",
+            "PICC",
+            &[r"picc(?: lines?| catheters?)?|peripherally inserted(?: \w+){0,2} (?:catheter|line)"],
+        ),
+        named(
+            Device,
+            "line",
+            "port",
+            &[r"\w*port-?a-?cath|(?:medi|power|chest )port|port catheter|(?:infusion|venous) port"],
+        ),
         named(
             Device,
             "line",
@@ -75,17 +93,37 @@ pub(super) static TOPICS: LazyLock<Vec<Topic>> = LazyLock::new(|| {
                 r"cvc|cvl|swan[ -]ganz(?: catheter)?|pulmonary arter\w+ catheter|vascath|permcath|hickman",
             ],
         ),
-        own(Device, "pacemaker", &[r"pacemaker|pacer|defibrillator|a?icd|pacing (?:leads?|wires?|device)|cardiac (?:device|generator)"]),
+        own(
+            Device,
+            "pacemaker",
+            &[r"pacemaker|pacer|defibrillator|a?icd|pacing (?:leads?|wires?|device)|cardiac (?:device|generator)"],
+        ),
         own(Device, "stimulator", &[r"\w*stimulator"]),
         named(UnnamedDevice, "tube", "tube", &["tubes?"]),
-        named(UnnamedDevice, "line", "catheter", &[r"catheters?|(?:the|all|other|and|or|no|left|right|sided) lines?(?: tip)?|^lines"]),
+        named(
+            UnnamedDevice,
+            "line",
+            "catheter",
+            &[
+                r"catheters?|(?:the|all|other|and|or|no|left|right|sided) lines?(?: tip)?|^lines",
+                r"tip(?: \w+){0,6} (?:svc|vena cava|cavoatrial junction)",
+            ],
+        ),
         named(UnnamedDevice, ANY_DEVICE, "device", &[r"devices?|support (?:apparatus|equipment|hardware)"]),
         named(Surgery, "heart surgery", "sternotomy", &[r"sternotomy|sternal wires?"]),
         named(Surgery, "heart surgery", "bypass surgery", &[r"cabg|bypass (?:graft\w*|surgery)"]),
-        own(Surgery, "valve prosthesis", &[r"valve (?:replacement|prosthesis)|(?:prosthetic|mechanical|artificial) (?:\w+ )?valve|tav[ri]"]),
+        own(
+            Surgery,
+            "valve prosthesis",
+            &[r"valve (?:replacement|prosthesis)|(?:prosthetic|mechanical|artificial) (?:\w+ )?valve|tav[ri]"],
+        ),
         own(Surgery, "stent", &["stents?"]),
         own(Surgery, "surgical clips", &["clips?|staples"]),
-        own(Surgery, "hardware", &[r"hardware|screws?|arthroplasty|(?:spinal|spine|cervical|lumbar) fusion|(?:vertebro|kypho)plasty"]),
+        own(
+            Surgery,
+            "hardware",
+            &[r"hardware|screws?|arthroplasty|(?:spinal|spine|cervical|lumbar) fusion|(?:vertebro|kypho)plasty"],
+        ),
         own(Surgery, "resection", &["lobectomy|pneumonectomy|mastectomy|wedge resection"]),
         labelled(Lasting, "nodule", "nodule or mass", Observation::LungLesion),
         labelled(Lasting, "fracture", "fracture", Observation::Fracture),

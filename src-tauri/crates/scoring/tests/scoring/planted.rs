@@ -47,13 +47,13 @@ fn contradiction(study: &Study) -> Option<Report> {
         "edema" => "Moderate pulmonary edema.",
         _ => "Right apical pneumothorax.",
     };
-    Some([study.findings.clone(), format!("{} {planted}", study.impression)])
+    Some([study.findings.clone(), format!("{planted} {}", study.impression)])
 }
 
 fn untold(study: &Study) -> Option<Report> {
     let critical = ["Large right tension pneumothorax.", "New free air under the diaphragm.", "Pneumomediastinum."];
     let [findings, impression] = without(study, pattern!("(?i)pneumothora|free|pneumomed|pneumoperit"));
-    Some([findings, format!("{impression} {}", critical[study.findings.len() % critical.len()])])
+    Some([findings, format!("{} {impression}", critical[study.findings.len() % critical.len()])])
 }
 
 fn dropped(study: &Study) -> Option<Report> {
@@ -64,16 +64,19 @@ fn dropped(study: &Study) -> Option<Report> {
 /// Every side is exchanged, so that the report still agrees with itself.
 fn other_side(study: &Study) -> Option<Report> {
     let text = written(study).join(" ").to_lowercase();
-    let (side, other) = match (text.contains("left"), text.contains("right"), pattern!("bilat|bibas|both").is_match(&text)) {
-        (true, false, false) => ("left", "right"),
-        (false, true, false) => ("right", "left"),
-        _ => return None,
-    };
-    let things = pattern!("effusion|pneumothorax|nodule|catheter|picc|fracture|atelectasis|opacity|chest tube|consolidation");
-    let mut sentences = text.split(". ").filter(|it| it.contains(side) && !pattern!(r"\b(?:no|without|resol\w+)\b").is_match(it));
+    let (side, other) =
+        match (text.contains("left"), text.contains("right"), pattern!("bilat|bibas|both").is_match(&text)) {
+            (true, false, false) => ("left", "right"),
+            (false, true, false) => ("right", "left"),
+            _ => return None,
+        };
+    let things =
+        pattern!("effusion|pneumothorax|nodule|catheter|picc|fracture|atelectasis|opacity|chest tube|consolidation");
+    let mut sentences =
+        text.split(". ").filter(|it| it.contains(side) && !pattern!(r"\b(?:no|without|resol\w+)\b").is_match(it));
     let thing = sentences.find_map(|sentence| things.find(sentence))?.as_str();
     let [findings, impression] = written(study).map(|text| text.to_lowercase().replace(side, other));
-    Some([format!("{findings} The {other} {thing} is unchanged."), impression])
+    Some([format!("The {other} {thing} is unchanged. {findings}"), impression])
 }
 
 fn warnings([findings, impression]: &Report, prior: &Report) -> Vec<String> {
@@ -93,7 +96,8 @@ fn few_real_reports_raise_a_warning_and_most_planted_mistakes_do_in_outside_data
         let studies: Vec<_> = set.studies.iter().filter(|it| (it.split == Split::Train) == is_train).collect();
         let shows = is_train && std::env::var_os("SHOW").is_some();
         let raises = |study: &&&Study| {
-            let is_coded = study.labels.iter().any(|label| pattern!("(?i)pneumothorax|pneumoperitoneum").is_match(label));
+            let is_coded =
+                study.labels.iter().any(|label| pattern!("(?i)pneumothorax|pneumoperitoneum").is_match(label));
             let mut found = warnings(&written(study), &written(study));
             found.retain(|warning| !(is_coded && warning.starts_with("Critical")));
             if shows && !found.is_empty() {
@@ -119,7 +123,7 @@ fn few_real_reports_raise_a_warning_and_most_planted_mistakes_do_in_outside_data
             let outcomes: Vec<_> = studies.iter().filter_map(is_caught).collect();
             let caught = outcomes.iter().filter(|&&caught| caught).count();
             println!("  {kind}: {caught} of {} are caught", outcomes.len());
-            assert!(caught * 10 >= outcomes.len() * if is_train { 9 } else { 8 } && caught > 10);
+            assert!(caught * 10 >= outcomes.len() * 9 && caught > 10);
         }
     }
 }

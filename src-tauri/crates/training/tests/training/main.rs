@@ -41,7 +41,11 @@ fn tiny(architecture: Architecture) -> Vec<String> {
             &["anatomy", "films"],
             &["model.disease.width=8", "model.anatomy.width=8", "data.practice={outlined=6, taught=6, strange=4}"],
         ),
-        _ => (&["progression", "text_encoder"], &["pretraining", "prototypes"], &["model.alignment_width=8", "model.aligned=false"]),
+        _ => (
+            &["progression", "text_encoder"],
+            &["pretraining", "prototypes"],
+            &["model.alignment_width=8", "model.aligned=false"],
+        ),
     };
     let backbone = format!("source={}", repository().join("tests/parity/references/dinov2").display());
     let encoder =

@@ -27,14 +27,23 @@ fn an_aligned_model_learns_from_made_pairs_keeps_sights_trunk_and_is_scored_besi
         "stages.prototypes.objective.made_share=0.7",
     ];
     let (out, settings) = (lab.path("out"), settings.map(str::to_owned));
-    let training =
-        Training { architecture: Protrans, data: &[films], recipe: "starter", settings: &settings, out: &out, from: None, resume: false };
+    let training = Training {
+        architecture: Protrans,
+        data: &[films],
+        recipe: "starter",
+        settings: &settings,
+        out: &out,
+        from: None,
+        resume: false,
+    };
     let scores = training::train(&training, lab.place(&())).unwrap().remove(0).scores;
     assert!(scores.iter().any(|score| score.name == "macro_accuracy" && score.subtraction.is_some()));
     assert!(scores.iter().any(|score| score.name == "gain_macro_accuracy_over_subtraction"));
 
     let log = String::from_utf8(lab.read("out/metrics.jsonl")).unwrap();
-    let drawn = log.lines().filter_map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap()["losses"]["drawn"].as_f64());
+    let drawn = log
+        .lines()
+        .filter_map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap()["losses"]["drawn"].as_f64());
     assert!(drawn.sum::<f64>() > 0.0, "{log}");
 
     let (model, sight) = (ModelFolder::open(&out).unwrap(), sight::starter().unwrap());

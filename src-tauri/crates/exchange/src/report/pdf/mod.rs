@@ -174,7 +174,11 @@ fn key_image(pages: &mut Pages, image: &KeyImage, numbers: &mut impl Iterator<It
     }
     if !marks.is_empty() {
         pages.height -= 8.0;
-        pages.row(&[beside("Measurements are as they stood at export, and are not signed.", LABEL, 0.0)])?;
+        pages.row(&[beside(
+            "Measurements are as they stood at export. Those of a final report can no longer change.",
+            LABEL,
+            0.0,
+        )])?;
     }
     if pages.current == page {
         pages.height = pages.height.min(bottom);

@@ -12,7 +12,7 @@ const CLIPPED = `const dialog = [...document.querySelectorAll("dialog[open]")].a
   const faults = [];
   if (frame.left < 0 || frame.top < 0 || frame.right > innerWidth || frame.bottom > innerHeight) faults.push("off screen");
   if (dialog.scrollHeight > dialog.clientHeight + 1) faults.push("the whole dialog scrolls");
-  for (const each of dialog.querySelectorAll("header :is(h2, button), footer button, .dialog-bar button")) {
+  for (const each of dialog.querySelectorAll("dialog header :is(h2, button), dialog footer button, .dialog-bar button")) {
     const { left, right, top, bottom } = each.getBoundingClientRect();
     const isSeen = [top + 2, bottom - 2].every((y) => each.contains(document.elementFromPoint((left + right) / 2, y)));
     if (!isSeen || left < frame.left || right > frame.right) faults.push(each.ariaLabel ?? each.textContent);
@@ -39,7 +39,7 @@ function dialogsOf(window: Window): Record<string, () => Promise<unknown>> {
     "DICOM header": () => window.command("header"),
     "Course of": () => window.command("series"),
     Export: () => window.click("Export", ".report button"),
-    "De-identified export": () => window.click("De-identified export"),
+    "Export a de-identified data set": () => window.click("De-identified export"),
     "Delete this patient?": () => window.click("Delete the patient"),
     "Are these the same person?": () => window.click("Merge"),
     "Priors from": () => window.click("Fetch priors"),

@@ -9,13 +9,13 @@ import { draftSentences, storedReport, useWindow } from "./support/suite";
 import { eventually } from "./support/window";
 
 const FINDINGS = "[name=findings]";
-const STUDY = "SYN-DEMO-5-3";
+const STUDY = "SYN-DEMO-5-4";
 
 /** A report as a microphone sends it, with every letter, and then runs of the keys that move and press. */
 const DICTATED = [
   "Lungs are clear.\nNo focal opacity; heart size is quite OK, just above a 0.5 ratio (was 0.48?).\n\tNext day: X-ray. ",
   "s\na\n",
-  "\t \t\n".repeat(32),
+  "\t \t\n".repeat(20),
 ]
   .join("")
   .replaceAll("\n", Key.ENTER)
@@ -66,7 +66,10 @@ describe("typed and dictated text", () => {
     await window.press("Lungs are clear.");
     await clickImage();
     await window.script("document.activeElement.blur()");
-    await window.press(" So is", Key.ENTER, "the rest.");
+    await window.press(" So is", Key.ENTER, "the rest.", Key.TAB, "Normal");
+    await window.chord("Shift+Tab");
+    await window.press(Key.TAB, " chest.");
+    await window.shows("[name=impression]", ["Normal chest."]);
     const expected = "Tubes and lines: [describe, or none]\nLungs are clear. So is\nthe rest.";
     await window.shows(FINDINGS, [expected]);
     await eventually(async () => assert.equal((await storedReport(archive, STUDY)).findings, expected));
@@ -119,7 +122,7 @@ describe("typed and dictated text", () => {
     await window.command("stepInTimeline");
     await window.find(".report .signature");
     await doesNoHarm("a signed study");
-    await window.shows("[name=addendum]", /^Lungs are clear\.\nNo focal/);
+    await window.shows("[name=addendum]", "Lungs are clear.\nNo focal");
     await window.click("Discard");
   });
 

@@ -19,7 +19,8 @@ describe("PACS", () => {
     await window.click("Settings");
     await window.click("PACS", ".dialog-bar button");
     await window.click("Add a server");
-    await window.fill("dialog [name=name]", `Ward${Key.TAB}${orthanc.address}${Key.ENTER}`);
+    await window.fill("dialog [name=name]", `Ward${Key.TAB}${orthanc.address}`);
+    await window.command("press");
     await window.shows("dialog .note", ["Ward answers."]);
 
     await window.click("Search", ".pacs nav button");

@@ -156,6 +156,7 @@ describe("the report", () => {
     await window.click("Record who was told");
     await window.fill("dialog input", `Ward 5${Key.ENTER}`);
     await window.click("Sign", "dialog .primary");
+    await window.outwaitSignatures();
     await window.shows(".report > header .status", ["Addended"]);
 
     const { signed, addenda } = await storedReport(archive, studyUid(1));

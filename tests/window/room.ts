@@ -51,7 +51,7 @@ describe("the reading room", () => {
     const before = await boxes(steady);
     for (const gate of gates) await gate.open();
     await draftSentences(window);
-    for (const css of [".verdict", ".legend", ".proposed"]) await window.find(css);
+    for (const css of [".verdict", ".below > *", ".proposed"]) await window.find(css);
     assert.deepEqual(await boxes(steady), before);
   });
 
@@ -66,10 +66,10 @@ describe("the reading room", () => {
         ),
       );
     await window.command("filmsWindow");
-    await inFilms(".pane.current .corner", /SYN-DEMO-5/);
+    await inFilms(".pane.current .corner.top", /SYN-DEMO-5/);
     await window.shows(".pane, .worklist[hidden]", []);
     await window.openPatient("SYN-DEMO-2", { filmsApart: true });
-    await inFilms(".pane.current .corner", /SYN-DEMO-2/);
+    await inFilms(".pane.current .corner.top", /SYN-DEMO-2/);
     await eventually(async () =>
       assert.ok(await window.script("return films.document.querySelector('.film canvas').clientWidth > 100")),
     );

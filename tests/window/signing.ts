@@ -3,7 +3,6 @@ import { describe, test } from "node:test";
 import { Key } from "selenium-webdriver";
 import { Archive } from "./support/archive";
 import { studyUid } from "./support/films";
-import { Gate } from "./support/gate";
 import { onFitted, screenBox } from "./support/pixels";
 import { draftSentences, sign, storedReport, useWindow } from "./support/suite";
 import { eventually, type Point } from "./support/window";
@@ -18,7 +17,7 @@ describe("signing", () => {
       Array.from({ length: count }, (_, day) => ({ id, study: first + day, date: `2020-01-0${day + 1}` }));
     await archive.import(
       ...days("NORMAL", 1, 1),
-      ...days("WARD", 2, 3),
+      ...days("WARD", 2, 3).map((film) => ({ ...film, urgent: true })),
       ...days("TENSION", 5, 1),
       ...days("HEART", 6, 1),
     );
@@ -51,7 +50,6 @@ describe("signing", () => {
     const { window, archive } = session;
     await window.openPatient("NORMAL");
     await window.find(FINDINGS);
-    const signatures = await Gate.forCalls(window, "sign");
     const strokes = await strokesOf(() => window.command("normal", "sign"));
     context.diagnostic(`a normal film: ${strokes} strokes`);
     assert.ok(strokes <= 5);
@@ -61,10 +59,9 @@ describe("signing", () => {
     await window.find(FINDINGS);
     await window.press(" Second thoughts.");
     await window.command("sign");
-    await signatures.holds(1);
+    await window.find(".waiting-signature");
     assert.equal((await storedReport(archive, studyUid(1))).status, "draft");
-    await signatures.open();
-    await window.announces("Signed");
+    await window.outwaitSignatures();
     const { signed, technique } = await storedReport(archive, studyUid(1));
     assert.deepEqual(
       [signed.map(({ content }) => content.text.findings.endsWith(" Second thoughts.")), technique],
@@ -105,7 +102,7 @@ describe("signing", () => {
     await window.shows(FINDINGS, [
       "Tubes and lines: Tracheostomy in place, unchanged. The right chest drain has been removed. Left central line, now in the atrium.",
     ]);
-    await window.announces("Signed");
+    await window.outwaitSignatures();
     const { findings, impression, comparison } = await storedReport(archive, studyUid(3));
     assert.equal(findings.match(/, unchanged\./g)?.length, 3);
     assert.deepEqual(
@@ -186,7 +183,7 @@ describe("signing", () => {
     await window.script("held.forEach((pass) => pass()); held = null");
     await window.imagesShown();
     await window.command("sign");
-    await window.find(".waiting-signature");
+    await window.outwaitSignatures();
   });
 
   test("closing the window makes a signature that is waiting", async () => {

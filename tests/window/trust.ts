@@ -129,7 +129,8 @@ describe("trust", () => {
     await window.click("Sign and next");
     await window.shows(".preview .findings p", [HTML]);
     await window.click("Sign", "dialog .primary");
-    await window.announces(HTML);
+    await window.shows(".waiting-signature", HTML);
+    await window.outwaitSignatures();
     await window.openPatient("HTML");
     await window.shows(".report .findings p", [HTML]);
     await window.shows(".worklist .name", HTML);

@@ -104,7 +104,8 @@ describe("the worklist and import", () => {
     writeFileSync(path, PNG.sync.write(png));
     await window.drop(path);
     await window.shows("dialog h2", ["Whose picture is this?"]);
-    await window.press("P5", Key.TAB, "Poe, Pat", Key.TAB, "2023-12-24", Key.ENTER);
+    await window.press("P5", Key.TAB, "Poe, Pat", Key.TAB, "2023-12-24");
+    await window.command("sign");
     await window.shows(NAMES, "POE, Pat");
     const studies = await archive.json<{ patient_name: string; study_date: string }[]>("studies", "--patient", "P5");
     assert.deepEqual(

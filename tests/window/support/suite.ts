@@ -62,5 +62,5 @@ export async function sign(window: Window, key: "sign" | "signPreliminary" = "si
   await window.command(key);
   await window.find("dialog .primary, .waiting-signature");
   if ((await window.texts("dialog")).length > 0) await window.command("sign");
-  await window.announces("Signed");
+  await window.outwaitSignatures();
 }

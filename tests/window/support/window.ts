@@ -48,6 +48,17 @@ const RECORD_NOTICES = `window.notices = [];
     last = text;
   }).observe(document.body, { childList: true, subtree: true, characterData: true });`;
 
+/** Stops the ten seconds of a signature from running out by themselves, so that a test can act in them. */
+const HOLD_WAITS = `window.waits = new Map();
+  const [set, clear] = [setTimeout, clearTimeout];
+  window.setTimeout = (action, ms, ...rest) => {
+    if (ms !== 10000) return set(action, ms, ...rest);
+    const id = set(() => {}, 0);
+    waits.set(id, action);
+    return id;
+  };
+  window.clearTimeout = (id) => (waits.delete(id), clear(id));`;
+
 /** WebDriver aims before it clicks, and an answer that arrives between can move the target. Such a click is swallowed. */
 const SWALLOW_MISS = `const target = arguments[0].closest("select") ?? arguments[0];
   const aim = (window.aim = { missed: false, done: new AbortController() });
@@ -62,6 +73,7 @@ const KEYS: Record<string, string> = {
   Ctrl: Key.CONTROL,
   Alt: Key.ALT,
   Shift: Key.SHIFT,
+  Tab: Key.TAB,
   Enter: Key.ENTER,
   Escape: Key.ESCAPE,
   Backspace: Key.BACK_SPACE,
@@ -130,7 +142,7 @@ export class Window {
     const window = new Window(driver, stop, launchedAt);
     await window.driver.manage().setTimeouts({ script: PATIENCE_MS });
     await window.find("main");
-    await window.script(RECORD_NOTICES);
+    await window.script(RECORD_NOTICES + HOLD_WAITS);
     return window;
   }
 
@@ -261,6 +273,13 @@ export class Window {
     return work().finally(() =>
       keys.reduceRight((actions, key) => actions.keyUp(key), this.driver.actions()).perform(),
     );
+  }
+
+  /** Lets the time run out in which signatures can be taken back, and waits until they are made. */
+  async outwaitSignatures(): Promise<void> {
+    await this.find(".waiting-signature");
+    await this.script("notices.length = 0; [...waits].forEach(([id, action]) => (waits.delete(id), action()))");
+    await this.announces("Signed");
   }
 
   /** Waits until the tooltip of the first match contains this text. */

@@ -44,7 +44,11 @@ function press(control: Element | null | undefined): void {
 }
 
 function routeText(event: KeyboardEvent, text: string, focused: Element | null): void {
-  if (focused?.matches(TEXT_FIELD) || focused?.matches("dialog :is(select, input, summary)")) return;
+  if (focused?.matches(`${TEXT_FIELD}, dialog :is(select, input)`)) {
+    // Enter would save a form over whatever a dictated line had just put into it.
+    if (text === "\n" && !focused.matches("textarea, form[data-enter-submits] *")) event.preventDefault();
+    return;
+  }
   event.preventDefault();
   dictate(text);
 }

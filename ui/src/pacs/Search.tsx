@@ -33,6 +33,7 @@ export function Search() {
   }
   return (
     <form
+      data-enter-submits
       onSubmit={(event) => {
         event.preventDefault();
         search.mutate(server);

@@ -32,6 +32,7 @@ export function CriticalDialog({ critical, onChange, onClose }: Props) {
   return (
     <Dialog title="Critical result" onClose={onClose}>
       <form
+        data-enter-submits
         onSubmit={(event) => {
           event.preventDefault();
           finish({ told: form.told.trim(), at: new Date(`${form.day}T${form.time}`).toISOString() });

@@ -28,9 +28,16 @@ export function Field({ name, label, value, onChange }: Props) {
     onChange(typed.current);
   }
 
-  function tabToPrompt(event: KeyboardEvent<HTMLTextAreaElement>) {
+  /** To the next prompt, or else the end of the next field. Left to itself, WebKit would go to that field's start. */
+  function tabOn(event: KeyboardEvent<HTMLTextAreaElement>) {
     const { key, shiftKey, currentTarget: field } = event;
-    if (key === "Tab" && !shiftKey && selectPrompt(field, field.selectionEnd)) event.preventDefault();
+    if (key !== "Tab" || shiftKey) return;
+    if (selectPrompt(field, field.selectionEnd)) return event.preventDefault();
+    const next = field.closest("label")?.nextElementSibling?.querySelector("textarea");
+    if (!next) return;
+    event.preventDefault();
+    next.focus();
+    if (!selectPrompt(next, 0)) next.setSelectionRange(next.value.length, next.value.length);
   }
 
   return (
@@ -43,7 +50,7 @@ export function Field({ name, label, value, onChange }: Props) {
           value={value}
           onChange={({ target }) => type(target.value)}
           onFocus={({ target }) => rememberField(target)}
-          onKeyDown={tabToPrompt}
+          onKeyDown={tabOn}
         />
       </span>
     </label>

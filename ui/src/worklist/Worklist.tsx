@@ -91,7 +91,6 @@ export function Worklist() {
             onChange={(event) => change({ search: event.target.value })}
             onKeyDown={(event) => {
               if (event.key !== "Enter") return;
-              event.preventDefault();
               if (!event.altKey && !event.ctrlKey && !event.metaKey) attempt(openMatch(isScanned));
             }}
           />

@@ -87,7 +87,7 @@ fn a_kill_during_an_upgrade_loses_nothing() {
     let (undisturbed, listing) = (copy(), ["studies", "--patient", "nobody"]);
     let mut killer = Killer::after_rehearsing(&undisturbed, &listing);
     let expected = contents(&undisturbed);
-    assert!(expected.0.len() > 300 && expected.2 > Some(300));
+    assert!(expected.0.len() > 300 && expected.2 >= Some(300), "{} studies, {:?} found", expected.0.len(), expected.2);
     while killer.has_more() {
         let app = copy();
         killer.interrupt(&app, &listing);

@@ -49,6 +49,8 @@ async function mapFollowsTheMark(window: Window): Promise<void> {
   });
   await window.openPatient("MARKED");
   await compareAnyway(window);
+  // That leaves the panes fewer pixels than the preview has.
+  await window.command("worklist");
   await window.shows(".legend strong", ["Effusion"]);
   await window.find(".toolbar button", "Blink");
   // The amber "Flipped" would be taken for the map.

@@ -196,6 +196,8 @@ describe("viewing and measuring", () => {
   test("a fitted image averages what the pane cannot show, and zooming in shows every stored pixel", async () => {
     const { window } = session;
     await window.openPatient("FINE");
+    // That leaves the pane fewer pixels than the preview has.
+    await window.command("worklist");
     await showsGrey("current", 128);
     await window.command("window", ["preset", 1], ...Array<"zoomStep">(14).fill("zoomStep"));
     const box = await screenBox(window, "current");

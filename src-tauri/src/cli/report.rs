@@ -117,14 +117,15 @@ impl ArchiveCommand for Arguments {
                 let revision = edits.save(workstation, study).await?;
                 let stage = if *preliminary { Stage::Preliminary } else { Stage::Final };
                 let request = SignRequest { study, revision, stage, seen: Seen::default(), acknowledged: *acknowledge };
-                let checks = workstation.reports.check_report(study, &request.seen).await?;
-                workstation.reports.sign(request).await.map_err(with_remedy)?;
-                warn(&checks);
+                let signed = workstation.reports.sign(request).await.map_err(with_remedy)?;
+                if !acknowledge && signed.content.text.impression.trim().is_empty() {
+                    eprintln!("warning: The impression is empty.");
+                }
             }
             Command::Addendum { text, critical_told, .. } => {
                 workstation.reports.add_addendum(study, text, critical_told.as_deref().map(told_now)).await?;
-                if critical_told.is_none() {
-                    warn(&workstation.reports.check_addendum(study, text).await?);
+                if critical_told.is_none() && !workstation.reports.check_addendum(study, text).await?.is_empty() {
+                    eprintln!("warning: The addendum has a critical finding, and no record of who was told.");
                 }
             }
             Command::Export(export) => return export.run(workstation, study, self.format).await,
@@ -178,11 +179,6 @@ impl Edits {
 
 fn told_now(told: &str) -> CriticalResult {
     CriticalResult { told: told.to_owned(), at: chrono::Utc::now() }
-}
-
-/// Of what was signed all the same.
-fn warn(checks: &[Check]) {
-    checks.iter().for_each(|check| eprintln!("warning: {}", check.message));
 }
 
 fn with_remedy(error: reading::Error) -> anyhow::Error {

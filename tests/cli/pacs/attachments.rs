@@ -17,12 +17,13 @@ fn maps_and_measurements_go_beside_the_report_once_and_do_not_come_back_as_films
     let orthanc = Orthanc::start(false, &[]);
     app.add_server(0, &orthanc.address(), &[], "");
     app.run(0, &["import", &app.film(3, "20250101", &[])]);
-    app.sign_as_normal(CURRENT);
+    app.run(0, &["report", "sign", CURRENT, "--findings", "Clear lungs.", "--preliminary", "--acknowledge"]);
     let send = ["pacs", "send", "pacs", CURRENT, "--maps", "--measurements"];
     says(app.error(1, &send), "nothing to send beside");
 
     app.run(0, &["import", &app.film(2, "20240101", &[])]);
     measure(&app, 1);
+    app.sign_as_normal(CURRENT);
     let pictures = |series: &str| {
         let objects = orthanc.objects(CURRENT, "OT").into_iter();
         Vec::from_iter(objects.filter(|object| object["SeriesDescription"].as_str().unwrap().contains(series)))

@@ -61,6 +61,7 @@ const HOLD_WAITS = `window.waits = new Map();
 
 /** WebDriver aims before it clicks, and an answer that arrives between can move the target. Such a click is swallowed. */
 const SWALLOW_MISS = `const target = arguments[0].closest("select") ?? arguments[0];
+  target.scrollIntoView({ block: "nearest", inline: "nearest" });
   const aim = (window.aim = { missed: false, done: new AbortController() });
   addEventListener("click", (event) => {
     aim.missed = !target.contains(event.target);
@@ -304,18 +305,19 @@ export class Window {
   /** Opens the patient's newest unread study, or else the first that is listed, and waits for its images. */
   async openPatient(id: string, { filmsApart = false } = {}): Promise<void> {
     await this.command("search");
-    const search = await this.find(".search input");
+    const searchFor = (text: string) =>
+      this.script(`const search = document.querySelector(".search input");
+        search.setRangeText(arguments[0], 0, search.value.length);
+        search.dispatchEvent(new Event("input", { bubbles: true }));`, text);
     // A search that finds nothing first, so that the rows are known to be this one's.
-    await search.sendKeys("~");
+    await searchFor("~");
     await this.find(".worklist .nothing");
-    await this.fill(".search input", id);
+    await searchFor(id);
     await this.find(".worklist li");
-    await this.script(`const rows = [...document.querySelectorAll(".worklist li button")];
-      const search = document.querySelector(".search input");
-      (rows.findLast((row) => row.dataset.status === "unread") ?? rows[0]).click();
-      search.select();
-      search.setRangeText("");
-      search.dispatchEvent(new Event("input", { bubbles: true }));`);
+    await this.script(`let row = document.querySelector(".worklist li:has([data-status=unread])") ?? document.querySelector(".worklist li");
+      while (row.nextElementSibling?.dataset.follows === "true") row = row.nextElementSibling;
+      row.querySelector("button").click();`);
+    await searchFor("");
     await this.shows(".patient header", id);
     await this.press(Key.ESCAPE);
     if (!filmsApart) await this.imagesShown();

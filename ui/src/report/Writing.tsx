@@ -1,4 +1,4 @@
-import { PhoneCall, Signature } from "lucide-react";
+import { PhoneCall } from "lucide-react";
 import { useEffect, useLayoutEffect, useRef, useState } from "react";
 import { flushSync } from "react-dom";
 import { useStore } from "zustand";
@@ -120,7 +120,7 @@ export function Writing({ hung, draft, editor, report, content, standing }: Prop
         <span className="saved quiet">{unsaved ? "Saving…" : editor.revision > 0 && "Saved"}</span>
         <button onClick={() => sign("preliminary")}>Preliminary</button>
         <button className="primary" onClick={() => sign("final")}>
-          <Signature /> Sign and next <KeyHint of="sign" />
+          Sign and next <KeyHint of="sign" />
         </button>
       </footer>
       {asking && !telling && (

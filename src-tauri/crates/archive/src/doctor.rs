@@ -42,12 +42,18 @@ impl Archive {
     }
 
     pub(crate) async fn database_faults(&self) -> Result<Vec<String>> {
+        let mut snapshot = self.pool.begin().await?;
+        // SQLite checks the search index against what this connection last knew of it, and calls it corrupt if another
+        // has written since. A search makes it look again. If the search fails, the check says why.
+        let _ = sqlx::query("SELECT 1 FROM study_search WHERE study_search MATCH 'UNR' LIMIT 1")
+            .execute(&mut *snapshot)
+            .await;
         let query = sqlx::query_scalar(
             "SELECT integrity_check FROM pragma_integrity_check WHERE integrity_check != 'ok'
              UNION ALL
              SELECT 'a row of ' || \"table\" || ' names a missing row of ' || parent FROM pragma_foreign_key_check",
         );
-        Ok(query.fetch_all(&self.pool).await?)
+        Ok(query.fetch_all(&mut *snapshot).await?)
     }
 
     /// Checks the database and hashes every image file. Changes nothing.

@@ -26,6 +26,8 @@ pub struct TwoQuestions {
     pub direction_scale: f32,
     /// The probability of a direction, given a change, from which it is stated.
     pub direction_from: f32,
+    /// The probability of no change from which that is stated.
+    pub stable_from: f32,
 }
 
 impl Default for Calibration {
@@ -57,13 +59,11 @@ impl Calibration {
 
     /// What these probabilities are sure enough to say of a finding that is there.
     pub fn stated(&self, probabilities @ [improved, stable, worsened]: [f32; 3]) -> Option<Progression> {
-        let is_sure = |class: Progression| {
-            let own = probabilities[class as usize];
-            match self.questions {
-                Some(questions) if class != Progression::Stable => {
-                    own > stable && own > questions.direction_from.max(0.5) * (improved + worsened)
-                }
-                _ => own > 0.5,
+        let is_sure = |class: Progression| match (self.questions, probabilities[class as usize]) {
+            (None, own) => own > 0.5,
+            (Some(questions), _) if stable > questions.stable_from => class == Progression::Stable,
+            (Some(questions), own) => {
+                class != Progression::Stable && own > questions.direction_from.max(0.5) * (improved + worsened)
             }
         };
         Progression::ALL.into_iter().find(|&class| is_sure(class))

@@ -44,10 +44,10 @@ pub struct Config {
     /// Whether each patch of a map is averaged with its neighbours.
     #[serde(default, skip_serializing_if = "nn::is_default")]
     pub blur_maps: bool,
-    /// The share of its stated directions that must be right on the validation patients. At zero, the likeliest class is
-    /// stated once it passes one half.
+    /// The share of the validation pairs of two normal films between which a change may be stated. At zero, the likeliest
+    /// class is stated once it passes one half.
     #[serde(default, skip_serializing_if = "nn::is_default")]
-    pub least_right: f32,
+    pub most_false_changes: f32,
     #[serde(default)]
     pub calibration: Calibration,
 }
@@ -71,7 +71,7 @@ impl Config {
             (self.findings.starts_with(&Finding::TRACKED), "findings must begin with the five that every model judges"),
             (self.temperature > 0.0, "The temperature must be above 0"),
             (self.findings.iter().all(is_single), "findings may name each finding once"),
-            ((0.0..1.0).contains(&self.least_right), "least_right must be at least 0 and under 1"),
+            ((0.0..1.0).contains(&self.most_false_changes), "most_false_changes must be at least 0 and under 1"),
             (!(self.aligned && self.encoder.trained), "An aligned model cannot train its encoder"),
             (self.max_tokens >= 2, "max_tokens must be at least 2"),
             ((0.0..1.0).contains(&self.feature_dropout), "feature_dropout must be at least 0 and under 1"),

@@ -19,7 +19,7 @@ pub use loan::LentTrunk;
 pub use model::{CELLS_PER_PATCH, Sight};
 pub use objective::{Drawn, Labelled, Objective};
 pub use observation::{ByLung, Call, Observation, SeenFinding, View, logit, sigmoid};
-pub use observer::{Observer, place};
+pub use observer::{Degree, Degrees, Observer, place};
 
 /// The model that is built into the binary.
 pub fn starter() -> nn::Result<nn::ModelFolder> {

@@ -1,5 +1,6 @@
 //! Sight in use: a film's features in, an observation out.
 
+use candle_core::Tensor;
 use dataset::{Finding, Side, Zone};
 use nn::kernels::softmax;
 use nn::patch_maps::{cell_centres, over_picture, sample};
@@ -7,7 +8,7 @@ use nn::{Architecture, Device, EncoderConfig, Features, Framing, ModelFolder, Pa
 
 use crate::contour::largest_ring;
 use crate::{ByLung, CELLS_PER_PATCH, Calibration, Call, Config, Observation, Outlines, Part, SeenFinding, Sight};
-use crate::{View, sigmoid};
+use crate::{View, logit, sigmoid};
 
 /// An outline around less of the picture than this is a speck, and no lung or heart.
 const LEAST_AREA: f32 = 0.005;
@@ -19,6 +20,22 @@ const ONE_ZONE_FROM: f32 = 0.55;
 pub struct Observer {
     model: Sight,
     device: Device,
+}
+
+/// How much of each thing one film shows, for a model that learns from this one.
+pub struct Degrees {
+    pub findings: Vec<Degree>,
+    /// How much of its air each patch has lost, and whether it is lung: (patches) each, from 0 to 1.
+    pub opacity: Vec<f32>,
+    pub lung: Vec<f32>,
+}
+
+pub struct Degree {
+    pub finding: String,
+    /// Its log-odds, less those from which it is called present.
+    pub margin: f32,
+    /// (patches), with a peak of 1.
+    pub map: Vec<f32>,
 }
 
 impl Observer {
@@ -45,6 +62,23 @@ impl Observer {
     pub fn scores(&self, films: &[Features]) -> Result<Vec<Vec<f32>>> {
         let features = self.model.standardise(&Features::upload(&Features::stack(films)?, &self.device)?)?;
         Ok(self.model.disease(&features, &Pass::inference())?.scores.to_vec2()?)
+    }
+
+    /// Outlines nothing, and so is quick enough for every step of a training run.
+    pub fn degrees(&self, film: &Features) -> Result<Degrees> {
+        let (config, features) = (self.config(), Features::upload(&Features::stack([film])?, &self.device)?);
+        let disease = self.model.disease(&self.model.standardise(&features)?, &Pass::inference())?;
+        let (scores, maps) = (disease.scores.squeeze(0)?.to_vec1()?, disease.maps.squeeze(0)?.to_vec2::<f32>()?);
+        let findings = config.learned().zip(scores).zip(maps).filter_map(|((name, score), map)| {
+            let (calibration, peak) = (config.reported(name)?, map.iter().copied().fold(f32::MIN, f32::max));
+            let margin = logit(calibration.probability(score)) - logit(calibration.threshold);
+            Some(Degree { finding: name.to_owned(), margin, map: map.iter().map(|it| (it - peak).exp()).collect() })
+        });
+        let shares = |logits: Tensor, shift: f32| -> Result<Vec<f32>> {
+            Ok(logits.flatten_all()?.to_vec1::<f32>()?.into_iter().map(|it| sigmoid(it + shift)).collect())
+        };
+        let (opacity, lung) = (shares(disease.opacity, config.opacity_shift)?, shares(disease.lung, 0.0)?);
+        Ok(Degrees { findings: findings.collect(), opacity, lung })
     }
 
     /// The logits of each of [`Part::ALL`] over the model's square: (cells, cells).

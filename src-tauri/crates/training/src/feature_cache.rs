@@ -149,12 +149,17 @@ impl FeatureCache {
     ) -> Result<T> {
         let name =
             cases.iter().fold(Sha256::new().chain_update(what), |name, case| name.chain_update(self.images[case].hash));
-        let entry = self.folder.join(hex::encode(name.finalize())).with_extension("json");
-        if let Some(known) = fs::read(&entry).ok().and_then(|json| serde_json::from_slice(&json).ok()) {
+        let entry = self.folder.join(hex::encode(name.finalize())).with_extension("kept");
+        // Damaged JSON often still parses, so each entry ends in its digest.
+        let is_sound = |(json, digest): &(&[u8], &[u8; 32])| Sha256::digest(json)[..] == digest[..];
+        let bytes = fs::read(&entry).unwrap_or_default();
+        if let Some(known) = bytes.split_last_chunk().filter(is_sound).and_then(|it| serde_json::from_slice(it.0).ok())
+        {
             return Ok(known);
         }
         let made = make()?;
-        store(&entry, &serde_json::to_vec(&made).unwrap_or_default())?;
+        let json = serde_json::to_vec(&made).unwrap_or_default();
+        store(&entry, &[&json[..], &Sha256::digest(&json)[..]].concat())?;
         Ok(made)
     }
 

@@ -49,7 +49,7 @@ async fn the_database_itself_refuses_to_change_what_is_signed() {
         "REPLACE INTO signed_reports SELECT id, study, stage, '{}', author, at, imported FROM signed_reports",
         "INSERT INTO signed_reports SELECT NULL, study, stage, '{}', author, at, imported FROM signed_reports",
         "UPDATE reports SET content = '{}'",
-        "REPLACE INTO reports SELECT study, revision, '{}' FROM reports",
+        "REPLACE INTO reports SELECT study, revision, '{}', writer FROM reports",
         "DELETE FROM reports",
         "UPDATE addenda SET text = 'Other.'",
         "REPLACE INTO addenda SELECT id, study, 'Other.', author, at FROM addenda",

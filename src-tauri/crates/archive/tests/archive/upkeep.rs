@@ -94,12 +94,15 @@ async fn a_newer_format_is_refused_untouched() {
 #[tokio::test]
 async fn a_damaged_database_is_called_so_and_left_as_it_is() {
     let archive = Scratch::new().await;
+    // Connections that close at the same moment may each leave the log to the other, and it would mend the damage.
+    sqlx::query("PRAGMA wal_checkpoint(TRUNCATE)").execute(&mut archive.raw().await).await.unwrap();
     archive.close().await;
     let database = archive.folder().join("archive.sqlite3");
     let sound = fs::read(&database).unwrap();
     for damaged in [b"not a database".repeat(1000), sound[..sound.len() / 2].to_vec()] {
         fs::write(&database, &damaged).unwrap();
-        assert!(matches!(Archive::open(archive.folder()).await, Err(Error::Damaged)));
+        let refusal = Archive::open(archive.folder()).await.err();
+        assert!(matches!(refusal, Some(Error::Damaged)), "{refusal:?}");
         assert!(fs::read(&database).unwrap() == damaged);
     }
 }
@@ -133,5 +136,16 @@ async fn only_the_owner_can_read_the_data_folder() {
         for path in file.ancestors().take_while(|&path| path != archive.root.path()) {
             assert_eq!(fs::metadata(path).unwrap().permissions().mode() & 0o077, 0, "{path:?}");
         }
+    }
+}
+
+#[tokio::test]
+async fn what_another_process_has_imported_is_not_taken_for_damage() {
+    let archive = Scratch::new().await;
+    let other = Archive::open(archive.folder()).await.unwrap();
+    for number in 0..40 {
+        other.worklist(&words("sample")).await.unwrap();
+        archive.add(&person(&number.to_string(), "Sample"), &number.to_string()).await;
+        assert_eq!(other.check(|_, _| ()).await.unwrap().database, [""; 0], "{number}");
     }
 }

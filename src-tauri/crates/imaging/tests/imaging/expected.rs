@@ -69,7 +69,8 @@ fn fault(folder: &Path, row: &Row) -> Option<String> {
     let rendered = radiograph.render();
     let difference = largest_difference(&area_average(&rendered, expected.width(), expected.height()), &expected);
     let viewport = radiograph.for_viewport();
-    let in_viewport = largest_difference(&windowed(&viewport, &viewport.windows[0]), &rendered);
+    let in_viewport =
+        largest_difference(&windowed(&viewport, &viewport.windows[0]), &header.orientation.turn.picture(rendered));
     (Some(difference) > row.tolerance || in_viewport > 1)
         .then(|| format!("off by {difference} grey levels, and by {in_viewport} more in the viewport"))
 }

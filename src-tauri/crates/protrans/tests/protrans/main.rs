@@ -84,7 +84,11 @@ fn every_tensor_gets_the_right_gradient() {
     let (config, vocabulary, tensors) = (config(), vocabulary(), randomised(build));
     let load = |tensors| Weights::load(tensors, CPU, |weights| Protrans::new(weights, &config, &vocabulary)).unwrap();
     let momentum = load(tensors.clone());
-    check_every_gradient(&tensors, |tensors| total(&terms(&load(tensors), &momentum, &OBJECTIVE)).unwrap());
+    let (borrowed, own): (Tensors, Tensors) = tensors.into_iter().partition(|it| it.0.starts_with(Protrans::BORROWED));
+    check_every_gradient(&own, |mut tensors| {
+        tensors.extend(borrowed.clone());
+        total(&terms(&load(tensors), &momentum, &OBJECTIVE)).unwrap()
+    });
 }
 
 #[test]
@@ -165,8 +169,14 @@ fn a_verdict_needs_a_calibrated_probability_above_one_half_and_a_finding_that_is
 }
 
 #[test]
-fn a_direction_is_stated_when_it_is_sure_and_likelier_than_no_change() {
-    let questions = TwoQuestions { change_scale: 1.0, change_bias: 0.0, direction_scale: 1.0, direction_from: 0.7 };
+fn a_direction_is_stated_when_it_is_sure_and_no_change_is_not() {
+    let questions = TwoQuestions {
+        change_scale: 1.0,
+        change_bias: 0.0,
+        direction_scale: 1.0,
+        direction_from: 0.7,
+        stable_from: 0.5,
+    };
     let calibration = Calibration { questions: Some(questions), ..Calibration::default() };
     let stated = |changed: f32, worsened: f32| {
         let (change, way) = (sight::logit(changed), sight::logit(worsened));
@@ -179,7 +189,6 @@ fn a_direction_is_stated_when_it_is_sure_and_likelier_than_no_change() {
     assert_eq!(stated(0.6, 0.75), Some(Progression::Worsened));
     assert_eq!(stated(0.6, 0.25), Some(Progression::Improved));
     assert_eq!(stated(0.95, 0.65), None);
-    assert_eq!(stated(0.55, 0.75), None);
     assert_eq!(stated(0.4, 0.99), Some(Progression::Stable));
 }
 

@@ -30,15 +30,20 @@ async fn a_signed_version_is_always_the_same_two_objects() {
     sign(&desk, study, "Unsigned words.", None).await;
     assert!(objects().await == preliminary);
 
+    let image = desk.first_image(study).await;
+    let length = |label: &str| {
+        let points = vec![[10.0, 10.0], [40.0, 50.0]];
+        Annotation { uid: label.into(), tool: Tool::Length, points, label: label.into() }
+    };
+    desk.viewer.save_measurement(image, length("Nodule")).await.unwrap();
+    let measured = objects().await;
+    assert!(measured[0] == preliminary[0] && measured[1].0 != preliminary[1].0);
+
     sign(&desk, study, "First words.", Some(Stage::Final)).await;
     let signed = objects().await;
-    assert!(signed[0].0 != preliminary[0].0 && signed[1].0 != preliminary[1].0);
-
-    let points = vec![[10.0, 10.0], [40.0, 50.0]];
-    let length = Annotation { uid: "a".into(), tool: Tool::Length, points, label: "Nodule".into() };
-    desk.viewer.save_measurement(desk.first_image(study).await, length).await.unwrap();
-    let measured = objects().await;
-    assert!(measured[0] == signed[0] && measured[1].0 != signed[1].0);
+    assert!(signed[0].0 != preliminary[0].0 && signed[1].0 != measured[1].0);
+    desk.viewer.save_measurement(image, length("Later")).await.unwrap();
+    assert!(objects().await == signed);
 
     let request = ExportRequest { study, format: ExportFormat::Pdf, prior: None, finding: None, force: false };
     desk.exporter.export_to_file(&request, &desk.path("report.pdf")).await.unwrap();

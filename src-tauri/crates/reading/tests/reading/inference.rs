@@ -61,7 +61,7 @@ async fn a_draft_reads_earlier_studies_only_and_turns_stale_with_its_history() {
     let mut content = ReportContent::default();
     alone.accept(0, ReviewOutcome::Accepted, &mut content);
     desk.reports.save_report(study, 0, &content).await.unwrap();
-    assert_eq!(checks(&desk, study).await, [CheckKind::UnreviewedDraft]);
+    assert_eq!(checks(&desk, study).await, [CheckKind::UnreviewedDraft, CheckKind::EmptyImpression]);
 
     let prior = desk.add(Film::new("1.1", "20240301").showing(&chest(1))).await;
     desk.add(Film::new("1.2", "20240401").showing(&GrayImage::new(64, 64))).await;
@@ -238,7 +238,8 @@ async fn the_open_study_goes_first_and_other_jobs_can_be_cancelled() {
 #[tokio::test]
 async fn opening_a_study_prepares_the_next_unread_one() {
     let desk = Desk::new().await;
-    desk.add(Film::new("1.1", "20240101")).await;
+    let prior = desk.add(Film::new("1.1", "20240101")).await;
+    crate::report::write(&desk, prior, "Begun.", "").await;
     let next = desk.add(Film::new("1.2", "20240201")).await;
     let opened = desk.add(Film::new("2.1", "20240522").with(tags::PATIENT_ID, "8")).await;
     let mut events = desk.activity.subscribe();

@@ -3,20 +3,28 @@
 
 use dataset::Progression;
 use protrans::{Calibration, Config, TwoQuestions};
-use sight::sigmoid;
+use sight::{Call, sigmoid};
 
-use super::evaluation::{judge, rows};
+use super::evaluation::{Outcome, judge, rows};
+use super::made::is_sharp;
 use crate::Result;
 use crate::method::{Context, Parts, Subset};
+use crate::pairing::Pairing;
 
-/// A share that is right is not trusted on fewer directions than this.
-const FEWEST_STATED: usize = 20;
+/// Nothing is stated on less than this difference of similarities, over the temperature, however quiet the validation
+/// pairs are. Mined labels flatten the probabilities, so those alone cannot say what is worth stating.
+const LEAST_LEAD: f32 = 1.0;
 
 pub fn fit(model: &Parts<Config>, subsets: &[&Subset], context: Context) -> Result<Calibration> {
     let (mut progressions, mut presences) = (Vec::new(), Vec::new());
+    let mut leads_on_normal = Vec::new();
     for subset in subsets {
         // With the quiet pairs, because pairs.csv leaves out the patients who have nothing.
-        let (outcomes, _) = judge(model, subset, true, context)?;
+        let (outcomes, pairing) = judge(model, subset, true, context)?;
+        let is_normal = |case: &usize| context.corpus.cases[*case].is_normal() && is_sharp(*case, context);
+        for outcome in outcomes.iter().filter(|outcome| outcome.cases.iter().all(is_normal)) {
+            leads_on_normal.push(greatest_lead(outcome, &pairing)?);
+        }
         progressions.extend(rows(&outcomes).map(|(it, row)| (it.evidence[row.number].progression, row.truth as usize)));
         for (outcome, time) in outcomes.iter().flat_map(|outcome| [(outcome, 0), (outcome, 1)]) {
             let shown = |finding| context.corpus.cases[outcome.cases[time]].shows(finding).map(usize::from);
@@ -26,8 +34,11 @@ pub fn fit(model: &Parts<Config>, subsets: &[&Subset], context: Context) -> Resu
     let mut fitted = Calibration::default();
     (fitted.presence_scale, fitted.presence_bias) =
         best_fit(&presences, |(scale, bias), logit| yes_or_no(logit * scale + bias));
-    if model.config.least_right > 0.0 {
-        fitted.questions = Some(two_questions(&progressions, model.config.least_right));
+    if model.config.most_false_changes > 0.0 {
+        leads_on_normal.sort_by(|one, other| other.total_cmp(one));
+        let allowed = (model.config.most_false_changes * leads_on_normal.len() as f32) as usize;
+        let least_lead = leads_on_normal.get(allowed).map_or(LEAST_LEAD, |lead| lead.max(LEAST_LEAD));
+        fitted.questions = Some(two_questions(&progressions, least_lead));
     } else {
         (fitted.progression_scale, fitted.stable_bias) =
             best_fit(&progressions, |(progression_scale, stable_bias), logits| {
@@ -37,30 +48,34 @@ pub fn fit(model: &Parts<Config>, subsets: &[&Subset], context: Context) -> Resu
     Ok(fitted)
 }
 
+/// The surest direction of a finding that a plan could state, which is one that sight calls on either film.
+fn greatest_lead(outcome: &Outcome, pairing: &Pairing) -> Result<f32> {
+    let seen = pairing.glances(outcome.cases)?;
+    let is_called = |finding| {
+        seen.as_ref()
+            .is_none_or(|seen| seen.iter().filter_map(|it| it.finding(finding)).any(|it| it.call == Call::Present))
+    };
+    let called = outcome.evidence.iter().filter(|evidence| is_called(evidence.finding));
+    Ok(called.map(|evidence| TwoQuestions::logits(evidence.progression)[1].abs()).fold(0.0, f32::max))
+}
+
 fn yes_or_no(logit: f32) -> [f32; 2] {
     [sigmoid(-logit), sigmoid(logit)]
 }
 
-fn two_questions(samples: &[([f32; 3], usize)], least_right: f32) -> TwoQuestions {
+fn two_questions(samples: &[([f32; 3], usize)], least_lead: f32) -> TwoQuestions {
     let (stable, worsened) = (Progression::Stable as usize, Progression::Worsened as usize);
     let answers = || samples.iter().map(|&(logits, class)| (TwoQuestions::logits(logits), class));
     let changes: Vec<_> = answers().map(|([change, _], class)| (change, usize::from(class != stable))).collect();
     let (change_scale, even_bias) = best_fit(&changes, |(scale, bias), logit| yes_or_no(logit * scale + bias));
     let directions = answers().filter(|(_, class)| *class != stable);
-    let mut directions: Vec<_> = directions.map(|([_, way], class)| (way, usize::from(class == worsened))).collect();
+    let directions: Vec<_> = directions.map(|([_, way], class)| (way, usize::from(class == worsened))).collect();
     let (direction_scale, _) = best_fit(&directions, |(scale, _), logit| yes_or_no(logit * scale));
-
-    // The most directions, from the surest down, of which enough are right.
-    directions.sort_by(|one, other| other.0.abs().total_cmp(&one.0.abs()));
-    let (mut right, mut direction_from) = (0, least_right);
-    for (stated, (logit, worse)) in (1..).zip(directions) {
-        right += usize::from(usize::from(logit > 0.0) == worse);
-        if stated >= FEWEST_STATED && right as f32 >= least_right * stated as f32 {
-            direction_from = sigmoid(logit.abs() * direction_scale).min(least_right);
-        }
-    }
+    let direction_from = sigmoid(least_lead * direction_scale);
     // Two of the three equal classes are changes.
-    TwoQuestions { change_scale, change_bias: even_bias + std::f32::consts::LN_2, direction_scale, direction_from }
+    let change_bias = even_bias + std::f32::consts::LN_2;
+    let stable_from = sigmoid(LEAST_LEAD * change_scale - change_bias);
+    TwoQuestions { change_scale, change_bias, direction_scale, direction_from, stable_from }
 }
 
 /// The scale and bias, on a grid, under which `samples` are likeliest. Neutral if a class has no sample.

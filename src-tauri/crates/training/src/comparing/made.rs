@@ -24,7 +24,7 @@ use crate::{Error, Result};
 /// Of the opacities, the share that is another patient's diseased lung.
 const DONATED_SHARE: f64 = 0.35;
 const RETAKEN_SHARE: f64 = 0.25;
-/// An opacity that is sharper than its film would be learned as that.
+/// An opacity that is sharper than its film would be learned as that. Nor is any film in use this coarse.
 const LEAST_PIXELS: u32 = 128;
 /// The air of this many patches must be lost for an opacity to count as there, or as changed.
 const TELLING_PATCHES: f32 = 1.0;
@@ -69,11 +69,7 @@ impl MadePairs {
         };
         let mut real = corpus.training_cases();
         real.retain(|&case| !corpus.cases[case].study.synthetic);
-        let is_sharp = |case: usize| {
-            features
-                .load_plain(&[case])
-                .is_ok_and(|film| film[0].framing().width.max(film[0].framing().height) >= LEAST_PIXELS)
-        };
+        let is_sharp = |case: usize| is_sharp(case, context);
         let donors: Vec<_> = donors(corpus).into_iter().filter(|&case| is_sharp(case)).collect();
 
         let mut clear: Vec<_> = corpus.follow_ups(&real).collect();
@@ -108,6 +104,11 @@ impl MadePairs {
         }
         Ok(made)
     }
+}
+
+pub fn is_sharp(case: usize, context: Context) -> bool {
+    let film = context.features.load_plain(&[case]);
+    film.is_ok_and(|film| film[0].framing().width.max(film[0].framing().height) >= LEAST_PIXELS)
 }
 
 fn generator(number: u64) -> ChaCha8Rng {
@@ -228,17 +229,22 @@ fn grown_label(finding: Finding, opacity @ [before, now]: &[Vec<f32>; 2]) -> Fin
         _ => (before == now && totals[0] >= TELLING_PATCHES).then_some(Progression::Stable),
     };
     let is_there = |total: f32| (total == 0.0 || total >= TELLING_PATCHES).then_some(total > 0.0);
-    let map = |heat: fn(f32, f32) -> f32| {
-        Some(before.iter().zip(now).map(|(&before, &now)| (heat(before, now) / FULL_HEAT).clamp(0.0, 1.0)).collect())
-    };
     FindingLabel {
         present: totals.map(|total| is_there(total).filter(|_| finding == Finding::Opacity)),
         progression,
         region: None,
-        drawn: [
-            map(|before, now| before - now),
-            map(|before, now| before.min(now) - (now - before).abs()),
-            map(|before, now| now - before),
-        ],
+        drawn: maps_of_air(opacity),
     }
+}
+
+/// From the air that each patch has lost on the prior and now.
+pub fn maps_of_air([before, now]: &[Vec<f32>; 2]) -> [Option<Vec<f32>>; 3] {
+    let map = |heat: fn(f32, f32) -> f32| {
+        Some(before.iter().zip(now).map(|(&before, &now)| (heat(before, now) / FULL_HEAT).clamp(0.0, 1.0)).collect())
+    };
+    [
+        map(|before, now| before - now),
+        map(|before, now| before.min(now) - (now - before).abs()),
+        map(|before, now| now - before),
+    ]
 }

@@ -3,6 +3,7 @@
 mod calibration;
 mod evaluation;
 mod examples;
+mod graded;
 mod made;
 mod subtraction;
 mod task;
@@ -37,6 +38,8 @@ pub struct Lesson {
     made_share: f64,
     #[serde(default, skip_serializing_if = "nn::is_default")]
     quiet_share: f64,
+    #[serde(default, skip_serializing_if = "nn::is_default")]
+    graded_by_sight: bool,
     /// Each pair's prior always comes first.
     #[serde(default)]
     keep_order: bool,
@@ -63,11 +66,15 @@ impl FromRecipe for Comparing {
         }
         let Some((trunk, tensors)) = LentTrunk::of(&place.companions.sight()?, &config.encoder)? else {
             place.monitor.note(
-                "The sight model reads another encoder, so nothing is borrowed. Name one that fits with --sight.",
+                "The sight model reads another encoder, so nothing is borrowed and the films are not aligned. \
+                 Name one that fits with --sight.",
             );
+            // Its outlines would take a second encoder, which a run on one's own backbone has never needed.
+            config.aligned = false;
             return Ok(Tensors::new());
         };
-        config.sight = Some(sight::TrunkConfig { channel_dropout: config.channel_dropout, ..trunk });
+        // Dropping other channels on each film would drown the difference between them.
+        config.sight = Some(sight::TrunkConfig { channel_dropout: 0.0, ..trunk });
         Ok(as_part(Protrans::BORROWED, tensors))
     }
 

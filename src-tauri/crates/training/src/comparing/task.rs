@@ -1,15 +1,16 @@
 //! ProTrans's training batches and its momentum model.
 
 use candle_core::Tensor;
-use dataset::{Finding, Progression};
 use nn::losses::Term;
 use nn::{Features, Pass, Tensors, Weights};
 use protrans::{Config, Example, Protrans, Transition};
-use rand::Rng;
 use rand::seq::IndexedRandom;
+use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+use rayon::prelude::*;
 
 use super::examples::{example, implied_transitions, labelled_transitions};
+use super::graded::grade;
 use super::made::Made;
 use super::{Comparing, Lesson};
 use crate::Result;
@@ -20,9 +21,6 @@ use crate::run::nothing;
 use crate::sampling::Sampler;
 use crate::shown::Shown;
 use crate::trainer::Task;
-
-/// A label on both films says nothing of degree. It is not taken for "stable" once sight's six zones have moved this far in all.
-const PLAIN_STEP: f32 = 0.5;
 
 pub struct ComparingTask<'a> {
     model: Protrans,
@@ -125,13 +123,7 @@ impl<'a> ComparingTask<'a> {
         {
             return Ok(made);
         }
-        let (cases, mut transitions) = self.draw(lesson, generator);
-        if let Some([before, now]) = self.pairing.glances(cases)?.filter(|_| !corpus.any_synthetic(&cases)) {
-            let step = now.opacity.values().sum::<f32>() - before.opacity.values().sum::<f32>();
-            let is_doubtful =
-                |it: &Transition| it.progression == Progression::Stable && it.finding != Finding::Cardiomegaly;
-            transitions.retain(|transition| step.abs() < PLAIN_STEP || !is_doubtful(transition));
-        }
+        let (cases, transitions) = self.draw(lesson, generator);
         let views = cases.map(|case| cache.any_view(case, generator));
         let films = cache.inputs(&views)?;
         let loaded = self.pairing.overlaid(views, [films[0].clone(), films[1].clone()])?;
@@ -141,8 +133,15 @@ impl<'a> ComparingTask<'a> {
             jitter: cache.jitter(views[time]),
         });
         let described = generator.random_range(0..transitions.len().max(1));
-        let example = example((images, loaded.overlay.as_ref()), &transitions, described, &self.config);
-        Ok((loaded.pair().laid_on(1, self.config.encoder.grid())?, example))
+        let mut example = example((images, loaded.overlay.as_ref()), &transitions, described, &self.config);
+        let films = loaded.pair().laid_on(1, self.config.encoder.grid())?;
+        // Only a sight model that lent its trunk is known to read these features.
+        let is_graded = lesson.graded_by_sight && self.config.sight.is_some() && !corpus.any_synthetic(&cases);
+        if let Some(eyes) = self.pairing.eyes.as_ref().filter(|_| is_graded) {
+            let degrees = [eyes.observer.degrees(&films[0])?, eyes.observer.degrees(&films[1])?];
+            example.findings.iter_mut().zip(&self.config.findings).for_each(|(label, &it)| grade(label, it, &degrees));
+        }
+        Ok((films, example))
     }
 }
 
@@ -155,8 +154,10 @@ impl Task for ComparingTask<'_> {
     type Batch = Batch;
 
     fn batch(&self, stage: &Stage<Lesson>, generator: &mut ChaCha8Rng) -> Result<Batch> {
-        let drawn = (0..stage.batch).map(|_| self.example(&stage.objective, generator));
-        let (films, examples): (Vec<_>, Vec<_>) = drawn.collect::<Result<_>>()?;
+        let seeds: Vec<u64> = (0..stage.batch).map(|_| generator.random()).collect();
+        let drawn =
+            seeds.into_par_iter().map(|seed| self.example(&stage.objective, &mut ChaCha8Rng::seed_from_u64(seed)));
+        let (films, examples): (Vec<_>, Vec<_>) = drawn.collect::<Result<Vec<_>>>()?.into_iter().unzip();
         let stack = |time: usize| Features::stack(films.iter().map(|pair: &[Features; 2]| &pair[time]));
         let patches = self.config.encoder.patches();
         let chosen = rand::seq::index::sample(

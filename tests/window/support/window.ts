@@ -306,15 +306,19 @@ export class Window {
   async openPatient(id: string, { filmsApart = false } = {}): Promise<void> {
     await this.command("search");
     const searchFor = (text: string) =>
-      this.script(`const search = document.querySelector(".search input");
+      this.script(
+        `const search = document.querySelector(".search input");
         search.setRangeText(arguments[0], 0, search.value.length);
-        search.dispatchEvent(new Event("input", { bubbles: true }));`, text);
+        search.dispatchEvent(new Event("input", { bubbles: true }));`,
+        text,
+      );
     // A search that finds nothing first, so that the rows are known to be this one's.
     await searchFor("~");
     await this.find(".worklist .nothing");
     await searchFor(id);
     await this.find(".worklist li");
-    await this.script(`let row = document.querySelector(".worklist li:has([data-status=unread])") ?? document.querySelector(".worklist li");
+    await this
+      .script(`let row = document.querySelector(".worklist li:has([data-status=unread])") ?? document.querySelector(".worklist li");
       while (row.nextElementSibling?.dataset.follows === "true") row = row.nextElementSibling;
       row.querySelector("button").click();`);
     await searchFor("");

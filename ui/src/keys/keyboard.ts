@@ -56,10 +56,16 @@ function routeText(event: KeyboardEvent, text: string, focused: Element | null):
 function routeKey(event: KeyboardEvent, focused: Element | null): void {
   if (event.isComposing || focused?.matches("[data-takes-keys]")) return;
   const text = textOf(event);
-  if (text !== undefined) return routeText(event, text, focused);
+  if (text !== undefined) {
+    routeText(event, text, focused);
+    return;
+  }
 
   const [chord, dialog] = [chordOf(event), topDialog()];
-  if (chord === "Tab" && !dialog && focused?.matches("body") && focusReport()) return event.preventDefault();
+  if (chord === "Tab" && !dialog && focused?.matches("body") && focusReport()) {
+    event.preventDefault();
+    return;
+  }
   const command = chord === undefined ? undefined : commandFor(chord);
   if (!command || (dialog && chord === "Escape")) return;
   const { name, place } = command;

@@ -32,7 +32,10 @@ export function Field({ name, label, value, onChange }: Props) {
   function tabOn(event: KeyboardEvent<HTMLTextAreaElement>) {
     const { key, shiftKey, currentTarget: field } = event;
     if (key !== "Tab" || shiftKey) return;
-    if (selectPrompt(field, field.selectionEnd)) return event.preventDefault();
+    if (selectPrompt(field, field.selectionEnd)) {
+      event.preventDefault();
+      return;
+    }
     const next = field.closest("label")?.nextElementSibling?.querySelector("textarea");
     if (!next) return;
     event.preventDefault();

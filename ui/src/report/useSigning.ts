@@ -40,7 +40,10 @@ export function useSigning(hung: Hung, editor: Editor) {
       }
       const isNews = ({ kind, message }: Check) =>
         kind === "empty" || !despite?.some((each) => each.message === message);
-      if (!despite || !(isNamed || asking) || found.some(isNews)) return setAsking({ stage, found });
+      if (!despite || !(isNamed || asking) || found.some(isNews)) {
+        setAsking({ stage, found });
+        return;
+      }
       const request = { study, stage, seen, revision: editor.revision, acknowledged: found.length > 0 };
       signSoon(
         study,

@@ -95,7 +95,8 @@ pub fn mistakes(today: &str, prior: Option<&str>) -> Vec<Mistake> {
     }
     let all_unchanged = sentences(today).iter().any(|sentence| WORDS.no_change.is_match(&sentence.to_lowercase()));
     for old in standing(&before).filter(|old| !moved.contains(&old.topic.name)) {
-        if !(all_unchanged && old.topic.kind == Kind::Acute) && !now.iter().any(|claim| addresses(claim, old)) {
+        let is_covered = all_unchanged && old.topic.kind == Kind::Acute;
+        if !is_covered && !now.iter().any(|claim| addresses(claim, old)) {
             let words = old.words.trim_end_matches('.');
             let message = format!("The prior report says \"{words}\". This one neither mentions it nor calls it gone.");
             note(MistakeKind::Dropped, old, message);

@@ -58,7 +58,7 @@ fn compare_gives_verdicts_maps_and_a_figure() {
     let swapped = app.json(0, &["compare", &current, &prior]);
     for (change, swapped) in findings.iter().zip(swapped["findings"].as_array().unwrap()) {
         assert_eq!(change["probabilities"]["worsened"], swapped["probabilities"]["improved"]);
-        assert_eq!([&change["maps"]["worsened"][0][0], &change["prior_maps"]["stable"][63][63]], [0.0; 2]);
+        assert_eq!([&change["maps"]["worsened"][0][0], &change["prior_maps"]["stable"][0][0]], [0.0; 2]);
     }
     for change in findings {
         let classes = ["improved", "stable", "worsened"];

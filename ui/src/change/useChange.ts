@@ -5,6 +5,7 @@ import { useShortcut } from "../keys/keyboard";
 import type { Hung } from "../reading/useHung";
 import type { Withheld } from "../reading/useModelsWithheld";
 import type { Direction } from "../viewer/MapLayer";
+import { MAP_THRESHOLD } from "../viewer/tools";
 import type { ShownMap } from "../viewer/Viewer";
 import { isChange, isDirection } from "./verdicts";
 
@@ -25,10 +26,16 @@ function likeliest(change: FindingChange): Direction {
   return change.probabilities.worsened >= change.probabilities.improved ? "worsened" : "improved";
 }
 
-/** The findings that have a row in the panel: changes first, and among equals the one that the model is surest of. */
+/**
+ * The findings that have a row in the panel: changes first, and among equals the one that the model is surest of. One
+ * whose map is too faint to be drawn, as edema's often is, gives way.
+ */
 function byInterest({ findings, plan }: Comparison): FindingChange[] {
   const ranks = { worsened: 3, improved: 3, uncertain: 2, stable: 1, absent: 0 };
-  const interest = (change: FindingChange) => 2 * ranks[standing(change)] + change.probabilities[likeliest(change)];
+  const isDrawn = (change: FindingChange) =>
+    change.maps[likeliest(change)].some((row) => row.some((value) => value >= MAP_THRESHOLD));
+  const interest = (change: FindingChange) =>
+    4 * ranks[standing(change)] + 2 * Number(isDrawn(change)) + change.probabilities[likeliest(change)];
   return findings
     .filter(({ finding }) => plan.length === 0 || plan.some(({ judged_as }) => judged_as === finding))
     .toSorted((a, b) => interest(b) - interest(a));

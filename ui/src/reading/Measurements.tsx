@@ -88,7 +88,7 @@ function Proposed({ image, measurement, editor }: Pick<RowProps, "image" | "meas
       <p>
         <span className="quiet">{SHORTCUTS[tool].does}</span>
         <strong>{reading}</strong>
-        <span className={caution ? "before" : "quiet"}>by the model{caution && ", not marked PA"}</span>
+        <span className={caution ? "before" : "quiet"}>{caution ? "model’s, not PA" : "by the model"}</span>
       </p>
       {editor && (
         <IconButton

@@ -20,12 +20,15 @@ interface Tools {
   lit: Place[];
 }
 
+/** Until the reader moves it. */
+export const MAP_THRESHOLD = 0.5;
+
 /** The reader's way of looking, which outlasts a study. */
 export const useTools = create<Tools>(() => ({
   tool: "window",
   linked: true,
   mapWash: 0.4,
-  mapThreshold: 0.5,
+  mapThreshold: MAP_THRESHOLD,
   mapHidden: false,
   outlinesShown: false,
   lit: [],

@@ -58,6 +58,10 @@ impl Past<'_> {
             (Progression::Improved, Some(_), Call::Absent) => {
                 (seen_before.call == Call::Present && finding != Finding::Cardiomegaly).then_some(Change::Resolved)
             }
+            // It is too faint to call and too plain to deny, which is what a finding looks like as it clears.
+            (Progression::Improved, Some(_), Call::Uncertain) => {
+                (seen_before.call == Call::Present && finding != Finding::Cardiomegaly).then_some(Change::Improved)
+            }
             (_, Some(before), Call::Present) if overlap(before, now.entry) && !has_spread => {
                 Some(if way == Progression::Stable { Change::Unchanged } else { Change::Improved })
             }

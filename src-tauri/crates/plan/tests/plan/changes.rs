@@ -27,6 +27,7 @@ fn a_change_is_told_when_protrans_states_it_and_sight_does_not_contradict_it() {
         (&plain, &effusion(0.35, Side::Left), SAME, None),
         (&plain, &none, BETTER, Some(Change::Resolved)),
         (&plain, &none, UNSURE, None),
+        (&plain, &effusion(0.25, Side::Left), BETTER, Some(Change::Improved)),
         (&plain, &plain, WORSE, Some(Change::Worsened)),
         (&plain, &effusion(0.35, Side::Left), WORSE, None),
         (&plain, &plain, SAME, Some(Change::Unchanged)),

@@ -14,6 +14,8 @@ use crate::pairing::Pairing;
 /// Nothing is stated on less than this difference of similarities, over the temperature, however quiet the validation
 /// pairs are. Mined labels flatten the probabilities, so those alone cannot say what is worth stating.
 const LEAST_LEAD: f32 = 1.0;
+/// "Unchanged" reassures, and so needs more.
+const STABLE_LEAD: f32 = 2.0;
 
 pub fn fit(model: &Parts<Config>, subsets: &[&Subset], context: Context) -> Result<Calibration> {
     let (mut progressions, mut presences) = (Vec::new(), Vec::new());
@@ -74,7 +76,7 @@ fn two_questions(samples: &[([f32; 3], usize)], least_lead: f32) -> TwoQuestions
     let direction_from = sigmoid(least_lead * direction_scale);
     // Two of the three equal classes are changes.
     let change_bias = even_bias + std::f32::consts::LN_2;
-    let stable_from = sigmoid(LEAST_LEAD * change_scale - change_bias);
+    let stable_from = sigmoid(STABLE_LEAD * change_scale - change_bias);
     TwoQuestions { change_scale, change_bias, direction_scale, direction_from, stable_from }
 }
 

@@ -9,7 +9,7 @@ import { draftSentences, storedReport, useWindow } from "./support/suite";
 import { eventually } from "./support/window";
 
 const FINDINGS = "[name=findings]";
-const STUDY = "SYN-DEMO-5-4";
+const STUDY = "SYN-DEMO-5-5";
 
 /** A report as a microphone sends it, with every letter, and then runs of the keys that move and press. */
 const DICTATED = [
@@ -67,8 +67,8 @@ describe("typed and dictated text", () => {
     await clickImage();
     await window.script("document.activeElement.blur()");
     await window.press(" So is", Key.ENTER, "the rest.", Key.TAB, "Normal");
-    await window.chord("Shift+Tab");
-    await window.press(Key.TAB, " chest.");
+    await window.script("document.activeElement.blur()");
+    await window.press(" chest.");
     await window.shows("[name=impression]", ["Normal chest."]);
     const expected = "Tubes and lines: [describe, or none]\nLungs are clear. So is\nthe rest.";
     await window.shows(FINDINGS, [expected]);

@@ -92,11 +92,11 @@ describe("learning", () => {
     await start(2);
     await window.shows(".rivals h3", /^hergen-[\d-]+ against tiny, on the same \d+ held-out phantoms?$/);
     await window.shows(".rivals tbody tr", /\(BLEU-4\) \d+ \d+% (\d+% \d+–\d+% ){2}Too few/);
-    await window.shows(".status-bar .model", "tiny");
+    await window.shows("dialog tbody tr", /^tiny .* In use/m);
     await window.click("Switch to the new model");
-    await window.shows(".status-bar .model", /hergen-\d/);
+    await window.shows("dialog tbody tr", /^hergen-\d.* In use/m);
     await window.click("Roll back");
-    await window.shows(".status-bar .model", "tiny");
+    await window.shows("dialog tbody tr", /^tiny .* In use/m);
     await window.click("hergen-2", "dialog .model");
     await window.shows("dialog .card strong", "may contain patient text");
   });

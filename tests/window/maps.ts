@@ -44,13 +44,13 @@ async function mapLiesOnMark(window: Window, expected: Point): Promise<{ prior: 
 }
 
 async function mapFollowsTheMark(window: Window): Promise<void> {
+  // That leaves the panes fewer pixels than the preview has.
+  await window.resize(1366, 768);
   await stateChanges(window, {
     effusion: { change: "worsened", at: MARK, onPrior: [MARK[0] + SHIFT[0], MARK[1] + SHIFT[1]] },
   });
   await window.openPatient("MARKED");
   await compareAnyway(window);
-  // That leaves the panes fewer pixels than the preview has.
-  await window.command("worklist");
   await window.shows(".legend strong", ["Effusion"]);
   await window.find(".toolbar button", "Blink");
   // The amber "Flipped" would be taken for the map.

@@ -208,7 +208,7 @@ describe("viewing and measuring", () => {
     });
     await window.command("reset");
     await showsGrey("current", 128);
-    await openFrontals();
+    await window.openPatient("VIEW");
   });
 
   test("the right button zooms, whatever the tool", async () => {

@@ -74,7 +74,6 @@ const KEYS: Record<string, string> = {
   Ctrl: Key.CONTROL,
   Alt: Key.ALT,
   Shift: Key.SHIFT,
-  Tab: Key.TAB,
   Enter: Key.ENTER,
   Escape: Key.ESCAPE,
   Backspace: Key.BACK_SPACE,

@@ -4,7 +4,7 @@
  */
 
 import { useEffect, useEffectEvent } from "react";
-import { dictate, focusReport } from "../report/caret";
+import { dictate, focusReport, tabOn } from "../report/caret";
 import { useRoom } from "../room";
 import { commandFor } from "./bindings";
 import { chordOf, textOf } from "./chord";
@@ -62,7 +62,7 @@ function routeKey(event: KeyboardEvent, focused: Element | null): void {
   }
 
   const [chord, dialog] = [chordOf(event), topDialog()];
-  if (chord === "Tab" && !dialog && focused?.matches("body") && focusReport()) {
+  if (chord === "Tab" && !dialog && focused?.matches("body, .report textarea") && tabOn()) {
     event.preventDefault();
     return;
   }

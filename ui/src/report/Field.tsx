@@ -1,19 +1,12 @@
-import { useRef, type KeyboardEvent } from "react";
+import { useRef } from "react";
 import { rememberField } from "./caret";
-import { promptIn, withSentence } from "./text";
+import { withSentence } from "./text";
 
 interface Props {
   name: string;
   label: string;
   value: string;
   onChange: (value: string) => void;
-}
-
-/** Selects the first `[prompt]` from `from` on, so that the next words replace it. */
-export function selectPrompt(field: HTMLTextAreaElement, from: number): boolean {
-  const prompt = promptIn(field.value, from);
-  if (prompt) field.setSelectionRange(prompt.start, prompt.end);
-  return prompt !== undefined;
 }
 
 /** A plain text area, which dictation software can write into. A hidden copy of the text gives it its height. */
@@ -28,21 +21,6 @@ export function Field({ name, label, value, onChange }: Props) {
     onChange(typed.current);
   }
 
-  /** To the next prompt, or else the end of the next field. Left to itself, WebKit would go to that field's start. */
-  function tabOn(event: KeyboardEvent<HTMLTextAreaElement>) {
-    const { key, shiftKey, currentTarget: field } = event;
-    if (key !== "Tab" || shiftKey) return;
-    if (selectPrompt(field, field.selectionEnd)) {
-      event.preventDefault();
-      return;
-    }
-    const next = field.closest("label")?.nextElementSibling?.querySelector("textarea");
-    if (!next) return;
-    event.preventDefault();
-    next.focus();
-    if (!selectPrompt(next, 0)) next.setSelectionRange(next.value.length, next.value.length);
-  }
-
   return (
     <label className={`section ${name}`}>
       <span>{label}</span>
@@ -53,7 +31,6 @@ export function Field({ name, label, value, onChange }: Props) {
           value={value}
           onChange={({ target }) => type(target.value)}
           onFocus={({ target }) => rememberField(target)}
-          onKeyDown={tabOn}
         />
       </span>
     </label>

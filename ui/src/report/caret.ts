@@ -4,6 +4,7 @@ import { useEffect, useEffectEvent } from "react";
 import { create } from "zustand";
 import type { StudyId } from "../api/types";
 import { announce, useRoom } from "../room";
+import { promptIn } from "./text";
 
 let lastField: HTMLTextAreaElement | undefined;
 
@@ -17,7 +18,10 @@ export function rememberField(field: HTMLTextAreaElement): void {
 export function reportField(): HTMLTextAreaElement | undefined {
   const css = `.reading[data-study="${useRoom.getState().study}"] textarea`;
   const fields = Array.from(document.querySelectorAll<HTMLTextAreaElement>(css));
-  return fields.find((field) => field === lastField) ?? fields.find(({ name }) => /findings|addendum/.test(name));
+  const focused = fields.find((field) => field === document.activeElement);
+  return (
+    focused ?? fields.find((field) => field === lastField) ?? fields.find(({ name }) => /findings|addendum/.test(name))
+  );
 }
 
 export function focusReport(): boolean {
@@ -30,6 +34,27 @@ export function focusReport(): boolean {
 export function startAtEnd(field: HTMLTextAreaElement | null | undefined): void {
   field?.setSelectionRange(field.value.length, field.value.length);
   if (!document.activeElement?.matches("input, textarea") || !document.activeElement.clientWidth) focusReport();
+}
+
+/** Selects the first `[prompt]` from `from` on, so that the next words replace it. */
+export function selectPrompt(field: HTMLTextAreaElement, from: number): boolean {
+  const prompt = promptIn(field.value, from);
+  if (prompt) field.setSelectionRange(prompt.start, prompt.end);
+  return prompt !== undefined;
+}
+
+/** Moves to the next prompt, or else to the end of the next field, where WebKit would go to its start. */
+export function tabOn(): boolean {
+  const field = reportField();
+  if (!field) return false;
+  field.focus();
+  if (selectPrompt(field, field.selectionEnd)) return true;
+  const next = field.closest("label")?.nextElementSibling?.querySelector("textarea");
+  if (!next) return false;
+  rememberField(next);
+  next.focus();
+  if (!selectPrompt(next, 0)) next.setSelectionRange(next.value.length, next.value.length);
+  return true;
 }
 
 /** Replaces a stretch of the field, by default the selection, as typing would. */
@@ -46,7 +71,7 @@ export function dictate(text: string): void {
   }
   const [field, loose] = [reportField(), useLoose.getState()[study] ?? ""];
   if (field && !loose) {
-    if (document.hasFocus()) field.focus({ preventScroll: true });
+    field.focus({ preventScroll: true });
     typeInto(field, text);
   } else {
     useLoose.setState({ [study]: (loose + text).trimStart() });

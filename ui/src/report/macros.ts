@@ -2,8 +2,7 @@ import { useAnswer } from "../api/queries";
 import type { Macro } from "../api/types";
 import { useShortcut } from "../keys/keyboard";
 import { announce } from "../room";
-import { reportField, typeInto } from "./caret";
-import { selectPrompt } from "./Field";
+import { reportField, selectPrompt, typeInto } from "./caret";
 
 /** Writes the macro at the caret, over `letters` that stand before it, and selects its first field. */
 export function insertMacro({ text }: Macro, letters = 0): void {

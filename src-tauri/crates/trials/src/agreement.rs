@@ -86,6 +86,8 @@ impl Subject {
                 let (mut config, vocabulary) =
                     (starter.config::<protrans::Config>(Architecture::Protrans)?, starter.vocabulary()?);
                 config.encoder = small(config.encoder);
+                // Neither goes with a backbone that learns.
+                (config.aligned, config.sight) = (false, None);
                 let tensors = draw(seed, |weights| Protrans::new(weights, &config, &vocabulary))?;
                 Outcome::of(
                     |tensors| Trainee::protrans((&config, &vocabulary, tensors), BATCH, device),

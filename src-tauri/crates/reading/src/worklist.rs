@@ -18,13 +18,14 @@ fn group_of(study: &Study) -> Group {
 pub(crate) async fn page(archive: &Archive, reader: &str, query: &WorklistQuery) -> Result<Worklist> {
     let is_unread = |row: &&WorklistRow| row.study.status == Status::Unread;
     let earlier_pages = WorklistQuery { offset: 0, limit: Some(query.offset), ..query.clone() };
-    let earlier = if query.offset > 0 { archive.worklist(&earlier_pages).await?.rows } else { Vec::new() };
+    let earlier =
+        async { if query.offset > 0 { Ok(archive.worklist(&earlier_pages).await?.rows) } else { Ok(Vec::new()) } };
+    let (earlier, Worklist { rows: found, more }, unfinished) =
+        tokio::try_join!(earlier, archive.worklist(query), archive.unfinished(reader, query))?;
     let mut listed: HashSet<_> = earlier.iter().filter(is_unread).map(|row| group_of(&row.study)).collect();
 
-    let Worklist { rows: found, more } = archive.worklist(query).await?;
     let patients: HashSet<_> = found.iter().filter(is_unread).map(|row| row.study.patient).collect();
     let mut groups = groups(archive, &Vec::from_iter(patients), query).await?;
-    let unfinished = archive.unfinished(reader, query).await?;
     let on_top: HashSet<_> = unfinished.iter().map(|row| row.study.id).collect();
 
     let mut rows = if query.offset == 0 { unfinished } else { Vec::new() };

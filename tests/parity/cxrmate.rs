@@ -6,8 +6,9 @@ use std::path::Path;
 use candle_core::Tensor;
 use cxrmate::{Drafter, PriorReport, Request, centre_square};
 use image::GrayImage;
-use nn::{Generated, ModelFolder, Tensors};
+use nn::{Architecture, Generated, ModelFolder, Tensors};
 use serde::Deserialize;
+use serde_json::Value;
 use tempfile::TempDir;
 
 use crate::reference::{CPU, Reference, assert_close, folder, silent, small};
@@ -46,7 +47,15 @@ struct Small(ModelFolder, Drafter);
 
 impl Small {
     fn new() -> Self {
-        let model = convert(&folder("cxrmate")).unwrap();
+        // The references are of small pictures, so that they stay small.
+        let (whole, out) = (convert(&folder("cxrmate")).unwrap(), TempDir::new().unwrap());
+        let mut config: Value = whole.config(Architecture::Cxrmate).unwrap();
+        assert_eq!(config["encoder"]["image_size"], 384, "whatever the published config.json says");
+        config["encoder"]["image_size"] = 48.into();
+        let (tensors, words) = (whole.tensors().unwrap(), whole.vocabulary().unwrap());
+        ModelFolder::write(out.path(), (whole.identity().clone(), &config), &tensors, Some(&words), (Value::Null, ""))
+            .unwrap();
+        let model = ModelFolder::open(out.path()).unwrap();
         let drafter = Drafter::load(&model, CPU).unwrap();
         Self(model, drafter)
     }
@@ -103,7 +112,7 @@ fn a_prior_reports_layout_changes_nothing_and_its_text_is_never_a_marker() {
 #[test]
 fn an_older_pefts_names_give_the_same_model() {
     let older = convert_renamed(|name| Some(name.replace(".base_layer", ""))).unwrap();
-    assert_eq!(older.hash(), Small::new().0.hash());
+    assert_eq!(older.hash(), convert(&folder("cxrmate")).unwrap().hash());
 }
 
 #[test]

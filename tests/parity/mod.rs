@@ -1,6 +1,7 @@
 //! Our arithmetic against PyTorch's, from stored tensors. `make/` writes them; see docs/parity.md.
 
 mod backbones;
+mod classifier;
 mod cxrmate;
 mod eight_bit;
 mod full_size;

@@ -91,7 +91,8 @@ describe("learning", () => {
     await openModels();
     await start(2);
     await window.shows(".rivals h3", /^hergen-[\d-]+ against tiny, on the same \d+ held-out phantoms?$/);
-    await window.shows(".rivals tbody tr", /\(BLEU-4\) \d+ \d+% (\d+% \d+–\d+% ){2}Too few/);
+    await window.shows(".rivals tbody tr", /\(BLEU-4\) \d+ \d+% (\d+% \d+–\d+% ){2}Unclear/);
+    await window.shows(".rivals .note", "cannot yet be told from the former one. It takes at least 20");
     await window.shows("dialog tbody tr", /^tiny .* In use/m);
     await window.click("Switch to the new model");
     await window.shows("dialog tbody tr", /^hergen-\d.* In use/m);
@@ -99,6 +100,24 @@ describe("learning", () => {
     await window.shows("dialog tbody tr", /^tiny .* In use/m);
     await window.click("hergen-2", "dialog .model");
     await window.shows("dialog .card strong", "may contain patient text");
+  });
+
+  test("a model that the trainer found worse is used only after a warning", async () => {
+    const { window, archive } = session;
+    const rivalry = { outcome: "worse" as const, summary: "The new model is worse.", gains: [] };
+    const former = { model: "sight-starter", patients: 40, scores: [], rivalry };
+    await archive.addModel("sight-starter", "dim", [{ data: "ward", split: "test", synthetic: false, scores: [], former }]);
+    await openModels();
+    await window.click("Use dim");
+    await window.shows(".worse-model .note", "The new model is worse. Do you want to use dim");
+    await window.click("Keep the model in use");
+    await window.shows(".worse-model", []);
+    await window.shows("dialog tbody tr", /^sight-starter .* In use/m);
+    await window.click("Use dim");
+    await window.click("Use the worse model");
+    await window.shows("dialog tbody tr", /^dim .* In use/m);
+    await window.click("Use sight-starter");
+    await window.shows("dialog tbody tr", /^sight-starter .* In use/m);
   });
 
   test("the page shows how much of a model's drafts readers kept", async () => {

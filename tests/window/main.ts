@@ -16,6 +16,7 @@ import "./dialogs";
 import "./export";
 import "./settings";
 import "./learning";
+import "./house-style";
 import "./published";
 import "./pacs";
 import "./trust";

@@ -40,15 +40,16 @@ impl Data {
     }
 
     fn add_archive(&mut self, choice: Choice, role: ModelRole, options: &Options) -> Result<()> {
-        // Sight learns its findings from the same reports as a drafting model.
-        let role = if role == ModelRole::Sight { ModelRole::Report } else { role };
         let ((set, summary), folder) = with_workstation(options.clone(), async |workstation| {
             let folder = workstation.archive().store().training_folder()?;
             Ok((workstation.learning.training_set(role, choice.include_accepted).await?, folder))
         })?;
-        let (noun, [train, val, test]) =
-            (if role == ModelRole::Report { "report" } else { "change" }, summary.patients);
-        let examples = count(summary.examples as usize, noun);
+        let noun = match role {
+            ModelRole::Report => "report",
+            ModelRole::Sight => "read film",
+            ModelRole::Change | ModelRole::Caption => "change",
+        };
+        let (examples, [train, val, test]) = (count(summary.examples as usize, noun), summary.patients);
         note(format!("The archive has {examples}. Their patients: {train} train, {val} val, {test} test."));
         for (reason, reports) in &summary.left_out {
             note(format!("Left out: {} {reason}.", count(*reports as usize, "report")));

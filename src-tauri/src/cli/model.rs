@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use reading::{Model, ModelOffer, ModelRole, Workstation};
+use reading::{Model, ModelOffer, ModelRole, Outcome, Workstation};
 
 use super::ArchiveCommand;
 use super::output::{Format, note, table};
@@ -52,7 +52,12 @@ impl ArchiveCommand for Arguments {
                 }
                 workstation.models.add(source).await?;
             }
-            Command::Use { name } => workstation.models.choose(name).await?,
+            Command::Use { name } => {
+                workstation.models.choose(name).await?;
+                let chosen = workstation.models.list().await?.into_iter().filter(|model| model.name == *name);
+                let rivalries = chosen.flat_map(|model| model.evaluations).filter_map(|it| it.former?.rivalry);
+                rivalries.filter(|it| it.outcome == Outcome::Worse).for_each(|it| note(format!("Warning: {}", it.summary)));
+            }
             Command::Remove { name } => workstation.models.remove(name).await?,
         }
         let (models, offers) = (workstation.models.list().await?, workstation.models.offers().await?);

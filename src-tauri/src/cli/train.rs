@@ -57,6 +57,7 @@ impl From<Method> for ModelRole {
   app train sight --data nih --data anatomy --out my-sight
   app train hergen --data phantoms --out my-drafter
   app train hergen --data archive --out our-drafter
+  app train sight --data archive --out our-sight
   app train protrans --data ward --recipe fine-tune --from protrans-starter --set stages.site.steps=300 --out ward-comparer")]
 pub struct Arguments {
     method: Method,
@@ -108,15 +109,21 @@ pub fn run(arguments: &Arguments, options: Options) -> Result<()> {
     let place =
         Workplace { device: &compute.device, feature_cache: &data.feature_cache, monitor: &*monitor, companions };
     let mut evaluations = training::train(&training, place).map_err(|error| data.explain(error))?;
-    if let Some((former, archive)) = former.zip(data.sets.iter().find(|set| set.name == DataSet::ARCHIVE)) {
-        evaluations.push(training::compare(out, &former, archive, place).map_err(|error| data.explain(error))?);
+    if let Some(former) = &former {
+        let site = data.sets.iter().find(|set| set.name == DataSet::ARCHIVE).unwrap_or(&data.sets[0]);
+        match training::compare(out, former, site, place).map_err(|error| data.explain(error))? {
+            Some(tested) => evaluations.push(tested),
+            None => {
+                note(format!("{} has no test patients, so the new model was not compared with the former.", site.name))
+            }
+        }
     }
     drop(monitor);
     let tables = || evaluations.iter().map(|evaluation| format!("{evaluation}\n")).collect();
     format.print(&json!({"model": out.to_string_lossy(), "evaluations": evaluations}), tables)
 }
 
-/// What a run starts from, and on the archive, the model that it has to beat.
+/// What a run starts from, and the model that it has to beat.
 struct Start<'a> {
     recipe: &'a str,
     from: Option<ModelFolder>,
@@ -126,7 +133,9 @@ struct Start<'a> {
 impl Start<'_> {
     fn choose(arguments: &Arguments, on_archive: bool, options: Options) -> Result<Start<'_>> {
         let Arguments { method, recipe, from, .. } = arguments;
-        let replaces = on_archive && matches!(method, Method::Hergen | Method::Protrans);
+        // A captioner's --from is the ProTrans model that it reads.
+        let has_rival = !matches!(method, Method::Captioner);
+        let replaces = on_archive && has_rival;
         let recipe = recipe.as_deref().unwrap_or(if replaces { FINE_TUNE } else { "starter" });
         if !on_archive && from.is_none() {
             return Ok(Start { recipe, from: None, former: None });
@@ -141,7 +150,7 @@ impl Start<'_> {
                 None => None,
             };
             let continues = from.is_some() || recipe == FINE_TUNE;
-            Ok(Start { recipe, from: base.clone().filter(|_| continues), former: base.filter(|_| replaces) })
+            Ok(Start { recipe, from: base.clone().filter(|_| continues), former: base.filter(|_| has_rival) })
         })
     }
 }

@@ -1,6 +1,6 @@
 """Write the tensors that the parity tests compare with. See docs/parity.md.
 
-pip install torch transformers peft pillow
+pip install torch transformers peft pillow torchxrayvision
 python tests/parity/make         # the small, committed ones
 python tests/parity/make --real  # those of the published weights, which are not committed
 """
@@ -9,6 +9,7 @@ import argparse
 
 import backbones
 import checkpoints
+import classifier
 import cxrmate
 import hergen
 import llama
@@ -26,6 +27,7 @@ writers = [
     llama.write,
     cxrmate.write,
     checkpoints.write,
+    classifier.write,
 ]
 for write in [backbones.write_real] if parser.parse_args().real else writers:
     torch.manual_seed(0)

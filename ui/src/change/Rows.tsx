@@ -2,7 +2,7 @@ import { CircleDot, UserCheck } from "lucide-react";
 import type { ReactNode } from "react";
 import { useAnswer } from "../api/queries";
 import type { Comparison } from "../api/types";
-import { changeRecord, claimRecord, useRealScores, verdictRecord } from "../settings/scores";
+import { changeRecord, claimRecord, useDraftScores, useRealScores, verdictRecord } from "../settings/scores";
 import { lighting } from "../viewer/tools";
 import { Confirmation } from "./Confirmation";
 import type { Statement } from "./statements";
@@ -19,8 +19,9 @@ interface Props {
 function useRecord({ row, change }: Statement, comparison: Comparison): string | undefined {
   const drafter = useAnswer("models", undefined).data?.find(({ role, in_use }) => role === "report" && in_use);
   const scores = useRealScores(row ? drafter?.name : comparison.model);
+  const seeing = useDraftScores(drafter?.name);
   if (!row) return change && changeRecord(scores, change);
-  const claim = scores && claimRecord(scores, { finding: row.finding, present: row.in_current });
+  const claim = seeing && claimRecord(seeing, { finding: row.finding, present: row.in_current });
   return [verdictRecord(scores, row.verdict), claim].filter(Boolean).join("\n");
 }
 

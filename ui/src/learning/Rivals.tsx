@@ -1,19 +1,23 @@
 import { useEffect, useRef } from "react";
-import type { Evaluation, FormerScores, Model, ModelScore } from "../api/types";
+import type { Evaluation, FormerScores, Model, Outcome } from "../api/types";
 import { count, percent } from "../common/format";
 import { Note } from "../common/Note";
 import { isPlanned, ownName, range, SENSITIVITY, useModel } from "../settings/scores";
 
+/** The scores that the trainer's verdict can rest on. */
 const HEADLINES: Record<string, string> = {
   plan_macro_f1: "Findings reported rightly (macro F1)",
   finding_macro_f1: "Findings reported rightly (macro F1)",
+  macro_auc: "Films with a finding told from those without (AUC)",
+  ratio_error: "Error of the cardiothoracic ratio",
   comparison_accuracy: "Changes stated rightly",
-  bleu_4: "Wording shared with the signed report (BLEU-4)",
+  bleu_4: "Phrases shared with the signed report (BLEU-4)",
+  rouge_l: "Wording shared with the signed report (ROUGE-L)",
   macro_accuracy: "Verdicts right, each class counting alike",
   direction: "Improved told from worsened",
 };
-/** With fewer, the intervals themselves cannot be trusted. */
-const ENOUGH = 20;
+const FURTHER: Record<string, string> = { alarms_on_normal: "Normal films with a finding stated" };
+const OUTCOMES: Record<Outcome, string> = { better: "Better", worse: "Worse", undecided: "Unclear" };
 
 type Compared = Evaluation & { former: FormerScores };
 
@@ -26,21 +30,16 @@ function rowsOf(compared: Compared) {
   // A plan words consolidation and pneumonia as opacity, which this score would count as misses.
   const unfit = isPlanned(compared) ? "finding_macro_f1" : undefined;
   const titled = [
-    ...scores.filter(({ name }) => name !== unfit).map((score) => ({ score, title: HEADLINES[score.name] })),
+    ...scores.filter(({ name }) => name !== unfit).map((score) => ({ score, title: HEADLINES[score.name] ?? FURTHER[score.name] })),
     ...scores
       .filter(({ name }) => name.startsWith(ownName(compared, SENSITIVITY)))
       .map((score) => ({ score, title: `Finds ${score.name.slice(ownName(compared, SENSITIVITY).length)}` })),
   ];
   return titled.flatMap(({ score, title }) => {
     const before = former.scores.find(({ name }) => name === score.name);
-    return title && before ? { title, before, after: score } : [];
+    const outcome = former.rivalry?.gains.find(({ name }) => name === score.name)?.outcome;
+    return title && before ? { title, before, after: score, outcome } : [];
   });
-}
-
-function judgement(before: ModelScore, after: ModelScore): string {
-  if (after.count < ENOUGH) return "Too few";
-  if (after.interval[0] > before.interval[1]) return "Better";
-  return after.interval[1] < before.interval[0] ? "Worse" : "Unclear";
 }
 
 /** A fine-tuned model beside the one that it started from, with the one click that switches or rolls back. */
@@ -51,7 +50,7 @@ export function Rivals({ model, onUse }: { model: Model; onUse: (name: string) =
   useEffect(() => section.current?.scrollIntoView({ block: "nearest" }), [model.name]);
   if (!compared) return null;
 
-  const { model: formerName, patients } = compared.former;
+  const { model: formerName, patients, rivalry } = compared.former;
   const seeing = compared.scores.find(
     ({ name }) => name === (isPlanned(compared) ? "plan_macro_f1" : "finding_macro_f1") || name === "macro_accuracy",
   );
@@ -65,12 +64,12 @@ export function Rivals({ model, onUse }: { model: Model; onUse: (name: string) =
         {model.in_use ? (
           former && <button onClick={() => onUse(formerName)}>Roll back</button>
         ) : (
-          <button className="primary" onClick={() => onUse(model.name)}>
+          <button className={rivalry?.outcome === "worse" ? undefined : "primary"} onClick={() => onUse(model.name)}>
             Switch to the new model
           </button>
         )}
       </div>
-      {patients < ENOUGH && <Note kind="warning">So few patients cannot show which model is better.</Note>}
+      {rivalry && <Note kind={rivalry.outcome === "worse" ? "warning" : "info"}>{rivalry.summary}</Note>}
       {seeing && seeing.value <= seeing.baseline && (
         <Note kind="warning">
           On these films the new model was right no more often than a guess that never sees them.
@@ -88,8 +87,8 @@ export function Rivals({ model, onUse }: { model: Model; onUse: (name: string) =
           </tr>
         </thead>
         <tbody>
-          {rowsOf(compared).map(({ title, before, after }) => (
-            <tr key={title} data-judgement={judgement(before, after)}>
+          {rowsOf(compared).map(({ title, before, after, outcome }) => (
+            <tr key={title} data-judgement={outcome && OUTCOMES[outcome]}>
               <td>{title}</td>
               <td>{after.count}</td>
               <td>{percent(after.baseline)}</td>
@@ -98,13 +97,13 @@ export function Rivals({ model, onUse }: { model: Model; onUse: (name: string) =
                   {percent(score.value)} <small>{range(score)}</small>
                 </td>
               ))}
-              <td className="unbroken">{judgement(before, after)}</td>
+              <td className="unbroken">{outcome && OUTCOMES[outcome]}</td>
             </tr>
           ))}
         </tbody>
       </table>
       <p className="footnote">
-        Image-blind is what a guess scores that never sees the film. “Unclear” means that the intervals overlap. Signed
+        Image-blind is what a guess scores that never sees the film. “Unclear” means that chance could explain the difference. Signed
         reports that began as the former model’s drafts favour it.
       </p>
     </section>

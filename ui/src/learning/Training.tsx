@@ -2,12 +2,24 @@ import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { call } from "../api/commands";
 import { refresh, useAnswer } from "../api/queries";
-import type { TrainingData, TrainingRequest, TrainingRun } from "../api/types";
+import type { ModelRole, TrainingData, TrainingRequest, TrainingRun } from "../api/types";
 import { count } from "../common/format";
 import { Note, Problem } from "../common/Note";
 import { attempt } from "../room";
 import { Curve } from "./Curve";
 import { useTrainingRun } from "./useTrainingRun";
+
+/** What each kind of run is called, what it learns from, what it changes, and its score on the validation patients. */
+const LESSONS = {
+  report: { label: "Wording", noun: "final report", effect: "It learns how your reports are worded, and states the same findings as before.", score: "BLEU-4" },
+  sight: { label: "Seeing", noun: "read film", effect: "It learns to see findings as your readers do, and how common each is here.", score: "AUC" },
+  change: { label: "Change", noun: "change", effect: "It learns to judge change as your readers do.", score: "accuracy" },
+};
+type Lesson = keyof typeof LESSONS;
+
+function lessonOf(role: ModelRole) {
+  return LESSONS[role === "caption" ? "change" : role];
+}
 
 export function Training() {
   const run = useTrainingRun();
@@ -37,14 +49,14 @@ function Start() {
     >
       <div className="actions">
         <div className="segments" role="group" aria-label="What to learn">
-          {(["report", "change"] as const).map((each) => (
+          {(Object.keys(LESSONS) as Lesson[]).map((each) => (
             <button
               key={each}
               type="button"
               aria-pressed={each === role}
               onClick={() => setRequest({ ...request, role: each })}
             >
-              {each === "report" ? "Reports" : "Verdicts"}
+              {LESSONS[each].label}
             </button>
           ))}
         </div>
@@ -71,13 +83,14 @@ function Start() {
           Start training
         </button>
       </div>
-      {data.data && <Material data={data.data} noun={role === "report" ? "final report" : "change"} />}
+      {data.data && <Material data={data.data} role={role} />}
       <Problem error={start.error ?? data.error} />
     </form>
   );
 }
 
-function Material({ data, noun }: { data: TrainingData; noun: string }) {
+function Material({ data, role }: { data: TrainingData; role: ModelRole }) {
+  const { noun, effect } = lessonOf(role);
   const [train, validation, test] = data.patients;
   const leftOut = data.left_out.map(([reason, reports]) => `${count(reports, "report")} ${reason}`);
   return (
@@ -87,7 +100,7 @@ function Material({ data, noun }: { data: TrainingData; noun: string }) {
       ) : (
         <p className="footnote">
           The model in use learns from {count(data.examples, noun)} of {data.synthetic ? "phantoms" : "patients"}:{" "}
-          {train} to train on, {validation} to validate on and {test} held out. The new model may contain patient text.
+          {train} to train on, {validation} to validate on and {test} held out. {effect}{role !== "sight" && " The new model may contain patient text."}
         </p>
       )}
       {leftOut.length > 0 && <p className="footnote">Left out: {leftOut.join("; ")}.</p>}
@@ -115,7 +128,7 @@ function Run({ run: { state, role, losses, validation } }: { run: TrainingRun })
       )}
       <div className="fields">
         <Curve title="Training loss" points={losses} />
-        <Curve title={`Validation ${role === "report" ? "BLEU-4" : "accuracy"}`} points={validation} />
+        <Curve title={`Validation ${lessonOf(role).score}`} points={validation} />
       </div>
     </>
   );

@@ -10,7 +10,7 @@ import { useShortcut } from "../keys/keyboard";
 import { KeyHint } from "../keys/KeyHint";
 import { useRoom } from "../room";
 import { ModelLink } from "../settings/ModelCard";
-import { claimRecord, comparisonSummary, draftSummary, isPlanned, useModel, useRealScores } from "../settings/scores";
+import { claimRecord, comparisonSummary, draftSummary, isPlanned, useDraftScores, useModel } from "../settings/scores";
 import { light, lighting } from "../viewer/tools";
 import type { Editor } from "./editor";
 import { pendingOf, reviewed, SECTIONS, type Pending } from "./text";
@@ -36,7 +36,7 @@ interface Props {
 export function Draft({ drafting, editor, content, onEdit }: Props) {
   const draft = drafting.query.data;
   const { starter, published } = useModel(draft?.model) ?? {};
-  const scores = useRealScores(draft?.model);
+  const scores = useDraftScores(draft?.model);
   const [cursor, setCursor] = useState(0);
   const glance = useGlance();
   const pending = pendingOf(draft, content);
@@ -85,7 +85,7 @@ export function Draft({ drafting, editor, content, onEdit }: Props) {
           disabled={inBulk.length === 0}
           title={
             inBulk.length < pending.length
-              ? "Sentences that reassure are left for you to accept one by one."
+              ? "Sentences that reassure, or that the image models dispute, are left for you to accept one by one."
               : undefined
           }
           onClick={acceptAll}
@@ -164,7 +164,7 @@ interface SentenceProps {
 }
 
 function Sentence({ sentence, scores, chosen, onChoose }: SentenceProps) {
-  const { text, unsure, places, accept_singly: singly } = sentence;
+  const { text, unsure, places, objections, accept_singly: singly } = sentence;
   const claims = useAnswer("claims", scores ? { sentence: text, planned: isPlanned(scores) } : null).data ?? [];
   const element = useRef<HTMLSpanElement>(null);
   useEffect(() => {
@@ -173,6 +173,7 @@ function Sentence({ sentence, scores, chosen, onChoose }: SentenceProps) {
   // A sentence that is accepted goes from under the pointer without the pointer leaving it.
   useEffect(() => () => light(), []);
   const remarks = [
+    ...objections,
     unsure && "The model is unsure of this.",
     ...claims.map((claim) => scores && claimRecord(scores, claim)),
   ];
@@ -182,7 +183,7 @@ function Sentence({ sentence, scores, chosen, onChoose }: SentenceProps) {
         ref={element}
         className="words"
         aria-current={chosen}
-        data-unsure={unsure}
+        data-unsure={unsure || objections.length > 0}
         data-singly={singly}
         title={remarks.filter(Boolean).join("\n") || undefined}
         onClick={onChoose}

@@ -12,6 +12,7 @@ import { Problem } from "../common/Note";
 import { comparisonOf, Rivals } from "../learning/Rivals";
 import { Training } from "../learning/Training";
 import { useTrainingRun } from "../learning/useTrainingRun";
+import { shortcomingOf, WorseModel } from "../learning/WorseModel";
 import { changeModels } from "./changeModels";
 import { ModelLink } from "./ModelCard";
 import { ModelOffers } from "./ModelOffers";
@@ -56,6 +57,16 @@ export function Models() {
   const wanted = choice && choice.after === trained ? choice.name : trained;
   const compared = models.data?.find(({ name }) => name === wanted);
   const { mutate, error } = useMutation({ mutationFn: changeModels });
+  const [doubted, setDoubted] = useState<Model>();
+  function switchTo(name: string) {
+    setDoubted(undefined);
+    mutate(() => call("use_model", { name }));
+  }
+  function askFor(name: string) {
+    const model = models.data?.find((each) => each.name === name);
+    if (shortcomingOf(model)) setDoubted(model);
+    else switchTo(name);
+  }
   return (
     <>
       <DialogBody>
@@ -87,7 +98,7 @@ export function Models() {
                       {in_use ? (
                         "In use"
                       ) : (
-                        <button aria-label={`Use ${name}`} onClick={() => mutate(() => call("use_model", { name }))}>
+                        <button aria-label={`Use ${name}`} onClick={() => askFor(name)}>
                           Use
                         </button>
                       )}
@@ -112,10 +123,13 @@ export function Models() {
             })}
           </tbody>
         </table>
+        {doubted && (
+          <WorseModel model={doubted} onUse={() => switchTo(doubted.name)} onKeep={() => setDoubted(undefined)} />
+        )}
         <Problem error={error ?? models.error} />
         <ModelOffers />
         <Training />
-        {compared && <Rivals model={compared} onUse={(name) => mutate(() => call("use_model", { name }))} />}
+        {compared && <Rivals model={compared} onUse={askFor} />}
       </DialogBody>
       <footer>
         <button onClick={() => mutate(addModel)}>

@@ -17,6 +17,13 @@ export function useRealScores(name: string | undefined): Evaluation | undefined 
   return real?.find(({ split }) => split === "test") ?? real?.find(({ split }) => split === "all");
 }
 
+/** A plan's findings are sight's, so with another sight than the starter, only that one's scores speak for a draft. */
+export function useDraftScores(name: string | undefined): Evaluation | undefined {
+  const sight = useAnswer("models", undefined).data?.find(({ role, in_use }) => role === "sight" && in_use);
+  const seesAnew = useModel(name)?.follows_plan && sight && !sight.starter;
+  return useRealScores(seesAnew ? sight.name : name);
+}
+
 /** A model that follows a plan is scored on the plan's findings, in which consolidation and pneumonia are opacity. */
 export function isPlanned(evaluation: Evaluation | undefined): boolean {
   return evaluation?.scores.some(({ name }) => name === "plan_macro_f1") ?? false;

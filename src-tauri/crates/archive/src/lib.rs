@@ -51,7 +51,7 @@ pub use records::*;
 pub use reports::{Receipt, StoredReport};
 pub use results::{ResultKey, ResultKind};
 pub use store::{FileHash, StagedFile, Store};
-pub use teaching::{AnsweredDraft, Teaching, TeachingStudy};
+pub use teaching::{AnsweredDraft, SignedRatio, Teaching, TeachingStudy};
 pub use verdicts::ConfirmedVerdict;
 
 static MIGRATOR: Migrator = sqlx::migrate!("../../../migrations");

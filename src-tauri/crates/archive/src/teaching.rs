@@ -4,6 +4,7 @@ use chrono::{DateTime, Utc};
 
 use crate::images::best_view_first;
 use crate::{Action, Archive, ConfirmedVerdict, DraftId, DraftRecord, Image, ReportContent, Result, Study, audit};
+use crate::{Annotation, ImageId};
 
 /// One moment's view of the patients who have a final report or a reader's verdict.
 pub struct Teaching {
@@ -12,6 +13,15 @@ pub struct Teaching {
     /// Each study's best frontal view comes before its others.
     pub images: Vec<Image>,
     pub verdicts: Vec<ConfirmedVerdict>,
+    /// The cardiothoracic ratios that are part of a final report, in the order they were drawn.
+    pub ratios: Vec<SignedRatio>,
+}
+
+#[derive(sqlx::FromRow)]
+pub struct SignedRatio {
+    pub image: ImageId,
+    #[sqlx(flatten)]
+    pub annotation: Annotation,
 }
 
 #[derive(sqlx::FromRow)]
@@ -51,10 +61,13 @@ impl Archive {
         let images =
             sqlx::query_as(best_view_first!("SELECT * FROM images WHERE study IN (SELECT id FROM teaching_studies)"));
         let verdicts = sqlx::query_as("SELECT * FROM confirmed_verdicts ORDER BY current, prior, finding");
+        let ratios =
+            sqlx::query_as("SELECT * FROM annotations WHERE signed AND tool = 'cardiothoracic_ratio' ORDER BY rowid");
         Ok(Teaching {
             studies: studies.fetch_all(&mut *snapshot).await?,
             images: images.fetch_all(&mut *snapshot).await?,
             verdicts: verdicts.fetch_all(&mut *snapshot).await?,
+            ratios: ratios.fetch_all(&mut *snapshot).await?,
         })
     }
 

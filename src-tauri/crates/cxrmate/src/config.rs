@@ -1,6 +1,10 @@
 use nn::{EncoderConfig, Family, Published, StackConfig, StageConfig};
 use serde::{Deserialize, Serialize};
 
+/// Its authors scale every picture to this, whatever size the encoder's configuration names. CvT runs at any size, so a wrong
+/// one would raise no error.
+const IMAGE_SIZE: usize = 384;
+
 /// The architecture, as stored in a converted model's `config.json`.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -28,19 +32,12 @@ struct Cvt {
     depth: [usize; 3],
     embed_dim: [usize; 3],
     num_heads: [usize; 3],
-    image_size: usize,
     layer_norm_eps: f32,
 }
 
 impl Default for Cvt {
     fn default() -> Self {
-        Self {
-            depth: [1, 2, 10],
-            embed_dim: [64, 192, 384],
-            num_heads: [1, 3, 6],
-            image_size: 384,
-            layer_norm_eps: 1e-12,
-        }
+        Self { depth: [1, 2, 10], embed_dim: [64, 192, 384], num_heads: [1, 3, 6], layer_norm_eps: 1e-12 }
     }
 }
 
@@ -94,7 +91,7 @@ impl From<PublishedConfig> for Config {
                 heads,
                 patch_size: 16,
                 feature_layers: vec![layers],
-                image_size: cvt.image_size,
+                image_size: IMAGE_SIZE,
                 mean: [0.485, 0.456, 0.406],
                 deviation: [0.229, 0.224, 0.225],
             },

@@ -48,6 +48,10 @@ pub struct Study {
     pub labels: Vec<String>,
     /// Findings that a reader has called absent, whatever the report and the labels say. No table holds them.
     pub ruled_out: Vec<Finding>,
+    /// The same of those that a reader's verdict puts on this film.
+    pub confirmed: Vec<Finding>,
+    /// The cardiothoracic ratio that a reader measured and signed. No table holds it.
+    pub signed_ratio: Option<f32>,
     pub split: Split,
     pub synthetic: bool,
 }
@@ -90,6 +94,8 @@ impl Study {
             caption: String::new(),
             labels: Vec::new(),
             ruled_out: Vec::new(),
+            confirmed: Vec::new(),
+            signed_ratio: None,
             split: Split::of_patient(patient_id),
             synthetic: false,
         }

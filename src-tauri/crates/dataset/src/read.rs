@@ -123,6 +123,8 @@ fn studies(table: &Table, splits: &StatedSplits, folder: &Path) -> Result<Vec<St
             caption: row.optional("caption").unwrap_or_default().to_owned(),
             labels: labels.filter(|label| !label.is_empty()).map(str::to_owned).collect(),
             ruled_out: Vec::new(),
+            confirmed: Vec::new(),
+            signed_ratio: None,
             split: splits.of(patient_id),
             synthetic: synthetic(row)?,
         };

@@ -51,6 +51,8 @@ impl Rows {
                 impression: report.impression,
                 labels: current.iter().map(|observed| observed.finding.to_string()).collect(),
                 ruled_out: Vec::new(),
+                confirmed: Vec::new(),
+                signed_ratio: None,
                 split: patient.split,
                 caption: String::new(),
                 synthetic: true,

@@ -7,6 +7,7 @@
 mod account;
 mod change;
 mod entry;
+mod objection;
 mod piece;
 mod plan;
 mod reading;

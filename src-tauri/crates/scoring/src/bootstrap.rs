@@ -25,6 +25,18 @@ pub struct Score {
     /// Of a score on change: what simply subtracting sight's answers on the two films gives.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub subtraction: Option<f64>,
+    /// Its value on each resample, where that is defined. They are not stored.
+    #[serde(skip)]
+    resamples: Vec<Option<f64>>,
+}
+
+impl Score {
+    /// How far it lies above `rival`, with a paired interval. Both must just have been measured on the same cases with the same
+    /// seed, so that their resamples are of the same patients. `None` if either was read from a file.
+    pub fn gain_over(&self, rival: &Score) -> Option<Score> {
+        let gains = self.resamples.iter().zip(&rival.resamples).map(|(own, rival)| Some((*own)? - (*rival)?));
+        Some(Estimate::new(self.value - rival.value, gains.collect())?.named(&self.name, 0.0, self.count))
+    }
 }
 
 /// The share of `outcomes` that are true, each given with its patient. `None` if there are none.
@@ -46,11 +58,22 @@ pub fn quotient(name: &str, rows: &[(&str, [f64; 2])], baseline: f64, seed: u64)
 pub(crate) struct Estimate {
     value: f64,
     interval: [f64; 2],
+    resamples: Vec<Option<f64>>,
 }
 
 impl Estimate {
+    /// Resamples on which the metric is undefined are left out of the interval.
+    fn new(value: f64, resamples: Vec<Option<f64>>) -> Option<Estimate> {
+        Some(Estimate {
+            value,
+            interval: quantiles(resamples.iter().flatten().copied().collect(), INTERVAL)?,
+            resamples,
+        })
+    }
+
     pub fn named(self, name: impl Into<String>, baseline: f64, count: usize) -> Score {
-        Score { name: name.into(), value: self.value, interval: self.interval, baseline, count, subtraction: None }
+        let Estimate { value, interval, resamples } = self;
+        Score { name: name.into(), value, interval, baseline, count, subtraction: None, resamples }
     }
 }
 
@@ -78,7 +101,7 @@ impl Bootstrap {
         Bootstrap { patient_of_case: patient_of_case.map(|patient| numbers[patient]).collect(), draws }
     }
 
-    /// `metric` of the summed `counts`, one row a case. Resamples on which it is undefined are left out.
+    /// `metric` of the summed `counts`, one row a case.
     pub fn estimate(&self, counts: &[impl AsRef<[f64]>], metric: impl Fn(&[f64]) -> Option<f64>) -> Option<Estimate> {
         let totals = totals(counts)?;
         let mut by_patient = BTreeMap::<(usize, usize), f64>::new();
@@ -96,7 +119,7 @@ impl Bootstrap {
             metric(&sums)
         };
         let value = metric(&totals)?;
-        Some(Estimate { value, interval: quantiles(self.draws.iter().filter_map(resample).collect(), INTERVAL)? })
+        Estimate::new(value, self.draws.iter().map(resample).collect())
     }
 
     /// For a `metric` that is no function of counts. It is given how often each case was drawn.
@@ -104,7 +127,7 @@ impl Bootstrap {
         let resample =
             |times: &Vec<u8>| metric(&self.patient_of_case.iter().map(|&it| times[it].into()).collect::<Vec<_>>());
         let value = metric(&vec![1.0; self.patient_of_case.len()])?;
-        Some(Estimate { value, interval: quantiles(self.draws.iter().filter_map(resample).collect(), INTERVAL)? })
+        Estimate::new(value, self.draws.iter().map(resample).collect())
     }
 
     /// How many different `kinds` there are, given each case's as a number below the number of cases.
@@ -119,7 +142,8 @@ impl Bootstrap {
         let value = Some(count(&|_| true)).filter(|&value| value > 0.0)?;
         let resampled = self.draws.iter().map(|times| count(&|patient| times[patient] > 0)).collect();
         let [low, median, high] = quantiles(resampled, [INTERVAL[0], 0.5, INTERVAL[1]])?;
-        Some(Estimate { value, interval: [low, high].map(|end| (value + end - median).clamp(1.0, kinds.len() as f64)) })
+        let interval = [low, high].map(|end| (value + end - median).clamp(1.0, kinds.len() as f64));
+        Some(Estimate { value, interval, resamples: Vec::new() })
     }
 }
 

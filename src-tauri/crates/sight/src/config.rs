@@ -3,6 +3,8 @@ use std::collections::BTreeMap;
 use nn::{Architecture, EncoderConfig, Error, Identity, Result};
 use serde::{Deserialize, Serialize};
 
+use crate::ClassifierConfig;
+
 /// A model's architecture, as stored in its `config.json`. `models/sight-starter.toml` explains each setting.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -23,6 +25,11 @@ pub struct Config {
     /// Set by the trainer for each finding that the model reports on.
     #[serde(default)]
     pub calibration: BTreeMap<String, Calibration>,
+    /// By how much a site's readers measure the heart wider than it is outlined, as a share of its width. Set by the trainer.
+    #[serde(default, skip_serializing_if = "nn::is_default")]
+    pub heart_widening: f32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub classifier: Option<ClassifierConfig>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -73,14 +80,34 @@ impl Config {
         self.findings.iter().chain(&self.further_findings).map(String::as_str)
     }
 
-    /// How the model reports on `finding`, if it does.
+    /// The findings that an observation's scores are of: a classifier's, or else those that it learned.
+    pub fn judged(&self) -> Vec<&str> {
+        let published = self.classifier.as_ref().map(|it| it.findings.iter().map(String::as_str).collect());
+        published.unwrap_or_else(|| self.learned().collect())
+    }
+
+    /// How the model reports on one of [`Self::judged`], if it does.
     pub fn reported(&self, finding: &str) -> Option<Calibration> {
+        match &self.classifier {
+            Some(classifier) => classifier.calibration.get(finding).copied(),
+            None => self.own_calibration(finding),
+        }
+    }
+
+    /// The same of one of [`Self::learned`].
+    pub fn own_calibration(&self, finding: &str) -> Option<Calibration> {
         let always = self.findings.iter().any(|name| name == finding).then(Calibration::default);
         self.calibration.get(finding).copied().or(always)
     }
 
+    /// What [`Self::reported`] answers from.
+    pub fn calibration_mut(&mut self) -> &mut BTreeMap<String, Calibration> {
+        self.classifier.as_mut().map_or(&mut self.calibration, |classifier| &mut classifier.calibration)
+    }
+
     pub fn identity(&self) -> Identity {
-        Identity::of(Architecture::Sight).with_findings(self.learned().filter(|name| self.reported(name).is_some()))
+        let reported = self.judged().into_iter().filter(|name| self.reported(name).is_some());
+        Identity::of(Architecture::Sight).with_findings(reported)
     }
 
     pub(crate) fn check(&self) -> Result<()> {
@@ -91,6 +118,7 @@ impl Config {
             (!self.findings.is_empty(), "findings must name at least one finding"),
             (self.learned().all(is_single), "findings and further_findings may name each finding once"),
             (is_rate(self.disease) && is_rate(self.anatomy), "channel_dropout must be at least 0 and under 1"),
+            (self.heart_widening.abs() < 1.0, "heart_widening must lie between -1 and 1"),
             ((0.0..=1.0).contains(&self.most_alarms), "most_alarms must be from 0 to 1"),
         ])
     }

@@ -2,6 +2,7 @@
 //! probability and place, how opaque each lung zone is, the outlines of lungs and heart, and the view.
 
 mod chest;
+mod classifier;
 mod config;
 mod contour;
 mod landmarks;
@@ -13,6 +14,7 @@ mod observer;
 mod trunk;
 
 pub use chest::{Outlines, Part, Place, Point, Polygon};
+pub use classifier::{Classifier, ClassifierConfig, Opinion};
 pub use config::{Calibration, Config, TrunkConfig, ViewConfig};
 pub use landmarks::Landmarks;
 pub use loan::LentTrunk;

@@ -3,7 +3,7 @@ use nn::patch_maps::{Blur, log_sum_exp, mean_patch};
 use nn::{Backbone, Init, Linear, Pass, Progress, Result, Standardiser, Tensors, Weights};
 
 use crate::trunk::Trunk;
-use crate::{Config, Landmarks, Part, View};
+use crate::{Classifier, Config, Landmarks, Part, View};
 
 /// Each patch is outlined at this many cells a side.
 pub const CELLS_PER_PATCH: usize = 4;
@@ -28,6 +28,7 @@ pub struct Sight {
     masks: Linear,
     view: Linear,
     pub(crate) landmarks: Landmarks,
+    pub(crate) classifier: Option<Classifier>,
 }
 
 /// Logits of what is wrong.
@@ -69,6 +70,11 @@ impl Sight {
             masks: Linear::scaled(&anatomy.at("masks"), config.anatomy.width, cells, 0.5)?,
             view: Linear::new(&anatomy.at("view"), config.anatomy.width, View::ALL.len())?,
             landmarks: Landmarks::new(&weights.at(Landmarks::PART), encoder)?,
+            classifier: config
+                .classifier
+                .as_ref()
+                .map(|it| Classifier::new(&weights.at(Classifier::PART), it))
+                .transpose()?,
         })
     }
 

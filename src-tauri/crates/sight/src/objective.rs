@@ -2,17 +2,23 @@
 //! or inserted, teach outlines, opacity and the view.
 
 use candle_core::Tensor;
-use nn::kernels::log_softmax;
+use dataset::Side;
+use nn::kernels::{log_softmax, softmax};
 use nn::losses::{Term, binary_cross_entropy, cross_entropy};
 use nn::{Pass, Result};
 use serde::{Deserialize, Serialize};
 
+use crate::model::Disease;
 use crate::{CELLS_PER_PATCH, Part, Sight, View};
 
 /// A film whose opaque patches make up this share of the square is as likely as not to be labelled opaque.
 const EVEN_ODDS_SHARE: f64 = 0.06;
 /// What a clear film is taken to have of that, since some such films are labelled all the same.
 const LABEL_NOISE: f64 = 0.05;
+/// Keeps the logarithm finite where a whole map lies on the wrong side.
+const LEAST_SHARE: f64 = 1e-4;
+/// Most maps are of a finding that is not there, so they are held more loosely than the scores.
+const MAP_HOLD: f64 = 0.1;
 
 /// The weight of each loss; zero leaves it out. `models/sight-starter.toml` explains them.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -24,6 +30,10 @@ pub struct Objective {
     pub opacity: f64,
     pub outlines: f64,
     pub view: f64,
+    #[serde(default, skip_serializing_if = "nn::is_default")]
+    pub sides: f64,
+    #[serde(default, skip_serializing_if = "nn::is_default")]
+    pub start: f64,
 }
 
 /// What a film's labels say. Lists follow [`crate::Config::learned`].
@@ -35,6 +45,8 @@ pub struct Labelled {
     pub excess: Vec<f32>,
     /// For each finding that has a box: how much of it each patch holds, summing to one.
     pub regions: Vec<Option<Vec<f32>>>,
+    /// For each finding that a report puts on one side: that side.
+    pub sides: Vec<Option<Side>>,
     /// Whether some lung is opaque. `None` where the labels leave that open.
     pub opaque: Option<bool>,
     /// As `excess`, for that.
@@ -52,12 +64,12 @@ pub struct Drawn {
 }
 
 impl Sight {
-    /// `features`: (images, patches, feature_width), one image for each of `labels`.
+    /// `features`: (images, patches, feature_width), one image for each of `labels`. `start` is the model that this one is held near.
     pub fn labelled_loss(
         &self,
         features: &Tensor,
         labels: &[Labelled],
-        objective: &Objective,
+        (objective, start): (&Objective, Option<&Sight>),
         pass: &Pass,
     ) -> Result<Vec<Term>> {
         let (seen, device) = (self.disease(&self.standardise(features)?, pass)?, features.device());
@@ -77,11 +89,35 @@ impl Sight {
         let odds = ((opaque / EVEN_ODDS_SHARE)? + LABEL_NOISE)?.log()?;
         let odds = (odds + Tensor::from_iter(labels.iter().map(|film| film.opaque_excess), device)?)?;
         let opaque_films = binary_cross_entropy(&odds, labels.iter().map(|film| film.opaque.map(f32::from)))?;
-        Ok(used([
+        let mut terms = used([
             ("findings", objective.findings, findings),
             ("boxes", objective.boxes, boxes),
             ("opaque_films", objective.opaque_films, opaque_films),
-        ]))
+        ]);
+        if objective.sides > 0.0 {
+            terms.push(Term { name: "sides", weight: objective.sides, value: self.side_loss(&seen.maps, labels)? });
+        }
+        if let Some(start) = start.filter(|_| objective.start > 0.0) {
+            let before = start.disease(&start.standardise(features)?, &Pass::inference())?;
+            terms.push(Term { name: "start", weight: objective.start, value: seen.departure(&before)? });
+        }
+        Ok(terms)
+    }
+
+    /// A finding's map should lie in the half of the picture that its report names. `maps`: (images, findings, patches).
+    fn side_loss(&self, maps: &Tensor, labels: &[Labelled]) -> Result<Tensor> {
+        let grid = self.config.encoder.grid();
+        let allowed = labels.iter().flat_map(|film| &film.sides).flat_map(|side| {
+            // The patient's right is on the picture's left.
+            (0..grid * grid).map(move |patch| match side {
+                Some(Side::Right) => f32::from(2 * (patch % grid) < grid),
+                Some(Side::Left) => f32::from(2 * (patch % grid) + 1 >= grid),
+                Some(Side::Both) | None => 1.0,
+            })
+        });
+        let allowed = Tensor::from_vec(allowed.collect(), maps.shape(), maps.device())?;
+        let inside = ((softmax(maps)? * allowed)?.sum(2)? + LEAST_SHARE)?; // (images, findings)
+        Ok(inside.log()?.mean_all()?.neg()?)
     }
 
     /// `features`: (images, patches, feature_width), one image for each of `films`.
@@ -115,6 +151,21 @@ impl Sight {
             terms.push(Term { name: "opacity", weight: objective.opacity, value });
         }
         Ok(terms)
+    }
+}
+
+impl Disease {
+    /// How far it is from what a model said `before`, as cross-entropies. A site's reports say nothing of a patch's opacity,
+    /// and little of a rare finding, so those would otherwise be forgotten.
+    fn departure(&self, before: &Disease) -> Result<Tensor> {
+        let mut sum = (cross_entropy(&self.maps, &softmax(&before.maps)?)? * MAP_HOLD)?;
+        for (now, before) in
+            [(&self.scores, &before.scores), (&self.opacity, &before.opacity), (&self.lung, &before.lung)]
+        {
+            let targets = squashed(before)?.flatten_all()?.to_vec1::<f32>()?;
+            sum = (sum + binary_cross_entropy(now, targets.into_iter().map(Some))?)?;
+        }
+        Ok(sum)
     }
 }
 

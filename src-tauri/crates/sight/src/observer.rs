@@ -2,13 +2,14 @@
 
 use candle_core::Tensor;
 use dataset::{Finding, Side, Zone};
+use image::GrayImage;
 use nn::kernels::softmax;
 use nn::patch_maps::{cell_centres, over_picture, sample};
 use nn::{Architecture, Device, EncoderConfig, Features, Framing, ModelFolder, Pass, Result, Tensors, Weights};
 
 use crate::contour::largest_ring;
 use crate::{ByLung, CELLS_PER_PATCH, Calibration, Call, Config, Observation, Outlines, Part, SeenFinding, Sight};
-use crate::{View, logit, sigmoid};
+use crate::{Opinion, View, logit, sigmoid};
 
 /// An outline around less of the picture than this is a speck, and no lung or heart.
 const LEAST_AREA: f32 = 0.005;
@@ -70,7 +71,7 @@ impl Observer {
         let disease = self.model.disease(&self.model.standardise(&features)?, &Pass::inference())?;
         let (scores, maps) = (disease.scores.squeeze(0)?.to_vec1()?, disease.maps.squeeze(0)?.to_vec2::<f32>()?);
         let findings = config.learned().zip(scores).zip(maps).filter_map(|((name, score), map)| {
-            let (calibration, peak) = (config.reported(name)?, map.iter().copied().fold(f32::MIN, f32::max));
+            let (calibration, peak) = (config.own_calibration(name)?, map.iter().copied().fold(f32::MIN, f32::max));
             let margin = logit(calibration.probability(score)) - logit(calibration.threshold);
             Some(Degree { finding: name.to_owned(), margin, map: map.iter().map(|it| (it - peak).exp()).collect() })
         });
@@ -87,17 +88,41 @@ impl Observer {
         Ok(self.model.anatomy(&features, &Pass::inference())?.masks.squeeze(0)?.flatten_from(1)?.to_vec2()?)
     }
 
+    /// What the model's classifier makes of a picture. `None` if it has none.
+    pub fn opinion(&self, picture: &GrayImage) -> Result<Option<Opinion>> {
+        self.model.classifier.as_ref().map(|classifier| classifier.read(picture)).transpose()
+    }
+
+    /// By the model's own heads, even if it has a classifier.
     pub fn observe(&self, film: &Features) -> Result<Observation> {
+        self.observe_with(film, None)
+    }
+
+    /// With the findings of [`Self::opinion`], where there is one.
+    pub fn observe_with(&self, film: &Features, opinion: Option<&Opinion>) -> Result<Observation> {
         let (model, pass, framing) = (&self.model, Pass::inference(), film.framing());
         let features = Features::upload(&Features::stack([film])?, &self.device)?; // (1, patches, feature_width)
         let standardised = model.standardise(&features)?;
         let (disease, anatomy) = (model.disease(&standardised, &pass)?, model.anatomy(&standardised, &pass)?);
 
         let masks: Vec<Vec<f32>> = anatomy.masks.squeeze(0)?.flatten_from(1)?.to_vec2()?;
-        let outlines = outlines(&masks, framing);
-        let (scores, maps) = (disease.scores.squeeze(0)?.to_vec1()?, disease.maps.squeeze(0)?.to_vec2()?);
-        let findings = model.config.learned().zip(scores).zip(maps).filter_map(|((name, score), map)| {
-            Some(finding(name, model.config.reported(name)?, score, &over_picture(&map, framing), &outlines))
+        let mut outlines = outlines(&masks, framing);
+        widen(&mut outlines.heart, model.config.heart_widening);
+        let config = &model.config;
+        let (calibrations, scores, maps): (Vec<_>, Vec<f32>, Vec<_>) = match opinion {
+            Some(opinion) => {
+                let calibrations = config.judged().into_iter().map(|name| (name, config.reported(name)));
+                (calibrations.collect(), opinion.scores(), opinion.maps(framing))
+            }
+            None => (
+                config.learned().map(|name| (name, config.own_calibration(name))).collect(),
+                disease.scores.squeeze(0)?.to_vec1()?,
+                disease.maps.squeeze(0)?.to_vec2()?.iter().map(|map| over_picture(map, framing)).collect(),
+            ),
+        };
+        let findings = calibrations.into_iter().zip(scores).zip(maps);
+        let findings = findings.filter_map(|(((name, calibration), score), map)| {
+            Some(finding(name, calibration?, score, &map, &outlines))
         });
         let views: Vec<f32> = softmax(&anatomy.views)?.squeeze(0)?.to_vec1()?;
         let likeness = model.landmarks.likeness(&features.squeeze(0)?)?;
@@ -153,6 +178,12 @@ fn outlines(masks: &[Vec<f32>], framing: Framing) -> Outlines {
         Some(in_picture.collect::<Vec<_>>()).filter(|ring| crate::contour::area(ring) >= LEAST_AREA).unwrap_or_default()
     });
     Outlines { right_lung, left_lung, heart }
+}
+
+/// The outline itself is stretched, and not just the ratio, so that the lines which a reader is offered give the same number.
+fn widen(outline: &mut [[f32; 2]], share: f32) {
+    let [left, right] = [f32::min, f32::max].map(|end| outline.iter().map(|[x, _]| *x).reduce(end).unwrap_or(0.0));
+    outline.iter_mut().for_each(|[x, _]| *x = rounded((*x + share * (*x - left.midpoint(right))).clamp(0.0, 1.0)));
 }
 
 /// `logits` are rows that cover the picture.

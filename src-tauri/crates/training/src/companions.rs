@@ -4,10 +4,10 @@ use dataset::{Finding, Progression};
 use nn::{Architecture, Backbone, ModelFolder, Tensors};
 use protrans::Comparer;
 use rayon::prelude::*;
-use sight::{Observation, Observer};
+use sight::{Observation, Observer, Opinion};
 
 use crate::corpus::Corpus;
-use crate::feature_cache::FeatureCache;
+use crate::feature_cache::{FeatureCache, picture};
 use crate::method::Context;
 use crate::pairing::{Loaded, Pairing};
 use crate::{Result, Workplace};
@@ -62,13 +62,27 @@ impl Eyes {
 
 pub fn observe(observer: &Observer, cases: &[usize], context: Context) -> Result<Vec<Observation>> {
     context.in_batches("Observing", cases, |batch| {
-        context.features.load_plain(batch)?.par_iter().map(|film| Ok(observer.observe(film)?)).collect()
+        let observe = |(&case, film)| Ok(observer.observe_with(&film, opinion(observer, case, context)?.as_ref())?);
+        batch.par_iter().zip(context.features.load_plain(batch)?).map(observe).collect()
     })
 }
 
-/// For each case, the score of each finding that `observer` learned. Several times quicker than [`observe`].
+/// For each case, the score of each of [`sight::Config::judged`]. Several times quicker than [`observe`].
 pub fn scores(observer: &Observer, cases: &[usize], context: Context) -> Result<Vec<Vec<f32>>> {
-    context.in_batches("Observing", cases, |batch| Ok(observer.scores(&context.features.load_plain(batch)?)?))
+    context.in_batches("Observing", cases, |batch| {
+        let opinions = batch.par_iter().map(|&case| opinion(observer, case, context));
+        match opinions.collect::<Result<Option<Vec<_>>>>()? {
+            Some(opinions) => Ok(opinions.iter().map(Opinion::scores).collect()),
+            None => Ok(observer.scores(&context.features.load_plain(batch)?)?),
+        }
+    })
+}
+
+fn opinion(observer: &Observer, case: usize, context: Context) -> Result<Option<Opinion>> {
+    let Some(classifier) = &observer.config().classifier else { return Ok(None) };
+    context.features.remembered(&format!("opinion of {}", classifier.sha256), &[case], || {
+        Ok(observer.opinion(&picture(&context.corpus.cases[case].study.image)?)?)
+    })
 }
 
 /// The companion ProTrans model's word on each finding's change.

@@ -191,6 +191,9 @@ impl Case {
         if self.study.ruled_out.contains(&finding) {
             return Some(false);
         }
+        if self.study.confirmed.iter().any(|&it| it == finding || it.on_film() == finding) {
+            return Some(true);
+        }
         match finding {
             Finding::Opacity => self.opacity,
             _ => self.findings.as_ref().map(|findings| findings.contains(&finding)),
@@ -203,11 +206,19 @@ impl Case {
         name.parse().map_or_else(|_| by_label(), |finding| self.shows(finding))
     }
 
+    /// Whether labels, a report or a verdict say anything of its findings.
+    pub fn is_labelled(&self) -> bool {
+        self.findings.is_some() || !self.study.ruled_out.is_empty() || !self.study.confirmed.is_empty()
+    }
+
     /// Whether it is known to show nothing at all.
     pub fn is_normal(&self) -> bool {
         let is_blank =
             self.study.labels.is_empty() || ["no finding", "normal"].iter().any(|it| self.study.has_label(it));
-        is_blank && self.opacity == Some(false) && self.findings.as_ref().is_some_and(Vec::is_empty)
+        is_blank
+            && self.study.confirmed.is_empty()
+            && self.opacity == Some(false)
+            && self.findings.as_ref().is_some_and(Vec::is_empty)
     }
 
     /// What its report says or, where that was composed, its labels.

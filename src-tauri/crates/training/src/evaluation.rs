@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use scoring::Score;
+use scoring::{Gain, Rivalry, Score};
 use serde::{Deserialize, Serialize};
 
 /// A model's scores on one split of one data set.
@@ -22,6 +22,9 @@ pub struct Former {
     pub model: String,
     pub patients: usize,
     pub scores: Vec<Score>,
+    /// Models of earlier releases have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rivalry: Option<Rivalry>,
 }
 
 /// Markdown, which also reads well in a terminal.
@@ -29,12 +32,22 @@ impl fmt::Display for Evaluation {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(out, "### {}, {} ({})\n", self.data, self.split, if self.synthetic { "synthetic" } else { "real" })?;
         write_table(out, &self.scores)?;
-        if let Some(Former { model, patients, scores }) = &self.former {
+        if let Some(Former { model, patients, scores, rivalry }) = &self.former {
             writeln!(out, "\nThe former model, `{model}`, on the same patients ({patients}):\n")?;
             write_table(out, scores)?;
+            rivalry.iter().try_for_each(|rivalry| write_rivalry(out, rivalry))?;
         }
         Ok(())
     }
+}
+
+fn write_rivalry(out: &mut fmt::Formatter<'_>, Rivalry { summary, gains, .. }: &Rivalry) -> fmt::Result {
+    writeln!(out, "\n| {:19} | New less former | Paired 95% interval |", "Score")?;
+    writeln!(out, "| {:-<19} | --------------: | ------------------: |", "")?;
+    for Gain { name, value, interval: [low, high], .. } in gains {
+        writeln!(out, "| {name:19} | {value:+15.3} | {:>19} |", format!("{low:+.3} to {high:+.3}"))?;
+    }
+    writeln!(out, "\n{summary}")
 }
 
 fn write_table(out: &mut fmt::Formatter<'_>, scores: &[Score]) -> fmt::Result {
@@ -53,7 +66,7 @@ fn write_table(out: &mut fmt::Formatter<'_>, scores: &[Score]) -> fmt::Result {
         "",
         last("---------------:")
     )?;
-    for Score { name, value, interval: [low, high], baseline, count, subtraction } in scores {
+    for Score { name, value, interval: [low, high], baseline, count, subtraction, .. } in scores {
         let digits = if *high > 1.0 && value.fract() == 0.0 { 0 } else { 3 };
         let interval = format!("{low:.digits$} to {high:.digits$}");
         let rival = last(&subtraction.map_or(String::new(), |rival| format!("{rival:.3}")));

@@ -102,15 +102,20 @@ pub fn evaluate(
     }
 }
 
-/// Scores the model in `folder` and the `former` one on the same test patients, and records both in the first one's card.
-pub fn compare(folder: &Path, former: &ModelFolder, data: &DataSet, place: Workplace) -> Result<Evaluation> {
+/// Scores the model in `folder` and the `former` one on the same test patients, and records both in the first one's card. `None`
+/// if no test patient has anything to score.
+pub fn compare(folder: &Path, former: &ModelFolder, data: &DataSet, place: Workplace) -> Result<Option<Evaluation>> {
     let test = |model| Ok::<_, Error>(evaluate(model, data, Some(Split::Test), Assessment::default(), place)?.0);
-    let patients = data.timelines(Some(Split::Test)).len();
-    let former = Former { model: former.name().to_owned(), patients, scores: test(former)?.scores };
     let model = ModelFolder::open(folder)?;
-    let evaluation = Evaluation { former: Some(former), ..test(&model)? };
+    let mut evaluation = match test(&model) {
+        Err(Error::Nothing { .. }) => return Ok(None),
+        scored => scored?,
+    };
+    let (scores, patients) = (test(former)?.scores, data.timelines(Some(Split::Test)).len());
+    let rivalry = Some(scoring::Rivalry::new(&evaluation.scores, &scores, patients));
+    evaluation.former = Some(Former { model: former.name().to_owned(), patients, scores, rivalry });
     record(folder, &evaluation)?;
-    Ok(evaluation)
+    Ok(Some(evaluation))
 }
 
 /// Where image features are kept: under `INTERVAL_CACHE_DIR`, or else in the user's cache folder.

@@ -66,6 +66,9 @@ pub struct OptimizerRecipe {
 pub struct Stage<Objective> {
     pub name: String,
     pub steps: usize,
+    /// Lengthens the stage on more data; see [`Stage::lengthen`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub passes: Option<f64>,
     pub batch: usize,
     pub learning_rate: f64,
     /// Times the learning rate, for the named parts of the model. At zero a part is frozen.
@@ -134,6 +137,12 @@ impl<Model: DeserializeOwned, Objective: DeserializeOwned> Recipe<Model, Objecti
 }
 
 impl<Objective> Stage<Objective> {
+    /// Turns `passes` over `studies` into steps, where that makes more of them, but at most ten times as many.
+    pub fn lengthen(&mut self, studies: usize) {
+        let wanted = self.passes.take().unwrap_or(0.0) * studies as f64 / self.batch as f64;
+        self.steps = (wanted as usize).clamp(self.steps, self.steps.saturating_mul(10));
+    }
+
     /// A tensor's name starts with its part.
     pub fn rate_factor(&self, tensor: &str) -> f64 {
         tensor.split_once('.').and_then(|(part, _)| self.rate_factors.get(part).copied()).unwrap_or(1.0)
@@ -174,6 +183,9 @@ fn extended(text: &str, built_in: BuiltIn) -> std::result::Result<Value, String>
 fn overlay(base: &mut Value, own: Value) {
     match (base, own) {
         (Value::Table(base), Value::Table(own)) => {
+            if own.contains_key("steps") {
+                base.remove("passes");
+            }
             own.into_iter().for_each(|(key, value)| overlay(base.entry(key).or_insert_with(|| value.clone()), value));
         }
         (Value::Array(base), Value::Array(own)) if base.iter().any(|item| item.get("name").is_some()) => {
@@ -252,6 +264,10 @@ fn set<'a>(tree: &'a mut Value, mut schema: &'a Value, setting: &str) -> std::re
     let (path, text) = setting.split_once('=').ok_or_else(|| format!("`--set {setting}` needs the form key=value."))?;
     let (mut node, mut prefix) = (tree, String::new());
     for key in path.trim().split('.') {
+        // Whoever names a stage's steps gets just that many.
+        if let Some(stage) = node.as_table_mut().filter(|_| key == "steps") {
+            stage.remove("passes");
+        }
         (node, schema) =
             child(node, schema, key).map_err(|known| unknown_key(&prefix, key, known.iter().map(String::as_str)))?;
         prefix = format!("{prefix}{key}.");

@@ -28,6 +28,7 @@ pub fn train<M: FromRecipe>(training: &Training, place: Workplace) -> Result<Vec
     let mut corpus = Corpus::new(training.data);
     M::clean(&config, &mut corpus);
     let validation = validation::<M>(&corpus, &recipe.data)?;
+    recipe.stages.iter_mut().for_each(|stage| stage.lengthen(corpus.training_cases().len()));
     let mut model = match training.from {
         Some(folder) => continued::<M>(folder, training)?,
         None => new_model::<M>(config, &recipe, &corpus, place)?,

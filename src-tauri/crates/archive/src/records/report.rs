@@ -121,13 +121,16 @@ pub struct DraftSentence {
     /// Of a sentence that follows a plan, the probability that it is true; of any other, that of its least likely token.
     pub confidence: f32,
     pub unsure: bool,
-    /// Accept-all must leave it out: a starter model's reassurance.
+    /// Accept-all must leave it out: a starter model's reassurance, or a sentence that the plan objects to.
     pub accept_singly: bool,
     #[serde(flatten)]
     pub subject: Subject,
     /// The decoder could not word it, so it stands in the plan's own words.
     #[serde(default)]
     pub plain: bool,
+    /// What the plan has against a sentence that was written without it. The last one also answers for what is left out.
+    #[serde(default)]
+    pub objections: Vec<String>,
 }
 
 /// What a sentence is about, and where to look. All empty for a model that follows no plan.

@@ -1,5 +1,6 @@
 mod accounts;
 mod changes;
+mod objections;
 mod pieces;
 
 use dataset::{Finding, Progression, Side, Zone};

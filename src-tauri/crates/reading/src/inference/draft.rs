@@ -68,9 +68,9 @@ impl Inference {
 
         let Written { history, mut sentences } = engine.write(self, &ticket, &model, &case).await?;
         let starter = is_starter(model.name()) || crate::learning::learned_from_archive(&model);
-        sentences
-            .iter_mut()
-            .for_each(|sentence| sentence.accept_singly = starter && scoring::reassures(&sentence.text));
+        for sentence in &mut sentences {
+            sentence.accept_singly = starter && scoring::reassures(&sentence.text) || !sentence.objections.is_empty();
+        }
         let record = DraftRecord {
             study,
             model: model.name().to_owned(),
@@ -107,9 +107,18 @@ impl Inference {
                 )
             },
         ));
+        warnings.extend(objections_warning(&record.sentences));
         let DraftRecord { study, model, history, sentences, .. } = record;
         Ok(Draft { id, study, model, history, sentences, stale, warnings })
     }
+}
+
+/// Findings and Impression often raise the same objection, which is then told once.
+fn objections_warning(sentences: &[DraftSentence]) -> Option<Warning> {
+    let mut told = BTreeSet::new();
+    let objections = sentences.iter().flat_map(|sentence| &sentence.objections).filter(|it| told.insert(*it));
+    let message = objections.map(String::as_str).collect::<Vec<_>>().join(" ");
+    (!message.is_empty()).then(|| Warning::new(WarningKind::AgainstPlan, message))
 }
 
 fn unplaced_warning(timeline: &Timeline, current: &TimelineEntry) -> Option<Warning> {

@@ -59,9 +59,12 @@ impl Inference {
         }
         let (folder, file) = (model.clone(), image.file.clone());
         let observing = ticket.run(move |engines| {
-            let encoder = engines.get::<Observer>(&folder)?.encoder().clone();
-            let features = engines.features(&folder, &encoder, &file)?;
-            Ok(engines.get::<Observer>(&folder)?.observe(&features)?)
+            let config = engines.get::<Observer>(&folder)?.config().clone();
+            let features = engines.features(&folder, &config.encoder, &file)?;
+            let picture = config.classifier.map(|_| engines.picture(&file)).transpose()?;
+            let observer = engines.get::<Observer>(&folder)?;
+            let opinion = picture.map(|picture| observer.opinion(&picture)).transpose()?.flatten();
+            Ok(observer.observe_with(&features, opinion.as_ref())?)
         });
         let observation = observing.await?;
         self.archive.add_result(OBSERVATION.of([&image.file], model.hash()), &observation).await?;

@@ -8,7 +8,8 @@ use dataset::{DataSet, Pair, Split};
 
 use crate::inference::{header_refusal, progression};
 use crate::timeline::{oldest_first, order};
-use crate::{Image, ModelRole, Status, Study, StudyId, TrainingData, Verdict};
+use crate::viewing::measure;
+use crate::{Image, ImageId, ModelRole, Status, Study, StudyId, TrainingData, Verdict};
 
 /// Patients with an example, in the order of `Split::ALL`.
 const LEAST_PATIENTS: [u32; 3] = [8, 1, 1];
@@ -25,6 +26,8 @@ pub(super) struct Selection {
     role: ModelRole,
     accepted_whole: HashSet<StudyId>,
     store: Store,
+    /// The last that was drawn on each image.
+    ratios: HashMap<ImageId, f32>,
     left_out: BTreeMap<&'static str, u32>,
 }
 
@@ -36,10 +39,15 @@ struct Rows {
 
 impl Selection {
     pub fn new(role: ModelRole, accepted_whole: HashSet<StudyId>, store: Store) -> Selection {
-        Selection { role, accepted_whole, store, left_out: BTreeMap::new() }
+        Selection { role, accepted_whole, store, ratios: HashMap::new(), left_out: BTreeMap::new() }
     }
 
-    pub fn gather(mut self, Teaching { studies, images, verdicts }: Teaching) -> (DataSet, TrainingData) {
+    pub fn gather(mut self, Teaching { studies, images, verdicts, ratios }: Teaching) -> (DataSet, TrainingData) {
+        let details: HashMap<_, _> = images.iter().map(|image| (image.id, &image.details)).collect();
+        let ratios = ratios.into_iter().filter_map(|ratio| {
+            Some((ratio.image, measure(ratio.annotation, details.get(&ratio.image)?).ok()?.value? as f32))
+        });
+        self.ratios = ratios.collect();
         let best_images: HashMap<_, _> = images.iter().rev().map(|image| (image.study, image)).collect();
         let verdicts = verdicts.chunk_by(|one, other| one.current == other.current);
         let verdicts: HashMap<_, _> = verdicts.map(|verdicts| (verdicts[0].current, verdicts)).collect();
@@ -88,18 +96,22 @@ impl Selection {
                 impression,
                 split,
                 synthetic: study.synthetic,
+                signed_ratio: self.ratios.get(&image.id).copied(),
                 ..dataset::Study::new(&patient.to_string(), &format!("@{id}"), self.store.path(&image.file))
             });
         }
-        if self.role != ModelRole::Report {
-            let ids: Vec<StudyId> = series.iter().map(|(study, _)| study.study.id).collect();
-            for (current, id) in ids.iter().enumerate().skip(1) {
-                rows.add_changes(&ids[..current], verdicts.get(id).copied().unwrap_or_default());
+        let ids: Vec<StudyId> = series.iter().map(|(study, _)| study.study.id).collect();
+        for (current, id) in ids.iter().enumerate().skip(1) {
+            let (earlier, verdicts) = (&ids[..current], verdicts.get(id).copied().unwrap_or_default());
+            match self.role {
+                ModelRole::Report => {}
+                ModelRole::Sight => rows.add_presence(earlier, verdicts),
+                ModelRole::Change | ModelRole::Caption => rows.add_changes(earlier, verdicts),
             }
         }
         // Nothing reads a study that follows the last one with something to teach.
         let is_paired = |study: &dataset::Study| rows.pairs.iter().any(|pair| pair.current == study.study_id);
-        let last = rows.studies.iter().rposition(|it| it.has_report() || !it.ruled_out.is_empty() || is_paired(it))?;
+        let last = rows.studies.iter().rposition(|it| is_read(it) || is_paired(it))?;
         rows.studies.truncate(last + 1);
         Some(rows)
     }
@@ -169,8 +181,30 @@ impl Rows {
     }
 
     fn examples(&self, role: ModelRole) -> u32 {
-        let reports = self.studies.iter().filter(|study| study.has_report());
-        (if role == ModelRole::Report { reports.count() } else { self.pairs.len() }) as u32
+        let examples = match role {
+            ModelRole::Report => self.studies.iter().filter(|study| study.has_report()).count(),
+            ModelRole::Sight => self.studies.iter().filter(|study| is_read(study)).count(),
+            ModelRole::Change | ModelRole::Caption => self.pairs.len(),
+        };
+        examples as u32
+    }
+
+    /// On which of its two films each verdict on the study that follows `earlier` puts a finding. One that improved may be gone,
+    /// and one that worsened may be new.
+    fn add_presence(&mut self, earlier: &[StudyId], verdicts: &[ConfirmedVerdict]) {
+        for ConfirmedVerdict { prior, finding, verdict, .. } in verdicts {
+            let prior = earlier.iter().position(|study| study == prior);
+            let Some((prior, finding)) = prior.zip(finding.parse().ok()) else { continue };
+            for (study, shown_by) in [(prior, Verdict::Improved), (earlier.len(), Verdict::Worsened)] {
+                match *verdict {
+                    Verdict::Absent => self.studies[study].ruled_out.push(finding),
+                    verdict if [Verdict::Stable, shown_by].contains(&verdict) => {
+                        self.studies[study].confirmed.push(finding)
+                    }
+                    _ => {}
+                }
+            }
+        }
     }
 
     /// How the study that follows `earlier` changed: by the reader's verdicts, and where there is none, by what its
@@ -197,6 +231,11 @@ impl Rows {
     }
 }
 
+/// Whether a report or a verdict says what it shows.
+fn is_read(study: &dataset::Study) -> bool {
+    study.has_report() || !study.ruled_out.is_empty() || !study.confirmed.is_empty()
+}
+
 /// Each imported identity has its split for good. Someone merged from a training and a held-out identity has none: to
 /// train on them would break that promise, and an earlier model may already know them.
 fn split_of(studies: &[TeachingStudy]) -> Option<Split> {
@@ -212,6 +251,7 @@ fn shortfall(role: ModelRole, patients: [u32; 3]) -> Option<String> {
     let ([train, val, test], [least_train, least_val, least_test]) = (patients, LEAST_PATIENTS);
     let (what, remedy) = match role {
         ModelRole::Report => ("a usable final report", "Sign or import more reports"),
+        ModelRole::Sight => ("a usable final report or verdict", "Sign or import more reports"),
         _ => ("a confirmed or reported change", "Confirm more verdicts, or import reports that compare"),
     };
     (train < least_train || val < least_val || test < least_test).then(|| {

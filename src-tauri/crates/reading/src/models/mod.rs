@@ -142,7 +142,11 @@ impl Models {
     pub async fn model_to_fine_tune(&self, role: ModelRole) -> Result<ModelFolder> {
         let in_use = self.model_for(role, None).await?;
         let trainable = in_use.architecture() == role.details().architecture;
-        if trainable { Ok(in_use) } else { self.model_for(role, role.starter_name()).await }
+        if trainable { Ok(in_use) } else { self.starter_for(role).await }
+    }
+
+    pub(crate) async fn starter_for(&self, role: ModelRole) -> Result<ModelFolder> {
+        self.model_for(role, role.starter_name()).await
     }
 
     /// A model of any role, by an installed one's name or a folder.

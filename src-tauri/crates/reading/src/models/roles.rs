@@ -58,7 +58,7 @@ impl ModelRole {
                 task: "sees findings",
                 architecture: Architecture::Sight,
                 method: "sight",
-                learns_in_window: false,
+                learns_in_window: true,
                 starter: Some(Starter { name: "sight-starter", open: sight::starter }),
             },
         }

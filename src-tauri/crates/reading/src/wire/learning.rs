@@ -6,7 +6,7 @@ use crate::ModelRole;
 /// What the archive holds for a model to learn from.
 #[derive(Clone, Debug, Serialize, TS)]
 pub struct TrainingData {
-    /// Reports, or else changes of a finding between two studies.
+    /// Reports; for sight, films with a report or a verdict; or else changes of a finding between two studies.
     pub examples: u32,
     /// Those who have an example: to train on, to validate on and to test on.
     pub patients: [u32; 3],

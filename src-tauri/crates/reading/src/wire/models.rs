@@ -46,6 +46,35 @@ pub struct FormerScores {
     pub model: String,
     pub patients: u32,
     pub scores: Vec<ModelScore>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub rivalry: Option<Rivalry>,
+}
+
+/// The trainer's word on which of two models is better.
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+pub struct Rivalry {
+    pub outcome: Outcome,
+    pub summary: String,
+    pub gains: Vec<Gain>,
+}
+
+/// One score of the new model less that of the former, with its paired interval.
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+pub struct Gain {
+    pub name: String,
+    pub meaning: String,
+    pub value: f64,
+    pub interval: [f64; 2],
+    pub outcome: Outcome,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Better,
+    Worse,
+    Undecided,
 }
 
 #[derive(Clone, Debug, Serialize, TS)]
@@ -92,6 +121,8 @@ pub enum WarningKind {
     IdentityConflict,
     /// A sentence is the plan's own wording, and not the decoder's.
     PlainWording,
+    /// A draft that was written freely goes against the plan.
+    AgainstPlan,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]

@@ -13,15 +13,43 @@ use crate::report::{final_signature, write};
 
 const PUBLISHED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../tests/parity/references/cxrmate");
 
+/// On small pictures, where few tokens let each move its words.
 async fn desk_with(published: &Path) -> Desk {
     let desk = Desk::new().await;
-    let model = desk.models.add(published).await.unwrap();
+    let folder = desk.path("cxrmate");
+    cxrmate::convert(published.to_str().unwrap(), &folder, &|_, _| ()).unwrap();
+    let config = fs::read_to_string(folder.join("config.json")).unwrap();
+    fs::write(folder.join("config.json"), config.replace("\"image_size\": 384", "\"image_size\": 48")).unwrap();
+    let model = desk.models.add(&folder).await.unwrap();
     desk.models.choose(&model.name).await.unwrap();
     desk
 }
 
+/// With a model that writes the second of each pair of `words` for the first.
+async fn respelling(words: &[(&str, &str)]) -> Desk {
+    let (scratch, read) = (Desk::new().await, |name| fs::read(Path::new(PUBLISHED).join(name)).unwrap());
+    let mut tokenizer: Value = serde_json::from_slice(&read("tokenizer.json")).unwrap();
+    let respell = |&(word, as_this)| json!({"type": "Replace", "pattern": {"String": word}, "content": as_this});
+    let decoders = Vec::from_iter([tokenizer["decoder"].take()].into_iter().chain(words.iter().map(respell)));
+    tokenizer["decoder"] = json!({"type": "Sequence", "decoders": decoders});
+    scratch.write("respelled/tokenizer.json", tokenizer.to_string());
+    for name in ["config.json", "model.safetensors"] {
+        scratch.write(&format!("respelled/{name}"), read(name));
+    }
+    desk_with(&scratch.path("respelled")).await
+}
+
+/// Without what the plan makes of it, which reads more than CXRMate does.
 async fn draft(desk: &Desk, study: StudyId) -> Draft {
-    desk.inference.draft(study, &DraftOptions::default()).await.unwrap()
+    unchecked(desk.inference.draft(study, &DraftOptions::default()).await.unwrap())
+}
+
+fn unchecked(mut draft: Draft) -> Draft {
+    draft.warnings.retain(|warning| warning.kind != WarningKind::AgainstPlan);
+    for sentence in &mut draft.sentences {
+        (sentence.objections, sentence.subject, sentence.accept_singly) = Default::default();
+    }
+    draft
 }
 
 async fn is_stale(desk: &Desk, study: StudyId) -> bool {
@@ -69,6 +97,7 @@ async fn it_reads_the_latest_signed_report_and_turns_stale_when_that_changes() {
 
     let withheld =
         desk.inference.draft(study, &DraftOptions { no_history: true, ..DraftOptions::default() }).await.unwrap();
+    let withheld = unchecked(withheld);
     assert!(withheld.history.is_empty() && withheld.warnings.is_empty() && withheld.sentences == alone.sentences);
 }
 
@@ -94,18 +123,7 @@ async fn it_reads_a_lateral_view_too_but_nothing_that_is_no_chest() {
 
 #[tokio::test]
 async fn a_list_number_or_a_title_is_no_sentence_of_its_own() {
-    let (scratch, read) = (Desk::new().await, |name| fs::read(Path::new(PUBLISHED).join(name)).unwrap());
-    let mut tokenizer: Value = serde_json::from_slice(&read("tokenizer.json")).unwrap();
-    let respell =
-        |word: &str, as_this: &str| json!({"type": "Replace", "pattern": {"String": word}, "content": as_this});
-    let words = [respell("Mild", "1."), respell("Heart", "Dr."), respell("The", "agrees.")];
-    tokenizer["decoder"] =
-        json!({"type": "Sequence", "decoders": ([&[tokenizer["decoder"].take()], &words[..]].concat())});
-    scratch.write("respelled/tokenizer.json", tokenizer.to_string());
-    for name in ["config.json", "model.safetensors"] {
-        scratch.write(&format!("respelled/{name}"), read(name));
-    }
-    let desk = desk_with(&scratch.path("respelled")).await;
+    let desk = respelling(&[("Mild", "1."), ("Heart", "Dr."), ("The", "agrees.")]).await;
     let sentences = draft(&desk, desk.add(Film::new("1.1", "20240301")).await).await.sentences;
     assert!(sentences[0].text.starts_with("1. Dr. normal") && sentences[0].text.ends_with("agrees."), "{sentences:?}");
 }
@@ -125,4 +143,14 @@ async fn it_is_offered_until_it_is_installed_and_answers_to_its_hub_name() {
     desk.models.remove("aehrc/cxrmate").await.unwrap();
     assert_eq!(desk.models.model_for(ModelRole::Report, None).await.unwrap().name(), "hergen-starter");
     assert_eq!(desk.models.offers().await.unwrap().len(), 1);
+}
+
+#[tokio::test]
+async fn a_finding_that_the_plan_denies_is_disputed_and_kept_out_of_accept_all() {
+    let desk = respelling(&[("Heart", "pneumothorax")]).await;
+    let study = desk.add(Film::new("1.1", "20240301")).await;
+    let Draft { sentences, warnings, .. } = desk.inference.draft(study, &DraftOptions::default()).await.unwrap();
+    let objection = "The image models see no pneumothorax.";
+    assert!(sentences[0].objections.iter().any(|it| it == objection) && sentences[0].accept_singly, "{sentences:?}");
+    assert!(warnings[0].kind == WarningKind::AgainstPlan && warnings[0].message.matches(objection).count() == 1);
 }

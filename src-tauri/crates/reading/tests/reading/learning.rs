@@ -31,6 +31,7 @@ impl Desk {
         let sentence = |text: &str| DraftSentence {
             subject: Subject::default(),
             plain: false,
+            objections: Vec::new(),
             section: Section::Findings,
             text: text.into(),
             confidence: 1.0,
@@ -178,4 +179,34 @@ async fn phantoms_are_learned_from_only_where_there_are_no_patients() {
     desk.import_rows("ward", &["a,a1,1,PA,Clear.,train"]).await;
     assert_eq!(desk.taught(false).await, ["a1 train"]);
     assert_eq!(desk.left_out().await, [format!("{} of phantoms", phantoms.examples)]);
+}
+
+#[tokio::test]
+async fn verdicts_and_signed_ratios_teach_sight_what_each_film_shows() {
+    let desk = Desk::new().await;
+    desk.import_rows("ward", &["a,then,1,PA,,train", "a,now,2,PA,,train"]).await;
+    let [then, now] = [desk.study("then").await.id, desk.study("now").await.id];
+    let verdicts = [
+        (Finding::Consolidation, Verdict::Improved),
+        (Finding::Edema, Verdict::Worsened),
+        (Finding::Effusion, Verdict::Stable),
+        (Finding::Pneumothorax, Verdict::Absent),
+    ];
+    for (finding, verdict) in verdicts {
+        desk.inference.confirm_verdict(then, now, TrackedFinding(finding), Some(verdict)).await.unwrap();
+    }
+    let films = async || desk.learning.training_set(ModelRole::Sight, false).await.unwrap();
+    let (set, summary) = films().await;
+    assert!(summary.examples == 2 && set.studies.iter().all(|study| study.ruled_out == [Finding::Pneumothorax]));
+    assert_eq!(set.studies[0].confirmed, [Finding::Consolidation, Finding::Effusion]);
+    assert_eq!(set.studies[1].confirmed, [Finding::Edema, Finding::Effusion]);
+
+    let images = desk.archive().teaching().await.unwrap().images;
+    let image = images.iter().find(|image| image.study == now).unwrap().id;
+    let points = vec![[20.0, 2.0], [50.0, 2.0], [5.0, 3.0], [55.0, 3.0]];
+    let ratio = Annotation { uid: "ratio".into(), tool: Tool::CardiothoracicRatio, points, label: String::new() };
+    desk.viewer.save_measurement(image, ratio).await.unwrap();
+    assert_eq!(films().await.0.studies[1].signed_ratio, None, "it is not signed yet");
+    desk.answer("now", "any", &[], "The heart is large.", Stage::Final).await;
+    assert_eq!(films().await.0.studies[1].signed_ratio, Some(0.6));
 }

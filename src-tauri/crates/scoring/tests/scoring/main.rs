@@ -9,6 +9,7 @@ mod planted;
 mod proofreading;
 mod ranking;
 mod reports;
+mod rivalry;
 mod text;
 
 use scoring::{ReportCase, Score};

@@ -15,8 +15,17 @@ use sight::{Call, Config, Drawn, Labelled, Landmarks, Objective, Observer, Part,
 use tiny_models::{encoder, image};
 
 const CPU: &Device = &Device::Cpu;
-const OBJECTIVE: Objective =
-    Objective { findings: 1.0, boxes: 4.0, opaque_films: 0.0, opacity: 1.0, outlines: 5.0, view: 1.0 };
+const OBJECTIVE: Objective = Objective {
+    findings: 1.0,
+    boxes: 4.0,
+    opaque_films: 0.0,
+    opacity: 1.0,
+    outlines: 5.0,
+    view: 1.0,
+    sides: 0.0,
+    start: 0.0,
+};
+const NOTHING: Objective = Objective { findings: 0.0, boxes: 0.0, opacity: 0.0, outlines: 0.0, view: 0.0, ..OBJECTIVE };
 /// The right lung, the left and the heart, as left, top, right and bottom edges in cells of the 12 by 12 square.
 const PARTS: [[f32; 4]; 3] = [[1.0, 3.0, 5.0, 9.0], [8.0, 3.0, 11.0, 9.0], [5.0, 6.0, 8.0, 9.0]];
 
@@ -44,6 +53,7 @@ fn loss(tensors: Tensors, objective: &Objective) -> Tensor {
         present: vec![Some(ill), Some(false), Some(!ill)],
         excess: vec![0.0; 3],
         regions: vec![ill.then(|| corner(ill)), None, None],
+        sides: vec![ill.then_some(Side::Right), None, None],
         opaque: Some(ill),
         opaque_excess: 0.0,
     };
@@ -56,7 +66,10 @@ fn loss(tensors: Tensors, objective: &Objective) -> Tensor {
     let drawn =
         [frontal(true), frontal(false), Drawn { view: View::Lateral, masks: [const { None }; 3], opacity: None }];
     let (model, pass) = (Weights::load(tensors, CPU, build).unwrap(), Pass::inference());
-    let mut terms = model.labelled_loss(&features(&[1, 2]), &[true, false].map(labelled), objective, &pass).unwrap();
+    let start = Weights::load(Weights::draw(1, build).unwrap(), CPU, build).unwrap();
+    let mut terms = model
+        .labelled_loss(&features(&[1, 2]), &[true, false].map(labelled), (objective, Some(&start)), &pass)
+        .unwrap();
     terms.extend(model.drawn_loss(&features(&[1, 2, 3]), &drawn, objective, &pass).unwrap());
     nn::losses::total(&terms).unwrap()
 }
@@ -67,13 +80,14 @@ fn every_learned_tensor_gets_the_right_gradient() {
     let measured: Tensors = learned
         .extract_if(.., |name, _| name.starts_with(Landmarks::PART) || name.starts_with("standardiser"))
         .collect();
-    check_every_gradient(&learned, |tensors| loss(tensors.into_iter().chain(measured.clone()).collect(), &OBJECTIVE));
+    let every_loss = Objective { sides: 1.0, start: 1.0, ..OBJECTIVE };
+    check_every_gradient(&learned, |tensors| loss(tensors.into_iter().chain(measured.clone()).collect(), &every_loss));
 }
 
 #[test]
 fn a_film_level_label_moves_opacity_and_not_where_the_lungs_are() {
     let variables = Weights::trainable(&randomised(build), CPU).unwrap();
-    let only = Objective { findings: 0.0, boxes: 0.0, opaque_films: 1.0, opacity: 0.0, outlines: 0.0, view: 0.0 };
+    let only = Objective { opaque_films: 1.0, ..NOTHING };
     let gradients = loss(variables.clone(), &only).backward().unwrap();
     let [opacity, lung] = gradients.get(&variables["disease.air.bias"]).unwrap().to_vec1::<f32>().unwrap()[..] else {
         panic!()
@@ -81,11 +95,26 @@ fn a_film_level_label_moves_opacity_and_not_where_the_lungs_are() {
     assert!(opacity != 0.0 && lung == 0.0, "{opacity} {lung}");
 }
 
+#[test]
+fn a_reported_side_draws_the_map_there_unless_the_start_holds_it() {
+    let on_the_right = |start| {
+        let map =
+            trained(&Objective { sides: 1.0, start, ..NOTHING }, 60).degrees(&image(1)).unwrap().findings.remove(0).map;
+        map.iter().step_by(3).sum::<f32>() / map.iter().skip(2).step_by(3).sum::<f32>()
+    };
+    let [free, held] = [0.0, 1000.0].map(on_the_right);
+    assert!(free > 10.0 && held < 2.0, "{free} {held}");
+}
+
 fn memorised() -> Observer {
+    trained(&OBJECTIVE, 250)
+}
+
+fn trained(objective: &Objective, steps: usize) -> Observer {
     let variables = Weights::trainable(&Weights::draw(1, build).unwrap(), CPU).unwrap();
     let mut optimizer = AdamW::new(&variables, 0.0).unwrap();
-    for step in 1..=250 {
-        optimizer.step(step, &optimizer.gradients(&loss(variables.clone(), &OBJECTIVE)).unwrap(), 1.0, 0.01).unwrap();
+    for step in 1..=steps {
+        optimizer.step(step, &optimizer.gradients(&loss(variables.clone(), objective)).unwrap(), 1.0, 0.01).unwrap();
     }
     Observer::new(&config(), Weights::detached(&variables), CPU).unwrap()
 }

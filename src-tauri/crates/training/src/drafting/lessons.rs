@@ -38,13 +38,13 @@ impl Lessons {
             .collect();
         let cases = [&training[..], &held_out.concat()].concat();
         let Eyes { observer, features, .. } = Eyes::open(corpus, &cases, context.place)?;
-        let sight = observer.config();
+        let (sight, judged) = (observer.config(), observer.config().judged());
         let evidence = |scores: Vec<f32>| {
             let probability = |finding: Finding| {
                 Some(
                     sight
                         .reported(finding.name())?
-                        .probability(scores[sight.learned().position(|it| it == finding.name())?]),
+                        .probability(scores[judged.iter().position(|it| *it == finding.name())?]),
                 )
             };
             Seen::new(findings, probability, None).evidence

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use dataset::Split;
 use scoring::Ranked;
-use sight::{Calibration, Observer};
+use sight::{Calibration, Config, Observer};
 
 use crate::Result;
 use crate::companions::scores;
@@ -16,12 +16,12 @@ use crate::method::{Context, Subset};
 const LEAST_THRESHOLDS: [f32; 2] = [0.1, 0.15];
 const RARE: f32 = 5.0;
 
-/// One finding on the validation films.
-struct Sample<'a> {
-    name: &'a str,
+/// One finding on some films.
+pub struct Sample<'a> {
+    pub name: &'a str,
     /// Each film's score, whether it has the finding, and whether it is normal.
-    films: Vec<(f32, bool, bool)>,
-    prevalence: f32,
+    pub films: Vec<(f32, bool, bool)>,
+    pub prevalence: f32,
 }
 
 pub fn fit(observer: &Observer, subset: &Subset, context: Context) -> Result<BTreeMap<String, Calibration>> {
@@ -52,30 +52,40 @@ pub fn fit(observer: &Observer, subset: &Subset, context: Context) -> Result<BTr
         }
     }
 
-    // One scale for all, since a scale of its own would fit a rare finding's luck.
-    let loss = |scale: f32| samples.iter().map(|sample| sample.loss(sample.at_scale(scale))).sum::<f32>();
-    let scale = (4..=30_u8)
-        .map(|step| f32::from(step) / 20.0)
-        .map(|it| (loss(it), it))
-        .min_by(|a, b| a.0.total_cmp(&b.0))
-        .map_or(1.0, |best| best.1);
-    let mut calibrations: Vec<_> = samples.iter().map(|sample| sample.at_scale(scale)).collect();
+    let scale = best_scale(|scale| samples.iter().map(|sample| sample.loss(sample.at_scale(scale))).sum());
+    Ok(with_thresholds(&samples, samples.iter().map(|sample| sample.at_scale(scale)).collect(), config))
+}
+
+/// One scale for all findings, since a scale of its own would fit a rare finding's luck.
+pub fn best_scale(loss: impl Fn(f32) -> f32) -> f32 {
+    let scales = (4..=30_u8).map(|step| f32::from(step) / 20.0);
+    scales.map(|it| (loss(it), it)).min_by(|a, b| a.0.total_cmp(&b.0)).map_or(1.0, |best| best.1)
+}
+
+/// `samples` are of the same films, and each has one of `calibrations`.
+pub fn with_thresholds(
+    samples: &[Sample],
+    mut calibrations: Vec<Calibration>,
+    config: &Config,
+) -> BTreeMap<String, Calibration> {
     for price in (0..100_u8).map(|step| f32::from(step) / 20.0) {
-        calibrations.iter_mut().zip(&samples).for_each(|(it, sample)| it.threshold = sample.threshold(*it, price));
-        if alarms_on_normal(&samples[..config.findings.len()], &calibrations) <= config.most_alarms {
+        calibrations.iter_mut().zip(samples).for_each(|(it, sample)| it.threshold = sample.threshold(*it, price));
+        let alarming =
+            samples.iter().zip(&calibrations).filter(|(it, _)| config.findings.iter().any(|name| name == it.name));
+        if alarms_on_normal(&alarming.collect::<Vec<_>>()) <= config.most_alarms {
             break;
         }
     }
-    Ok(samples.iter().map(|sample| sample.name.to_owned()).zip(calibrations).collect())
+    samples.iter().map(|sample| sample.name.to_owned()).zip(calibrations).collect()
 }
 
 impl Sample<'_> {
-    fn probabilities(&self, calibration: Calibration) -> impl Iterator<Item = f32> + Clone {
+    pub fn probabilities(&self, calibration: Calibration) -> impl Iterator<Item = f32> + Clone {
         self.films.iter().map(move |&(score, ..)| calibration.probability(score))
     }
 
     /// With the bias under which the mean probability is the prevalence.
-    fn at_scale(&self, scale: f32) -> Calibration {
+    pub fn at_scale(&self, scale: f32) -> Calibration {
         let mut calibration = Calibration { scale, ..Calibration::default() };
         for halvings in 0..16 {
             let excess = self.probabilities(calibration).sum::<f32>() - self.prevalence * self.films.len() as f32;
@@ -84,7 +94,7 @@ impl Sample<'_> {
         calibration
     }
 
-    fn loss(&self, calibration: Calibration) -> f32 {
+    pub fn loss(&self, calibration: Calibration) -> f32 {
         let likelihoods =
             self.probabilities(calibration).zip(&self.films).map(|(it, film)| if film.1 { it } else { 1.0 - it });
         -likelihoods.map(|likelihood| likelihood.max(1e-6).ln()).sum::<f32>()
@@ -104,10 +114,10 @@ impl Sample<'_> {
     }
 }
 
-fn alarms_on_normal(samples: &[Sample], calibrations: &[Calibration]) -> f64 {
-    let normal: Vec<_> = (0..samples[0].films.len()).filter(|&film| samples[0].films[film].2).collect();
-    let is_alarm = |&&film: &&usize| {
-        samples.iter().zip(calibrations).any(|(sample, it)| it.probability(sample.films[film].0) >= it.threshold)
-    };
+fn alarms_on_normal(findings: &[(&Sample, &Calibration)]) -> f64 {
+    let films = findings.iter().take(1).flat_map(|(sample, _)| sample.films.iter().enumerate());
+    let normal: Vec<_> = films.filter(|(_, film)| film.2).map(|(number, _)| number).collect();
+    let is_alarm =
+        |&&film: &&usize| findings.iter().any(|(sample, it)| it.probability(sample.films[film].0) >= it.threshold);
     normal.iter().filter(is_alarm).count() as f64 / normal.len().max(1) as f64
 }

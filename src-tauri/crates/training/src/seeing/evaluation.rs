@@ -2,6 +2,7 @@
 
 use dataset::{Finding, Region, Side};
 use nn::patch_maps::cell_centres;
+use plan::{Account, GRAVEST_FIRST};
 use scoring::{Ranked, Rankings, Score, proportion, quotient};
 use serde_json::{Value, json};
 use sight::{Call, Observation, Observer, Part, View};
@@ -21,7 +22,10 @@ type Film<'a> = (&'a Case, &'a Observation);
 pub fn validate(observer: &Observer, subset: &Subset, context: Context) -> Result<Vec<(&'static str, f64)>> {
     let cases = || subset.cases.iter().map(|&case| &context.corpus.cases[case]);
     let scores = scores(observer, &subset.cases, context)?;
-    let ranked = observer.config().findings.iter().enumerate().map(|(index, name)| {
+    let config = observer.config();
+    let judged =
+        config.judged().into_iter().enumerate().filter(|(_, name)| config.findings.iter().any(|it| it == name));
+    let ranked = judged.map(|(index, name)| {
         Ranked::new(scores.iter().zip(cases()).map(|(scores, case)| (scores[index], case.shows_label(name))))
     });
     let auc = Ranked::macro_auc(&ranked.collect::<Vec<_>>());
@@ -48,6 +52,7 @@ pub fn score(observer: &Observer, subset: &Subset, context: Context) -> Result<(
     let refused: Vec<_> =
         films.iter().map(|(case, seen)| (case.study.patient_id.clone(), seen.view != View::Frontal)).collect();
     scores.extend(proportion("not_frontal", &refused, 0.0, BOOTSTRAP_SEED));
+    scores.extend(plan_scores(&films));
     let prediction = |(case, seen): &Film| {
         let findings = seen.findings.iter().map(|it| {
             let reference = case.shows_label(&it.finding);
@@ -56,9 +61,24 @@ pub fn score(observer: &Observer, subset: &Subset, context: Context) -> Result<(
         json!({
             "study": case.study.study_id, "view": seen.view, "frontal": seen.frontal, "likeness": seen.likeness,
             "findings": findings.collect::<Vec<_>>(), "opacity": seen.opacity, "cardiothoracic_ratio": seen.cardiothoracic_ratio,
+            "stated": GRAVEST_FIRST.into_iter().zip(statements(seen)).filter(|it| it.1).map(|it| it.0).collect::<Vec<_>>(),
         })
     };
     Ok((scores, films.iter().map(prediction).collect()))
+}
+
+/// Whether the draft of a first study would state each of a plan's findings.
+fn statements(seen: &Observation) -> [bool; GRAVEST_FIRST.len()] {
+    let account = Account::new(seen, |_| 0.0);
+    GRAVEST_FIRST.map(|finding| account.call(finding) == Call::Present)
+}
+
+fn plan_scores(films: &[Film]) -> Vec<Score> {
+    let labelled = films.iter().filter(|(case, _)| case.findings.is_some()).map(|(case, seen)| {
+        let truths = GRAVEST_FIRST.into_iter().map(|finding| case.shows(finding) == Some(true));
+        (case.study.patient_id.as_str(), truths.zip(statements(seen)).collect())
+    });
+    scoring::score_calls("plan", &GRAVEST_FIRST.map(Finding::name), &labelled.collect::<Vec<_>>(), BOOTSTRAP_SEED)
 }
 
 /// The mean AUC is over the seven findings that every model has, so that models can be compared by it.
@@ -149,7 +169,7 @@ fn dice(one: &[bool], other: &[bool]) -> f64 {
     2.0 * both as f64 / one.iter().chain(other).filter(|inside| **inside).count().max(1) as f64
 }
 
-/// From the mask's own pixels, since the grid is too coarse for it.
+/// From the mask's own pixels, since the grid is too coarse for it, or else as a reader signed it.
 fn ratio_of(case: &Case) -> Result<Option<f64>> {
     let parts = case.study.mask.as_deref().map(|mask| read_mask(mask, case.turn)).transpose()?.unwrap_or_default();
     let width = |parts: &[Option<image::GrayImage>]| {
@@ -163,7 +183,8 @@ fn ratio_of(case: &Case) -> Result<Option<f64>> {
         };
         Some(f64::from(columns().max()? - columns().min()? + 1))
     };
-    Ok(width(&parts[2..]).zip(width(&parts[..2])).map(|(heart, chest)| heart / chest))
+    let outlined = width(&parts[2..]).zip(width(&parts[..2])).map(|(heart, chest)| heart / chest);
+    Ok(outlined.or(case.study.signed_ratio.map(f64::from)))
 }
 
 /// The baselines always give the known films' mean mask and mean ratio. A ratio that was not found counts as zero.

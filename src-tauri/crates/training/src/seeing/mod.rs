@@ -4,13 +4,14 @@ mod calibration;
 mod evaluation;
 mod landmarks;
 mod practice;
+mod site;
 mod task;
 
 use nn::{Architecture, EncoderConfig, Identity, Progress, Tensors, Weights};
 use scoring::Score;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use sight::{Config, Landmarks, Objective, Observer, Sight};
+use sight::{Classifier, Config, Landmarks, Objective, Observer, Sight};
 
 use crate::corpus::Corpus;
 use crate::method::{Context, FromRecipe, Learn, Method, Parts, Subset};
@@ -31,6 +32,11 @@ pub struct Lesson {
     losses: Objective,
 }
 
+/// Whether an earlier run has finished it.
+fn is_trained(config: &Config) -> bool {
+    !config.calibration.is_empty()
+}
+
 fn observer(model: &Model, context: Context) -> Result<Observer> {
     Ok(Observer::new(&model.config, model.tensors.clone(), context.place.device)?)
 }
@@ -39,6 +45,7 @@ impl FromRecipe for Seeing {
     const RECIPES: BuiltIn = &[
         ("starter", include_str!("../../../../../models/sight-starter.toml")),
         ("outlines", include_str!("../../../../../models/sight-outlines.toml")),
+        ("fine-tune", include_str!("../../../../../models/sight-fine-tune.toml")),
     ];
 
     fn start(config: &mut Config, _: Learn, progress: Progress) -> nn::Result<((), Tensors)> {
@@ -75,7 +82,7 @@ impl Method for Seeing {
     }
 
     fn learns(tensor: &str) -> bool {
-        !tensor.starts_with(Landmarks::PART)
+        ![Landmarks::PART, Classifier::PART].iter().any(|part| tensor.starts_with(part))
     }
 
     fn asks_sight(_: &Config) -> bool {
@@ -83,7 +90,7 @@ impl Method for Seeing {
     }
 
     fn has_examples(corpus: &Corpus, cases: &[usize]) -> bool {
-        cases.iter().map(|&case| &corpus.cases[case]).any(|case| case.findings.is_some() || case.study.mask.is_some())
+        cases.iter().map(|&case| &corpus.cases[case]).any(|case| case.is_labelled() || case.study.mask.is_some())
     }
 
     /// Even a study of which nothing is known has a view.
@@ -100,9 +107,13 @@ impl Method for Seeing {
     }
 
     fn calibrate(model: &mut Model, subsets: &[&Subset], context: Context) -> Result<()> {
-        let is_labelled =
-            |subset: &&&Subset| subset.cases.iter().any(|&case| context.corpus.cases[case].findings.is_some());
-        if let Some(natural) = subsets.iter().find(is_labelled) {
+        let is_labelled = |subset: &&&Subset| subset.cases.iter().any(|&case| context.corpus.cases[case].is_labelled());
+        let natural = subsets.iter().find(is_labelled);
+        // A site's few films would make a worse guard than the one that the model has. `app guard fit` makes a new one.
+        if let Some(site) = natural.filter(|_| is_trained(&model.config)) {
+            return site::adapt(model, site, context);
+        }
+        if let Some(natural) = natural {
             model.config.calibration = calibration::fit(&observer(model, context)?, natural, context)?;
         }
         subsets.first().map_or(Ok(()), |first| LandmarkCases::new(context.corpus, first).fit(model, context.features))

@@ -3,13 +3,14 @@
 use candle_core::Tensor;
 use dataset::{Finding, Split};
 use nn::losses::Term;
-use nn::{Features, Pass, Weights};
+use nn::{Features, Pass, Tensors, Weights};
 use rand::Rng;
 use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
-use sight::{Config, Drawn, Labelled, Sight, View, logit};
+use sight::{Config, Drawn, Labelled, Observer, Sight, View, logit};
 
-use super::{Lesson, Model, Seeing};
+use super::calibration::Sample;
+use super::{Lesson, Model, Seeing, is_trained};
 use crate::Result;
 use crate::corpus::{Case, Corpus};
 use crate::method::Context;
@@ -21,9 +22,13 @@ use crate::trainer::Task;
 
 /// Of a batch of practice films, the share that are training films as they are, so that the sick count as frontal too.
 const UNALTERED_SHARE: f64 = 0.15;
+/// How many training films show where a finished model's scores lie.
+const SURVEYED: usize = 1000;
 
 pub struct SeeingTask<'a> {
     model: Sight,
+    /// A finished model as it was before this run.
+    start: Option<Sight>,
     config: Config,
     labelled: Option<Sampler>,
     practice: Vec<(Features, Drawn)>,
@@ -49,19 +54,31 @@ impl<'a> SeeingTask<'a> {
         let (config, corpus) = (&model.config, context.corpus);
         let labelled = corpus.training_cases().into_iter().filter_map(|index| {
             let case = &corpus.cases[index];
-            Some((index, case.study.synthetic, case.findings.clone()?))
+            case.is_labelled().then(|| (index, case.study.synthetic, case.findings.clone().unwrap_or_default()))
         });
         let (labelled, practice) = (Sampler::new(labelled, recipe), recipe.practice.make(&config.encoder, context)?);
         if labelled.is_none() && practice.is_empty() {
             return Err(nothing::<Seeing>(corpus, Some(Split::Train)));
         }
-        let findings: Vec<_> = config.learned().map(|name| excess(corpus, |case| case.shows_label(name))).collect();
+        let load = |tensors| Weights::load(tensors, context.place.device, |weights| Sight::new(weights, config));
+        let mut findings: Vec<_> = config.learned().map(|name| excess(corpus, |case| case.shows_label(name))).collect();
+        let mut start = None;
+        if is_trained(config) {
+            let copies = model.tensors.iter().map(|(name, tensor)| Ok((name.clone(), tensor.detach().copy()?)));
+            let copies: Tensors = copies.collect::<Result<_>>()?;
+            let observer = Observer::new(config, copies.clone(), context.place.device)?;
+            for (by_set, offset) in findings.iter_mut().zip(offsets(&observer, context)?) {
+                by_set.iter_mut().for_each(|excess| *excess = excess.map(|excess| excess + offset));
+            }
+            start = Some(load(copies)?);
+        }
         let prevalences = excess(corpus, is_opaque).into_iter().enumerate().map(|(set, opaque)| Prevalence {
             findings: findings.iter().map(|by_set| by_set[set]).collect(),
             opaque: opaque.unwrap_or(0.0),
         });
         Ok(Self {
-            model: Weights::load(model.tensors.clone(), context.place.device, |weights| Sight::new(weights, config))?,
+            model: load(model.tensors.clone())?,
+            start,
             config: config.clone(),
             labelled,
             practice,
@@ -70,8 +87,13 @@ impl<'a> SeeingTask<'a> {
         })
     }
 
-    fn labels(&self, shown: &Shown) -> Labelled {
+    fn labels(&self, shown: &Shown, with_sides: bool) -> Labelled {
         let (case, learned) = (shown.case, self.config.learned());
+        let reported = with_sides.then(|| case.reported()).flatten();
+        let side = |name: &str| {
+            let finding: Finding = name.parse().ok().filter(|&it| it != Finding::Cardiomegaly)?;
+            reported.as_ref()?.described(finding.on_film())?.side.filter(|_| case.shows(finding) == Some(true))
+        };
         let Prevalence { findings, opaque } = &self.prevalences[case.set];
         // Reports and phantoms speak of every finding that the labeller knows, even one that they never have.
         let present = |(name, excess): (&str, &Option<f32>)| {
@@ -80,6 +102,7 @@ impl<'a> SeeingTask<'a> {
         Labelled {
             present: learned.clone().zip(findings).map(present).collect(),
             excess: findings.iter().map(|excess| excess.unwrap_or(0.0)).collect(),
+            sides: learned.clone().map(side).collect(),
             regions: learned.map(|name| shown.patch_weights(name, self.config.encoder.grid())).collect(),
             opaque: is_opaque(case),
             opaque_excess: *opaque,
@@ -109,6 +132,25 @@ fn excess(corpus: &Corpus, shows: impl Fn(&Case) -> Option<bool>) -> Vec<Option<
     odds.iter().map(|&(synthetic, odds)| Some(odds? - natural.filter(|_| !synthetic).or(odds)?)).collect()
 }
 
+/// What each of a finished model's scores needs to fit the prevalence of the first data set with labels. It is added for the
+/// model, whose few steps should go to telling films apart, and which is calibrated afterwards.
+fn offsets(observer: &Observer, context: Context) -> Result<Vec<f32>> {
+    let known = &context.corpus.cases;
+    let mut cases: Vec<_> = context.corpus.training_cases().into_iter().filter(|&it| known[it].is_labelled()).collect();
+    let first_set = cases.first().map(|&case| known[case].set);
+    cases.retain(|&case| Some(known[case].set) == first_set);
+    let cases: Vec<_> = cases.iter().copied().step_by(cases.len().div_ceil(SURVEYED).max(1)).collect();
+    let scores =
+        context.in_batches("Observing", &cases, |it| Ok(observer.scores(&context.features.load_plain(it)?)?))?;
+    let offset = |(index, name): (usize, &str)| {
+        let film = |(&case, scores): (&usize, &Vec<f32>)| Some((scores[index], known[case].shows_label(name)?, false));
+        let films: Vec<_> = cases.iter().zip(&scores).filter_map(film).collect();
+        let prevalence = (films.iter().filter(|film| film.1).count() as f32 + 0.5) / (films.len() + 1) as f32;
+        if films.is_empty() { 0.0 } else { Sample { name, films, prevalence }.at_scale(1.0).bias }
+    };
+    Ok(observer.config().learned().enumerate().map(offset).collect())
+}
+
 impl Task for SeeingTask<'_> {
     type Objective = Lesson;
     type Batch = Batch;
@@ -123,11 +165,10 @@ impl Task for SeeingTask<'_> {
                 (0..stage.batch).map(|_| features.any_view(sampler.draw(generator), generator)).collect();
             let films = features.load(&views)?;
             let labels = views.iter().zip(&films).map(|(&view, film)| {
-                self.labels(&Shown {
-                    case: &corpus.cases[view.case],
-                    framing: film.framing(),
-                    jitter: features.jitter(view),
-                })
+                self.labels(
+                    &Shown { case: &corpus.cases[view.case], framing: film.framing(), jitter: features.jitter(view) },
+                    losses.sides > 0.0,
+                )
             });
             batch.labelled = Some((Features::stack(&films)?, labels.collect()));
         }
@@ -149,7 +190,12 @@ impl Task for SeeingTask<'_> {
     fn loss(&self, batch: &Batch, Lesson { losses, .. }: &Lesson, pass: &Pass) -> Result<Vec<Term>> {
         let (device, mut terms) = (self.context.place.device, Vec::new());
         if let Some((films, labels)) = &batch.labelled {
-            terms.extend(self.model.labelled_loss(&Features::upload(films, device)?, labels, losses, pass)?);
+            terms.extend(self.model.labelled_loss(
+                &Features::upload(films, device)?,
+                labels,
+                (losses, self.start.as_ref()),
+                pass,
+            )?);
         }
         if let Some((films, drawn)) = &batch.drawn {
             terms.extend(self.model.drawn_loss(&Features::upload(films, device)?, drawn, losses, pass)?);

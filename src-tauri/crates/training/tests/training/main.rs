@@ -3,6 +3,7 @@ mod pairs;
 mod recipes;
 mod runs;
 mod sight;
+mod site;
 
 use std::path::{Path, PathBuf};
 

@@ -7,7 +7,7 @@ use nn::ModelFolder;
 use plan::{Account, Heart, Piece, Plan, Reported};
 
 use super::{Case, DraftingEngine, Pending, Written};
-use crate::inference::planning::{Before, Chart, subject};
+use crate::inference::planning::{Before, Chart, Planners, Read, subject};
 use crate::inference::worker::Ticket;
 use crate::{DraftSentence, Inference, Result, Section};
 
@@ -40,18 +40,28 @@ impl DraftingEngine for FromPlan {
     }
 }
 
-async fn write(inference: &Inference, ticket: &Ticket, model: &ModelFolder, case: &Case<'_>) -> Result<Written> {
-    let (models, chart) = (inference.planners(model).await?, Chart::of(&inference.archive, case.timeline).await?);
-    let now = inference.read(ticket, &models, &chart, case).await?;
+/// The plan of the case's study, with the reading that it was made of.
+pub(super) async fn plan_of<'a>(
+    inference: &Inference,
+    ticket: &Ticket,
+    models: &Planners,
+    case: &Case<'a>,
+) -> Result<(Plan, Read<'a>)> {
+    let chart = Chart::of(&inference.archive, case.timeline).await?;
+    let now = inference.read(ticket, models, &chart, case).await?;
     let mut before = None;
     if let Some(&prior) = now.history.last() {
-        let known = before.insert(inference.before(ticket, &models, &chart, [prior, case.current]).await?);
+        let known = before.insert(inference.before(ticket, models, &chart, [prior, case.current]).await?);
         // Forcing a draft must not put a refused picture into the findings' courses.
         if inference.refusal(ticket, case.current.image()).await?.is_none() {
-            inference.keep_pair_plan(&models, &chart, [prior, case.current], (known, &now)).await?;
+            inference.keep_pair_plan(models, &chart, [prior, case.current], (known, &now)).await?;
         }
     }
-    let plan = Plan::new(&now.reading.account, before.as_ref().map(Before::past));
+    Ok((Plan::new(&now.reading.account, before.as_ref().map(Before::past)), now))
+}
+
+async fn write(inference: &Inference, ticket: &Ticket, model: &ModelFolder, case: &Case<'_>) -> Result<Written> {
+    let (plan, now) = plan_of(inference, ticket, &inference.planners(model).await?, case).await?;
     let (history, outlines) = (now.history.iter().map(|entry| entry.study.id).collect(), now.outlines);
     let (folder, reading) = (model.clone(), now.reading);
     let writing = ticket.run(move |engines| {
@@ -62,7 +72,8 @@ async fn write(inference: &Inference, ticket: &Ticket, model: &ModelFolder, case
         let sentence = |(section, Worded { piece, text, plain })| {
             let confidence = probability(&piece, &text, &reading.account);
             let subject = subject(piece.entry(), &plan.places(&piece), &outlines);
-            DraftSentence { section, text, confidence, unsure: confidence < SURE, accept_singly: false, subject, plain }
+            let (unsure, objections) = (confidence < SURE, Vec::new());
+            DraftSentence { section, text, confidence, unsure, accept_singly: false, subject, plain, objections }
         };
         Ok(sentences.map(sentence).collect())
     });

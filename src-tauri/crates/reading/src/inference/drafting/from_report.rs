@@ -1,14 +1,19 @@
-//! Drafts by CXRMate, which reads every view of the study and, of the past, one signed report.
+//! Drafts by CXRMate, which reads every view of the study and, of the past, one signed report. It writes freely, and its
+//! sentences are then checked against the plan.
 
 use std::fmt::Write;
 
 use archive::{Archive, FileHash};
 use cxrmate::{Drafter, MAX_VIEWS, PriorReport, Request};
 use nn::ModelFolder;
+use plan::{Entry, Plan};
+use sight::Outlines;
 
+use super::from_plan::plan_of;
 use super::{Case, DraftingEngine, Pending, Written, banned_words, signed_text};
+use crate::inference::planning::{Planners, subject};
 use crate::inference::worker::Ticket;
-use crate::{Inference, Result, Warning, WarningKind};
+use crate::{DraftSentence, Inference, ModelRole, Result, Warning, WarningKind};
 
 pub(super) const DIGEST_PREFIX: &str = "report ";
 
@@ -27,6 +32,10 @@ impl DraftingEngine for FromReport {
             }
             Ok(format!("{DIGEST_PREFIX}{}", FileHash::of(text.as_bytes())))
         })
+    }
+
+    fn models_hash<'a>(&self, inference: &'a Inference, model: &'a ModelFolder) -> Pending<'a, String> {
+        Box::pin(async { Ok(FileHash::of((checkers(inference).await?.hash() + model.hash()).as_bytes()).to_string()) })
     }
 
     fn write<'a>(
@@ -86,5 +95,28 @@ async fn write(inference: &Inference, ticket: &Ticket, model: &ModelFolder, case
     let writing = ticket.run(move |engines| {
         Ok(engines.get::<Drafter>(&model)?.draft(&Request { views: &views, prior: &prior, banned_words })?)
     });
-    Ok(Written::freely(history, writing.await?))
+    let mut written = Written::freely(history, writing.await?);
+    let (plan, now) = plan_of(inference, ticket, &checkers(inference).await?, case).await?;
+    check(&mut written.sentences, &plan, &now.outlines);
+    Ok(written)
+}
+
+/// CXRMate has taken the report model's place, so the starter reads the history for the plan.
+async fn checkers(inference: &Inference) -> Result<Planners> {
+    inference.planners(&inference.models.starter_for(ModelRole::Report).await?).await
+}
+
+/// A sentence that agrees with the plan gains its place on the film, and one that does not, the plan's objections.
+fn check(sentences: &mut [DraftSentence], plan: &Plan, outlines: &Outlines) {
+    let whole = sentences.iter().map(|sentence| sentence.text.as_str()).collect::<Vec<_>>().join("\n\n");
+    for sentence in sentences.iter_mut() {
+        sentence.objections = plan.objections(&sentence.text);
+        if let Some(piece) = plan.piece_like(&sentence.text).filter(|_| sentence.objections.is_empty()) {
+            let finding = piece.entry().map(|entry| Entry::of(entry.finding));
+            sentence.subject = subject(finding, &plan.places(&piece), outlines);
+        }
+    }
+    if let Some(last) = sentences.last_mut() {
+        last.objections.extend(plan.omissions(&whole));
+    }
 }

@@ -94,6 +94,7 @@ impl Written {
                 accept_singly: false,
                 subject: Subject::default(),
                 plain: false,
+                objections: Vec::new(),
             })
         });
         Written { history, sentences: sentences.collect() }

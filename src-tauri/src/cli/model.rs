@@ -56,7 +56,9 @@ impl ArchiveCommand for Arguments {
                 workstation.models.choose(name).await?;
                 let chosen = workstation.models.list().await?.into_iter().filter(|model| model.name == *name);
                 let rivalries = chosen.flat_map(|model| model.evaluations).filter_map(|it| it.former?.rivalry);
-                rivalries.filter(|it| it.outcome == Outcome::Worse).for_each(|it| note(format!("Warning: {}", it.summary)));
+                rivalries
+                    .filter(|it| it.outcome == Outcome::Worse)
+                    .for_each(|it| note(format!("Warning: {}", it.summary)));
             }
             Command::Remove { name } => workstation.models.remove(name).await?,
         }

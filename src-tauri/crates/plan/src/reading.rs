@@ -22,6 +22,8 @@ struct Cues {
     otherwise: Regex,
     ratio: Regex,
     list_number: Regex,
+    /// What de-identification leaves in the place of a word.
+    redaction: Regex,
 }
 
 static CUES: LazyLock<Cues> = LazyLock::new(|| {
@@ -38,11 +40,12 @@ static CUES: LazyLock<Cues> = LazyLock::new(|| {
         cause: words("which|representing|reflecting"),
         clear_lungs: words(r"lungs?(?: fields)?(?: [a-z-]+){0,5}? clear|clear lungs?"),
         normal_heart: words(
-            r"normal(?:[ -]sized?)? (?:heart|cardiac)|cardio\w+ (?:silhouettes?|contours?)(?: \w+){0,6} (?:normal|unremarkable)",
+            r"normal(?:[ -]sized?)? (?:heart|cardiac)|cardio[ -]?\w+ (?:silhouettes?|contours?)(?: \w+){0,6} (?:normal|unremarkable)",
         ),
         otherwise: words("otherwise|remaining|rest|right|left|not"),
         ratio: compile(r"((?:cardiothoracic ratio|\bctr)[ :a-z]{0,8}?)0[.,]\d+"),
         list_number: compile(r"^\d{1,2}[.)] +"),
+        redaction: compile(r"\bx{3,}\b|_{3,}|\["),
     }
 });
 
@@ -144,14 +147,16 @@ impl Reported {
 }
 
 /// A written report as the pieces that would prompt it, each with its text. A sentence that no piece would admit, such as
-/// one with two findings or a tube, is left out: a decoder that learned it would only be refused.
+/// one with two findings or a tube, is left out: a decoder that learned it would only be refused. So is one with a word
+/// blacked out.
 pub fn pieces_of(report: &Report) -> Vec<(Piece, String)> {
     let reported = Reported::read(&format!("{}\n\n{}", report.findings, report.impression));
     let is_shown = |finding| reported.described(finding).is_some();
     let absent: Vec<_> = crate::GRAVEST_FIRST.into_iter().filter(|&finding| !is_shown(finding)).collect();
     let sentences = |section: &str| -> Vec<String> {
         let unmeasured = CUES.ratio.replace_all(section, format!("${{1}}{RATIO}"));
-        scoring::sentences(&unmeasured).into_iter().map(|it| CUES.list_number.replace(it, "").into_owned()).collect()
+        let whole = scoring::sentences(&unmeasured).into_iter().filter(|sentence| !CUES.redaction.is_match(sentence));
+        whole.map(|sentence| CUES.list_number.replace(sentence, "").replace("..", ".")).collect()
     };
     let stated = |sentence: &str| claims(sentence).iter().find_map(Claim::stated).map(Entry::pruned);
     let (mut pieces, mut rest) = (Vec::new(), Vec::new());

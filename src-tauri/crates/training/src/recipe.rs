@@ -44,6 +44,9 @@ pub struct DataRecipe {
     /// A HERGen model that follows a plan learns no wording from synthetic patients' reports.
     #[serde(default, skip_serializing_if = "nn::is_default")]
     pub real_wording_only: bool,
+    /// For the same: how often it is shown the site's most typical wording of a piece, in place of a report's own.
+    #[serde(default, skip_serializing_if = "nn::is_default")]
+    pub typical_share: f64,
     /// For a sight model.
     #[serde(default, skip_serializing_if = "nn::is_default")]
     pub practice: Practice,
@@ -116,7 +119,7 @@ impl<Model: DeserializeOwned, Objective: DeserializeOwned> Recipe<Model, Objecti
                 "data.views and data.validation_patients must be at least 1",
             ),
             (
-                is_share(data.synthetic_share) && is_share(data.balanced_share),
+                [data.synthetic_share, data.balanced_share, data.typical_share].into_iter().all(is_share),
                 "each share of [data] must be from 0 to 1",
             ),
             (optimizer.accumulation >= 1, "optimizer.accumulation must be at least 1"),

@@ -31,6 +31,9 @@ fn a_change_the_other_way_is_disputed_and_a_finding_that_is_passed_over_is_named
     let plan = wet().after(&wet(), None, Some(Progression::Worsened));
     assert!(plan.objections("The left effusion is larger.").is_empty());
     assert!(plan.objections("The left effusion is smaller.")[0].ends_with("effusion, larger."));
-    assert!(plan.omissions("Heart size is normal.")[0].starts_with("The draft leaves out what the image models see: Small left"));
+    assert!(
+        plan.omissions("Heart size is normal.")[0]
+            .starts_with("The draft leaves out what the image models see: Small left")
+    );
     assert!(plan.omissions("Left effusion.").is_empty() && plan.omissions("No effusion.").is_empty());
 }

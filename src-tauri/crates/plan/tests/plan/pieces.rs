@@ -83,3 +83,11 @@ fn a_written_report_falls_into_the_pieces_that_would_prompt_it() {
     ];
     assert_eq!(pieces_of(&report), expected.map(|(piece, text)| (piece, text.to_owned())));
 }
+
+#[test]
+fn a_blacked_out_word_a_doubled_full_stop_and_a_second_heart_are_not_taught() {
+    let findings = "Mild cardiomegaly. No XXXX of edema. No pneumothorax.. The ___ is intact. Cardio mediastinal silhouette is unremarkable.";
+    let pieces = plan::pieces_of(&dataset::Report { findings: findings.into(), impression: String::new() });
+    let rest = pieces.iter().find(|(piece, _)| matches!(piece, plan::Piece::Rest { .. }));
+    assert_eq!(rest.unwrap().1, "No pneumothorax.");
+}

@@ -19,7 +19,9 @@ fn a_small_gain_on_every_patient_shows_although_the_two_intervals_overlap() {
     let found = rivalry(40, &[("rouge_l", 0.01)]);
     assert!(found.gains[0].interval.iter().all(|end| (end - 0.01).abs() < 1e-9), "{found:?}");
     assert_eq!(found.outcome, Outcome::Better);
-    assert!(found.summary.starts_with("On 40 held-out patients, the new model is better than the former one at follow"));
+    assert!(
+        found.summary.starts_with("On 40 held-out patients, the new model is better than the former one at follow")
+    );
 }
 
 #[test]
@@ -28,7 +30,11 @@ fn gains_that_go_both_ways_and_too_few_patients_decide_nothing() {
     let found = Rivalry::new(&[uneven], &[score("rouge_l", 40, |_| 0.0)], 40);
     assert!(found.outcome == Outcome::Undecided && found.gains[0].value > 0.0, "{found:?}");
     assert_eq!(rivalry(40, &[("rouge_l", 0.0)]).outcome, Outcome::Undecided);
-    assert!(rivalry(19, &[("rouge_l", 0.2)]).summary.ends_with("from the former one. It takes at least 20 to show a difference."));
+    assert!(
+        rivalry(19, &[("rouge_l", 0.2)])
+            .summary
+            .ends_with("from the former one. It takes at least 20 to show a difference.")
+    );
 }
 
 #[test]

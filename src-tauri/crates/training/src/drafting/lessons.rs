@@ -1,6 +1,6 @@
 //! What a model that follows a plan is shown in training: sight's evidence on each film, and pieces to word.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use dataset::{Finding, Split};
 use hergen::Seen;
@@ -16,8 +16,8 @@ use crate::recipe::DataRecipe;
 
 /// How many pieces in their plain wording stand in for a report that nobody wrote. One goes with each written report.
 const DRILLS: usize = 3;
-/// This many reports are read to learn which pieces a site has its own words for.
-const SURVEYED: usize = 2000;
+/// This many reports are read to learn which pieces a site has its own words for, and its most typical ones.
+const SURVEYED: usize = 5000;
 /// The gap between training and validation films counts half once this many validation films measure it.
 const HALF_TRUSTED_AT: f32 = 10.0;
 
@@ -27,6 +27,10 @@ pub struct Lessons {
     evidence: HashMap<usize, Vec<f32>>,
     /// Kind by kind, the pieces that no written report teaches.
     drills: Vec<Vec<Piece>>,
+    /// By a piece's prompt, the written text that shares most with all the others. The likeliest text, which a search finds, is
+    /// instead the shortest one, or one reader's template.
+    typical: HashMap<String, String>,
+    typical_share: f64,
     real_wording_only: bool,
 }
 
@@ -54,6 +58,8 @@ impl Lessons {
             findings: findings.into(),
             evidence: cases.into_iter().zip(scores.into_iter().map(evidence)).collect(),
             drills: Piece::every_kind(),
+            typical: HashMap::new(),
+            typical_share: recipe.typical_share,
             real_wording_only: recipe.real_wording_only,
         };
         for (set, held_out) in held_out.iter().enumerate() {
@@ -61,13 +67,16 @@ impl Lessons {
         }
 
         let surveyed = training.iter().step_by(training.len().div_ceil(SURVEYED));
-        let written: Vec<Piece> =
-            surveyed.flat_map(|&case| lessons.written(&corpus.cases[case])).map(|(piece, _)| piece).collect();
+        let written: Vec<_> = surveyed.flat_map(|&case| lessons.written(&corpus.cases[case])).collect();
+        let mut texts = HashMap::<String, Vec<&str>>::new();
+        written.iter().for_each(|(piece, text)| texts.entry(piece.prompt()).or_default().push(text));
+        let typical =
+            |(prompt, texts): (String, Vec<&str>)| (prompt, scoring::constant_report(texts.into_iter()).to_owned());
+        lessons.typical = texts.into_iter().map(typical).collect();
         let is_rest = |piece: &Piece| matches!(piece, Piece::Rest { .. });
-        let (prompts, has_own_rest): (HashSet<_>, _) =
-            (written.iter().map(Piece::prompt).collect(), written.iter().any(is_rest));
+        let has_own_rest = written.iter().any(|(piece, _)| is_rest(piece));
         lessons.drills.iter_mut().for_each(|kind| {
-            kind.retain(|piece| !(prompts.contains(&piece.prompt()) || has_own_rest && is_rest(piece)))
+            kind.retain(|piece| !(lessons.typical.contains_key(&piece.prompt()) || has_own_rest && is_rest(piece)))
         });
         lessons.drills.retain(|kind| !kind.is_empty());
         Ok(lessons)
@@ -104,6 +113,10 @@ impl Lessons {
 
     pub fn pieces(&self, case: &Case, generator: &mut impl Rng) -> Vec<(Piece, String)> {
         let mut pieces = self.written(case);
+        for (piece, text) in pieces.iter_mut().filter(|_| self.typical_share > 0.0) {
+            let typical = self.typical.get(&piece.prompt()).filter(|_| generator.random_bool(self.typical_share));
+            typical.iter().for_each(|typical| text.clone_from(typical));
+        }
         for _ in 0..if pieces.is_empty() { DRILLS } else { 1 } {
             let drill = self.drills.choose(generator).and_then(|kind| kind.choose(generator));
             pieces.extend(drill.map(|piece| (piece.clone(), piece.plain_wording())));

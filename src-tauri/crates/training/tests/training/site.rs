@@ -23,8 +23,15 @@ impl Lab {
     fn fine_tune(&self, from: &ModelFolder, site: DataSet, out: &str, settings: &[&str]) -> ModelFolder {
         let settings: Vec<_> = settings.iter().map(|setting| format!("stages.site.{setting}")).collect();
         let (architecture, out, from) = (from.architecture(), &self.path(out), Some(from));
-        let training =
-            Training { architecture, data: &[site], recipe: "fine-tune", settings: &settings, out, from, resume: false };
+        let training = Training {
+            architecture,
+            data: &[site],
+            recipe: "fine-tune",
+            settings: &settings,
+            out,
+            from,
+            resume: false,
+        };
         training::train(&training, self.place(&())).unwrap();
         ModelFolder::open(out).unwrap()
     }
@@ -57,7 +64,8 @@ fn wording_and_seeing_share_no_weights_and_sight_follows_a_sites_prevalence_and_
         study.signed_ratio = seen.and_then(ratio).map(|ratio| 1.1 * ratio as f32);
         study.labels.push("pneumothorax".into());
     }
-    let measured = site.studies.iter().filter(|it| it.split == Split::Train && it.signed_ratio.is_some()).count() as f64;
+    let measured =
+        site.studies.iter().filter(|it| it.split == Split::Train && it.signed_ratio.is_some()).count() as f64;
     let adapted = lab.fine_tune(&starter, site, "seeing", &["steps=2", "batch=4"]);
     assert_eq!(changed_parts(&starter, &adapted), ["disease"]);
     assert_eq!(adapted.identity(), starter.identity());
@@ -70,7 +78,8 @@ fn wording_and_seeing_share_no_weights_and_sight_follows_a_sites_prevalence_and_
     };
     assert!(pneumothorax(&before) < 0.2 && (0.3..0.7).contains(&pneumothorax(&after)), "{}", pneumothorax(&after));
     let wanted = 1.1_f64.powf(measured / (measured + 5.0));
-    let factors: Vec<_> = before.iter().zip(&after).filter_map(|(one, other)| Some(ratio(other)? / ratio(one)?)).collect();
+    let factors: Vec<_> =
+        before.iter().zip(&after).filter_map(|(one, other)| Some(ratio(other)? / ratio(one)?)).collect();
     assert!(measured >= 10.0 && factors.len() >= 10, "{measured}");
     assert!(factors.iter().all(|factor| (factor - wanted).abs() < 0.01), "{wanted} {factors:?}");
 }

@@ -7,6 +7,7 @@
 mod account;
 mod change;
 mod entry;
+mod lexicon;
 mod objection;
 mod piece;
 mod plan;

@@ -4,7 +4,7 @@ use dataset::{Finding, Side};
 use scoring::Change;
 
 use crate::reading::{Claim, claims};
-use crate::{Entry, Extent, GRAVEST_FIRST};
+use crate::{Entry, Extent, GRAVEST_FIRST, lexicon};
 
 /// The decoder writes this where the measured cardiothoracic ratio goes, so that it cannot make one up.
 pub const RATIO: &str = "RATIO";
@@ -114,6 +114,7 @@ impl Piece {
             && (sentences == 1 || sentences > 1 && matches!(self, Piece::Conclusion { .. }))
             && (self.may_compare() || !scoring::compares(text))
             && !invents(text)
+            && lexicon::covers(text, entry.is_some())
     }
 
     /// Lower-case words that no admitted text has.

@@ -91,3 +91,29 @@ fn a_blacked_out_word_a_doubled_full_stop_and_a_second_heart_are_not_taught() {
     let rest = pieces.iter().find(|(piece, _)| matches!(piece, plan::Piece::Rest { .. }));
     assert_eq!(rest.unwrap().1, "No pneumothorax.");
 }
+
+#[test]
+fn nothing_is_affirmed_that_no_model_has_looked_for() {
+    let admits = |piece: &plan::Piece, text| piece.admits(text, &plan::GRAVEST_FIRST);
+    let (rest, conclusion) = (plan::Piece::rest(|_| false), plan::Piece::Conclusion { settled: true });
+    for invented in [
+        "Emphysema.",
+        "There are degenerative changes of the spine.",
+        "Low lung volumes.",
+        "The aorta is tortuous.",
+        "No effusion, mild scoliosis.",
+        "No pneumothorax, but a hiatal hernia.",
+        "No acute disease and chronic scarring.",
+        "Lungenemphysem.",
+    ] {
+        assert!(!admits(&rest, invented) && !admits(&conclusion, invented), "{invented}");
+    }
+    for reassuring in ["The bony thorax is intact.", "No focal airspace disease, suspicious nodule or fracture."] {
+        assert!(admits(&rest, reassuring), "{reassuring}");
+    }
+    let heart = plan::Piece::Summary { entry: plan::Entry::of(dataset::Finding::Cardiomegaly), pneumonia: false };
+    assert!(admits(&heart, "Mild cardiomegaly."));
+    for more in ["Cardiomegaly with a tortuous aorta.", "Mild cardiomegaly, no acute pulmonary findings."] {
+        assert!(!admits(&heart, more), "{more}");
+    }
+}

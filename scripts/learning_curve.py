@@ -86,7 +86,9 @@ class Experiment:
             if size:
                 sight = self.fine_tune("sight", f"site-{size}", pool[:size])
                 drafter = self.fine_tune("hergen", f"site-{size}", pool[:size], "--sight", sight)
-            scored = self.run("eval", "hergen", "--data", self.data, "--split=test", "--model", drafter, "--sight", sight)
+            scored = self.run(
+                "eval", "hergen", "--data", self.data, "--split=test", "--model", drafter, "--sight", sight
+            )
             record.write_text(json.dumps({score["name"]: score for score in scored["scores"]}), encoding="utf-8")
         return json.loads(record.read_text(encoding="utf-8"))
 
@@ -104,7 +106,11 @@ def estimate(values: NDArray, baseline: float) -> Scores:
 
 
 def draw(curve: dict[int, dict[str, Scores]], path: Path) -> None:
-    titles = {"f1": "Findings (macro F1, cross-validated)", "bleu_4": "Wording (BLEU-4)", "rouge_l": "Wording (ROUGE-L)"}
+    titles = {
+        "f1": "Findings (macro F1, cross-validated)",
+        "bleu_4": "Wording (BLEU-4)",
+        "rouge_l": "Wording (ROUGE-L)",
+    }
     figure, panels = plt.subplots(1, len(titles), figsize=(11, 3.2), layout="constrained")
     for panel, (name, title) in zip(panels, titles.items(), strict=True):
         places, scores = [str(size) for size in curve], [point[name] for point in curve.values()]

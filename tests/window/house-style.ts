@@ -78,7 +78,10 @@ describe("a house style", () => {
     await eventually(async () => assert.ok((await draftSentences(window)).includes(BONES)));
 
     const after = await archive.json<Drafted>("draft", newcomer.study);
-    assert.deepEqual(await draftSentences(window), after.sentences.map(({ text }) => text));
+    assert.deepEqual(
+      await draftSentences(window),
+      after.sentences.map(({ text }) => text),
+    );
     assert.match(after.model, /^hergen-\d/);
     assert.deepEqual(statedIn(after), statedIn(before));
   });

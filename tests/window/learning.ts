@@ -106,7 +106,9 @@ describe("learning", () => {
     const { window, archive } = session;
     const rivalry = { outcome: "worse" as const, summary: "The new model is worse.", gains: [] };
     const former = { model: "sight-starter", patients: 40, scores: [], rivalry };
-    await archive.addModel("sight-starter", "dim", [{ data: "ward", split: "test", synthetic: false, scores: [], former }]);
+    await archive.addModel("sight-starter", "dim", [
+      { data: "ward", split: "test", synthetic: false, scores: [], former },
+    ]);
     await openModels();
     await window.click("Use dim");
     await window.shows(".worse-model .note", "The new model is worse. Do you want to use dim");

@@ -301,13 +301,17 @@ export type DraftSentence = { section: Section, text: string,
  */
 confidence: number, unsure: boolean,
 /**
- * Accept-all must leave it out: a starter model's reassurance.
+ * Accept-all must leave it out: a starter model's reassurance, or a sentence that the plan objects to.
  */
 accept_singly: boolean,
 /**
  * The decoder could not word it, so it stands in the plan's own words.
  */
 plain: boolean,
+/**
+ * What the plan has against a sentence that was written without it. The last one also answers for what is left out.
+ */
+objections: Array<string>,
 /**
  * One that is present or has resolved.
  */
@@ -420,7 +424,12 @@ zone: "upper" | "middle" | "lower" | null, };
 /**
  * The model that a fine-tuned one would replace, scored on the same patients.
  */
-export type FormerScores = { model: string, patients: number, scores: Array<ModelScore>, };
+export type FormerScores = { model: string, patients: number, scores: Array<ModelScore>, rivalry?: Rivalry, };
+
+/**
+ * One score of the new model less that of the former, with its paired interval.
+ */
+export type Gain = { name: string, meaning: string, value: number, interval: [number, number], outcome: Outcome, };
 
 /**
  * One reader's way of working.
@@ -687,6 +696,8 @@ measurements: boolean, };
  */
 export type OutboxId = number;
 
+export type Outcome = "better" | "worse" | "undecided";
+
 /**
  * For the status bar.
  */
@@ -906,6 +917,11 @@ export type Retrieval = "get" | "move";
 
 export type ReviewOutcome = "accepted" | "accepted_with_all" | "edited" | "dropped";
 
+/**
+ * The trainer's word on which of two models is better.
+ */
+export type Rivalry = { outcome: Outcome, summary: string, gains: Array<Gain>, };
+
 export type Section = "findings" | "impression";
 
 /**
@@ -1097,7 +1113,7 @@ export type TrackedFinding = "consolidation" | "edema" | "effusion" | "pneumonia
  */
 export type TrainingData = {
 /**
- * Reports, or else changes of a finding between two studies.
+ * Reports; for sight, films with a report or a verdict; or else changes of a finding between two studies.
  */
 examples: number,
 /**
@@ -1144,7 +1160,7 @@ export type Verdict = "improved" | "stable" | "worsened" | "absent" | "uncertain
 
 export type Warning = { kind: WarningKind, message: string, };
 
-export type WarningKind = "forced" | "views_differ" | "old_prior" | "newer_prior" | "order_unknown" | "order_reversed" | "history_incomplete" | "identity_conflict" | "plain_wording";
+export type WarningKind = "forced" | "views_differ" | "old_prior" | "newer_prior" | "order_unknown" | "order_reversed" | "history_incomplete" | "identity_conflict" | "plain_wording" | "against_plan";
 
 /**
  * A linear window over the viewport's 16-bit values.

@@ -30,7 +30,9 @@ function rowsOf(compared: Compared) {
   // A plan words consolidation and pneumonia as opacity, which this score would count as misses.
   const unfit = isPlanned(compared) ? "finding_macro_f1" : undefined;
   const titled = [
-    ...scores.filter(({ name }) => name !== unfit).map((score) => ({ score, title: HEADLINES[score.name] ?? FURTHER[score.name] })),
+    ...scores
+      .filter(({ name }) => name !== unfit)
+      .map((score) => ({ score, title: HEADLINES[score.name] ?? FURTHER[score.name] })),
     ...scores
       .filter(({ name }) => name.startsWith(ownName(compared, SENSITIVITY)))
       .map((score) => ({ score, title: `Finds ${score.name.slice(ownName(compared, SENSITIVITY).length)}` })),
@@ -103,8 +105,8 @@ export function Rivals({ model, onUse }: { model: Model; onUse: (name: string) =
         </tbody>
       </table>
       <p className="footnote">
-        Image-blind is what a guess scores that never sees the film. “Unclear” means that chance could explain the difference. Signed
-        reports that began as the former model’s drafts favour it.
+        Image-blind is what a guess scores that never sees the film. “Unclear” means that chance could explain the
+        difference. Signed reports that began as the former model’s drafts favour it.
       </p>
     </section>
   );

@@ -11,9 +11,24 @@ import { useTrainingRun } from "./useTrainingRun";
 
 /** What each kind of run is called, what it learns from, what it changes, and its score on the validation patients. */
 const LESSONS = {
-  report: { label: "Wording", noun: "final report", effect: "It learns how your reports are worded, and states the same findings as before.", score: "BLEU-4" },
-  sight: { label: "Seeing", noun: "read film", effect: "It learns to see findings as your readers do, and how common each is here.", score: "AUC" },
-  change: { label: "Change", noun: "change", effect: "It learns to judge change as your readers do.", score: "accuracy" },
+  report: {
+    label: "Wording",
+    noun: "final report",
+    effect: "It learns how your reports are worded, and states the same findings as before.",
+    score: "BLEU-4",
+  },
+  sight: {
+    label: "Seeing",
+    noun: "read film",
+    effect: "It learns to see findings as your readers do, and how common each is here.",
+    score: "AUC",
+  },
+  change: {
+    label: "Change",
+    noun: "change",
+    effect: "It learns to judge change as your readers do.",
+    score: "accuracy",
+  },
 };
 type Lesson = keyof typeof LESSONS;
 
@@ -100,7 +115,8 @@ function Material({ data, role }: { data: TrainingData; role: ModelRole }) {
       ) : (
         <p className="footnote">
           The model in use learns from {count(data.examples, noun)} of {data.synthetic ? "phantoms" : "patients"}:{" "}
-          {train} to train on, {validation} to validate on and {test} held out. {effect}{role !== "sight" && " The new model may contain patient text."}
+          {train} to train on, {validation} to validate on and {test} held out. {effect}
+          {role !== "sight" && " The new model may contain patient text."}
         </p>
       )}
       {leftOut.length > 0 && <p className="footnote">Left out: {leftOut.join("; ")}.</p>}

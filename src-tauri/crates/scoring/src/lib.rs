@@ -24,7 +24,7 @@ pub use labeller::{
     observations, reassures, side_conflicts, standing_items, statements,
 };
 pub use operating_point::balance;
-pub use overlap::constant_report;
+pub use overlap::{constant_report, most_typical};
 pub use pairs::{PairCase, gains_over, macro_accuracy, score_pairs};
 pub use ranking::{Ranked, Rankings};
 pub use reports::{ReportCase, Tally, bleu4, comparison_accuracy, finding_f1, score_reports, tally_findings};

@@ -67,19 +67,29 @@ pub(crate) fn bleu(sums: &[f64], order: usize) -> f64 {
 
 /// The image-blind baseline: the training report that scores the highest BLEU-4 when given for every training study.
 pub fn constant_report<'a>(training_reports: impl IntoIterator<Item = &'a str>) -> &'a str {
-    let reports: Vec<_> = training_reports.into_iter().filter(|report| !report.trim().is_empty()).collect();
-    let step = reports.len().div_ceil(MAX_CANDIDATES).max(1);
-    let sample: Vec<_> = reports.into_iter().step_by(step).map(|report| (report, tokens(report))).collect();
+    let reports: Vec<_> = training_reports.into_iter().collect();
+    most_typical(&reports, &reports)
+}
+
+/// The one of `candidates` that scores the highest BLEU-4 when given for each of `references`. Blank texts are passed over.
+pub fn most_typical<'a>(candidates: &[&'a str], references: &[&str]) -> &'a str {
+    fn sample<'a>(texts: &[&'a str]) -> Vec<(&'a str, Vec<String>)> {
+        let texts: Vec<_> = texts.iter().filter(|text| !text.trim().is_empty()).collect();
+        let step = texts.len().div_ceil(MAX_CANDIDATES).max(1);
+        texts.into_iter().step_by(step).map(|&text| (text, tokens(text))).collect()
+    }
+    let (candidates, references) = (sample(candidates), sample(references));
     let mut holders = HashMap::<_, f64>::new();
-    for occurrence in sample.iter().flat_map(|(_, tokens)| occurrences(tokens)) {
+    for occurrence in references.iter().flat_map(|(_, tokens)| occurrences(tokens)) {
         *holders.entry(occurrence).or_default() += 1.0;
     }
-    let size = sample.len() as f64;
-    let mean_length = sample.iter().map(|(_, tokens)| tokens.len() as f64).sum::<f64>() / size;
-    let scored = sample.iter().map(|(report, tokens)| {
-        (*report, bleu(&count_matches(tokens, mean_length, |occurrence| holders[&occurrence] / size), BLEU_ORDERS))
+    let size = references.len() as f64;
+    let mean_length = references.iter().map(|(_, tokens)| tokens.len() as f64).sum::<f64>() / size;
+    let scored = candidates.iter().map(|(text, tokens)| {
+        let share = |occurrence| holders.get(&occurrence).map_or(0.0, |holders| holders / size);
+        (*text, bleu(&count_matches(tokens, mean_length, share), BLEU_ORDERS))
     });
-    scored.max_by(|one, other| one.1.total_cmp(&other.1)).map_or("", |(report, _)| report)
+    scored.max_by(|one, other| one.1.total_cmp(&other.1)).map_or("", |(text, _)| text)
 }
 
 pub(crate) fn rouge_l(reference: &[String], draft: &[String]) -> f64 {

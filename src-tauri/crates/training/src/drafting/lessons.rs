@@ -67,14 +67,10 @@ impl Lessons {
         }
 
         let surveyed = training.iter().step_by(training.len().div_ceil(SURVEYED));
-        let written: Vec<_> = surveyed.flat_map(|&case| lessons.written(&corpus.cases[case])).collect();
-        let mut texts = HashMap::<String, Vec<&str>>::new();
-        written.iter().for_each(|(piece, text)| texts.entry(piece.prompt()).or_default().push(text));
-        let typical =
-            |(prompt, texts): (String, Vec<&str>)| (prompt, scoring::constant_report(texts.into_iter()).to_owned());
-        lessons.typical = texts.into_iter().map(typical).collect();
-        let is_rest = |piece: &Piece| matches!(piece, Piece::Rest { .. });
-        let has_own_rest = written.iter().any(|(piece, _)| is_rest(piece));
+        let written: Vec<_> =
+            surveyed.map(|&case| &corpus.cases[case]).map(|case| (case, lessons.written(case))).collect();
+        lessons.typical = typical_wordings(&written);
+        let has_own_rest = written.iter().flat_map(|(_, pieces)| pieces).any(|(piece, _)| is_rest(piece));
         lessons.drills.iter_mut().for_each(|kind| {
             kind.retain(|piece| !(lessons.typical.contains_key(&piece.prompt()) || has_own_rest && is_rest(piece)))
         });
@@ -123,4 +119,29 @@ impl Lessons {
         }
         pieces
     }
+}
+
+fn is_rest(piece: &Piece) -> bool {
+    matches!(piece, Piece::Rest { .. })
+}
+
+/// By prompt. The rest of a report is held against all that its Findings say besides the other pieces, also what no piece admits.
+/// Held against its own kind, it would come out as short as what is left of most reports, and not as a normal report is written.
+fn typical_wordings(written: &[(&Case, Vec<(Piece, String)>)]) -> HashMap<String, String> {
+    let mut texts = HashMap::<String, (Vec<&str>, Vec<String>)>::new();
+    for (case, pieces) in written {
+        let others = || pieces.iter().filter(|(piece, _)| !is_rest(piece));
+        let remainder =
+            || others().fold(case.report.findings.clone(), |findings, (_, text)| findings.replace(text, ""));
+        for (piece, text) in pieces {
+            let (candidates, references) = texts.entry(piece.prompt()).or_default();
+            candidates.push(text);
+            references.push(if is_rest(piece) { remainder() } else { text.clone() });
+        }
+    }
+    let typical = |(prompt, (candidates, references)): (String, (Vec<&str>, Vec<String>))| {
+        let references: Vec<_> = references.iter().map(String::as_str).collect();
+        (prompt, scoring::most_typical(&candidates, &references).to_owned())
+    };
+    texts.into_iter().map(typical).collect()
 }

@@ -46,7 +46,8 @@ fn write_two_pairs(folder: &Path) -> DataSet {
 fn check_loss_falls(architecture: Architecture, settings: &[&str]) {
     let (scratch, monitor) = (tempfile::tempdir().unwrap(), Losses::default());
     let (data, out) = (&[write_two_pairs(&scratch.path().join("data"))], &scratch.path().join("run"));
-    let settings = &Vec::from_iter(settings.iter().map(|setting| setting.to_string()));
+    let settings =
+        &Vec::from_iter(settings.iter().chain(&["optimizer.accumulation=1"]).map(|setting| setting.to_string()));
     let training = Training { architecture, data, recipe: "paper", settings, out, from: None, resume: false };
     let ending = training::train(
         &training,
@@ -58,7 +59,7 @@ fn check_loss_falls(architecture: Architecture, settings: &[&str]) {
     assert!(losses[STEPS - 1] < losses[0]);
 }
 
-/// The third stage, in which every part learns.
+/// The third stage, whose batches are the largest.
 #[test]
 #[ignore = "takes minutes and gigabytes"]
 fn hergen() {
@@ -132,7 +133,6 @@ fn captioner() {
     let settings = [
         &format!("model.language_model.source={}", stand_in.path().display()),
         "model.language_model.file=model.safetensors.index.json",
-        "optimizer.accumulation=1",
         "stages.projector.steps=7",
     ];
     check_loss_falls(Architecture::Captioner, &settings);

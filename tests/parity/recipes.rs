@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use dataset::{DataSet, Split};
+use dataset::{DataSet, Finding, Pair, Progression, Split};
 use nn::{Architecture, Backbone, EncoderConfig, ImageEncoder, ModelFolder, Tensors, TextEncoder};
 use serde_json::Value;
 use tempfile::TempDir;
@@ -41,6 +41,7 @@ fn small_hergen() -> Vec<String> {
     settings.extend(encoder.map(|setting| format!("model.encoder.{setting}")));
     settings
         .extend(["model.max_tokens=12", "model.projection.tokens=4", "model.benchmark.max_words=5"].map(Into::into));
+    settings.push("optimizer.accumulation=1".into());
     for stage in ["single", "alignment", "history"] {
         settings.extend(["steps=2", "batch=2"].map(|setting| format!("stages.{stage}.{setting}")));
     }
@@ -53,6 +54,7 @@ fn small_protrans() -> Vec<String> {
     let mut settings =
         vec![source("encoder", "timm_vit"), source("bert", "bert"), sized("progression", 2), sized("text_encoder", 2)];
     settings.extend(encoder.map(|setting| format!("model.encoder.{setting}")));
+    settings.extend(["model.head_width=8", "model.alignment_width=8", "optimizer.accumulation=1"].map(Into::into));
     settings
         .extend(["model.max_tokens=16", "stages.pretraining.steps=2", "stages.pretraining.batch=3"].map(Into::into));
     settings
@@ -179,6 +181,50 @@ fn a_trained_backbone_is_stored_and_used_and_a_frozen_part_stays() {
     assert_ne!(before.to_bytes(), after.to_bytes());
     let visits = [hergen::Visit { features: &after, day: None }];
     hergen::Drafter::load(&model, CPU).unwrap().draft(&visits, &[]).unwrap();
+}
+
+#[test]
+fn hergens_third_stage_trains_the_history_and_the_texts_way_into_the_shared_space_alone() {
+    let lab = Lab::new();
+    let tensors =
+        |name| lab.train(Architecture::Hergen, &[small_hergen(), row(HERGEN, name)].concat(), None).0.tensors();
+    let changed = changed(&tensors("CL").unwrap(), &tensors("both").unwrap());
+    let parts: BTreeSet<_> = changed.iter().filter_map(|name| name.split('.').next()).collect();
+    // The head of our loss on labels is unused here, and only decays.
+    assert_eq!(Vec::from_iter(parts), ["history", "label_head", "text_alignment"]);
+}
+
+#[test]
+fn protranss_transition_texts_tell_of_every_row_on_any_finding() {
+    let lab = Lab::new();
+    let mut set = lab.data();
+    let pairs: BTreeSet<_> = set.pairs.iter().map(|row| (row.prior.clone(), row.current.clone())).collect();
+    let train = |every: bool| {
+        let own = ["model.max_tokens=48".into(), format!("data.every_transition={every}")];
+        lab.train(Architecture::Protrans, &[&small_protrans()[..], &own].concat(), None).0.tensors().unwrap()
+    };
+    let before = [train(true), train(false)];
+    set.pairs.extend(pairs.into_iter().map(|(prior, current)| Pair {
+        prior,
+        current,
+        finding: Finding::Atelectasis,
+        progression: Progression::Worsened,
+        position: None,
+    }));
+    set.write_tables().unwrap();
+    assert!(!changed(&before[0], &train(true)).is_empty());
+    assert!(changed(&before[1], &train(false)).is_empty());
+}
+
+#[test]
+fn protranss_positions_start_as_noise_of_unit_deviation() {
+    let tensors =
+        started_from("paper", Architecture::Protrans, &["model.encoder.file=last.ckpt".into()]).tensors().unwrap();
+    for name in ["progression.positions", "progression.forward_map"] {
+        let variance = tensors[name].sqr().unwrap().mean_all().unwrap().to_scalar::<f32>().unwrap();
+        // Waves have at most a half and a bit, and the maps otherwise start near zero.
+        assert!((0.7..1.4).contains(&variance), "{name}: {variance}");
+    }
 }
 
 #[test]

@@ -15,6 +15,7 @@ import hergen
 import llama
 import optimizer
 import protrans
+import protrans_released
 import torch
 
 parser = argparse.ArgumentParser()
@@ -23,6 +24,7 @@ writers = [
     backbones.write_small,
     hergen.write,
     protrans.write,
+    protrans_released.write,
     optimizer.write,
     llama.write,
     cxrmate.write,

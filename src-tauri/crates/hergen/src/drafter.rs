@@ -36,8 +36,20 @@ impl Drafter {
     }
 
     pub fn new(config: &Config, vocabulary: &Vocabulary, tensors: Tensors, device: &Device) -> Result<Self> {
-        let mut model = Weights::load(tensors, device, |weights| Hergen::new(weights, config, vocabulary))?;
-        model.decoder.ready_for_drafting()?;
+        let mut drafter = Self::unrounded(config, vocabulary, tensors, device)?;
+        drafter.model.decoder.ready_for_drafting()?;
+        Ok(drafter)
+    }
+
+    /// A benchmark's scores stand beside published ones, so its decoder is never rounded to 8 bits. Any other model is
+    /// scored as the viewer runs it.
+    pub fn for_scoring(config: &Config, vocabulary: &Vocabulary, tensors: Tensors, device: &Device) -> Result<Self> {
+        let build = if config.benchmark.is_some() { Self::unrounded } else { Self::new };
+        build(config, vocabulary, tensors, device)
+    }
+
+    fn unrounded(config: &Config, vocabulary: &Vocabulary, tensors: Tensors, device: &Device) -> Result<Self> {
+        let model = Weights::load(tensors, device, |weights| Hergen::new(weights, config, vocabulary))?;
         Ok(Self { model, device: device.clone() })
     }
 

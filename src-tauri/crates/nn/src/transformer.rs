@@ -88,7 +88,7 @@ impl Memory {
 
 /// A residual attention layer.
 pub struct Attention {
-    norm: EndNorm,
+    norm: Option<EndNorm>,
     convolutions: Option<Convolutions>,
     query: Linear,
     key: Linear,
@@ -100,6 +100,11 @@ pub struct Attention {
 
 impl Attention {
     pub fn new(weights: &Weights, config: &StackConfig, style: &BlockStyle) -> Result<Self> {
+        let layer = Self::without_norm(weights, config, style)?;
+        Ok(Self { norm: Some(EndNorm::new(&weights.at("norm"), config, style, style.norm_after)?), ..layer })
+    }
+
+    pub fn without_norm(weights: &Weights, config: &StackConfig, style: &BlockStyle) -> Result<Self> {
         let StackConfig { width, heads, dropout, .. } = *config;
         if !width.is_multiple_of(heads) {
             return Err(Error::Setting(format!("A width of {width} cannot be divided among {heads} heads")));
@@ -108,7 +113,7 @@ impl Attention {
             return Err(Error::Setting(format!("A dropout of {dropout} is not at least 0 and under 1")));
         }
         Ok(Self {
-            norm: EndNorm::new(&weights.at("norm"), config, style, style.norm_after)?,
+            norm: None,
             convolutions: style
                 .convolutions
                 .then(|| Convolutions::new(&weights.at("convolutions"), width))
@@ -129,7 +134,7 @@ impl Attention {
 
     /// Self-attention over `past` and `tokens`, which are then added to `past`.
     fn extend(&self, tokens: &Tensor, past: &mut Option<Memory>, bias: Option<&Tensor>, pass: &Pass) -> Result<Tensor> {
-        let normed = self.norm.entry(tokens)?;
+        let normed = self.entry(tokens)?;
         let [queries, keys, values] = match &self.convolutions {
             Some(convolutions) => convolutions.forward(&normed)?,
             None => [normed.clone(), normed.clone(), normed],
@@ -139,15 +144,23 @@ impl Attention {
             Some(earlier) => earlier.followed_by(&own)?,
             None => own,
         };
-        self.norm.exit(&(tokens + self.attend(&queries, past.insert(all), bias, pass)?)?)
+        self.exit(&(tokens + self.attend(&queries, past.insert(all), bias, pass)?)?)
     }
 
     /// Cross-attention. The rows of `tokens` that share a row of `memory`, such as one study's beams, must be adjacent:
     /// they are read as more queries of that row, so that the memory is never repeated.
     fn cross(&self, tokens: &Tensor, memory: &Memory, pass: &Pass) -> Result<Tensor> {
         let (batch, _, width) = memory.keys.dims3()?;
-        let queries = self.norm.entry(tokens)?.reshape((batch, (), width))?;
-        self.norm.exit(&(tokens + self.attend(&queries, memory, None, pass)?.reshape(tokens.shape())?)?)
+        let queries = self.entry(tokens)?.reshape((batch, (), width))?;
+        self.exit(&(tokens + self.attend(&queries, memory, None, pass)?.reshape(tokens.shape())?)?)
+    }
+
+    fn entry(&self, tokens: &Tensor) -> Result<Tensor> {
+        self.norm.as_ref().map_or_else(|| Ok(tokens.clone()), |norm| norm.entry(tokens))
+    }
+
+    fn exit(&self, tokens: &Tensor) -> Result<Tensor> {
+        self.norm.as_ref().map_or_else(|| Ok(tokens.clone()), |norm| norm.exit(tokens))
     }
 
     fn memory(&self, keys: &Tensor, values: &Tensor) -> Result<Memory> {

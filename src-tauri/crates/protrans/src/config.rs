@@ -30,6 +30,15 @@ pub struct Config {
     /// Whether each progression token starts from the difference of its two image tokens.
     #[serde(default, skip_serializing_if = "nn::is_default")]
     pub difference: bool,
+    /// Whether the encoder's tokens skip the input layer, where they have the right width.
+    #[serde(default, skip_serializing_if = "nn::is_default")]
+    pub direct_input: bool,
+    /// Whether the positions and the progression maps start as noise of unit deviation.
+    #[serde(default, skip_serializing_if = "nn::is_default")]
+    pub random_start: bool,
+    /// Whether a block's only norm follows its two attentions, and none ends the stack.
+    #[serde(default, skip_serializing_if = "nn::is_default")]
+    pub single_norm: bool,
     pub progression: StackConfig,
     pub text_encoder: StackConfig,
     /// The BERT that the text encoder and the vocabulary started from.
@@ -38,6 +47,15 @@ pub struct Config {
     /// The longest text, in tokens.
     pub max_tokens: usize,
     pub alignment_width: usize,
+    /// Of the hidden layer on the way there, which states and transitions then share; zero for a linear layer each.
+    #[serde(default, skip_serializing_if = "nn::is_default")]
+    pub head_width: usize,
+    /// Whether a state is rebuilt by a linear layer from the sum of the other and the progression.
+    #[serde(default, skip_serializing_if = "nn::is_default")]
+    pub summed_reconstruction: bool,
+    /// Whether texts say "no change" for "stable".
+    #[serde(default, skip_serializing_if = "nn::is_default")]
+    pub says_no_change: bool,
     pub temperature: f64,
     /// The similarity that a map shows as one half. It is fixed, so that no change looks cold.
     pub map_centre: f64,

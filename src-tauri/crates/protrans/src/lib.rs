@@ -8,6 +8,7 @@ mod calibration;
 mod captioner;
 mod comparer;
 mod config;
+mod heads;
 mod model;
 mod objective;
 mod overlay;

@@ -1,15 +1,15 @@
 use candle_core::Tensor;
 use dataset::{Finding, Progression};
-use nn::kernels::{Activation, token_similarity};
+use nn::kernels::token_similarity;
 use nn::losses::unit;
 use nn::patch_maps::Blur;
 use nn::{
-    Backbone, Linear, Mlp, Pass, Progress, Result, Standardiser, Tensors, TextEncoder, Vocabulary, Weights, Words,
-    as_part,
+    Backbone, Linear, Pass, Progress, Result, Standardiser, Tensors, TextEncoder, Vocabulary, Weights, Words, as_part,
 };
 use sight::LentTrunk;
 
 use crate::Config;
+use crate::heads::{Head, Reconstruction};
 use crate::progression::ProgressionEncoder;
 
 pub(crate) const CLASSES: usize = Progression::ALL.len();
@@ -19,17 +19,17 @@ pub struct Protrans {
     standardiser: Option<Standardiser>,
     /// Only while it is trained does the model run it; in use, features come from an [`nn::ImageEncoder`].
     backbone: Option<Backbone>,
-    input: Linear,
+    input: Option<Linear>,
     /// Sight's trunk, and the way from its features into the tokens.
     sight: Option<(LentTrunk, Linear)>,
     pub(crate) progression: ProgressionEncoder,
-    state_alignment: Linear,
-    transition_alignment: Linear,
+    state_alignment: Head,
+    /// `None` where transitions share the states' head.
+    transition_alignment: Option<Head>,
     text_encoder: TextEncoder,
-    text_alignment: Linear,
+    text_alignment: Head,
     blur: Option<Blur>,
-    /// Rebuilds one image's token from the other's and the progression token; training alone uses it.
-    pub(crate) reconstruction: Mlp,
+    pub(crate) reconstruction: Reconstruction,
 }
 
 /// The texts that classify, in the shared space.
@@ -46,7 +46,8 @@ impl Protrans {
 
     pub fn new(weights: &Weights, config: &Config, vocabulary: &Vocabulary) -> Result<Self> {
         config.check()?;
-        let (width, aligned) = (config.progression.width, config.alignment_width);
+        let (width, features) = (config.progression.width, config.encoder.feature_width());
+        let head = |name, inputs| Head::new(&weights.at(name), inputs, config);
         let borrowed = |trunk: sight::TrunkConfig| -> Result<_> {
             let input = Linear::scaled(&weights.at("from_sight"), trunk.width, width, 0.5)?;
             Ok((LentTrunk::new(&weights.at(Self::BORROWED), trunk, &config.encoder)?, input))
@@ -58,20 +59,22 @@ impl Protrans {
                 .then(|| Standardiser::new(weights, config.encoder.feature_width()))
                 .transpose()?,
             backbone: Backbone::within(weights, &config.encoder)?,
-            input: Linear::scaled(&weights.at("input"), config.encoder.feature_width(), width, 0.5)?,
+            input: (!config.direct_input || features != width)
+                .then(|| Linear::scaled(&weights.at("input"), features, width, 0.5))
+                .transpose()?,
             sight: config.sight.map(borrowed).transpose()?,
             progression: ProgressionEncoder::new(&weights.at("progression"), config)?,
-            state_alignment: Linear::new(&weights.at("state_alignment"), width, aligned)?,
-            transition_alignment: Linear::new(&weights.at("transition_alignment"), width, aligned)?,
+            state_alignment: head("state_alignment", width)?,
+            transition_alignment: (config.head_width == 0).then(|| head("transition_alignment", width)).transpose()?,
             text_encoder: TextEncoder::new(
                 &weights.at("text_encoder"),
                 &config.text_encoder,
                 vocabulary,
                 config.max_tokens,
             )?,
-            text_alignment: Linear::new(&weights.at("text_alignment"), config.text_encoder.width, aligned)?,
+            text_alignment: head("text_alignment", config.text_encoder.width)?,
             blur: config.blur_maps.then(|| Blur::new(config.encoder.grid(), weights.device())).transpose()?,
-            reconstruction: Mlp::new(&weights.at("reconstruction"), [2 * width, width, width], Activation::Gelu, 1.0)?,
+            reconstruction: Reconstruction::new(&weights.at("reconstruction"), config)?,
         })
     }
 
@@ -104,7 +107,8 @@ impl Protrans {
     pub(crate) fn embed(&self, features: &Tensor, pass: &Pass) -> Result<Tensor> {
         let own = self.standardiser.as_ref().map_or(Ok(features.clone()), |it| it.forward(features))?;
         let own = pass.channel_dropout(&own, self.config.channel_dropout)?;
-        let tokens = self.input.forward(&pass.dropout(&own, self.config.feature_dropout)?)?;
+        let own = pass.dropout(&own, self.config.feature_dropout)?;
+        let tokens = self.input.as_ref().map_or(Ok(own.clone()), |input| input.forward(&own))?;
         match &self.sight {
             Some((trunk, input)) => Ok((tokens + input.forward(&trunk.forward(features, pass)?)?)?),
             None => Ok(tokens),
@@ -113,18 +117,18 @@ impl Protrans {
 
     /// Image tokens as unit vectors of the shared space: (images, patches, aligned).
     pub(crate) fn align_states(&self, tokens: &Tensor) -> Result<Tensor> {
-        unit(&self.state_alignment.forward(tokens)?)
+        self.state_alignment.forward(tokens)
     }
 
     /// The same for progression tokens.
     pub(crate) fn align_transitions(&self, tokens: &Tensor) -> Result<Tensor> {
-        unit(&self.transition_alignment.forward(tokens)?)
+        self.transition_alignment.as_ref().unwrap_or(&self.state_alignment).forward(tokens)
     }
 
     /// The same for texts.
     pub(crate) fn align_texts(&self, texts: &[impl AsRef<str>], pass: &Pass) -> Result<Words> {
         let words = self.text_encoder.forward(texts, pass)?;
-        Ok(Words { tokens: unit(&self.text_alignment.forward(&words.tokens)?)?, ..words })
+        Ok(Words { tokens: self.text_alignment.forward(&words.tokens)?, ..words })
     }
 
     pub(crate) fn prototypes(&self, pass: &Pass) -> Result<Prototypes> {
@@ -167,16 +171,22 @@ impl Protrans {
 }
 
 /// "[finding] at [position] [progression]", or the prototype's wording where there is no position.
-pub(crate) fn transition_text(finding: Finding, position: Option<&str>, progression: Progression) -> String {
+pub(crate) fn transition_text(
+    config: &Config,
+    finding: Finding,
+    position: Option<&str>,
+    progression: Progression,
+) -> String {
     let place = position.map(|position| format!(" at {position}")).unwrap_or_default();
-    format!("{}{place} {}", finding.name(), progression.name())
+    let says_no_change = config.says_no_change && progression == Progression::Stable;
+    format!("{}{place} {}", finding.name(), if says_no_change { "no change" } else { progression.name() })
 }
 
 fn transition_texts(config: &Config) -> Vec<String> {
     config
         .findings
         .iter()
-        .flat_map(|&finding| Progression::ALL.map(|class| transition_text(finding, None, class)))
+        .flat_map(|&finding| Progression::ALL.map(|class| transition_text(config, finding, None, class)))
         .collect()
 }
 

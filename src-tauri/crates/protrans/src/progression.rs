@@ -1,7 +1,7 @@
 //! The progression encoder: spatiotemporal blocks over the sequence prior, progression map, current.
 
 use candle_core::Tensor;
-use nn::{Attention, Block, BlockStyle, Init, LayerNorm, Linear, Pass, Result, Weights};
+use nn::{Attention, Block, BlockStyle, Init, LayerNorm, Linear, Mlp, Pass, Result, StackConfig, Weights};
 
 use crate::Config;
 
@@ -29,8 +29,39 @@ pub(crate) struct ProgressionEncoder {
     /// (frames, patches, width)
     positions: Tensor,
     /// Each is attention over the three frames of one patch, then a block over the patches of one frame.
-    blocks: Vec<(Attention, Block)>,
-    norm: LayerNorm,
+    blocks: Vec<(Attention, Spatial)>,
+    norm: Option<LayerNorm>,
+}
+
+/// Attention and an MLP.
+#[expect(clippy::large_enum_variant, reason = "a model has a few, all of one kind")]
+enum Spatial {
+    /// A norm before each.
+    TwoNorms(Block),
+    /// The authors' code: one norm after the attention, from whose output the MLP's residual starts.
+    SingleNorm { attention: Attention, mlp: Mlp, dropout: f32 },
+}
+
+impl Spatial {
+    fn with_single_norm(weights: &Weights, config: &StackConfig, style: BlockStyle) -> Result<Self> {
+        let widths = [config.width, config.width * config.mlp_ratio, config.width];
+        Ok(Self::SingleNorm {
+            attention: Attention::new(&weights.at("attention"), config, &BlockStyle { norm_after: true, ..style })?,
+            mlp: Mlp::new(&weights.at("mlp"), widths, style.activation, style.residual_gain)?,
+            dropout: config.dropout,
+        })
+    }
+
+    /// `tokens`: (batch, patches, width).
+    fn forward(&self, tokens: &Tensor, pass: &Pass) -> Result<Tensor> {
+        match self {
+            Self::TwoNorms(block) => block.forward(tokens, None, pass),
+            Self::SingleNorm { attention, mlp, dropout } => {
+                let normed = attention.forward(tokens, None, pass)?;
+                Ok((pass.dropout(&mlp.forward(&normed)?, *dropout)? + normed)?)
+            }
+        }
+    }
 }
 
 impl ProgressionEncoder {
@@ -39,22 +70,31 @@ impl ProgressionEncoder {
         let (width, style) = (config.width, BlockStyle::default());
         let block = |index: usize| {
             let weights = weights.at("blocks").at(index);
-            Ok((
-                Attention::new(&weights.at("temporal"), config, &style)?,
-                Block::new(&weights.at("spatial"), config, &style)?,
-            ))
+            let (temporal, spatial) = (weights.at("temporal"), weights.at("spatial"));
+            Ok(match model.single_norm {
+                true => (
+                    Attention::without_norm(&temporal, config, &style)?,
+                    Spatial::with_single_norm(&spatial, config, style)?,
+                ),
+                false => (
+                    Attention::new(&temporal, config, &style)?,
+                    Spatial::TwoNorms(Block::new(&spatial, config, &style)?),
+                ),
+            })
+        };
+        let (deviation, positions) = match model.random_start {
+            true => (1.0, Init::Normal(1.0)),
+            false => (0.02, Init::Values(starting_positions(patches, width))),
         };
         Ok(Self {
-            forward_map: weights.take("forward_map", (patches, width), Init::Normal(0.02))?,
-            reversed_map: weights.take("reversed_map", (patches, width), Init::Normal(0.02))?,
+            forward_map: weights.take("forward_map", (patches, width), Init::Normal(deviation))?,
+            reversed_map: weights.take("reversed_map", (patches, width), Init::Normal(deviation))?,
             difference: model.difference.then(|| Linear::new(&weights.at("difference"), width, width)).transpose()?,
-            positions: weights.take(
-                "positions",
-                (FRAMES, patches, width),
-                Init::Values(starting_positions(patches, width)),
-            )?,
+            positions: weights.take("positions", (FRAMES, patches, width), positions)?,
             blocks: (0..config.layers).map(block).collect::<Result<_>>()?,
-            norm: LayerNorm::new(&weights.at("norm"), width, style.epsilon)?,
+            norm: (!model.single_norm)
+                .then(|| LayerNorm::new(&weights.at("norm"), width, style.epsilon))
+                .transpose()?,
         })
     }
 
@@ -82,13 +122,14 @@ impl ProgressionEncoder {
             let by_patch = tokens.transpose(1, 2)?.reshape((batch * patches, FRAMES, width))?;
             let by_patch = temporal.forward(&by_patch, None, pass)?.reshape((batch, patches, FRAMES, width))?;
             let by_frame = by_patch.transpose(1, 2)?.reshape((batch * FRAMES, patches, width))?;
-            tokens = spatial.forward(&by_frame, None, pass)?.reshape((batch, FRAMES, patches, width))?;
+            tokens = spatial.forward(&by_frame, pass)?.reshape((batch, FRAMES, patches, width))?;
         }
         let split = |sequence: Tensor| {
             let frame = |index: usize| sequence.get_on_dim(1, index)?.contiguous();
             Ok(Frames { first: frame(0)?, progression: frame(1)?, second: frame(2)? })
         };
-        self.norm.forward(&tokens)?.chunk(N, 0)?.into_iter().map(split).collect()
+        let tokens = self.norm.as_ref().map_or(Ok(tokens.clone()), |norm| norm.forward(&tokens))?;
+        tokens.chunk(N, 0)?.into_iter().map(split).collect()
     }
 }
 

@@ -50,6 +50,9 @@ pub struct DataRecipe {
     /// For a sight model.
     #[serde(default, skip_serializing_if = "nn::is_default")]
     pub practice: Practice,
+    /// A ProTrans model's transition text joins all of a pair's rows, on any finding.
+    #[serde(default, skip_serializing_if = "nn::is_default")]
+    pub every_transition: bool,
     /// For an aligned ProTrans model.
     #[serde(default, skip_serializing_if = "nn::is_default")]
     pub made_pairs: MadePairs,

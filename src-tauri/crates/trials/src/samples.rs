@@ -75,7 +75,7 @@ pub fn pairs(count: usize, config: &protrans::Config) -> Vec<Example> {
         let (finding, progression) = (Finding::TRACKED[index % 5], Progression::ALL[index % 3]);
         Example {
             reports: [0, 1].map(|time| format!("{} {}", studies[time].findings, studies[time].impression)),
-            transition: Transition { finding, position: None, progression },
+            transitions: vec![Transition { finding, position: None, progression }],
             findings: config.findings.iter().copied().map(label).collect(),
         }
     };

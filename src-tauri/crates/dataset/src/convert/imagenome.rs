@@ -95,6 +95,7 @@ fn affirmed(attribute: &str) -> Option<Finding> {
     match attribute.split_once("|yes|")?.1 {
         "pulmonary edema/hazy opacity" => Some(Finding::Edema),
         "enlarged cardiac silhouette" => Some(Finding::Cardiomegaly),
+        "lung opacity" => Some(Finding::Opacity),
         name => name.parse().ok().filter(|finding| Finding::LABELLED.contains(finding)),
     }
 }

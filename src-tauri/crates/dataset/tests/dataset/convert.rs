@@ -174,6 +174,8 @@ fn imagenome_gives_pairs_by_region_without_the_patients_of_ms_cxr_t() {
         "502>503 edema left lung stable",
         "503>501 effusion left lung improved",
         "503>501 effusion right lung worsened",
+        "503>501 opacity chest improved",
+        "503>501 opacity left lung improved",
     ];
     assert_eq!(pairs(&set), expected);
     assert_eq!(left_out["comparisons of MS-CXR-T's patients"], 1);

@@ -173,3 +173,18 @@ fn drafts_follow_the_history_keep_the_impression_and_obey_the_ban() {
 fn the_starter_loads_and_reads_four_priors() {
     assert_eq!(Drafter::load(&hergen::starter().unwrap(), CPU).unwrap().max_priors(), 4);
 }
+
+#[test]
+fn only_a_benchmark_is_scored_without_the_8_bit_weights_that_the_viewer_drafts_with() {
+    let (tensors, features) = (randomised(build), image(1));
+    let is_scored_as_viewed = |benchmark| {
+        let config = Config { benchmark, ..config() };
+        let [viewed, scored] = [Drafter::new, Drafter::for_scoring].map(|drafter| {
+            let drafter = drafter(&config, &vocabulary(), tensors.clone(), CPU).unwrap();
+            drafter.draft(&[Visit { features: &features, day: None }], &[]).unwrap()
+        });
+        viewed == scored
+    };
+    assert!(is_scored_as_viewed(None));
+    assert!(!is_scored_as_viewed(Some(hergen::Benchmark { max_words: 60, min_count: 10 })));
+}

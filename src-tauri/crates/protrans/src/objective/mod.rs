@@ -37,9 +37,12 @@ pub struct Objective {
     pub bidirectional: bool,
     /// How many patches of each image are reconstructed; the loss grows with the square of it.
     pub reconstruction_patches: usize,
+    /// Whether reconstruction takes the two states as they are, and teaches only the progression between them.
+    #[serde(default, skip_serializing_if = "nn::is_default")]
+    pub detach_states: bool,
 }
 
-/// The labelled change that a pair's transition text describes.
+/// A labelled change that a pair's transition text describes.
 #[derive(Clone, Debug)]
 pub struct Transition {
     pub finding: Finding,
@@ -64,7 +67,8 @@ pub struct FindingLabel {
 pub struct Example {
     /// The prior's and the current study's.
     pub reports: [String; 2],
-    pub transition: Transition,
+    /// Joined into one text.
+    pub transitions: Vec<Transition>,
     /// In the order of [`crate::Config::findings`].
     pub findings: Vec<FindingLabel>,
 }
@@ -96,7 +100,9 @@ impl Protrans {
         let parts: [(_, _, &dyn Fn() -> Result<Tensor>); 9] = [
             ("state", objective.state, &|| self.state_loss(&own, examples, &targets, pass)),
             ("transition", objective.transition, &|| self.transition_loss(&own, examples, &targets, pass)),
-            ("reconstruction", objective.reconstruction, &|| self.reconstruction_loss(&own.sequences, patches)),
+            ("reconstruction", objective.reconstruction, &|| {
+                self.reconstruction_loss(&own.sequences, patches, objective)
+            }),
             ("prototype", objective.prototype, &|| additions::prototype_loss(classes()?, &labels)),
             ("presence", objective.presence, &|| self.presence_loss(&own.states, prototypes()?, &labels)),
             ("map", objective.map, &|| additions::map_loss(maps()?, &labels)),

@@ -62,8 +62,11 @@ impl Protrans {
         pass: &Pass,
     ) -> Result<Tensor> {
         let text = |example: &Example, reversed: bool| {
-            let Transition { finding, position, progression } = &example.transition;
-            transition_text(*finding, position.as_deref(), if reversed { progression.reversed() } else { *progression })
+            let told = example.transitions.iter().map(|Transition { finding, position, progression }| {
+                let progression = if reversed { progression.reversed() } else { *progression };
+                transition_text(&self.config, *finding, position.as_deref(), progression)
+            });
+            told.collect::<Vec<_>>().join(". ")
         };
         let directions = own.sequences.len();
         let texts: Vec<_> = (0..directions).flat_map(|way| examples.iter().map(move |it| text(it, way == 1))).collect();
@@ -90,18 +93,24 @@ impl Protrans {
 
     /// Equation 4: each state is rebuilt from the other and the progression that leads to it, and must pick out its own
     /// token among all of the batch.
-    pub(super) fn reconstruction_loss(&self, sequences: &[Frames], patches: &[u32]) -> Result<Tensor> {
-        let Frames { first: prior, second: current, .. } = &sequences[0];
+    pub(super) fn reconstruction_loss(
+        &self,
+        sequences: &[Frames],
+        patches: &[u32],
+        objective: &Objective,
+    ) -> Result<Tensor> {
+        let [prior, current] = &[&sequences[0].first, &sequences[0].second]
+            .map(|state| if objective.detach_states { state.detach() } else { state.clone() });
         let patches = Tensor::new(patches, prior.device())?;
         let chosen = |frame: &Tensor| frame.index_select(&patches, 1)?.flatten_to(1); // (pairs * chosen, width)
-        let one_direction = |((from, to), frames): ((&Tensor, &Tensor), &Frames)| -> Result<Tensor> {
-            let rebuilt =
-                self.reconstruction.forward(&Tensor::cat(&[chosen(from)?, chosen(&frames.progression)?], 1)?)?;
+        let one_direction = |(direction, frames): (usize, &Frames)| -> Result<Tensor> {
+            let (from, to) = [(prior, current), (current, prior)][direction];
+            let rebuilt = self.reconstruction.forward(&chosen(from)?, &chosen(&frames.progression)?, direction)?;
             let logits = (unit(&rebuilt)? / self.config.temperature)?.matmul(&unit(&chosen(to)?)?.t()?)?;
             let own_token = Tensor::arange(0, logits.dim(0)? as u32, logits.device())?;
             Ok(kernels::cross_entropy(&logits, &own_token)?.mean_all()?)
         };
-        let losses = [(prior, current), (current, prior)].into_iter().zip(sequences).map(one_direction);
+        let losses = sequences.iter().enumerate().map(one_direction);
         Ok(Tensor::stack(&losses.collect::<Result<Vec<_>>>()?, 0)?.sum_all()?)
     }
 }

@@ -31,6 +31,7 @@ const OBJECTIVE: Objective = Objective {
     hard_share: 0.8,
     bidirectional: true,
     reconstruction_patches: 3,
+    detach_states: false,
 };
 
 fn config() -> Config {
@@ -62,7 +63,7 @@ fn batch() -> ([Tensor; 2], Vec<Example>) {
         let reports = seeds.map(|seed| if seed == 2 { "The effusion is new." } else { "No effusion." }.to_owned());
         Example {
             reports,
-            transition: Transition { finding: Finding::Effusion, position: None, progression },
+            transitions: vec![Transition { finding: Finding::Effusion, position: None, progression }],
             findings: findings.into(),
         }
     };

@@ -1,6 +1,6 @@
 //! What is known of a pair of cases, in the form that ProTrans's losses take.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use dataset::{Finding, Progression};
 use protrans::{Config, Example, FindingLabel, Overlay, Transition};
@@ -27,14 +27,26 @@ pub fn implied_transitions(prior: &Case, current: &Case, findings: &[Finding]) -
     findings.iter().copied().filter_map(transition).collect()
 }
 
+pub fn transition_of(row: &dataset::Pair) -> Transition {
+    Transition { finding: row.finding, position: row.position.clone(), progression: row.progression }
+}
+
+/// One transition for each finding and way, which lists all of its positions.
+pub fn merged(transitions: &[Transition]) -> Vec<Transition> {
+    let mut places = BTreeMap::<_, BTreeSet<&str>>::new();
+    for Transition { finding, position, progression } in transitions {
+        places.entry((*finding, *progression)).or_default().extend(position.as_deref());
+    }
+    let transition = |((finding, progression), places): (_, BTreeSet<&str>)| {
+        let position = (!places.is_empty()).then(|| Vec::from_iter(places).join(","));
+        Transition { finding, position, progression }
+    };
+    places.into_iter().map(transition).collect()
+}
+
 /// What a pair's rows say of `findings`. Opacity takes in consolidation and pneumonia: it changed as they did, unless they
 /// disagree.
 pub fn labelled_transitions(pair: &CasePair, findings: &[Finding]) -> Vec<Transition> {
-    let own = |row: &dataset::Pair| Transition {
-        finding: row.finding,
-        position: row.position.clone(),
-        progression: row.progression,
-    };
     let opaque = || pair.rows.iter().filter(|row| row.finding.on_film() == Finding::Opacity);
     let places: BTreeSet<_> = opaque().map(|row| &row.position).collect();
     let opacities = places.into_iter().filter_map(|position| {
@@ -44,7 +56,7 @@ pub fn labelled_transitions(pair: &CasePair, findings: &[Finding]) -> Vec<Transi
         let agreed = ways.all(|way| way == progression);
         agreed.then(|| Transition { finding: Finding::Opacity, position: position.clone(), progression })
     });
-    let others = pair.rows.iter().filter(|row| row.finding != Finding::Opacity).map(own);
+    let others = pair.rows.iter().filter(|row| row.finding != Finding::Opacity).map(transition_of);
     others.chain(opacities).filter(|transition| findings.contains(&transition.finding)).collect()
 }
 
@@ -69,11 +81,11 @@ pub fn course(cases: [&Case; 2], rows: Option<&CasePair>, finding: Finding) -> O
     }
 }
 
-/// `described` is the one of `transitions` that becomes the pair's transition text. Regions lie on the current image.
+/// `described` become the pair's transition text. Regions lie on the current image.
 pub fn example(
     (images, overlay): ([Shown; 2], Option<&Overlay>),
     transitions: &[Transition],
-    described: usize,
+    described: Vec<Transition>,
     config: &Config,
 ) -> Example {
     let label = |finding: Finding| {
@@ -97,7 +109,7 @@ pub fn example(
     let reports = images.each_ref().map(|image| whole_text(&image.case.report));
     Example {
         reports,
-        transition: transitions.get(described).cloned().unwrap_or_else(|| unchanged(config.findings[0])),
+        transitions: if described.is_empty() { vec![unchanged(config.findings[0])] } else { described },
         findings: config.findings.iter().copied().map(label).collect(),
     }
 }

@@ -207,8 +207,8 @@ impl Made {
         let told = config.findings.iter().zip(&findings).rev();
         let mut told = told
             .filter_map(|(&finding, label)| Some(Transition { progression: label.progression?, ..unchanged(finding) }));
-        let transition = told.next().unwrap_or_else(|| unchanged(config.findings[0]));
-        Ok(Some((loaded.pair().laid_on(last, grid)?, Example { reports: Default::default(), transition, findings })))
+        let transitions = vec![told.next().unwrap_or_else(|| unchanged(config.findings[0]))];
+        Ok(Some((loaded.pair().laid_on(last, grid)?, Example { reports: Default::default(), transitions, findings })))
     }
 }
 

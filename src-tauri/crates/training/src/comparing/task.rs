@@ -9,11 +9,12 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
-use super::examples::{example, implied_transitions, labelled_transitions};
+use super::examples::{example, implied_transitions, labelled_transitions, merged, transition_of};
 use super::graded::grade;
 use super::made::Made;
 use super::{Comparing, Lesson};
 use crate::Result;
+use crate::corpus::CasePair;
 use crate::method::{Context, Parts};
 use crate::pairing::Pairing;
 use crate::recipe::{DataRecipe, Stage};
@@ -33,6 +34,7 @@ pub struct ComparingTask<'a> {
     /// Consecutive labelled studies that have no row, since neither shows any of the findings.
     quiet: Vec<[usize; 2]>,
     made: Made,
+    every_transition: bool,
     pairing: Pairing<'a>,
     config: Config,
     context: Context<'a>,
@@ -52,7 +54,7 @@ impl<'a> ComparingTask<'a> {
         let averages = Weights::trainable(tensors, device)?;
         let cases = corpus.training_cases();
         let pairs = corpus.pairs_among(&cases).filter_map(|(index, pair)| {
-            let transitions = labelled_transitions(pair, &config.findings);
+            let transitions = transitions_of(pair, config, recipe.every_transition);
             let classes: Vec<_> = transitions.iter().map(|it| (it.finding, it.progression)).collect();
             (!classes.is_empty()).then(|| (index, corpus.cases[pair.current].study.synthetic, classes))
         });
@@ -75,6 +77,7 @@ impl<'a> ComparingTask<'a> {
             strangers: Sampler::new(strangers, recipe),
             quiet,
             made: recipe.made_pairs.make(config, &pairing, context)?,
+            every_transition: recipe.every_transition,
             pairing,
             config: config.clone(),
             context,
@@ -106,7 +109,7 @@ impl<'a> ComparingTask<'a> {
             _ => None,
         };
         let (mut cases, mut transitions) =
-            made_up.unwrap_or_else(|| (pair.cases(), labelled_transitions(pair, &self.config.findings)));
+            made_up.unwrap_or_else(|| (pair.cases(), transitions_of(pair, &self.config, self.every_transition)));
         // In use the forward map reads a pair both ways round, so it must learn both.
         if !lesson.keep_order && generator.random() {
             cases.reverse();
@@ -132,7 +135,8 @@ impl<'a> ComparingTask<'a> {
             framing: films[time].framing(),
             jitter: cache.jitter(views[time]),
         });
-        let described = generator.random_range(0..transitions.len().max(1));
+        let one = transitions.get(generator.random_range(0..transitions.len().max(1)));
+        let described = if self.every_transition { merged(&transitions) } else { Vec::from_iter(one.cloned()) };
         let mut example = example((images, loaded.overlay.as_ref()), &transitions, described, &self.config);
         let films = loaded.pair().laid_on(1, self.config.encoder.grid())?;
         // Only a sight model that lent its trunk is known to read these features.
@@ -143,6 +147,10 @@ impl<'a> ComparingTask<'a> {
         }
         Ok((films, example))
     }
+}
+
+fn transitions_of(pair: &CasePair, config: &Config, every: bool) -> Vec<Transition> {
+    if every { pair.rows.iter().map(transition_of).collect() } else { labelled_transitions(pair, &config.findings) }
 }
 
 fn is_drawn(share: f64, generator: &mut impl Rng) -> bool {

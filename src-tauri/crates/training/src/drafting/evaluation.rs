@@ -56,7 +56,7 @@ fn draft_sections(
             .collect());
     }
     let Context { corpus, features, place } = context;
-    let drafter = Drafter::new(&model.config, &model.vocabulary, model.tensors.clone(), place.device)?;
+    let drafter = Drafter::for_scoring(&model.config, &model.vocabulary, model.tensors.clone(), place.device)?;
     let window = |last: usize| {
         let priors = if history == History::Withheld { 0 } else { corpus.cases[last].priors.min(drafter.max_priors()) };
         last - priors..=last

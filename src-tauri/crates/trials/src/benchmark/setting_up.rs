@@ -43,6 +43,9 @@ pub fn set_up(folder: &Path) -> Result<()> {
     comparing.encoder =
         EncoderConfig { family, source: backbone("vit"), file: file(), prefix: String::new(), ..comparing.encoder };
     comparing.bert = None;
+    // The peer has the starter's kind of layers, at the paper's size.
+    (comparing.direct_input, comparing.single_norm, comparing.summed_reconstruction) = (false, false, false);
+    (comparing.head_width, comparing.alignment_width, comparing.says_no_change) = (0, 128, false);
     let words = Vocabulary::learn(
         &Protrans::prototype_texts(&comparing).into_iter().cycle().take(100).collect::<Vec<_>>(),
         1024,
@@ -111,7 +114,7 @@ fn write_inputs(
             let progression = label.progression.map(|progression| progression as usize);
             json!({"present": label.present, "progression": progression, "region": label.region})
         });
-        let transition = (example.transition.finding, example.transition.progression as usize);
+        let transition = (example.transitions[0].finding, example.transitions[0].progression as usize);
         json!({"reports": example.reports, "transition": transition, "labels": labels.collect::<Vec<_>>()})
     });
     let facts = json!({

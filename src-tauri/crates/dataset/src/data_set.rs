@@ -106,7 +106,11 @@ impl Study {
     }
 
     pub fn labelled(&self, finding: Finding) -> bool {
-        self.has_label(finding.name())
+        self.labelled_findings().any(|labelled| is_kind_of(labelled, finding))
+    }
+
+    fn labelled_findings(&self) -> impl Iterator<Item = Finding> {
+        self.labels.iter().flat_map(|label| label.split(',')).filter_map(|label| label.parse().ok())
     }
 
     /// `name` is a finding or any other label, such as `emphysema`.
@@ -119,7 +123,8 @@ impl Study {
     pub fn observed(&self, boxes: &[Region]) -> Vec<Observed> {
         let own = || boxes.iter().filter(|region| region.study_id == self.study_id);
         let side = |finding| own().filter(|it| it.shows(finding)).map(Region::side).reduce(Side::joined);
-        let labelled = Finding::LABELLED.into_iter().filter(|&finding| self.labelled(finding));
+        let named: Vec<_> = self.labelled_findings().collect();
+        let labelled = Finding::LABELLED.into_iter().filter(|&finding| named.iter().any(|&it| is_kind_of(it, finding)));
         labelled.map(|finding| Observed { finding, side: side(finding), severity: None }).collect()
     }
 }
@@ -153,9 +158,13 @@ impl Region {
 /// Whether `label` is the finding `name` or a kind of it, as consolidation is of opacity.
 fn names(label: &str, name: &str) -> bool {
     match (label.parse::<Finding>(), name.parse::<Finding>()) {
-        (Ok(labelled), Ok(finding)) => labelled == finding || labelled.on_film() == finding,
+        (Ok(labelled), Ok(finding)) => is_kind_of(labelled, finding),
         _ => folded(label) == folded(name),
     }
+}
+
+fn is_kind_of(labelled: Finding, finding: Finding) -> bool {
+    labelled == finding || labelled.on_film() == finding
 }
 
 impl DataSet {

@@ -95,6 +95,12 @@ fn settle(row: Row, cell: &str, spelling: Spelling, orders: &[FieldOrder]) -> Re
 }
 
 fn spell(cell: &str) -> Option<(Spelling, Option<NaiveTime>)> {
+    // The form that large tables have needs no pattern, which would take seconds over all their rows.
+    if let &[_, _, _, _, b'-', _, _, b'-', _, _] = cell.as_bytes()
+        && cell.bytes().filter(u8::is_ascii_digit).count() == 8
+    {
+        return Some((Spelling::Certain(date(&cell[..4], &cell[5..7], &cell[8..])?), None));
+    }
     let Some(clock) = TIME_OF_DAY.captures(cell) else { return Some((spell_date(cell)?, None)) };
     let number = |name| clock.name(name).and_then(|digits| digits.as_str().parse().ok()).unwrap_or(0);
     let hour = match clock.name("half") {

@@ -3,22 +3,23 @@
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use unicode_normalization::UnicodeNormalization;
 
 pub(crate) struct Finder<'a> {
     folder: &'a Path,
     /// Each listed folder's entries by their [`comparable`] names.
-    listings: HashMap<PathBuf, HashMap<String, OsString>>,
+    listings: Mutex<HashMap<PathBuf, HashMap<String, OsString>>>,
 }
 
 impl<'a> Finder<'a> {
     pub fn new(folder: &'a Path) -> Self {
-        Finder { folder, listings: HashMap::new() }
+        Finder { folder, listings: Mutex::default() }
     }
 
     /// The file that `written` means or, when there is none, the place where it should be.
-    pub fn resolve(&mut self, written: &str) -> PathBuf {
+    pub fn resolve(&self, written: &str) -> PathBuf {
         let slashed = written.replace('\\', "/");
         let plain: PathBuf = self.folder.join(&slashed).components().collect();
         if plain.exists() {
@@ -43,13 +44,14 @@ impl<'a> Finder<'a> {
     }
 
     /// Follows `parts` down from the data set's folder.
-    pub fn find(&mut self, parts: &[&str]) -> Option<PathBuf> {
+    pub fn find(&self, parts: &[&str]) -> Option<PathBuf> {
         parts.iter().try_fold(self.folder.to_owned(), |parent, part| {
             let exact = parent.join(part);
             if exact.exists() {
                 return Some(exact);
             }
-            let listing = self.listings.entry(parent.clone()).or_insert_with(|| {
+            let mut listings = self.listings.lock().unwrap_or_else(PoisonError::into_inner);
+            let listing = listings.entry(parent.clone()).or_insert_with(|| {
                 let names = parent.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name());
                 names.map(|name| (comparable(&name.to_string_lossy()), name)).collect()
             });

@@ -5,6 +5,7 @@ use std::collections::hash_map::Entry;
 use std::path::{Path, PathBuf};
 
 use chrono::{NaiveDate, Timelike};
+use rayon::prelude::*;
 
 use crate::data_set::{BOX_COLUMNS, BOXES_FILE, PAIR_COLUMNS, PAIRS_FILE, STUDIES_FILE};
 use crate::finder::Finder;
@@ -88,29 +89,18 @@ impl DataSet {
 
 fn studies(table: &Table, splits: &StatedSplits, folder: &Path) -> Result<Vec<Study>, Error> {
     let moments = dates::read_column(table, "study_date")?;
-    let mut images = Finder::new(folder);
+    let images = Finder::new(folder);
     let mut same_day = HashMap::<(&str, NaiveDate), usize>::new();
     for (row, moment) in table.rows().zip(&moments).filter_map(|(row, moment)| Some((row, (*moment)?))) {
         *same_day.entry((row.id("patient_id")?, moment.date)).or_default() += 1;
     }
 
-    let mut studies = Vec::<Study>::new();
-    let mut patient_spellings = HashMap::new();
-    let mut seen = HashMap::new();
-    for (row, moment) in table.rows().zip(moments) {
+    let read = |(row, moment): (Row, Option<dates::Moment>)| {
         let patient_id = row.id("patient_id")?;
-        let (spelling, first_row) = *patient_spellings.entry(patient_id.to_lowercase()).or_insert((patient_id, row));
-        if spelling != patient_id {
-            return Err(row.error(format!(
-                "patient `{patient_id}` and `{spelling}` of row {} differ only in letter case. \
-                 Spell them alike if they are one person, and rename one if not.",
-                first_row.position()
-            )));
-        }
         let shares_its_day = moment.filter(|it| same_day[&(patient_id, it.date)] > 1);
         let second_of_day = shares_its_day.and_then(|it| it.time).map(|it| i64::from(it.num_seconds_from_midnight()));
         let labels = row.optional("labels").unwrap_or_default().split(['|', ';']).map(str::trim);
-        let study = Study {
+        Ok(Study {
             patient_id: patient_id.to_owned(),
             study_id: row.id("study_id")?.to_owned(),
             image: images.resolve(row.required("image")?),
@@ -127,8 +117,27 @@ fn studies(table: &Table, splits: &StatedSplits, folder: &Path) -> Result<Vec<St
             signed_ratio: None,
             split: splits.of(patient_id),
             synthetic: synthetic(row)?,
-        };
-        match seen.entry(study.study_id.clone()) {
+        })
+    };
+    // Rows are read at once, since each looks for its image on the disk, and then judged in order.
+    let rows: Vec<Row> = table.rows().collect();
+    let read: Vec<Result<Study, Error>> = rows.par_iter().copied().zip(moments).map(read).collect();
+
+    let mut studies = Vec::<Study>::with_capacity(rows.len());
+    let mut patient_spellings = HashMap::new();
+    let mut seen = HashMap::with_capacity(rows.len());
+    for (row, study) in rows.into_iter().zip(read) {
+        let patient_id = row.id("patient_id")?;
+        let (spelling, first_row) = *patient_spellings.entry(patient_id.to_lowercase()).or_insert((patient_id, row));
+        if spelling != patient_id {
+            return Err(row.error(format!(
+                "patient `{patient_id}` and `{spelling}` of row {} differ only in letter case. \
+                 Spell them alike if they are one person, and rename one if not.",
+                first_row.position()
+            )));
+        }
+        let study = study?;
+        match seen.entry(row.id("study_id")?) {
             Entry::Vacant(entry) => {
                 entry.insert((studies.len(), row));
                 studies.push(study);

@@ -1,6 +1,6 @@
 //! The one reader of delimited text.
 
-use std::collections::HashMap;
+use std::borrow::Cow;
 use std::fmt::Display;
 use std::fs::File;
 use std::io::Read;
@@ -9,7 +9,6 @@ use std::str::FromStr;
 
 use csv::StringRecord;
 use flate2::read::MultiGzDecoder;
-use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::Error;
@@ -27,7 +26,7 @@ const END_MARK: &str = "\u{4}";
 pub struct Table {
     path: PathBuf,
     /// By folded name.
-    columns: HashMap<String, usize>,
+    columns: Vec<(String, usize)>,
     records: Vec<(usize, StringRecord)>,
 }
 
@@ -42,15 +41,12 @@ pub struct Row<'a> {
 impl Table {
     /// Reads the table at `path`, which may be gzipped. Its header is the first row that has all `required` columns.
     pub fn open(path: &Path, required: &[&str]) -> Result<Table, Error> {
-        let bytes = read_bytes(path)?;
-        let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-        let text = text.replace("\r\n", "\n").replace('\r', "\n") + "\n" + END_MARK;
-        let text = if text.is_ascii() { text } else { text.nfc().collect() };
+        let (text, malformed) = decoded(read_bytes(path)?);
         let (separator, header_row, missing) = find_header(&text, required);
         let mut records: Vec<_> = numbered_records(&tighten_quotes(&text, separator), separator).collect();
 
         let garbled = |cell: &str| cell.contains('\0') || (malformed && cell.contains(char::REPLACEMENT_CHARACTER));
-        if let Some((row, _)) = records.iter().find(|(_, record)| record.iter().any(garbled)) {
+        if let Some((row, _)) = records.iter().find(|(_, record)| garbled(record.as_slice())) {
             return Err(Error::in_row(
                 path,
                 *row,
@@ -68,15 +64,19 @@ impl Table {
 
         let mut records = records.into_iter().skip_while(|(row, _)| *row < header_row);
         let header = records.next().map(|(_, header)| header).unwrap_or_default();
-        let records: Vec<_> = records.filter(|(_, record)| holds_data(record) && *record != header).collect();
-        if let Some((row, _)) = records.iter().find(|(_, it)| it.iter().skip(header.len()).any(|it| !it.is_empty())) {
+        let repeats_header = |record: &StringRecord| cells(record).eq(cells(&header));
+        let records: Vec<_> = records.filter(|(_, record)| holds_data(record) && !repeats_header(record)).collect();
+        if let Some((row, _)) = records.iter().find(|(_, it)| cells(it).skip(header.len()).any(|it| !it.is_empty())) {
             let problem = "there are more values than columns. Put quotes around any value that holds the separator.";
             return Err(Error::in_row(path, *row, problem));
         }
-        let mut columns = HashMap::new();
-        for (index, name) in header.iter().enumerate().filter(|(_, name)| !folded(name).is_empty()) {
-            let Some(first) = columns.insert(folded(name), index) else { continue };
-            if records.iter().any(|(_, record)| record.get(first) != record.get(index)) {
+        let mut columns = Vec::<(String, usize)>::new();
+        for (index, name) in cells(&header).enumerate().filter(|(_, name)| !folded(name).is_empty()) {
+            let Some(&(_, first)) = columns.iter().find(|(known, _)| *known == folded(name)) else {
+                columns.push((folded(name), index));
+                continue;
+            };
+            if records.iter().any(|(_, record)| cells(record).nth(first) != cells(record).nth(index)) {
                 return Err(Error::in_row(path, header_row, format!("two columns are named `{name}`. Rename one.")));
             }
         }
@@ -91,7 +91,11 @@ impl Table {
 impl<'a> Row<'a> {
     /// The cell as written, less the spaces around it. Empty when the table has no such column.
     fn cell(self, column: &str) -> &'a str {
-        self.table.columns.get(&folded(column)).and_then(|&index| self.record.get(index)).unwrap_or_default()
+        // The program's own names for columns are ASCII, which is quick to fold. A large table is asked millions of times.
+        let mut wanted = column.as_bytes().to_ascii_lowercase();
+        wanted.retain(u8::is_ascii_alphanumeric);
+        let found = self.table.columns.iter().find(|(name, _)| name.as_bytes() == wanted);
+        found.and_then(|&(_, index)| self.record.get(index)).unwrap_or_default().trim()
     }
 
     /// The value in `column`, unless it is empty or marked as missing.
@@ -109,7 +113,7 @@ impl<'a> Row<'a> {
     pub(crate) fn id(self, column: &str) -> Result<&'a str, Error> {
         let id = self.required(column)?;
         // Many long ids round to the same `1.23457E+11`, which would merge their patients.
-        if id.to_lowercase().contains("e+") && id.replace(',', ".").parse::<f64>().is_ok() {
+        if id.contains('+') && id.to_lowercase().contains("e+") && id.replace(',', ".").parse::<f64>().is_ok() {
             let remedy = "Export the table again with this column formatted as text.";
             return Err(self.error(format!("a spreadsheet has rounded `{column}` to `{id}`. {remedy}")));
         }
@@ -165,6 +169,19 @@ fn read_bytes(path: &Path) -> Result<Vec<u8>, Error> {
     if length as u64 > limit { Err(too_large()) } else { Ok(bytes) }
 }
 
+/// Composed Unicode with plain line breaks and the end mark, and whether any bytes were not text.
+fn decoded(bytes: Vec<u8>) -> (String, bool) {
+    let (mut text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+    if text.contains('\r') {
+        text = text.replace("\r\n", "\n").replace('\r', "\n").into();
+    }
+    let mut composed = String::with_capacity(text.len() + 1 + END_MARK.len());
+    for line in text.split_inclusive('\n') {
+        if line.is_ascii() { composed.push_str(line) } else { composed.extend(line.nfc()) }
+    }
+    (composed + "\n" + END_MARK, malformed)
+}
+
 /// The separator and row that name the most `required` columns, and the columns which that row lacks.
 fn find_header<'a>(text: &str, required: &[&'a str]) -> (u8, usize, Vec<&'a str>) {
     let mut best = (SEPARATORS[0], 1, required.to_vec());
@@ -181,21 +198,38 @@ fn find_header<'a>(text: &str, required: &[&'a str]) -> (u8, usize, Vec<&'a str>
 }
 
 /// Drops the spaces that people type between a separator and an opening quote, which would make the quote literal.
-fn tighten_quotes(text: &str, separator: u8) -> String {
-    let quoted_value = format!(r#"(^|[\n\x{separator:02x}]) *("(?:[^"]|"")*")"#);
-    Regex::new(&quoted_value).expect("the pattern is valid for any separator").replace_all(text, "$1$2").into_owned()
+fn tighten_quotes(text: &str, separator: u8) -> Cow<'_, str> {
+    let (mut tight, mut copied) = (String::new(), 0);
+    let mut quotes = text.match_indices('"').map(|(at, _)| at).peekable();
+    while let Some(opening) = quotes.next() {
+        let before = text[..opening].trim_end_matches(' ');
+        if before.bytes().last().is_some_and(|last| last != separator && last != b'\n') {
+            continue;
+        }
+        // Inside a value a quote is doubled.
+        while quotes.next().is_some_and(|at| quotes.next_if_eq(&(at + 1)).is_some()) {}
+        if before.len() < opening {
+            tight.push_str(&before[copied..]);
+            copied = opening;
+        }
+    }
+    if copied == 0 { text.into() } else { (tight + &text[copied..]).into() }
 }
 
-/// Trimmed records with their spreadsheet row numbers, which count the blank lines that the parser skips.
+/// Records with their spreadsheet row numbers, which count the blank lines that the parser skips.
 fn numbered_records(text: &str, separator: u8) -> impl Iterator<Item = (usize, StringRecord)> {
     let mut parser = csv::ReaderBuilder::new();
-    parser.delimiter(separator).has_headers(false).flexible(true).trim(csv::Trim::All);
+    parser.delimiter(separator).has_headers(false).flexible(true);
     // A flexible parser has no way to fail on text that is in memory.
     parser.from_reader(text.as_bytes()).into_records().flatten().scan(0, |row, record| {
         let start = record.position().map_or(0, |position| position.byte() as usize);
         *row += 1 + text.as_bytes()[start..].iter().take_while(|&&byte| byte == b'\n').count();
         Some((*row, record))
     })
+}
+
+fn cells(record: &StringRecord) -> impl Iterator<Item = &str> {
+    record.iter().map(str::trim)
 }
 
 fn holds_data(record: &StringRecord) -> bool {

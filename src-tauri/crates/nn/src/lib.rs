@@ -45,7 +45,9 @@ pub use standardiser::Standardiser;
 pub use tensor_file::TensorFile;
 pub use text_encoder::{TextEncoder, Words};
 pub use transformer::{Attention, Block, BlockStyle, MASKED, Stack, StackConfig};
-pub use vision::{Backbone, EncoderConfig, Family, Features, Framing, ImageEncoder, Jitter, StageConfig, square};
+pub use vision::{
+    Backbone, EncoderConfig, Family, Features, Framing, ImageEncoder, Jitter, Reduced, StageConfig, square,
+};
 pub use vocabulary::Vocabulary;
 pub use weights::{Init, Tensors, Weights, as_part};
 

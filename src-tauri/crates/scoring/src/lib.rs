@@ -14,6 +14,7 @@ mod reports;
 mod rivalry;
 mod text;
 mod verdicts;
+mod word_counts;
 mod wrapping;
 
 pub use bootstrap::{Score, proportion, quotient};
@@ -29,5 +30,6 @@ pub use pairs::{PairCase, gains_over, macro_accuracy, score_pairs};
 pub use ranking::{Ranked, Rankings};
 pub use reports::{ReportCase, Tally, bleu4, comparison_accuracy, finding_f1, score_reports, tally_findings};
 pub use rivalry::{Gain, Outcome, Rivalry};
-pub use text::{COMPARISON_WORDS, compares, sentences, tokens};
+pub use text::{COMPARISON_WORDS, compares, sentences, spaced_tokens, tokens};
 pub use verdicts::{Told, ToldPair, score_verdicts};
+pub use word_counts::WordCounts;

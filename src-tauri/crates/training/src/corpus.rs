@@ -9,8 +9,10 @@ use dataset::{
 };
 use imaging::Turn;
 use plan::Reported;
+use rayon::prelude::*;
 
 use crate::method::Subset;
+use crate::{Result, Workplace, entries};
 
 pub struct Corpus {
     pub sets: Vec<Source>,
@@ -56,9 +58,31 @@ pub struct CasePair {
 
 impl Corpus {
     pub fn new(sets: &[DataSet]) -> Self {
+        let (corpus, reports) = Self::unread(sets);
+        corpus.with_readings(reports.par_iter().map(|report| reading(report)).collect())
+    }
+
+    /// The same, but what the labeller reads in a large set is kept in the cache.
+    pub fn open(sets: &[DataSet], place: Workplace) -> Result<Self> {
+        let (corpus, reports) = Self::unread(sets);
+        let read = || Ok(reports.par_iter().map(|report| reading(report)).collect());
+        Ok(corpus.with_readings(entries::of_texts(place.feature_cache, "findings", &reports, read)?))
+    }
+
+    /// With the reports of the cases that have no labels, and so no findings yet.
+    fn unread(sets: &[DataSet]) -> (Self, Vec<String>) {
         let mut corpus = Self { sets: Vec::new(), cases: Vec::new(), pairs: Vec::new() };
         sets.iter().for_each(|set| corpus.add(set));
-        corpus
+        let reports =
+            corpus.cases.iter().filter(|case| case.is_unread()).map(|case| paragraphs(&case.report)).collect();
+        (corpus, reports)
+    }
+
+    fn with_readings(mut self, readings: Vec<Reading>) -> Self {
+        for (case, (findings, opacity)) in self.cases.iter_mut().filter(|case| case.is_unread()).zip(readings) {
+            (case.findings, case.opacity) = (Some(findings), Some(opacity));
+        }
+        self
     }
 
     fn add(&mut self, set: &DataSet) {
@@ -68,50 +92,16 @@ impl Corpus {
         }
         let synthetic = set.studies.iter().all(|study| study.synthetic);
         let mut source = Source { name: set.name.clone(), synthetic, composed: false, patients: Vec::new() };
-        let mut index_of = HashMap::new();
-        for timeline in set.timelines(None) {
-            let (first, mut before) = (self.cases.len(), None::<Vec<Observed>>);
-            for study in timeline.into_iter().filter(|study| is_frontal(study)) {
-                let mut report = Report { findings: study.findings.clone(), impression: study.impression.clone() };
-                let boxes = boxes.remove(study.study_id.as_str()).unwrap_or_default();
-                let drawn_on = (!boxes.is_empty() || study.mask.is_some()).then(|| imaging::read_file(&study.image));
-                let turn = drawn_on.and_then(Result::ok).map_or(Turn::NONE, |bytes| imaging::turn_of(&bytes));
-                let boxes: Vec<_> = boxes.into_iter().map(|region| turned(region, turn)).collect();
-                let labelled = (!study.labels.is_empty()).then(|| study.observed(&boxes));
-                if let Some(observed) = labelled.as_ref().filter(|_| report == Report::default()) {
-                    report = compose_report(observed, before.as_deref());
-                    source.composed = true;
-                }
-                let stated = || {
-                    let statements = scoring::statements(&paragraphs(&report));
-                    statements.into_iter().filter(|it| it.present).map(|it| it.finding).collect()
-                };
-                let findings = match &labelled {
-                    Some(observed) => Some(observed.iter().map(|it| it.finding).collect()),
-                    None => (report != Report::default()).then(stated),
-                };
-                let opacity = match labelled {
-                    Some(_) => Some(study.labelled(Finding::Opacity)),
-                    None => findings
-                        .as_ref()
-                        .map(|_| Reported::read(&paragraphs(&report)).described(Finding::Opacity).is_some()),
-                };
-                before = labelled;
-                index_of.insert(study.study_id.as_str(), self.cases.len());
-                let priors = self.cases.len() - first;
-                self.cases.push(Case {
-                    study: study.clone(),
-                    set: self.sets.len(),
-                    priors,
-                    report,
-                    findings,
-                    opacity,
-                    boxes,
-                    turn,
-                });
-            }
-            source.patients.extend((self.cases.len() > first).then_some(first..self.cases.len()));
+        let (timelines, first, number) = (set.timelines(None), self.cases.len(), self.sets.len());
+        let patients: Vec<_> = timelines.par_iter().map(|timeline| cases_of(timeline, &boxes, number)).collect();
+        self.cases.reserve(set.studies.len());
+        for cases in patients.into_iter().filter(|cases| !cases.is_empty()) {
+            source.patients.push(self.cases.len()..self.cases.len() + cases.len());
+            source.composed |= cases.iter().any(|case| !case.study.has_report() && !case.study.labels.is_empty());
+            self.cases.extend(cases);
         }
+        let index_of: HashMap<_, _> =
+            self.cases[first..].iter().map(|it| it.study.study_id.as_str()).zip(first..).collect();
         let mut pair_of = HashMap::new();
         for row in &set.pairs {
             if let (Some(&prior), Some(&current)) =
@@ -167,6 +157,35 @@ impl Corpus {
     }
 }
 
+/// One patient's. Those without labels have no findings yet.
+fn cases_of(timeline: &[&Study], boxes: &HashMap<&str, Vec<Region>>, set: usize) -> Vec<Case> {
+    let mut before = None::<Vec<Observed>>;
+    let case = |(priors, &study): (usize, &&Study)| {
+        let mut report = Report { findings: study.findings.clone(), impression: study.impression.clone() };
+        let boxes = boxes.get(study.study_id.as_str()).cloned().unwrap_or_default();
+        let drawn_on = (!boxes.is_empty() || study.mask.is_some()).then(|| imaging::read_file(&study.image));
+        let turn = drawn_on.and_then(|bytes| bytes.ok()).map_or(Turn::NONE, |bytes| imaging::turn_of(&bytes));
+        let boxes: Vec<_> = boxes.into_iter().map(|region| turned(region, turn)).collect();
+        let labelled = (!study.labels.is_empty()).then(|| study.observed(&boxes));
+        if let Some(observed) = labelled.as_ref().filter(|_| report == Report::default()) {
+            report = compose_report(observed, before.as_deref());
+        }
+        let findings = labelled.as_ref().map(|observed| observed.iter().map(|it| it.finding).collect());
+        let opacity = labelled.is_some().then(|| study.labelled(Finding::Opacity));
+        before = labelled;
+        Case { study: study.clone(), set, priors, report, findings, opacity, boxes, turn }
+    };
+    timeline.iter().filter(|study| is_frontal(study)).enumerate().map(case).collect()
+}
+
+/// The findings that a report states, and whether it describes an opacity.
+type Reading = (Vec<Finding>, bool);
+
+fn reading(report: &str) -> Reading {
+    let stated = scoring::statements(report).into_iter().filter(|it| it.present).map(|it| it.finding);
+    (stated.collect(), Reported::read(report).described(Finding::Opacity).is_some())
+}
+
 impl CasePair {
     pub fn cases(&self) -> [usize; 2] {
         [self.prior, self.current]
@@ -181,6 +200,10 @@ impl CasePair {
 impl Case {
     pub fn has_report(&self) -> bool {
         self.report != Report::default()
+    }
+
+    fn is_unread(&self) -> bool {
+        self.findings.is_none() && self.has_report()
     }
 
     pub fn day(&self) -> Option<i64> {

@@ -11,6 +11,8 @@ pub enum Error {
     Data(#[from] dataset::Error),
     #[error("Could not read the image {path:?}: {cause} Replace it, or take its row out of studies.csv.")]
     Image { path: PathBuf, cause: imaging::Error },
+    #[error("The image {0:?} changed during the run. Put it back and pass --resume, or start a new run.")]
+    Changed(PathBuf),
     #[error(
         "The mask {path:?} cannot be used: {cause}. Save it as a PNG in which 80 is the right lung, 160 the left and 240 the heart."
     )]

@@ -1,16 +1,19 @@
-//! With a frozen encoder, each image is encoded once and read from disk ever after, so memory does not grow with the
-//! data set. Entries are named by the image file's hash, so runs, data sets and models share them. With a trained
-//! encoder, each image is decoded anew whenever it is used.
+//! Each image is decoded once and read from the cache ever after, so neither memory nor the time of a step grows with the
+//! images. For a frozen encoder the cache holds features, and for a trained one, small copies of the pictures. Entries
+//! are named by the image file's hash, so runs, data sets and models share them.
+
+mod filling;
+mod index;
 
 use std::collections::{HashMap, HashSet};
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use dataset::Split;
 use image::GrayImage;
 use imaging::Radiograph;
-use nn::{EncoderConfig, Features, ImageEncoder, Jitter, Precision, Tensors};
+use nn::{Device, EncoderConfig, Features, Framing, ImageEncoder, Jitter, Precision, Progress, Reduced, Tensors};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
@@ -19,9 +22,12 @@ use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
 use crate::corpus::Corpus;
+use crate::entries::{self, store};
 use crate::{Error, Result, Workplace};
+use index::Contents;
 
-type FileHash = [u8; 32];
+/// The folder of the copies, which serve any encoder of their size.
+const PICTURES: &str = "pictures";
 
 /// One case's image: as it is (view 0), or with one of its fixed changes of pose and exposure.
 #[derive(Clone, Copy, Debug)]
@@ -40,43 +46,51 @@ pub struct FeatureCache {
     /// By case.
     images: HashMap<usize, Image>,
     folder: PathBuf,
-    /// A trained encoder, whose features change with each step and so are never stored.
-    trained: Option<ImageEncoder>,
-    /// How many images are decoded and encoded at once.
+    config: EncoderConfig,
+    device: Device,
+    /// A trained encoder, whose features change with each step and so are never stored. Or a frozen one, once it has had
+    /// to replace a damaged entry.
+    encoder: OnceLock<ImageEncoder>,
+    /// How many images are encoded at once.
     batch: usize,
 }
 
 struct Image {
     path: PathBuf,
-    hash: FileHash,
-    /// Features of its stored grid, which an earlier release cached, do not serve it.
-    is_turned: bool,
+    contents: Contents,
     views: usize,
 }
 
-type Encode = fn(&ImageEncoder, &[(&GrayImage, Jitter)]) -> nn::Result<Vec<Features>>;
+impl Image {
+    fn jitter(&self, number: usize) -> Jitter {
+        if number == 0 {
+            return Jitter::NONE;
+        }
+        let mut generator = ChaCha8Rng::from_seed(self.contents.hash);
+        generator.set_stream(number as u64);
+        Jitter::draw(&mut generator)
+    }
+}
 
 impl FeatureCache {
-    /// Encodes whatever the cache lacks or has damaged. `wanted` has each case with its number of views. A trained encoder is among
-    /// the model's `tensors`, and follows their updates.
+    /// Makes the entries that the cache lacks; a damaged one is replaced when it is read. `wanted` has each case with its
+    /// number of views. A trained encoder is among the model's `tensors`, and follows their updates.
     pub fn fill(
         corpus: &Corpus,
         wanted: &[(usize, usize)],
         (config, tensors): (&EncoderConfig, &Tensors),
         place: Workplace,
     ) -> Result<Self> {
-        let hashed = wanted.par_iter().map(|&(case, views)| {
-            let path = corpus.cases[case].study.image.clone();
-            let bytes = imaging::read_file(&path).map_err(image_error(&path))?;
-            let is_turned = imaging::turn_of(&bytes) != imaging::Turn::NONE;
-            Ok((case, Image { path, hash: Sha256::digest(bytes).into(), is_turned, views }))
-        });
-        let load =
-            || ImageEncoder::load(config, tensors, place.device, &|done, total| place.monitor.download(done, total));
-        let cache = Self {
-            images: hashed.collect::<Result<_>>()?,
-            folder: place.feature_cache.join(config.key() + Precision::current().cache_suffix()),
-            trained: config.trained.then(load).transpose()?,
+        let (folder, encoder) = match config.trained {
+            true => (PICTURES.into(), ImageEncoder::load(config, tensors, place.device, &|_, _| ())?.into()),
+            false => (config.key() + Precision::current().cache_suffix(), OnceLock::new()),
+        };
+        let mut cache = Self {
+            images: HashMap::new(),
+            folder: place.feature_cache.join(folder),
+            config: config.clone(),
+            device: place.device.clone(),
+            encoder,
             batch: match config.image_size {
                 // On the CPU small batches stay in its caches. A GPU wants large ones, if their attention fits.
                 _ if place.device.is_cpu() => 2,
@@ -84,27 +98,7 @@ impl FeatureCache {
                 _ => 16,
             },
         };
-
-        let views = wanted.iter().flat_map(|&(case, views)| (0..views).map(move |number| View { case, number }));
-        let stored: Vec<View> = views.filter(|_| !config.trained).collect();
-        let missing: Vec<View> = stored.into_par_iter().filter(|&view| read(&cache.path(view)).is_err()).collect();
-        if missing.is_empty() {
-            return Ok(cache);
-        }
-        create_private_folder(&cache.folder).map_err(nn::Error::file(&cache.folder))?;
-        let encoder = load()?;
-        for (index, views) in missing.chunks(cache.batch).enumerate() {
-            if place.monitor.interrupted() {
-                return Err(Error::Interrupted);
-            }
-            let features = cache.compute(views, &encoder, ImageEncoder::encode_batch)?;
-            views
-                .par_iter()
-                .zip(features)
-                .try_for_each(|(&view, features)| store(&cache.path(view), &features.to_bytes()))?;
-            let done = index * cache.batch + views.len();
-            place.monitor.progress("Encoding images", done as u64, missing.len() as u64, "");
-        }
+        cache.take_in(corpus, wanted, place)?;
         Ok(cache)
     }
 
@@ -135,7 +129,7 @@ impl FeatureCache {
             batch
                 .iter()
                 .zip(encoder.encode_batch(batch)?)
-                .try_for_each(|(picture, it)| store(&path(picture.0), &it.to_bytes()))?;
+                .try_for_each(|(picture, it)| store(&path(picture.0), &it.to_bytes()).map(drop))?;
         }
         pictures.iter().map(|picture| read(&path(picture))).collect()
     }
@@ -147,28 +141,17 @@ impl FeatureCache {
         cases: &[usize],
         make: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
-        let name =
-            cases.iter().fold(Sha256::new().chain_update(what), |name, case| name.chain_update(self.images[case].hash));
-        let entry = self.folder.join(hex::encode(name.finalize())).with_extension("kept");
-        // Damaged JSON often still parses, so each entry ends in its digest.
-        let is_sound = |(json, digest): &(&[u8], &[u8; 32])| Sha256::digest(json)[..] == digest[..];
-        let bytes = fs::read(&entry).unwrap_or_default();
-        if let Some(known) = bytes.split_last_chunk().filter(is_sound).and_then(|it| serde_json::from_slice(it.0).ok())
-        {
-            return Ok(known);
-        }
-        let made = make()?;
-        let json = serde_json::to_vec(&made).unwrap_or_default();
-        store(&entry, &[&json[..], &Sha256::digest(&json)[..]].concat())?;
-        Ok(made)
+        let hashes = cases.iter().map(|case| self.images[case].contents.hash);
+        entries::remembered(&self.folder, hashes.fold(Sha256::new().chain_update(what), Digest::chain_update), make)
     }
 
     /// Fails if one file serves both a training and a held-out study, whatever their patients' ids.
     pub fn check_for_leaks(&self, corpus: &Corpus) -> Result<()> {
         let trains = |case: usize| corpus.cases[case].study.split == Split::Train;
         let trained: HashSet<_> =
-            self.images.iter().filter(|(case, _)| trains(**case)).map(|(_, image)| image.hash).collect();
-        let leaks = self.images.iter().filter(|(case, image)| !trains(**case) && trained.contains(&image.hash));
+            self.images.iter().filter(|(case, _)| trains(**case)).map(|(_, image)| image.contents.hash).collect();
+        let leaks =
+            self.images.iter().filter(|(case, image)| !trains(**case) && trained.contains(&image.contents.hash));
         leaks
             .map(|(case, _)| *case)
             .min()
@@ -181,7 +164,7 @@ impl FeatureCache {
         for (case, image) in
             corpus.cases.iter().enumerate().filter_map(|(at, case)| Some((case, self.images.get(&at)?)))
         {
-            hash.update(image.hash);
+            hash.update(image.contents.hash);
             hash.update(format!("{:?}", case.boxes));
             hash.update(case.study.mask.as_ref().and_then(|mask| fs::read(mask).ok()).unwrap_or_default());
         }
@@ -194,16 +177,15 @@ impl FeatureCache {
     }
 
     pub fn jitter(&self, view: View) -> Jitter {
-        if view.number == 0 {
-            return Jitter::NONE;
-        }
-        let mut generator = ChaCha8Rng::from_seed(self.images[&view.case].hash);
-        generator.set_stream(view.number as u64);
-        Jitter::draw(&mut generator)
+        self.images[&view.case].jitter(view.number)
     }
 
     pub fn load(&self, views: &[View]) -> Result<Vec<Features>> {
-        self.read(views, ImageEncoder::encode_batch)
+        if !self.config.trained {
+            return views.par_iter().map(|&view| self.stored_features(view)).collect();
+        }
+        let encode = |views: &[View]| Ok(self.encoder()?.encode_squares(&self.stored_squares(views)?)?);
+        Ok(views.chunks(self.batch).map(encode).collect::<Result<Vec<_>>>()?.concat())
     }
 
     pub fn load_plain(&self, cases: &[usize]) -> Result<Vec<Features>> {
@@ -212,29 +194,75 @@ impl FeatureCache {
 
     /// What a training batch holds: features, or the squares from which a trained encoder makes them.
     pub fn inputs(&self, views: &[View]) -> Result<Vec<Features>> {
-        self.read(views, ImageEncoder::squares)
-    }
-
-    fn read(&self, views: &[View], if_trained: Encode) -> Result<Vec<Features>> {
-        if let Some(encoder) = &self.trained {
-            let batches = views.chunks(self.batch).map(|views| self.compute(views, encoder, if_trained));
-            return Ok(batches.collect::<Result<Vec<_>>>()?.concat());
+        if !self.config.trained {
+            return self.load(views);
         }
-        views.par_iter().map(|&view| read(&self.path(view))).collect()
+        let squares = self.stored_squares(views)?;
+        squares.par_iter().map(|(square, framing)| Ok(Features::of_square(square, *framing)?)).collect()
     }
 
-    fn compute(&self, views: &[View], encoder: &ImageEncoder, encode: Encode) -> Result<Vec<Features>> {
-        let paths = views.par_iter().map(|view| &self.images[&view.case].path);
-        let pictures = paths.map(|path| picture(path));
-        let pictures = pictures.collect::<Result<Vec<_>>>()?;
-        let jittered: Vec<_> =
-            pictures.iter().zip(views).map(|(picture, &view)| (picture, self.jitter(view))).collect();
-        Ok(encode(encoder, &jittered)?)
+    fn stored_features(&self, View { case, number }: View) -> Result<Features> {
+        let image = &self.images[&case];
+        let entry = self.path(image, number);
+        read(&entry).or_else(|_| {
+            let square = self.square(image, number, &self.reduce_again(image, number)?);
+            let features = self.encoder()?.encode_squares(&[square])?.remove(0);
+            store(&entry, &features.to_bytes())?;
+            Ok(features)
+        })
     }
 
-    fn path(&self, view: View) -> PathBuf {
-        let Image { hash, is_turned, .. } = &self.images[&view.case];
-        self.folder.join(format!("{}-{}{}", hex::encode(hash), view.number, if *is_turned { "-hung" } else { "" }))
+    fn stored_squares(&self, views: &[View]) -> Result<Vec<(Vec<f32>, Framing)>> {
+        let entries: Vec<_> = views.iter().map(|view| self.path(&self.images[&view.case], view.number)).collect();
+        let square = |(&View { case, number }, entry, bytes): (&View, &PathBuf, Vec<u8>)| {
+            let image = &self.images[&case];
+            if let Some(copy) = Reduced::from_bytes(&bytes) {
+                return Ok(self.square(image, number, &copy));
+            }
+            let copy = self.reduce_again(image, number)?;
+            store(entry, &copy.to_bytes())?;
+            Ok(self.square(image, number, &copy))
+        };
+        (views, &entries, entries::read_together(&entries)).into_par_iter().map(square).collect()
+    }
+
+    /// Another picture must never be stored under this one's hash.
+    fn reduce_again(&self, Image { path, contents, .. }: &Image, number: usize) -> Result<Reduced> {
+        let bytes = imaging::read_file(path).map_err(image_error(path))?;
+        if Contents::of(&bytes) != *contents {
+            return Err(Error::Changed(path.clone()));
+        }
+        Ok(Reduced::of(&decoded(&bytes, path)?, self.long_side(number)))
+    }
+
+    /// Loaded under no lock: a worker that waits for the pool may be handed another task that needs it.
+    fn encoder(&self) -> Result<&ImageEncoder> {
+        match self.encoder.get() {
+            Some(encoder) => Ok(encoder),
+            None => self.frozen_encoder(&|_, _| ()).map(|loaded| self.encoder.get_or_init(|| loaded)),
+        }
+    }
+
+    fn frozen_encoder(&self, progress: Progress) -> Result<ImageEncoder> {
+        Ok(ImageEncoder::load(&self.config, &Tensors::new(), &self.device, progress)?)
+    }
+
+    fn square(&self, image: &Image, number: usize, copy: &Reduced) -> (Vec<f32>, Framing) {
+        (copy.square(self.config.image_size, &image.jitter(number)), copy.framing)
+    }
+
+    fn long_side(&self, number: usize) -> usize {
+        Reduced::long_side(self.config.image_size, number > 0)
+    }
+
+    fn path(&self, image: &Image, number: usize) -> PathBuf {
+        self.folder.join(self.name(image, number))
+    }
+
+    fn name(&self, image: &Image, number: usize) -> String {
+        let Contents { hash, is_turned } = image.contents;
+        let which = if self.config.trained { self.long_side(number) } else { number };
+        format!("{}-{which}{}", hex::encode(hash), if is_turned { "-hung" } else { "" })
     }
 }
 
@@ -242,28 +270,14 @@ pub fn picture(path: &Path) -> Result<GrayImage> {
     Ok(Radiograph::open(path).map_err(image_error(path))?.picture())
 }
 
+fn decoded(bytes: &[u8], path: &Path) -> Result<GrayImage> {
+    Ok(Radiograph::from_bytes(bytes).map_err(image_error(path))?.picture())
+}
+
 fn read(entry: &Path) -> Result<Features> {
     Ok(Features::from_bytes(&fs::read(entry).map_err(nn::Error::file(entry))?)?)
 }
 
-/// Renamed into place, so that a killed run leaves no half of an entry. Not synced: it can be made again.
-fn store(entry: &Path, bytes: &[u8]) -> Result<()> {
-    let store = || {
-        let mut file = tempfile::NamedTempFile::new_in(entry.parent().unwrap_or(entry))?;
-        file.write_all(bytes)?;
-        file.persist(entry).map(drop).map_err(|error| error.error)
-    };
-    Ok(store().map_err(nn::Error::file(entry))?)
-}
-
 fn image_error(path: &Path) -> impl FnOnce(imaging::Error) -> Error {
     move |cause| Error::Image { path: path.to_owned(), cause }
-}
-
-/// Features are derived from patients' images.
-fn create_private_folder(folder: &Path) -> std::io::Result<()> {
-    let mut builder = fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder)
 }

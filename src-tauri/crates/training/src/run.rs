@@ -2,6 +2,7 @@
 
 use dataset::{DataSet, Split};
 use nn::{Backbone, Device, Features, ModelFolder, Standardiser, Tensors, Vocabulary, Weights};
+use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
@@ -9,14 +10,15 @@ use sha2::{Digest, Sha256};
 use crate::card::{self, Provenance};
 use crate::checkpoint::{Checkpoint, Position};
 use crate::comparing::Comparing;
-use crate::corpus::{Corpus, whole_text};
+use crate::corpus::{Case, Corpus, whole_text};
 use crate::feature_cache::{FeatureCache, View};
 use crate::method::{Context, FromRecipe, Method, Parts, PartsOf, Subset, Words};
 use crate::recipe::{DataRecipe, Recipe};
 use crate::trainer::Trainer;
-use crate::{Assessment, Error, Evaluation, Result, Training, Workplace};
+use crate::{Assessment, Error, Evaluation, Result, Training, Workplace, entries, forecast};
 
 const STANDARDISING_IMAGES: usize = 128;
+const CASES_DESCRIBED_AT_ONCE: usize = 16_384;
 
 pub fn train<M: FromRecipe>(training: &Training, place: Workplace) -> Result<Vec<Evaluation>> {
     let mut recipe = Recipe::<Option<M::Config>, M::Objective>::read(training.recipe, M::RECIPES, training.settings)?;
@@ -25,7 +27,7 @@ pub fn train<M: FromRecipe>(training: &Training, place: Workplace) -> Result<Vec
         recipe: training.recipe.into(),
         cause: "it has no [model], so it can only fine-tune one. Name that with --from.".into(),
     })?;
-    let mut corpus = Corpus::new(training.data);
+    let mut corpus = Corpus::open(training.data, place)?;
     M::clean(&config, &mut corpus);
     let validation = validation::<M>(&corpus, &recipe.data)?;
     recipe.stages.iter_mut().for_each(|stage| stage.lengthen(corpus.training_cases().len()));
@@ -78,6 +80,7 @@ pub fn fit<M: Method>(
     let variables = Weights::trainable(&learned, place.device)?;
     drop(learned);
     model.tensors.extend(Weights::detached(&variables));
+    forecast::weights((&model.tensors, &variables), &recipe.stages, training.out, place.monitor);
     let features = FeatureCache::fill(corpus, &wanted, (M::encoder(&model.config), &model.tensors), place)?;
     features.check_for_leaks(corpus)?;
     let images = features.fingerprint(corpus);
@@ -152,7 +155,7 @@ pub fn evaluate<M: Method>(
     place: Workplace,
 ) -> Result<(Evaluation, Vec<Value>)> {
     let model = parts_of::<M>(folder)?;
-    let mut corpus = Corpus::new(std::slice::from_ref(data));
+    let mut corpus = Corpus::open(std::slice::from_ref(data), place)?;
     M::clean(&model.config, &mut corpus);
     let subset = Subset { set: 0, cases: corpus.scored(0, split, usize::MAX) };
     if assessment.probe && !Comparing::has_examples(&corpus, &subset.cases) {
@@ -220,7 +223,10 @@ fn new_model<M: FromRecipe>(
         let reports = corpus.training_cases().into_iter().map(|case| whole_text(&corpus.cases[case].report));
         // Twice, because a piece that is seen only once is not learned.
         let texts: Vec<String> = reports.chain(own_texts.clone()).chain(own_texts.clone()).collect();
-        Vocabulary::learn(&texts, recipe.vocabulary_size.unwrap_or(0))
+        let size = recipe.vocabulary_size.unwrap_or(0);
+        let learn = || Vocabulary::learn(&texts, size)?.to_json();
+        let json = entries::of_texts(place.feature_cache, &format!("vocabulary of {size}"), &texts, learn)?;
+        Vocabulary::from_json(json.as_bytes())
     };
     let (vocabulary, pretrained) = M::start(&mut config, &learn, &|done, total| place.monitor.download(done, total))?;
     let borrowed = M::borrow(&mut config, place)?;
@@ -236,11 +242,11 @@ fn new_model<M: FromRecipe>(
 fn fingerprint(recipe: &str, corpus: &Corpus, models: [Option<&ModelFolder>; 2]) -> String {
     let mut hash = Sha256::new().chain_update(recipe);
     models.into_iter().flatten().for_each(|model| hash.update(model.hash()));
-    for case in &corpus.cases {
-        hash.update(format!(
-            "{:?}",
-            (&case.study.study_id, case.study.split, &case.study.caption, case.day(), &case.report, &case.findings)
-        ));
+    let describe = |case @ Case { study, report, findings, .. }: &Case| {
+        format!("{:?}", (&study.study_id, study.split, &study.caption, case.day(), report, findings))
+    };
+    for cases in corpus.cases.chunks(CASES_DESCRIBED_AT_ONCE) {
+        cases.par_iter().map(describe).collect::<Vec<_>>().iter().for_each(|described| hash.update(described));
     }
     corpus.pairs.iter().for_each(|pair| hash.update(format!("{:?}", pair.rows)));
     hex::encode(hash.finalize())

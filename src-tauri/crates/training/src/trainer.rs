@@ -2,8 +2,9 @@
 
 use std::fs::File;
 use std::io::Write;
+use std::ops::RangeInclusive;
 use std::path::Path;
-use std::sync::mpsc::{Receiver, sync_channel};
+use std::sync::mpsc::sync_channel;
 
 use candle_core::{Device, Tensor};
 use nn::losses::{Term, total};
@@ -13,13 +14,15 @@ use rand_chacha::ChaCha8Rng;
 use serde_json::{Map, Value, json};
 
 use crate::checkpoint::{Checkpoint, Position};
+use crate::forecast::Stepping;
 use crate::recipe::{Recipe, Stage};
 use crate::{Error, Result, Workplace, curves};
 
 const LOG_FILE: &str = "metrics.jsonl";
 const LOG_EVERY: usize = 10;
-/// Batches made ahead of the step that is running.
-const PREFETCHED: usize = 2;
+/// How many threads make batches ahead of the running step, for every so many cores. Each holds two batches at most.
+const FEEDERS: RangeInclusive<usize> = 2..=4;
+const CORES_PER_FEEDER: usize = 4;
 
 /// A model in training, with its data.
 pub trait Task: Sync {
@@ -94,16 +97,25 @@ impl<T: Task, Model> Trainer<'_, T, Model> {
     fn run_stage(&self, stage: &Stage<T::Objective>, run: &mut Run) -> Result<()> {
         let (task, seed, accumulation) = (self.task, self.recipe.seed, self.recipe.optimizer.accumulation);
         let (stage_number, first_step) = (run.position.stage, run.position.step + 1);
+        let feeders = (rayon::current_num_threads() / CORES_PER_FEEDER).clamp(*FEEDERS.start(), *FEEDERS.end());
+        let mut forecast = Stepping::new(stage, &self.recipe.stages[stage_number + 1..]);
         std::thread::scope(|scope| {
-            let (sender, batches) = sync_channel(PREFETCHED);
-            scope.spawn(move || {
-                (first_step * accumulation..(stage.steps + 1) * accumulation).try_for_each(|number| {
-                    let mut generator = ChaCha8Rng::seed_from_u64(seed);
-                    generator.set_stream((stage_number as u64) << 48 | number as u64);
-                    let dropout_seed = generator.random();
-                    sender.send(task.batch(stage, &mut generator).map(|batch| (batch, dropout_seed))).ok()
-                })
-            });
+            // They take the batches in turn, so the order does not depend on their number or their speed.
+            let feed = |feeder: usize| {
+                let (sender, batches) = sync_channel(1);
+                let numbers = first_step * accumulation + feeder..(stage.steps + 1) * accumulation;
+                scope.spawn(move || {
+                    numbers.step_by(feeders).try_for_each(|number| {
+                        let mut generator = ChaCha8Rng::seed_from_u64(seed);
+                        generator.set_stream((stage_number as u64) << 48 | number as u64);
+                        let dropout_seed = generator.random();
+                        sender.send(task.batch(stage, &mut generator).map(|batch| (batch, dropout_seed))).ok()
+                    })
+                });
+                batches
+            };
+            let channels: Vec<_> = (0..feeders).map(feed).collect();
+            let mut batches = channels.iter().cycle().map_while(|channel| channel.recv().ok());
             for step in first_step..=stage.steps {
                 if stage.patience > 0 && run.position.validations_since_best >= stage.patience {
                     self.place
@@ -111,7 +123,8 @@ impl<T: Task, Model> Trainer<'_, T, Model> {
                         .note(&format!("{}: no better in {} validations, so it ends", stage.name, stage.patience));
                     break;
                 }
-                self.step(stage, step, &batches, run)?;
+                self.step(stage, step, &mut batches, run)?;
+                forecast.advance(step, self.place.monitor);
                 run.position.step = step;
                 if step.is_multiple_of(stage.validate_every) || step == stage.steps {
                     self.validate(stage, run)?;
@@ -132,12 +145,12 @@ impl<T: Task, Model> Trainer<'_, T, Model> {
         &self,
         stage: &Stage<T::Objective>,
         step: usize,
-        batches: &Receiver<Result<(T::Batch, u64)>>,
+        batches: &mut impl Iterator<Item = Result<(T::Batch, u64)>>,
         run: &mut Run,
     ) -> Result<()> {
         let settings = &self.recipe.optimizer;
         let (mut gradients, mut losses) = (None::<Gradients>, Map::new());
-        for batch in batches.iter().take(settings.accumulation) {
+        for batch in batches.take(settings.accumulation) {
             let (batch, dropout_seed) = batch?;
             let terms = self.task.loss(&batch, &stage.objective, &Pass::training(dropout_seed))?;
             let loss = total(&terms)?;

@@ -28,7 +28,7 @@ struct Entry {
 /// The file has no dates, so each entry is a patient of its own: none can be taken for another's prior.
 pub(super) fn convert(annotation: &Path, images: &Path, into: &mut Converted) -> Result<(), Error> {
     let Annotation { train, val, test } = read_json(annotation, "an R2Gen annotation file")?;
-    let mut images = Finder::new(images);
+    let images = Finder::new(images);
     let mut seen = HashSet::new();
     for (split, entries) in Split::ALL.into_iter().zip([train, val, test]) {
         for Entry { id, report, image_path } in entries {

@@ -1,4 +1,6 @@
 use candle_core::{DType, Device, Tensor};
+use half::f16;
+use half::slice::HalfFloatSliceExt;
 
 use super::Framing;
 use crate::patch_maps::neighbours;
@@ -18,6 +20,13 @@ impl Features {
     /// `tokens`: (patches, width), the patches row by row.
     pub fn new(tokens: &Tensor, framing: Framing) -> Result<Self> {
         Ok(Self { tokens: tokens.to_dtype(DType::F16)?.to_device(&Device::Cpu)?, framing })
+    }
+
+    /// What a backbone would read, a row of pixels in the place of each patch: the input of a model that trains it.
+    pub fn of_square(values: &[f32], framing: Framing) -> Result<Self> {
+        let mut halves = vec![f16::ZERO; values.len()];
+        halves.convert_from_f32_slice(values);
+        Ok(Self { tokens: Tensor::from_vec(halves, (values.len().isqrt(), ()), &Device::Cpu)?, framing })
     }
 
     pub fn framing(&self) -> Framing {

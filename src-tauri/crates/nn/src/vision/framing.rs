@@ -2,7 +2,6 @@
 //! angles, where effusions are. Points are `[x, y]` fractions of the picture or of the square.
 
 use image::GrayImage;
-use image::imageops::{FilterType, resize};
 use rand::Rng;
 
 /// The size of a picture, which is centred in the square with its long side filling it.
@@ -18,6 +17,7 @@ impl Framing {
     }
 
     /// The share of the square's width and height that the picture covers.
+    #[inline]
     fn extent(self) -> [f32; 2] {
         [self.width, self.height].map(|side| side as f32 / self.width.max(self.height) as f32)
     }
@@ -31,6 +31,7 @@ impl Framing {
         std::array::from_fn(|axis| 0.5 + (in_picture[axis] - 0.5) * self.extent()[axis])
     }
 
+    #[inline]
     pub fn to_picture(self, in_square: [f32; 2]) -> [f32; 2] {
         std::array::from_fn(|axis| 0.5 + (in_square[axis] - 0.5) / self.extent()[axis])
     }
@@ -42,7 +43,7 @@ pub struct Jitter {
     radians: f32,
     zoom: f32,
     shift: [f32; 2],
-    gamma: f32,
+    pub(super) gamma: f32,
 }
 
 impl Jitter {
@@ -59,6 +60,7 @@ impl Jitter {
     }
 
     /// Where a point of the jittered square lies in the plain one.
+    #[inline]
     pub fn origin(&self, [x, y]: [f32; 2]) -> [f32; 2] {
         let (sine, cosine) = self.radians.sin_cos();
         let [x, y] = [(x - 0.5) / self.zoom, (y - 0.5) / self.zoom];
@@ -71,36 +73,4 @@ impl Jitter {
         let [x, y] = [x - 0.5 - self.shift[0], y - 0.5 - self.shift[1]];
         [0.5 + self.zoom * (cosine * x + sine * y), 0.5 + self.zoom * (cosine * y - sine * x)]
     }
-}
-
-/// The picture on a black square of `size` by `size` values in 0..1, row by row.
-pub fn square(picture: &GrayImage, size: usize, jitter: &Jitter) -> Vec<f32> {
-    let framing = Framing::of(picture);
-    let scaled = |long_side: usize| {
-        let [columns, rows] = framing.scaled_to(long_side);
-        resize(picture, columns as u32, rows as u32, FilterType::Triangle)
-    };
-    let points = (0..size).flat_map(|y| (0..size).map(move |x| [x, y]));
-    if *jitter == Jitter::NONE {
-        let scaled = scaled(size);
-        let [left, top] = [scaled.width(), scaled.height()].map(|side| (size as i64 - i64::from(side)) / 2);
-        return points.map(|[x, y]| level(&scaled, x as i64 - left, y as i64 - top)).collect();
-    }
-    // Sampled from a slightly finer copy, so that interpolating twice blurs no more than scaling once.
-    let finer = scaled(size + size / 7);
-    let origins =
-        points.map(|point| framing.to_picture(jitter.origin(point.map(|at| (at as f32 + 0.5) / size as f32))));
-    origins.map(|point| interpolate(&finer, point).powf(jitter.gamma)).collect()
-}
-
-fn level(picture: &GrayImage, x: i64, y: i64) -> f32 {
-    let pixel = u32::try_from(x).ok().zip(u32::try_from(y).ok()).and_then(|(x, y)| picture.get_pixel_checked(x, y));
-    pixel.map_or(0.0, |pixel| f32::from(pixel[0]) / 255.0)
-}
-
-fn interpolate(picture: &GrayImage, [x, y]: [f32; 2]) -> f32 {
-    let (x, y) = (x * picture.width() as f32 - 0.5, y * picture.height() as f32 - 0.5);
-    let (left, top, across, down) = (x.floor() as i64, y.floor() as i64, x - x.floor(), y - y.floor());
-    let row = |y: i64| level(picture, left, y) * (1.0 - across) + level(picture, left + 1, y) * across;
-    row(top) * (1.0 - down) + row(top + 1) * down
 }

@@ -4,6 +4,7 @@ mod config;
 mod cvt;
 mod features;
 mod framing;
+mod reduced;
 mod vit;
 
 use candle_core::{DType, Device, Tensor};
@@ -13,7 +14,8 @@ use sha2::{Digest, Sha256};
 
 pub use config::{EncoderConfig, Family, StageConfig};
 pub use features::Features;
-pub use framing::{Framing, Jitter, square};
+pub use framing::{Framing, Jitter};
+pub use reduced::{Reduced, square};
 
 use crate::weights::{as_part, part_of};
 use crate::{ModelFolder, Progress, Result, Tensors, Weights};
@@ -110,27 +112,17 @@ impl ImageEncoder {
     }
 
     pub fn encode_batch(&self, pictures: &[(&GrayImage, Jitter)]) -> Result<Vec<Features>> {
-        framed(&self.backbone.forward(&self.preprocess(pictures)?.to_device(&self.device)?)?, pictures)
+        let squared =
+            |(picture, jitter): &(&GrayImage, Jitter)| (square(picture, self.image_size, jitter), Framing::of(picture));
+        self.encode_squares(&pictures.par_iter().map(squared).collect::<Vec<_>>())
     }
 
-    /// What the backbone would read, a row of pixels in the place of each patch: the input of a model that trains it.
-    pub fn squares(&self, pictures: &[(&GrayImage, Jitter)]) -> Result<Vec<Features>> {
-        framed(&self.preprocess(pictures)?, pictures)
+    /// Each is what [`square`] gives, the one preprocessing path for training and for use, with its picture's size.
+    pub fn encode_squares(&self, squares: &[(Vec<f32>, Framing)]) -> Result<Vec<Features>> {
+        let values = squares.iter().map(|(values, _)| &values[..]).collect::<Vec<_>>().concat();
+        let batch = Tensor::from_vec(values, (squares.len(), self.image_size, self.image_size), &self.device)?;
+        let batch = self.backbone.forward(&batch)?.to_dtype(DType::F16)?.to_device(&Device::Cpu)?; // (images, patches, feature_width)
+        let features = |(index, &(_, framing))| Ok(Features { tokens: batch.get(index)?, framing });
+        squares.iter().enumerate().map(features).collect()
     }
-
-    /// The one preprocessing path, for training and for use: (pictures, size, size) on the CPU.
-    fn preprocess(&self, pictures: &[(&GrayImage, Jitter)]) -> Result<Tensor> {
-        let size = self.image_size;
-        let squares: Vec<_> =
-            pictures.par_iter().map(|(picture, jitter)| framing::square(picture, size, jitter)).collect();
-        Ok(Tensor::from_vec(squares.concat(), (pictures.len(), size, size), &Device::Cpu)?)
-    }
-}
-
-fn framed(batch: &Tensor, pictures: &[(&GrayImage, Jitter)]) -> Result<Vec<Features>> {
-    let batch = batch.to_dtype(DType::F16)?.to_device(&Device::Cpu)?;
-    let features = |(index, (picture, _)): (usize, &(&GrayImage, Jitter))| {
-        Ok(Features { tokens: batch.get(index)?, framing: Framing::of(picture) })
-    };
-    pictures.iter().enumerate().map(features).collect()
 }

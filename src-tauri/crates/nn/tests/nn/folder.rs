@@ -111,3 +111,28 @@ fn auto_says_why_it_is_on_the_cpu_and_a_missing_device_is_an_error() {
     assert!(error.to_string().starts_with("Cannot use the device cuda:1"), "{error}");
     assert!("gpu".parse::<DeviceChoice>().is_err());
 }
+
+/// Bilinear sampling keeps a ramp straight, so each value tells where it came from.
+#[test]
+fn a_jittered_square_shows_each_point_where_the_jitter_says_and_black_beyond_the_picture() {
+    use rand::SeedableRng;
+    let (size, jitter) = (56, nn::Jitter::draw(&mut rand_chacha::ChaCha8Rng::seed_from_u64(3)));
+    let gamma = nn::square(&image::GrayImage::from_pixel(64, 64, [51].into()), size, &jitter)
+        [size * size / 2 + size / 2]
+        .log(0.2);
+    let picture = image::GrayImage::from_fn(64, 40, |x, y| [(20 + 2 * x + 2 * y) as u8].into());
+    let mut checked = [0, 0];
+    for (index, value) in nn::square(&picture, size, &jitter).into_iter().enumerate() {
+        let point = [index % size, index / size].map(|at| (at as f32 + 0.5) / size as f32);
+        let [x, y] = nn::Framing::of(&picture).to_picture(jitter.origin(point));
+        let [x, y] = [x * 64.0 - 0.5, y * 40.0 - 0.5];
+        if (0.0..63.0).contains(&x) && (0.0..39.0).contains(&y) {
+            assert!((value - ((20.0 + 2.0 * x + 2.0 * y) / 255.0).powf(gamma)).abs() < 1e-4, "at {x}, {y}");
+            checked[0] += 1;
+        } else if !(-1.0..64.0).contains(&x) || !(-1.0..40.0).contains(&y) {
+            assert_eq!(value, 0.0, "at {x}, {y}");
+            checked[1] += 1;
+        }
+    }
+    assert!(checked.iter().all(|&count| count > size * size / 5), "{checked:?}");
+}

@@ -54,7 +54,7 @@ pub struct Config {
 /// `training.from` is a captioner to train further, or the ProTrans model under a new one; by default the starter.
 pub fn train(training: &Training, place: Workplace) -> Result<Vec<Evaluation>> {
     let mut recipe = Recipe::<Captioning, Lesson>::read(training.recipe, RECIPES, training.settings)?;
-    let corpus = Corpus::new(training.data);
+    let corpus = Corpus::open(training.data, place)?;
     let validation = run::validation::<Describing>(&corpus, &recipe.data)?;
     let base = training.from.cloned().map_or_else(protrans::starter, Ok)?;
     let model = if base.architecture() == Architecture::Captioner {

@@ -1,3 +1,4 @@
+mod cache;
 mod cards;
 mod pairs;
 mod recipes;

@@ -8,14 +8,14 @@ use training::{Assessment, Error, Monitor};
 use crate::{Lab, Run};
 
 /// Presses Ctrl-C after some steps or, with `kill`, dies there without a chance to save.
-struct Stop {
+pub struct Stop {
     after_steps: usize,
     kill: bool,
     steps: AtomicUsize,
 }
 
 impl Stop {
-    fn after(after_steps: usize, kill: bool) -> Self {
+    pub fn after(after_steps: usize, kill: bool) -> Self {
         Self { after_steps, kill, steps: AtomicUsize::new(0) }
     }
 }
@@ -86,17 +86,6 @@ fn a_run_is_not_resumed_on_other_images_or_boxes() {
         std::fs::write(&file, own).unwrap();
     }
     resume().unwrap();
-}
-
-#[test]
-fn cached_features_that_were_cut_short_are_made_again() {
-    let lab = Lab::new();
-    lab.train(Protrans, "first", Run::default()).unwrap();
-    let entries = |folder| std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let cache = entries(lab.path("")).find(|path| !path.ends_with("data") && !path.ends_with("first")).unwrap();
-    entries(cache).for_each(|entry| std::fs::write(entry, [0; 20]).unwrap());
-    lab.train(Protrans, "second", Run::default()).unwrap();
-    assert!(lab.read("second/model.safetensors") == lab.read("first/model.safetensors"));
 }
 
 #[test]

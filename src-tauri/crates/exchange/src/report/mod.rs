@@ -34,6 +34,8 @@ pub enum Error {
          (Debian: fonts-noto-core and fonts-noto-cjk), or export text."
     )]
     UnusableFont(String),
+    #[error("The PDF could not be made: {0}. Export text instead.")]
+    Pdf(String),
     #[error("The patient's ID does not fit DICOM, which allows 64 characters and no backslash. Export a PDF or text.")]
     UnfitPatientId,
 }

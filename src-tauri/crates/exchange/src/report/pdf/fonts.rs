@@ -1,23 +1,19 @@
-//! Shapes text in the system's fonts, falling back from one to the next, and embeds the glyphs that were used.
+//! Shapes text in the system's fonts, falling back from one to the next.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap};
 
 use cosmic_text::fontdb::{Database, ID, Query};
 use cosmic_text::{
     Align, Attrs, AttrsList, BufferLine, Family, FontSystem, LayoutGlyph, LineEnding, Shaping, Weight, Wrap,
 };
-use pdf_writer::types::{CidFontType, FontFlags, SystemInfo, UnicodeCmap};
-use pdf_writer::{Content, Filter, Finish, Name, Pdf, Rect, Ref, Str, TextStr};
-use sha2::{Digest, Sha256};
-use subsetter::GlyphRemapper;
+use krilla::error::KrillaError;
+use krilla::text::{Font, GlyphId, KrillaGlyph};
 
-use super::pages::deflated;
 use crate::report::Error;
 
 /// The first that is installed is used.
 const FAMILIES: [&str; 6] = ["Noto Sans", "Segoe UI", "Helvetica Neue", "Liberation Sans", "Arial", "DejaVu Sans"];
 const LINE_ENDS: [char; 6] = ['\n', '\r', '\u{C}', '\u{85}', '\u{2028}', '\u{2029}'];
-const IDENTITY: SystemInfo = SystemInfo { registry: Str(b"Adobe"), ordering: Str(b"Identity"), supplement: 0 };
 const MISSING_LETTERS_NAMED: usize = 5;
 
 #[derive(Clone, Copy)]
@@ -29,24 +25,27 @@ pub(super) struct Style {
     pub align: Option<Align>,
 }
 
+#[derive(Clone)]
 pub(super) struct Line {
-    style: Style,
-    /// From left to right: glyphs, and the text that they stand for together.
-    clusters: Vec<(Vec<LayoutGlyph>, String)>,
+    pub style: Style,
+    /// The whole paragraph, into which the glyphs point.
+    pub text: String,
+    /// From left to right.
+    pub runs: Vec<Run>,
     pub width: f32,
+}
+
+/// Neighbouring glyphs of one font.
+#[derive(Clone)]
+pub(super) struct Run {
+    pub font: Font,
+    pub left: f32,
+    pub glyphs: Vec<KrillaGlyph>,
 }
 
 pub(super) struct Fonts {
     system: FontSystem,
-    /// In order of first use, which gives each its name in the pages' resources.
-    used: Vec<Subset>,
-}
-
-struct Subset {
-    font: ID,
-    glyphs: GlyphRemapper,
-    /// What each glyph of the subset reads as.
-    readings: BTreeMap<u16, String>,
+    used: HashMap<ID, Font>,
 }
 
 impl Fonts {
@@ -62,28 +61,27 @@ impl Fonts {
         fonts.set_sans_serif_family(family);
         // The locale only chooses among the regional forms of Chinese characters.
         let locale = sys_locale::get_locale().unwrap_or_default();
-        Ok(Fonts { system: FontSystem::new_with_locale_and_db(locale, fonts), used: Vec::new() })
+        Ok(Fonts { system: FontSystem::new_with_locale_and_db(locale, fonts), used: HashMap::new() })
     }
 
     /// Fails rather than print an empty box for a letter that no font has.
     pub fn lines(&mut self, text: &str, style: Style, width: f32) -> Result<Vec<Line>, Error> {
         let attributes = Attrs::new().weight(if style.bold { Weight::BOLD } else { Weight::NORMAL });
-        let mut lines = Vec::new();
+        let (mut lines, mut missing) = (Vec::new(), BTreeSet::new());
         for paragraph in text.replace("\r\n", "\n").split(LINE_ENDS) {
             let text = paragraph.replace(char::is_control, " ");
             let mut shaped = BufferLine::new(&text, LineEnding::None, AttrsList::new(&attributes), Shaping::Advanced);
             shaped.set_align(style.align);
             for line in shaped.layout(&mut self.system, style.size, Some(width), Wrap::WordOrGlyph, None, 1) {
-                let clusters = line.glyphs.chunk_by(|one, next| one.start == next.start);
-                let reading = |glyph: &LayoutGlyph| text.get(glyph.start..glyph.end).unwrap_or_default().to_owned();
-                let mut clusters: Vec<_> = clusters.map(|glyphs| (glyphs.to_vec(), reading(&glyphs[0]))).collect();
-                clusters.sort_by(|(one, _), (other, _)| one[0].x.total_cmp(&other[0].x));
-                lines.push(Line { style, clusters, width: line.w });
+                let unknown = line.glyphs.iter().filter(|glyph| glyph.glyph_id == 0);
+                missing.extend(unknown.flat_map(|glyph| text.get(glyph.start..glyph.end).unwrap_or_default().chars()));
+                let mut clusters: Vec<_> = line.glyphs.chunk_by(|one, next| one.start == next.start).collect();
+                clusters.sort_by(|one, other| one[0].x.total_cmp(&other[0].x));
+                let glyphs = clusters.concat();
+                let runs = glyphs.chunk_by(|one, next| one.font_id == next.font_id).map(|glyphs| self.run(glyphs));
+                lines.push(Line { style, text: text.clone(), runs: runs.collect::<Result<_, _>>()?, width: line.w });
             }
         }
-        let clusters = lines.iter().flat_map(|line| &line.clusters);
-        let missing = clusters.filter(|(glyphs, _)| glyphs.iter().any(|glyph| glyph.glyph_id == 0));
-        let missing: BTreeSet<char> = missing.flat_map(|(_, text)| text.chars()).collect();
         if missing.is_empty() {
             return Ok(lines);
         }
@@ -91,119 +89,40 @@ impl Fonts {
         Err(Error::MissingLetters(named.collect::<Vec<_>>().join(", ")))
     }
 
-    pub fn show(&mut self, page: &mut Content, line: &Line, [left, baseline]: [f32; 2]) {
-        let Style { size, colour: [red, green, blue], .. } = line.style;
-        page.begin_text().set_fill_rgb(red, green, blue);
-        let mut current = None;
-        for (glyphs, text) in &line.clusters {
-            let placed: Vec<_> = glyphs.iter().map(|glyph| (self.subset_of(glyph), glyph)).collect();
-            // A glyph has one reading in its font. Any other, or one of several glyphs together, is spelt out in place.
-            let spelt_out = match placed[..] {
-                [((font, code), _)] => self.used[font].readings.entry(code).or_insert_with(|| text.clone()) != text,
-                _ => true,
-            };
-            if spelt_out {
-                page.begin_marked_content_with_properties(Name(b"Span")).properties().actual_text(TextStr(text));
-            }
-            for ((font, code), glyph) in placed {
-                if current.replace(font) != Some(font) {
-                    page.set_font(Name(resource_name(font).as_bytes()), size);
-                }
-                let at = [left + glyph.x + size * glyph.x_offset, baseline - glyph.y + size * glyph.y_offset];
-                page.set_text_matrix([1.0, 0.0, 0.0, 1.0, at[0], at[1]]).show(Str(&code.to_be_bytes()));
-            }
-            if spelt_out {
-                page.end_marked_content();
-            }
+    /// `glyphs` is not empty.
+    fn run(&mut self, glyphs: &[LayoutGlyph]) -> Result<Run, Error> {
+        let ends = glyphs.iter().skip(1).map(|next| Some(next.x)).chain([None]);
+        let placed = glyphs.iter().zip(ends).map(|(glyph, end)| KrillaGlyph {
+            glyph_id: GlyphId::new(glyph.glyph_id.into()),
+            text_range: glyph.start..glyph.end,
+            // krilla takes lengths in multiples of the type's size.
+            x_advance: end.map_or(glyph.w, |end| end - glyph.x) / glyph.font_size,
+            x_offset: glyph.x_offset,
+            y_offset: glyph.y_offset - glyph.y / glyph.font_size,
+            y_advance: 0.0,
+            location: None,
+        });
+        Ok(Run { font: self.font(glyphs[0].font_id)?, left: glyphs[0].x, glyphs: placed.collect() })
+    }
+
+    fn font(&mut self, id: ID) -> Result<Font, Error> {
+        if let Some(font) = self.used.get(&id) {
+            return Ok(font.clone());
         }
-        page.end_text();
+        let read = self.system.db().with_face_data(id, |data, index| Font::new(data.to_vec().into(), index));
+        let font = read.flatten().ok_or_else(|| self.unusable(id))?;
+        self.used.insert(id, font.clone());
+        Ok(font)
     }
 
-    /// The place of the glyph's font among those used, and the glyph's code in that subset.
-    fn subset_of(&mut self, glyph: &LayoutGlyph) -> (usize, u16) {
-        let font = self.used.iter().position(|subset| subset.font == glyph.font_id).unwrap_or_else(|| {
-            self.used.push(Subset { font: glyph.font_id, glyphs: GlyphRemapper::new(), readings: BTreeMap::new() });
-            self.used.len() - 1
-        });
-        (font, self.used[font].glyphs.remap(glyph.glyph_id))
+    fn unusable(&self, id: ID) -> Error {
+        Error::UnusableFont(self.system.db().face(id).map(|face| face.post_script_name.clone()).unwrap_or_default())
     }
 
-    /// Returns each font's name and object, for the pages' resources.
-    pub fn embed(mut self, pdf: &mut Pdf, next: &mut Ref) -> Result<Vec<(String, Ref)>, Error> {
-        let embedded = self.used.iter().enumerate().map(|(place, subset)| {
-            let face = self.system.db().face(subset.font).expect("it was shaped with").clone();
-            let object = subset.embed(&mut self.system, face.index, &face.post_script_name, pdf, next);
-            Ok((resource_name(place), object.ok_or(Error::UnusableFont(face.post_script_name))?))
-        });
-        embedded.collect()
+    /// Names the font, if one is at fault.
+    pub fn explain(&self, error: &KrillaError) -> Error {
+        let mut used = self.used.iter();
+        let at_fault = used.find(|(_, font)| matches!(error, KrillaError::Font(failed, _) if failed == *font));
+        at_fault.map_or_else(|| Error::Pdf(error.to_string()), |(&id, _)| self.unusable(id))
     }
-}
-
-impl Subset {
-    /// As a composite font whose codes are the subset's glyph numbers (ISO 32000 9.7).
-    fn embed(&self, system: &mut FontSystem, index: u32, name: &str, pdf: &mut Pdf, next: &mut Ref) -> Option<Ref> {
-        let font = system.get_font(self.font)?;
-        let program = subsetter::subset(font.data(), index, &self.glyphs).ok()?;
-        let face = font.rustybuzz();
-        let is_cff = face.tables().glyf.is_none();
-        let scaled = |units: f32| units * 1000.0 / face.units_per_em() as f32;
-        // A subset's name starts with six capitals that tell it from other subsets of the font.
-        let tag: String = Sha256::digest(&program).iter().take(6).map(|byte| char::from(b'A' + byte % 26)).collect();
-        let name = format!("{tag}+{name}");
-        let name = Name(name.as_bytes());
-        let [composite, descendant, descriptor, file, readings] = std::array::from_fn(|_| next.bump());
-
-        pdf.type0_font(composite)
-            .base_font(name)
-            .encoding_predefined(Name(b"Identity-H"))
-            .descendant_font(descendant)
-            .to_unicode(readings);
-        let mut glyphs = pdf.cid_font(descendant);
-        glyphs.base_font(name).system_info(IDENTITY).font_descriptor(descriptor);
-        match is_cff {
-            true => glyphs.subtype(CidFontType::Type0),
-            false => glyphs.subtype(CidFontType::Type2).cid_to_gid_map_predefined(Name(b"Identity")),
-        };
-        let advance = |glyph| face.glyph_hor_advance(cosmic_text::rustybuzz::ttf_parser::GlyphId(glyph)).unwrap_or(0);
-        glyphs.widths().consecutive(0, self.glyphs.remapped_gids().map(|glyph| scaled(advance(glyph).into())));
-        glyphs.finish();
-
-        let bounds = face.global_bounding_box();
-        let [left, bottom, right, top] =
-            [bounds.x_min, bounds.y_min, bounds.x_max, bounds.y_max].map(|units| scaled(units.into()));
-        let mut metrics = pdf.font_descriptor(descriptor);
-        metrics
-            .name(name)
-            .flags(FontFlags::SYMBOLIC)
-            .bbox(Rect::new(left, bottom, right, top))
-            .italic_angle(0.0)
-            .ascent(scaled(face.ascender().into()))
-            .descent(scaled(face.descender().into()))
-            .cap_height(scaled(face.capital_height().unwrap_or(face.ascender()).into()))
-            // Required, but read only to choose a stand-in for a font that is not embedded.
-            .stem_v(80.0);
-        match is_cff {
-            true => metrics.font_file3(file),
-            false => metrics.font_file2(file),
-        };
-        metrics.finish();
-
-        let compressed = deflated(&program);
-        let mut stream = pdf.stream(file, &compressed);
-        stream.filter(Filter::FlateDecode);
-        match is_cff {
-            true => stream.pair(Name(b"Subtype"), Name(b"OpenType")),
-            false => stream.pair(Name(b"Length1"), program.len() as i32),
-        };
-        stream.finish();
-
-        let mut map = UnicodeCmap::new(Name(b"Readings"), IDENTITY);
-        self.readings.iter().for_each(|(&code, text)| map.pair_with_multiple(code, text.chars()));
-        pdf.cmap(readings, &map.finish());
-        Some(composite)
-    }
-}
-
-fn resource_name(place: usize) -> String {
-    format!("F{place}")
 }

@@ -2,6 +2,7 @@
 
 mod fonts;
 mod pages;
+mod shapes;
 
 use cosmic_text::Align;
 use image::GrayImage;
@@ -147,7 +148,7 @@ fn key_image(pages: &mut Pages, image: &KeyImage, numbers: &mut impl Iterator<It
     let [width, height] = [columns, rows].map(|side| side * longest / columns.max(rows));
     let (page, bottom) = (pages.current, pages.height - height);
     let frame = [LEFT, bottom, width, height];
-    pages.picture(&image.picture, frame);
+    pages.picture(&image.picture, frame)?;
 
     let on_page = |&[x, y]: &[f32; 2]| [LEFT + x * width, bottom + (1.0 - y) * height];
     let marks: Vec<_> = image.marks.iter().zip(numbers.map(|number| number.to_string())).collect();

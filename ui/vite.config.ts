@@ -11,12 +11,7 @@ export default defineConfig({
     rolldownOptions: {
       // Tauri compresses each changed file slowly, so the large parts that seldom change stay apart.
       output: {
-        codeSplitting: {
-          groups: [
-            { name: "libraries", test: /node_modules\/(?!lucide-react)/, tags: ["$initial"], priority: 1 },
-            { name: "cornerstone", test: /node_modules\/(?!lucide-react)/ },
-          ],
-        },
+        codeSplitting: { groups: [{ name: "libraries", test: /node_modules\/(?!lucide-react)/ }] },
       },
     },
   },

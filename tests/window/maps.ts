@@ -6,7 +6,7 @@ import { clouds, type Film, type Shade } from "./support/films";
 import { assertNear, isColoured, isWhite, middleOf, onFitted, screenBox, Screenshot } from "./support/pixels";
 import { useWindow } from "./support/suite";
 import { compareAnyway, stateChanges } from "./support/verdicts";
-import { eventually, Window, type Point } from "./support/window";
+import { eventually, type Point, type Window } from "./support/window";
 
 const MARK: Point = [0.625, 0.38];
 /** How far the patient stood off in the prior, in fractions of the image. */
@@ -17,6 +17,7 @@ const marked: Shade = (x, y) => (Math.max(Math.abs(x - MARK[0]), Math.abs(y - MA
 /** Neither the image nor its pixels are square. */
 const FILM = { id: "MARKED", size: [400, 400], spacing: [0.5, 0.4] } satisfies Partial<Film>;
 /** Fitted, this shows its preview, and zoomed in, its stored pixels. */
+const STORED_PIXELS = ".film canvas[data-step='1']";
 const LARGE = { ...FILM, size: [1301, 1301] } satisfies Partial<Film>;
 const SHAPE = 0.8;
 
@@ -60,11 +61,11 @@ async function mapFollowsTheMark(window: Window): Promise<void> {
   const [centreX, centreY] = middleOf(box).map(Math.round) as Point;
   const fitted = onFitted(box, SHAPE, MARK);
   await mapLiesOnMark(window, fitted);
-  await window.shows(".detail", []);
+  await window.shows(STORED_PIXELS, []);
 
   await window.command("zoom");
   await window.drag([centreX, centreY], [centreX, centreY - 100]);
-  await window.shows(".detail[data-ready=true]", ["", ""]);
+  await window.shows(STORED_PIXELS, ["", ""]);
   await window.command("pan");
   await window.drag([centreX, centreY], [centreX - 30, centreY + 20]);
   const zoom = Math.exp(0.5);
@@ -79,7 +80,7 @@ async function mapFollowsTheMark(window: Window): Promise<void> {
   await mapLiesOnMark(window, [centreX - down * refit, centreY + right * refit]);
   await window.command("flip");
   await mapLiesOnMark(window, [centreX + down * refit, centreY + right * refit]);
-  await window.shows(".detail[data-ready=true]", ["", ""]);
+  await window.shows(STORED_PIXELS, ["", ""]);
 }
 
 describe("maps", () => {
@@ -121,13 +122,5 @@ describe("maps", () => {
     await eventually(async () =>
       assertNear((await Screenshot.of(window)).patch(box, isWhite).centre, [x + 40, y - 25], 2.5, "the mark"),
     );
-  });
-
-  test("without WebGL, a map lands on the right pixels too", async (context) => {
-    const window = await Window.open(session.archive);
-    context.after(() => window.close());
-    await window.script(`const { prototype } = HTMLCanvasElement, { getContext } = prototype;
-      prototype.getContext = function (kind, options) { return kind === "2d" ? getContext.call(this, kind, options) : null; };`);
-    await mapFollowsTheMark(window);
   });
 });

@@ -40,17 +40,28 @@ export function windowOf({ shift, spread }: Tone, image: Windowed): { center: nu
   return { center: center + shift * width, width: Math.max(spread * width, 2) };
 }
 
+/** A picture's values, and where in their rows of `columns` an image begins. */
+interface Source extends Windowed, Pick<Picture, "values"> {
+  columns: number;
+  left: number;
+  top: number;
+}
+
 /** Fills `image` with a picture's greys, by the LINEAR function of DICOM PS3.3 C.11.2.1.2.1. */
-export function paint(image: ImageData, picture: Windowed & Pick<Picture, "values">, tone: Tone, inverted: boolean) {
-  const { center, width } = windowOf(tone, picture);
+export function paint(image: ImageData, source: Source, tone: Tone, inverted: boolean) {
+  const { center, width } = windowOf(tone, source);
   const slope = (inverted ? -255 : 255) / (width - 1);
   const offset = 128 - slope * (center - 0.5);
-  const { values } = picture;
+  const { values, columns, left, top } = source;
   const pixels = new Int32Array(image.data.buffer);
-  for (let at = 0; at < values.length; at++) {
-    const level = (values[at] ?? 0) * slope + offset;
-    const grey = level < 0 ? 0 : level > 255 ? 255 : level | 0;
-    pixels[at] = OPAQUE | (grey << 16) | (grey << 8) | grey;
+  const { width: across, height: down } = image;
+  for (let row = 0; row < down; row++) {
+    const [from, to] = [(top + row) * columns + left, row * across];
+    for (let column = 0; column < across; column++) {
+      const level = (values[from + column] ?? 0) * slope + offset;
+      const grey = level < 0 ? 0 : level > 255 ? 255 : level | 0;
+      pixels[to + column] = OPAQUE | (grey << 16) | (grey << 8) | grey;
+    }
   }
 }
 

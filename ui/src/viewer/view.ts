@@ -24,6 +24,8 @@ export const FITTED: View = { center: [0.5, 0.5], zoom: 1, rotation: 0, flipped:
 
 const MIN_ZOOM = 0.25;
 const MAX_ZOOM = 40;
+/** A painted region ends on multiples of this many values, so that a small pan or zoom paints nothing anew. */
+const TILE = 128;
 
 export function clamp(value: number, lowest: number, highest: number): number {
   return Math.min(Math.max(value, lowest), highest);
@@ -66,6 +68,21 @@ export function fractionsToScreen(view: View, image: Display, pane: Size): DOMMa
 
 export function pixelsToScreen(view: View, image: Display, pane: Size): DOMMatrix {
   return fractionsToScreen(view, image, pane).scale(1 / image.width, 1 / image.height);
+}
+
+/** The part of a picture's values that the pane shows, with a margin. It is never empty. */
+export function regionInView(view: View, image: Display, pane: Size): Size & { left: number; top: number } {
+  const grid = gridOf(image);
+  const toValues = pixelsToScreen(view, image, pane).scale(image.step).inverse();
+  const [from, to] = [apply(toValues, [0, 0]), apply(toValues, [pane.width, pane.height])];
+  const span = (axis: 0 | 1, count: number): Point => {
+    // A pane of no size has no inverse.
+    const [one, other] = [from[axis] || 0, to[axis] || 0];
+    const first = clamp(TILE * Math.floor((Math.min(one, other) - 1) / TILE), 0, count - 1);
+    return [first, clamp(TILE * Math.ceil((Math.max(one, other) + 1) / TILE), first + 1, count) - first];
+  };
+  const [[left, width], [top, height]] = [span(0, grid.width), span(1, grid.height)];
+  return { left, top, width, height };
 }
 
 /** Moves the image so that the anatomy at screen point `from` comes to lie at `to`, `factor` times as large. */

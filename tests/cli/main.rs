@@ -15,6 +15,8 @@ mod download;
 mod durability;
 mod exports;
 mod field;
+#[cfg(all(target_os = "linux", not(feature = "cuda")))]
+mod gpu;
 mod json_keys;
 mod judges;
 mod learning;

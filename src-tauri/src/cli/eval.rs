@@ -4,13 +4,14 @@ use anyhow::{Result, ensure};
 use dataset::Split;
 use nn::ModelFolder;
 use reading::Options;
-use training::{Assessment, Workplace};
+use training::Assessment;
 
 use super::data::{Choice, Data, companions};
 use super::output::Format;
 use super::progress::Bar;
 use super::train::Method;
 use super::with_workstation;
+use super::workshop::Workshop;
 
 /// Score a model on a data set
 ///
@@ -115,8 +116,9 @@ pub fn run(arguments: &Arguments, options: Options) -> Result<()> {
     })?;
 
     let bar = Bar::of_tasks();
-    let place = Workplace { device: &compute.device, feature_cache: &data.feature_cache, monitor: &bar, companions };
-    let (evaluation, predictions) = training::evaluate(&model, &data.sets[0], arguments.split.0, assessment, place)
+    let mut workshop = Workshop { compute, feature_cache: &data.feature_cache, monitor: &bar, companions };
+    let (evaluation, predictions) = workshop
+        .run(|place, _| training::evaluate(&model, &data.sets[0], arguments.split.0, assessment, place))
         .map_err(|error| data.explain(error))?;
     drop(bar);
     if let Some(path) = &arguments.predictions {

@@ -11,6 +11,7 @@ use training::Workplace;
 use super::data::companions;
 use super::output::{Format, count};
 use super::progress::Bar;
+use super::workshop::Workshop;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -63,13 +64,9 @@ fn fit(data: &[PathBuf], out: &Path, options: Options, format: Format) -> Result
     })
 }
 
-fn with_workplace<T>(options: Options, work: impl FnOnce(Workplace) -> training::Result<T>) -> Result<T> {
+fn with_workplace<T>(options: Options, work: impl Fn(Workplace) -> training::Result<T>) -> Result<T> {
     let (compute, feature_cache, bar) =
         (options.device.unwrap_or_default().open()?, training::feature_cache_folder(), Bar::of_tasks());
-    Ok(work(Workplace {
-        device: &compute.device,
-        feature_cache: &feature_cache,
-        monitor: &bar,
-        companions: &companions(None, options)?,
-    })?)
+    let companions = &companions(None, options)?;
+    Ok(Workshop { compute, feature_cache: &feature_cache, monitor: &bar, companions }.run(|place, _| work(place))?)
 }

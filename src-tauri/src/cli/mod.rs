@@ -13,6 +13,7 @@ mod each_study;
 mod eval;
 mod export;
 mod guard;
+mod hand_over;
 mod images;
 mod import;
 mod model;
@@ -27,6 +28,7 @@ mod studies;
 mod supervised;
 mod train;
 mod upkeep;
+mod workshop;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -94,6 +96,27 @@ enum Command {
     Bench(bench::Arguments),
 }
 
+impl Command {
+    fn may_run_models(&self) -> bool {
+        use Command::*;
+        matches!(
+            self,
+            Demo(_)
+                | Observe(_)
+                | Align(_)
+                | Draft(_)
+                | Compare(_)
+                | Report(_)
+                | Pacs(_)
+                | Train(_)
+                | Eval(_)
+                | Guard(_)
+                | Doctor(_)
+                | Bench(_)
+        )
+    }
+}
+
 /// Every command, flag and help text.
 pub fn definition() -> clap::Command {
     Cli::command()
@@ -111,6 +134,9 @@ pub fn main() -> ExitCode {
 }
 
 fn run(cli: Cli) -> Result<()> {
+    if cli.command.as_ref().is_none_or(Command::may_run_models) {
+        hand_over::to_cuda(cli.device)?;
+    }
     cli.precision.apply();
     let options = Options { data_folder: cli.data_dir, device: cli.device, reader: cli.reader };
     let Some(command) = cli.command else { return open_window(options) };
@@ -162,7 +188,7 @@ fn with_workstation<T>(options: Options, work: impl AsyncFnOnce(&Workstation) ->
         if let Some(cause) = workstation.archive().unwritable() {
             output::note(format!("Warning: the archive is open only for reading. {cause}"));
         }
-        tokio::spawn(progress::show_downloads(workstation.activity.subscribe()));
+        tokio::spawn(progress::show_models(workstation.activity.subscribe()));
         let result = work(&workstation).await;
         workstation.archive().close().await;
         result

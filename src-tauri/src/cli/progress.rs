@@ -89,7 +89,8 @@ pub async fn show_import(mut events: Receiver<Event>) {
     }
 }
 
-pub async fn show_downloads(mut events: Receiver<Event>) {
+/// Shows downloads, and a GPU that was given up.
+pub async fn show_models(mut events: Receiver<Event>) {
     let mut bar = None;
     while let Some(event) = next(&mut events).await {
         match event {
@@ -100,6 +101,7 @@ pub async fn show_downloads(mut events: Receiver<Event>) {
                 });
                 bar.set(bytes_done as usize, bytes as usize);
             }
+            Event::LeftGpu { notice } => note(format!("Warning: {notice}")),
             _ => bar = None,
         }
     }

@@ -2,12 +2,16 @@
 
 use std::io::{self, Write};
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use reading::TrainingProgress;
 use serde_json::{Value, json};
 use training::Monitor;
 
-pub struct Supervised;
+#[derive(Default)]
+pub struct Supervised {
+    has_left_gpu: AtomicBool,
+}
 
 impl Supervised {
     pub fn start(out: &Path) -> Supervised {
@@ -21,13 +25,22 @@ impl Supervised {
             let _ = std::fs::remove_dir_all(out);
             std::process::exit(1);
         });
-        Supervised
+        Supervised::default()
     }
 }
 
 impl Monitor for Supervised {
     fn progress(&self, task: &str, done: u64, total: u64, _remark: &str) {
-        self.logged(&json!(TrainingProgress { task: task.to_owned(), done: done as u32, total: total as u32 }));
+        let place = if self.has_left_gpu.load(Ordering::Relaxed) { " (on the CPU, since the GPU failed)" } else { "" };
+        self.logged(&json!(TrainingProgress {
+            task: format!("{task}{place}"),
+            done: done as u32,
+            total: total as u32
+        }));
+    }
+
+    fn left_gpu(&self, _notice: &str) {
+        self.has_left_gpu.store(true, Ordering::Relaxed);
     }
 
     fn logged(&self, line: &Value) {

@@ -5,13 +5,14 @@ use dataset::DataSet;
 use nn::{Architecture, ModelFolder};
 use reading::{ModelRole, Options};
 use serde_json::json;
-use training::{Monitor, Training, Workplace};
+use training::{Monitor, Training};
 
 use super::data::{Choice, Data, companions};
 use super::output::{Format, note};
 use super::progress::{Bar, catch_ctrl_c};
 use super::supervised::Supervised;
 use super::with_workstation;
+use super::workshop::Workshop;
 
 const FINE_TUNE: &str = "fine-tune";
 
@@ -105,11 +106,13 @@ pub fn run(arguments: &Arguments, options: Options) -> Result<()> {
     catch_ctrl_c()?;
     crate::memory::stop_when_short();
     note(format!("Training on the {}.", compute.description));
-    let place =
-        Workplace { device: &compute.device, feature_cache: &data.feature_cache, monitor: &*monitor, companions };
-    let mut evaluations = training::train(&training, place).map_err(|error| data.explain(error))?;
+    let mut workshop = Workshop { compute, feature_cache: &data.feature_cache, monitor: &*monitor, companions };
+    let mut evaluations = workshop
+        .run(|place, again| training::train(&Training { resume: *resume || again, ..training }, place))
+        .map_err(|error| data.explain(error))?;
     if let Some((former, archive)) = former.zip(data.sets.iter().find(|set| set.name == DataSet::ARCHIVE)) {
-        evaluations.push(training::compare(out, &former, archive, place).map_err(|error| data.explain(error))?);
+        let compared = workshop.run(|place, _| training::compare(out, &former, archive, place));
+        evaluations.push(compared.map_err(|error| data.explain(error))?);
     }
     drop(monitor);
     let tables = || evaluations.iter().map(|evaluation| format!("{evaluation}\n")).collect();

@@ -1,5 +1,6 @@
 import { listen } from "@tauri-apps/api/event";
 import { create } from "zustand";
+import { useRoom } from "../room";
 import { refresh } from "./queries";
 import type { Event, Job } from "./types";
 
@@ -30,6 +31,10 @@ export async function followWorkstation(): Promise<void> {
     switch (event.type) {
       case "archive_changed":
         void refreshArchive();
+        break;
+      case "left_gpu":
+        useRoom.setState({ notice: { text: event.notice, failed: true } });
+        void refresh("overview");
         break;
       case "pacs":
         void refresh("pacs_status");

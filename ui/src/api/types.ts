@@ -343,7 +343,7 @@ export type ErrorCode = "not_found" | "invalid" | "refused" | "different_patient
 
 export type Evaluation = { data: string, split: string, synthetic: boolean, scores: Array<ModelScore>, former?: FormerScores, };
 
-export type Event = { "type": "import_progress", done: number, total: number, } | { "type": "jobs", jobs: Array<Job>, } | { "type": "download", bytes_done: number, bytes: number, } | { "type": "archive_changed" } | { "type": "pacs", activity: PacsActivity, };
+export type Event = { "type": "import_progress", done: number, total: number, } | { "type": "jobs", jobs: Array<Job>, } | { "type": "download", bytes_done: number, bytes: number, } | { "type": "left_gpu", notice: string, } | { "type": "archive_changed" } | { "type": "pacs", activity: PacsActivity, };
 
 export type ExportFormat = "text" | "pdf" | "sr" | "dicom-pdf" | "fhir" | "map-png" | "map-dicom";
 

@@ -104,7 +104,7 @@ function Run({ run: { state, role, losses, validation } }: { run: TrainingRun })
         <div className="actions">
           <label className="spacer">
             <span>
-              {state.task === "site" ? "Learning" : state.task}
+              {state.task.replace(/^site\b/, "Learning")}
               {state.total > 0 && `: ${state.done.toLocaleString("en")} of ${state.total.toLocaleString("en")}`}. You
               can close this and go on reading.
             </span>

@@ -45,6 +45,8 @@ pub enum Error {
     DamagedFeatures,
     #[error("The model's arithmetic failed: {0}")]
     Tensor(candle_core::Error),
+    #[error("The model failed: {0}. Try another model or device.")]
+    Panic(String),
 }
 
 impl Error {

@@ -31,7 +31,7 @@ pub use beam::{BeamSearch, Generated, Rules};
 pub use candle_core::Device;
 pub use continuation::Continuation;
 pub use decoder::{Decoder, Decoding};
-pub use device::{Compute, DeviceChoice};
+pub use device::{Compute, DeviceChoice, ModelFailure, Proof, cuda_companion};
 pub use error::{Error, Result};
 pub use folder::{ModelFiles, ModelFolder, write_atomically};
 pub use identity::{Architecture, Identity, Input, Role};

@@ -78,6 +78,12 @@ impl Error {
     }
 }
 
+impl nn::ModelFailure for Error {
+    fn of_model(&self) -> Option<&nn::Error> {
+        if let Error::Model(error) = self { Some(error) } else { None }
+    }
+}
+
 impl From<Error> for Failure {
     fn from(error: Error) -> Failure {
         // An error's own words name the flag that helps. The window has a button or a setting instead.

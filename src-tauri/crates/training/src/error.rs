@@ -52,3 +52,9 @@ impl From<candle_core::Error> for Error {
         Error::Model(error.into())
     }
 }
+
+impl nn::ModelFailure for Error {
+    fn of_model(&self) -> Option<&nn::Error> {
+        if let Error::Model(error) = self { Some(error) } else { None }
+    }
+}

@@ -9,6 +9,11 @@ pub trait Monitor: Sync {
     /// A line worth keeping on screen.
     fn note(&self, _line: &str) {}
 
+    /// The GPU failed, and the work goes on with the CPU.
+    fn left_gpu(&self, notice: &str) {
+        self.note(&format!("Warning: {notice}"));
+    }
+
     /// A line that has just been added to `metrics.jsonl`.
     fn logged(&self, _line: &serde_json::Value) {}
 

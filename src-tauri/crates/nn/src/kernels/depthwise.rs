@@ -3,7 +3,7 @@ use multiversion::multiversion;
 use rayon::prelude::*;
 
 use super::vector::add_scaled;
-use super::{Kernel, Operand, Upstream, apply3, fuses, plain};
+use super::{Kernel, Operand, Upstream, apply3, fuses, gpu};
 
 /// The side of the filter. The grid is padded by one.
 pub const DEPTHWISE_SIDE: usize = 3;
@@ -20,7 +20,7 @@ pub fn depthwise(grid: &Tensor, weight: &Tensor, bias: &Tensor, stride: usize) -
     }
     match fuses(grid) {
         true => apply3(Depthwise { side, channels, stride }, [grid, weight, bias]),
-        false => plain::depthwise(grid, weight, bias, stride),
+        false => gpu::depthwise(grid, weight, bias, stride),
     }
 }
 

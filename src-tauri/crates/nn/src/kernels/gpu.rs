@@ -1,13 +1,14 @@
-//! What a GPU runs in the place of the commonest [`super::plain`] compositions: candle's fused forward passes, each with
-//! a backward pass of ours. A GPU's time goes into launching operations, and these have a third as many.
+//! What a GPU runs in the place of the commonest [`super::plain`] compositions: forward passes outside the graph, each
+//! with a backward pass of ours. They launch a third as many operations, and keep no temporaries.
 //!
 //! They run on the CPU too, which is how the tests check them.
 
 use candle_core::{DType, Result, Tensor};
 
-use super::attached;
 use super::plain::{as_rows, row_sums};
+use super::{DEPTHWISE_SIDE, attached};
 use crate::Precision;
+use crate::device::multiplies_bfloat16;
 
 /// Below this many multiplications, converting the factors costs more than bfloat16 saves.
 const LARGE_PRODUCT: usize = 1 << 30;
@@ -15,7 +16,8 @@ const LARGE_PRODUCT: usize = 1 << 30;
 /// Of two matrices. cuBLAS sums bfloat16 products in `f32`.
 fn product(left: &Tensor, right: &Tensor) -> Result<Tensor> {
     let is_large = left.elem_count() * right.dim(1)? >= LARGE_PRODUCT;
-    if !(is_large && left.device().is_cuda() && Precision::current() == Precision::Reduced) {
+    let is_reduced = Precision::current() == Precision::Reduced && left.device().is_cuda();
+    if !(is_large && is_reduced && multiplies_bfloat16(left.device())) {
         return left.matmul(right);
     }
     // A transposed factor is converted as it lies in memory.
@@ -71,4 +73,47 @@ pub fn softmax(input: &Tensor) -> Result<Tensor> {
         |[input]| candle_nn::ops::softmax_last_dim(&input),
         |_, output, gradient| Ok([Some((gradient.broadcast_sub(&row_sums(&(gradient * output)?)?)? * output)?)]),
     )
+}
+
+/// The plain form keeps some forty tensors of the grid's size for its backward pass, and this one keeps none.
+pub fn depthwise(grid: &Tensor, weight: &Tensor, bias: &Tensor, stride: usize) -> Result<Tensor> {
+    attached(
+        [&grid.contiguous()?, weight, bias],
+        |[grid, weight, bias]| weighted_sum(&tap_views(&grid, stride)?, &weight)?.broadcast_add(&bias),
+        move |[grid, weight, _], _, gradient| {
+            let of_tap = |tap: Tensor| column_sums(&as_rows(&(tap * gradient)?)?);
+            let of_weight = tap_views(&grid, stride)?.into_iter().map(of_tap).collect::<Result<Vec<_>>>()?;
+            // Each output's gradient goes to the middle of its window, and from there through the mirrored filter.
+            let (images, places, _, channels) = gradient.dims4()?;
+            let spaced = gradient.reshape(&[images, places, 1, places, 1, channels])?;
+            let spaced = spaced.pad_with_zeros(2, 0, stride - 1)?.pad_with_zeros(4, 0, stride - 1)?;
+            let spaced = spaced.reshape((images, places * stride, places * stride, channels))?;
+            let mut mirrored = tap_views(&spaced.narrow(1, 0, grid.dim(1)?)?.narrow(2, 0, grid.dim(2)?)?, 1)?;
+            mirrored.reverse();
+            let of_bias = column_sums(&as_rows(gradient)?)?;
+            Ok([weighted_sum(&mirrored, &weight)?, Tensor::stack(&of_weight, 0)?, of_bias].map(Some))
+        },
+    )
+}
+
+/// What each tap of the filter meets in a square `grid`: (images, side, side, channels), as views of one padded copy.
+fn tap_views(grid: &Tensor, stride: usize) -> Result<Vec<Tensor>> {
+    let (images, side, _, channels) = grid.dims4()?;
+    let places = side.div_ceil(stride);
+    // candle cannot step through an axis, so each is folded into runs of `stride`.
+    let runs = places + (DEPTHWISE_SIDE - 1) / stride;
+    let after = runs * stride - side - 1;
+    let padded = grid.pad_with_zeros(1, 1, after)?.pad_with_zeros(2, 1, after)?;
+    let folded = padded.reshape(&[images, runs, stride, runs, stride, channels])?;
+    let along = |grid: &Tensor, axis: usize, tap: usize| {
+        grid.narrow(axis, tap / stride, places)?.get_on_dim(axis + 1, tap % stride)
+    };
+    let tap = |tap: usize| along(&along(&folded, 3, tap % DEPTHWISE_SIDE)?, 1, tap / DEPTHWISE_SIDE);
+    (0..DEPTHWISE_SIDE.pow(2)).map(tap).collect()
+}
+
+/// `weight`: (taps, channels).
+fn weighted_sum(taps: &[Tensor], weight: &Tensor) -> Result<Tensor> {
+    let term = |index: usize| taps[index].broadcast_mul(&weight.get(index)?);
+    (1..taps.len()).try_fold(term(0)?, |sum, index| sum + term(index)?)
 }

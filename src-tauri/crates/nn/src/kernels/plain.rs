@@ -73,16 +73,25 @@ pub fn log_softmax(input: &Tensor) -> Result<Tensor> {
     shifted.broadcast_sub(&shifted.exp()?.sum_keepdim(D::Minus1)?.log()?)
 }
 
+/// (batch, tokens, width) to (batch * heads, tokens, head_width).
+///
+/// A product's factors must have at most one batch axis. Metal steps through a batch by the stride of the last such
+/// axis alone, and candle leaves any stride on an axis of size one, such as that of a single head.
+pub fn by_head(tokens: &Tensor, heads: usize) -> Result<Tensor> {
+    let (batch, count, width) = tokens.dims3()?;
+    let apart = tokens.reshape((batch, count, heads, width / heads))?.transpose(1, 2)?;
+    apart.reshape((batch * heads, count, width / heads))
+}
+
 pub fn attention(query: &Tensor, key: &Tensor, value: &Tensor, heads: usize, bias: Option<&Tensor>) -> Result<Tensor> {
-    let (batch, _, width) = query.dims3()?;
-    // (batch, heads, tokens, head_width)
-    let split = |tokens: &Tensor| tokens.reshape((batch, (), heads, width / heads))?.transpose(1, 2)?.contiguous();
-    let scaled_query = (split(query)? / ((width / heads) as f64).sqrt())?;
-    let mut scores = scaled_query.matmul(&split(key)?.t()?)?; // (batch, heads, queries, keys)
+    let (batch, queries, width) = query.dims3()?;
+    let scaled_query = (by_head(query, heads)? / ((width / heads) as f64).sqrt())?;
+    let mut scores = scaled_query.matmul(&by_head(key, heads)?.t()?)?; // (batch * heads, queries, keys)
     if let Some(bias) = bias {
-        scores = scores.broadcast_add(bias)?;
+        scores = scores.reshape((batch, heads, queries, ()))?.broadcast_add(bias)?.flatten_to(1)?;
     }
-    super::softmax(&scores)?.matmul(&split(value)?)?.transpose(1, 2)?.reshape(query.shape())
+    let mixed = super::softmax(&scores)?.matmul(&by_head(value, heads)?)?;
+    mixed.reshape((batch, heads, queries, ()))?.transpose(1, 2)?.reshape(query.shape())
 }
 
 pub fn token_similarity(patches: &Tensor, words: &Tensor, lengths: &[usize]) -> Result<Tensor> {

@@ -5,6 +5,7 @@
 
 use candle_core::{D, DType, Result, Tensor};
 
+use crate::device::multiplies_bfloat16;
 use crate::kernels::attached;
 
 /// (outputs, inputs), in any precision. Inputs and outputs are `f32`.
@@ -22,9 +23,9 @@ impl Frozen {
     }
 }
 
-/// A CPU has no quick product in half precision, so there a matrix is widened for as long as one product takes.
+/// On a device with no quick product in half precision, a matrix is widened for as long as one product takes.
 fn as_factor(matrix: &Tensor) -> Result<Tensor> {
-    if matrix.device().is_cpu() { matrix.to_dtype(DType::F32) } else { Ok(matrix.clone()) }
+    if multiplies_bfloat16(matrix.device()) { Ok(matrix.clone()) } else { matrix.to_dtype(DType::F32) }
 }
 
 fn product(input: &Tensor, matrix: &Tensor) -> Result<Tensor> {

@@ -28,15 +28,28 @@ pub struct LanguageModel {
 impl LanguageModel {
     /// `published.file` is one file of weights, or the index of several.
     pub fn load(published: &Published, prompt: &str, device: &Device, progress: Progress) -> Result<Self> {
-        let config = Config::parse(&read(published, "config.json", progress)?)?;
-        let mut tokenizer =
-            Tokenizer::from_bytes(read(published, "tokenizer.json", progress)?).map_err(unusable_tokenizer)?;
+        let config = read(published, "config.json", progress)?;
+        // A model of another kind may have no such tokenizer, and its kind is the better reason.
+        Config::parse(&config)?;
+        let tokenizer = read(published, "tokenizer.json", progress)?;
+        Self::new([&config, &tokenizer], || weights(published, progress), prompt, device)
+    }
+
+    /// From the bytes of `config.json` and `tokenizer.json`. The weights are fetched only if those are usable.
+    pub fn new(
+        [config, tokenizer]: [&[u8]; 2],
+        weights: impl FnOnce() -> Result<Tensors>,
+        prompt: &str,
+        device: &Device,
+    ) -> Result<Self> {
+        let (config, mut tokenizer) =
+            (Config::parse(config)?, Tokenizer::from_bytes(tokenizer).map_err(unusable_tokenizer)?);
         // A caption that happens to spell a marker is text.
         tokenizer.set_encode_special_tokens(true);
         tokenizer.with_padding(None).with_truncation(None).map_err(unusable_tokenizer)?;
         let prompt = encode(&tokenizer, prompt)?;
         Error::unless_all([(!prompt.is_empty(), "The prompt must not be empty")])?;
-        Ok(Self { network: Network::new(config, weights(published, progress)?, device)?, tokenizer, prompt })
+        Ok(Self { network: Network::new(config, weights()?, device)?, tokenizer, prompt })
     }
 
     pub fn width(&self) -> usize {

@@ -12,7 +12,7 @@ const MOST_WIDENED_WEIGHTS: usize = 2_000_000_000;
 
 pub(super) struct Network {
     pub config: Config,
-    /// (vocabulary, width)
+    /// (vocabulary, width), on the CPU: a GPU may have no way to look up rows of bfloat16.
     words: Tensor,
     blocks: Vec<Block>,
     norm: Tensor,
@@ -92,17 +92,18 @@ impl Network {
         let blocks = (0..config.num_hidden_layers).map(block).collect::<Result<_>>()?;
         let words = take("model.embed_tokens", &[config.vocab_size, width])?;
         let head = Frozen(if config.tie_word_embeddings { words.clone() } else { take("lm_head", words.dims())? });
+        let words = words.to_device(&Device::Cpu)?;
         Ok(Self { norm: take("model.norm", &[width])?, config, words, blocks, head })
     }
 
     pub fn device(&self) -> &Device {
-        self.words.device()
+        self.norm.device()
     }
 
     /// `ids` holds `rows` rows of equal length. Returns (rows, length, width).
     pub fn embed(&self, ids: &[u32], rows: usize) -> Result<Tensor> {
-        let vectors = self.words.index_select(&Tensor::new(ids, self.device())?, 0)?;
-        Ok(vectors.to_dtype(DType::F32)?.reshape((rows, (), self.config.hidden_size))?)
+        let vectors = self.words.index_select(&Tensor::new(ids, &Device::Cpu)?, 0)?.to_dtype(DType::F32)?;
+        Ok(vectors.to_device(self.device())?.reshape((rows, (), self.config.hidden_size))?)
     }
 
     /// Reads `embedded`: (rows, tokens, width) after `past`, and adds it to `past`. Returns the same shape.

@@ -1,6 +1,6 @@
 use std::fs;
 
-use nn::{Architecture, DeviceChoice, Error, Features, Framing, Linear, ModelFolder, Tensors, Weights};
+use nn::{Architecture, Error, Features, Framing, Linear, ModelFolder, Tensors, Weights};
 use serde_json::{Value, json};
 
 use crate::text::vocabulary;
@@ -101,13 +101,4 @@ fn a_wide_picture_is_centred_in_the_square() {
     assert_eq!([framing.to_square([0.0, 0.0]), framing.to_square([1.0, 1.0])], [[0.0, 0.25], [1.0, 0.75]]);
     assert_eq!(framing.to_picture([0.25, 0.375]), [0.25, 0.25]);
     assert_eq!(framing.scaled_to(32), [32, 16]);
-}
-
-#[test]
-#[cfg(not(any(feature = "cuda", feature = "metal")))]
-fn auto_says_why_it_is_on_the_cpu_and_a_missing_device_is_an_error() {
-    assert_eq!(DeviceChoice::Auto.open().unwrap().description, "CPU (this build has no GPU support)");
-    let error = "CUDA:1".parse::<DeviceChoice>().unwrap().open().unwrap_err();
-    assert!(error.to_string().starts_with("Cannot use the device cuda:1"), "{error}");
-    assert!("gpu".parse::<DeviceChoice>().is_err());
 }

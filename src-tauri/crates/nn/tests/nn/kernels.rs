@@ -80,6 +80,42 @@ fn attention_with_every_kind_of_bias() {
     }
 }
 
+/// Reads a factor of a product as Metal does: from one matrix to the next by the stride of the last batch axis.
+fn as_metal_reads(factor: &Tensor, memory: &[f32]) -> Vec<f32> {
+    let (&[.., rows, columns], &[.., step, down, across]) = (factor.dims(), factor.stride()) else {
+        panic!("no batch")
+    };
+    let place = |at: usize| at / (rows * columns) * step + at / columns % rows * down + at % columns * across;
+    (0..factor.elem_count()).map(|at| memory[place(at)]).collect()
+}
+
+#[test]
+fn metal_reads_the_heads_of_attention_rightly_whichever_size_is_one() {
+    for sizes in 0..16 {
+        let [batch, count, heads, head_width] = [1, 2, 4, 8].map(|bit| if sizes & bit == 0 { 1 } else { 3 });
+        let split = plain::by_head(&random("tokens", &[batch, count, heads * head_width]), heads).unwrap();
+        for factor in [split.t().unwrap(), split.clone()] {
+            assert_eq!(as_metal_reads(&factor, &values(&split)), values(&factor), "{:?}", factor.layout());
+        }
+    }
+    // With heads on an axis of their own, a single one is read wrongly.
+    let apart = random("tokens", &[2, 5, 1, 4]).transpose(1, 2).unwrap().contiguous().unwrap();
+    assert_ne!(as_metal_reads(&apart, &values(&apart)), values(&apart));
+}
+
+#[test]
+fn depthwise_at_both_strides_on_odd_and_even_grids() {
+    for (side, stride) in [(1, 1), (1, 2), (5, 1), (5, 2), (6, 1), (6, 2)] {
+        for depthwise in [kernels::depthwise, gpu::depthwise] {
+            assert_twins(
+                &[&[2, side, side, 7], &[9, 7], &[7]],
+                |x| depthwise(&x[0], &x[1], &x[2], stride),
+                |x| plain::depthwise(&x[0], &x[1], &x[2], stride),
+            );
+        }
+    }
+}
+
 #[test]
 fn token_similarity_ignores_padding() {
     assert_twins(

@@ -1,7 +1,9 @@
 mod beam;
+mod device;
 mod folder;
 mod gradients;
 mod kernels;
+mod memory;
 mod text;
 
 use candle_core::{Device, Tensor};

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use archive::{FileHash, Store};
 use image::GrayImage;
-use nn::{Device, DeviceChoice, EncoderConfig, Features, ImageEncoder, ModelFolder, Progress};
+use nn::{Device, EncoderConfig, Features, ImageEncoder, ModelFolder, Progress};
 
 use crate::activity::Announcer;
 use crate::viewing::decode;
@@ -48,7 +48,7 @@ impl Engine for protrans::Captioner {
 }
 
 pub(crate) struct Engines {
-    choice: DeviceChoice,
+    device: Device,
     store: Store,
     announcer: Announcer,
     loaded: Loaded,
@@ -56,20 +56,21 @@ pub(crate) struct Engines {
 
 #[derive(Default)]
 struct Loaded {
-    device: Option<Device>,
     encoders: HashMap<String, ImageEncoder>,
     /// Each with its model's hash.
     models: HashMap<ModelRole, (String, Box<dyn Any>)>,
 }
 
 impl Engines {
-    pub fn new(choice: DeviceChoice, store: Store, announcer: Announcer) -> Engines {
-        Engines { choice, store, announcer, loaded: Loaded::default() }
+    pub fn new(store: Store, announcer: Announcer) -> Engines {
+        Engines { device: Device::Cpu, store, announcer, loaded: Loaded::default() }
     }
 
-    pub fn move_to(&mut self, choice: DeviceChoice) {
-        self.choice = choice;
-        self.unload();
+    pub fn move_to(&mut self, device: &Device) {
+        if !self.device.same_device(device) {
+            self.unload();
+            self.device = device.clone();
+        }
     }
 
     pub fn unload(&mut self) {
@@ -78,12 +79,12 @@ impl Engines {
 
     /// `model`, loaded. It takes the place of any other of its role: one can take half a gigabyte.
     pub fn get<E: Engine>(&mut self, model: &ModelFolder) -> Result<&E> {
-        let (role, device) = (ModelRole::of(model), self.device()?);
+        let role = ModelRole::of(model);
         let progress = |bytes_done, bytes| self.announcer.emit(Event::Download { bytes_done, bytes });
         let kept = self.loaded.models.remove(&role).filter(|(hash, engine)| hash == model.hash() && engine.is::<E>());
         let loaded = match kept {
             Some(loaded) => loaded,
-            None => (model.hash().to_owned(), Box::new(E::load(model, &device, &progress)?) as Box<dyn Any>),
+            None => (model.hash().to_owned(), Box::new(E::load(model, &self.device, &progress)?) as Box<dyn Any>),
         };
         let (_, engine) = self.loaded.models.entry(role).or_insert(loaded);
         Ok(engine.downcast_ref().expect("an engine of another type was not kept"))
@@ -101,21 +102,13 @@ impl Engines {
         }
         let picture = self.picture(file)?;
         if !self.loaded.encoders.contains_key(&key) {
-            let device = self.device()?;
             let progress = |bytes_done, bytes| self.announcer.emit(Event::Download { bytes_done, bytes });
-            let loaded = ImageEncoder::of(model, encoder, &device, &progress)?;
+            let loaded = ImageEncoder::of(model, encoder, &self.device, &progress)?;
             self.loaded.encoders.insert(key.clone(), loaded);
         }
         let bytes = self.loaded.encoders[&key].encode(&picture)?.to_bytes();
         self.store.cache(file, &key, &bytes);
         // Read back, so that a result is the same whether or not its features came from the cache.
         Ok(Features::from_bytes(&bytes)?)
-    }
-
-    fn device(&mut self) -> Result<Device> {
-        match &self.loaded.device {
-            Some(device) => Ok(device.clone()),
-            None => Ok(self.loaded.device.insert(self.choice.open()?.device).clone()),
-        }
     }
 }

@@ -9,6 +9,7 @@ mod drafting;
 mod engines;
 mod guards;
 mod observe;
+mod placement;
 mod planning;
 mod results;
 mod worker;

@@ -3,7 +3,6 @@
 //! A job holds a [`Ticket`] and hands over one short step at a time, such as one encoder pass. After each step the
 //! worker turns to the most urgent job, so the open study never waits for more than one step of anything else.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use archive::Store;
@@ -12,6 +11,7 @@ use parking_lot::{Condvar, Mutex};
 use tokio::sync::oneshot;
 
 use super::engines::Engines;
+use super::placement::Placement;
 use crate::activity::Announcer;
 use crate::{Error, Event, Image, Job, JobKind, Result, StudyId};
 
@@ -41,9 +41,6 @@ struct Queue {
     entries: Vec<Entry>,
     tickets_issued: u64,
     open_study: Option<StudyId>,
-    device: DeviceChoice,
-    device_changed: bool,
-    device_description: Option<String>,
     stopped: bool,
 }
 
@@ -73,6 +70,7 @@ impl Queue {
 struct Shared {
     queue: Mutex<Queue>,
     changed: Condvar,
+    placement: Placement,
     announcer: Announcer,
 }
 
@@ -98,11 +96,7 @@ impl Shared {
                 self.changed.wait(&mut queue);
                 continue;
             };
-            let new_device = std::mem::take(&mut queue.device_changed).then_some(queue.device);
             drop(queue);
-            if let Some(device) = new_device {
-                engines.move_to(device);
-            }
             step(&mut engines);
             queue = self.queue.lock();
         }
@@ -114,10 +108,10 @@ pub(crate) struct Worker(Arc<Shared>);
 
 impl Worker {
     pub fn start(device: DeviceChoice, store: Store, announcer: Announcer) -> Worker {
-        let queue = Mutex::new(Queue { device, ..Queue::default() });
-        let shared = Arc::new(Shared { queue, changed: Condvar::new(), announcer: announcer.clone() });
+        let (queue, placement) = (Mutex::default(), Placement::new(device, announcer.clone()));
+        let shared = Arc::new(Shared { queue, changed: Condvar::new(), placement, announcer: announcer.clone() });
         let serving = shared.clone();
-        std::thread::spawn(move || serving.serve(Engines::new(device, store, announcer)));
+        std::thread::spawn(move || serving.serve(Engines::new(store, announcer)));
         Worker(shared)
     }
 
@@ -144,23 +138,16 @@ impl Worker {
     }
 
     pub fn use_device(&self, device: DeviceChoice) {
-        self.0.update(|queue| (queue.device, queue.device_changed, queue.device_description) = (device, true, None));
+        self.0.placement.choose(device);
     }
 
     pub fn device(&self) -> DeviceChoice {
-        self.0.queue.lock().device
+        self.0.placement.choice()
     }
 
     /// Opens the device the first time, which can take a while.
     pub fn describe_device(&self) -> String {
-        let (device, known) = {
-            let queue = self.0.queue.lock();
-            (queue.device, queue.device_description.clone())
-        };
-        known.unwrap_or_else(|| {
-            let description = device.open().map_or_else(|error| error.to_string(), |compute| compute.description);
-            self.0.queue.lock().device_description.insert(description).clone()
-        })
+        self.0.placement.describe()
     }
 }
 
@@ -177,20 +164,11 @@ pub(crate) struct Ticket {
 }
 
 impl Ticket {
-    /// Runs one step on the worker, in its turn.
-    pub async fn run<T: Send + 'static>(
-        &self,
-        work: impl FnOnce(&mut Engines) -> Result<T> + Send + 'static,
-    ) -> Result<T> {
-        let (sender, receiver) = oneshot::channel();
+    /// Runs one step on the worker, in its turn. It runs again on the CPU if the GPU fails at it.
+    pub async fn run<T: Send + 'static>(&self, work: impl Fn(&mut Engines) -> Result<T> + Send + 'static) -> Result<T> {
+        let ((sender, receiver), placement) = (oneshot::channel(), self.shared.placement.clone());
         let step: Step = Box::new(move |engines| {
-            let result = catch_unwind(AssertUnwindSafe(|| work(engines))).unwrap_or_else(|_| {
-                engines.unload();
-                Err(Error::UnusableModel(
-                    "The model failed on this study. Try another model or device in Settings.".into(),
-                ))
-            });
-            let _ = sender.send(result);
+            let _ = sender.send(placement.run(engines, work));
         });
         self.shared.update(|queue| queue.entry(self.number).map(|entry| entry.step = Some(step)));
         // Cancelling drops the step, and the sender with it.

@@ -76,6 +76,8 @@ pub enum Event {
         #[ts(type = "number")]
         bytes: u64,
     },
+    /// The GPU failed, and the models now run on the CPU.
+    LeftGpu { notice: String },
     /// Patients, studies or their statuses changed, here or in another process.
     ArchiveChanged,
     /// The receiver, the watched folder or the outbox has done something.

@@ -30,7 +30,8 @@ async fn write(inference: &Inference, ticket: &Ticket, model: &ModelFolder, case
     let (mut studies, features) = inference.window(ticket, model, case).await?;
     let (folder, days): (_, Vec<_>) = (model.clone(), studies.iter().map(|entry| day(entry)).collect());
     let writing = ticket.run(move |engines| {
-        let visits: Vec<_> = features.iter().zip(days).map(|(features, day)| hergen::Visit { features, day }).collect();
+        let visits: Vec<_> =
+            features.iter().zip(&days).map(|(features, &day)| hergen::Visit { features, day }).collect();
         Ok(engines.get::<Drafter>(&folder)?.draft(&visits, banned_words(&visits[1..]))?)
     });
     studies.pop();

@@ -1,5 +1,9 @@
 //! Whether a GPU computes what the CPU does.
 
+mod language;
+mod learning;
+mod operations;
+
 use candle_core::Tensor;
 use hergen::{Drafter, Hergen, Visit};
 use nn::kernels::Activation;
@@ -27,6 +31,12 @@ pub enum Subject {
     Protrans,
     /// One layer of a paper model's size, since small ones never take bfloat16.
     LargeLayer,
+    /// What the other models add: sight, the plan's refinement, CXRMate and a captioner's projector.
+    Operations,
+    LanguageModel,
+    #[serde(rename = "adamw")]
+    AdamW,
+    Dropout,
 }
 
 /// What a subject computed on one device.
@@ -65,7 +75,15 @@ pub fn check_against_cpu(device: &Device) -> Result<Vec<Agreement>> {
 }
 
 impl Subject {
-    pub const ALL: [Self; 3] = [Self::Hergen, Self::Protrans, Self::LargeLayer];
+    pub const ALL: [Self; 7] = [
+        Self::Hergen,
+        Self::Protrans,
+        Self::LargeLayer,
+        Self::Operations,
+        Self::LanguageModel,
+        Self::AdamW,
+        Self::Dropout,
+    ];
 
     pub fn run(self, seed: u64, device: &Device) -> Result<Outcome> {
         match self {
@@ -107,6 +125,10 @@ impl Subject {
                 };
                 Outcome::of(trainee, &draw(seed, build)?, device)
             }
+            Self::Operations => operations::run(seed, device),
+            Self::LanguageModel => language::run(seed, device),
+            Self::AdamW => learning::adamw(seed, device),
+            Self::Dropout => learning::dropout(seed, device),
         }
     }
 
@@ -132,12 +154,16 @@ impl Outcome {
         let variables = Weights::trainable(tensors, device)?;
         let gradients = total(&(trainee(&variables)?.loss)(&Pass::inference())?)?.backward()?;
         let gradients = variables.values().map(|variable| match gradients.get(variable) {
-            Some(gradient) => gradient.flatten_all()?.to_vec1(),
+            Some(gradient) => values(gradient),
             None => Ok(vec![0.0; variable.elem_count()]),
         });
-        let gradients = gradients.collect::<candle_core::Result<_>>()?;
+        let gradients = gradients.collect::<Result<_>>()?;
         Ok(Self { outputs: trainee(tensors)?.losses()?, gradients })
     }
+}
+
+fn values(tensor: &Tensor) -> Result<Vec<f32>> {
+    Ok(tensor.flatten_all()?.to_vec1()?)
 }
 
 /// A value that is no number is the worst of all.

@@ -4,12 +4,14 @@ use nn::{Compute, Device, DeviceChoice, Error, Proof, Result};
 
 use crate::CPU;
 
+type Failure = fn() -> Error;
+
 fn gpu(may_fall_back: bool) -> Compute {
     Compute { device: Device::Cpu, description: "GPU (cuda:0, a card)".into(), may_fall_back }
 }
 
 /// Fails so on the GPU, and elsewhere returns what the user is told.
-fn run(compute: &mut Compute, failure: fn() -> Error) -> Result<Option<String>> {
+fn run(compute: &mut Compute, failure: Failure) -> Result<Option<String>> {
     compute
         .run(|on, notice| if on.description.starts_with("GPU") { Err(failure()) } else { Ok(notice.map(Into::into)) })
 }
@@ -20,7 +22,7 @@ fn from_candle(words: &str) -> Error {
 
 #[test]
 fn work_that_fails_on_a_gpu_is_done_on_the_cpu_which_then_stays() {
-    let failures: [(fn() -> Error, &str); 3] = [
+    let failures: [(Failure, &str); 3] = [
         (|| from_candle("DriverError(CUDA_ERROR_OUT_OF_MEMORY, \"out of memory\")"), "ran out of memory"),
         (|| from_candle("named symbol not found\n  0: backtrace"), "failed: named symbol not found"),
         (|| panic!("no command buffer"), "failed: no command buffer"),

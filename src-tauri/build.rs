@@ -2,9 +2,21 @@
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo:rerun-if-changed=src-tauri/build.rs");
+    widen_stack_on_windows();
     #[cfg(feature = "desktop")]
     desktop::build()?;
     Ok(())
+}
+
+/// Windows gives the main thread 1 MB, where the other systems give it 8.
+fn widen_stack_on_windows() {
+    const BYTES: u32 = 8 << 20;
+    let target = std::env::var("TARGET").unwrap_or_default();
+    if target.ends_with("windows-msvc") {
+        println!("cargo:rustc-link-arg-bins=/STACK:{BYTES}");
+    } else if target.ends_with("windows-gnu") {
+        println!("cargo:rustc-link-arg-bins=-Wl,--stack,{BYTES}");
+    }
 }
 
 #[cfg(feature = "desktop")]
@@ -33,7 +45,8 @@ mod desktop {
         copy_folder(Path::new("ui"), &ui)?;
         npm(&stage, &["run", "build"])?;
 
-        let config = serde_json::json!({ "build": { "frontendDist": ui.join("dist") } });
+        // Tauri takes whatever parses as a URL for one, and then embeds nothing. `C:\...` does, and `\\?\C:\...` does not.
+        let config = serde_json::json!({ "build": { "frontendDist": ui.join("dist").canonicalize()? } });
         println!("cargo:rustc-env=TAURI_CONFIG={config}");
         println!("cargo:rerun-if-changed=src-tauri/capabilities");
         tauri_build::try_build(

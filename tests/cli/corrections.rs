@@ -5,6 +5,7 @@ use serde_json::json;
 use super::judges::assert_has;
 use super::*;
 
+#[cfg(unix)]
 #[test]
 fn a_corrected_date_is_shown_and_taken_only_when_asked() {
     let app = App::new();
@@ -27,6 +28,7 @@ fn a_corrected_date_is_shown_and_taken_only_when_asked() {
     assert_eq!(app.json(0, &["import", "film.dcm"])["corrections"], json!([]));
 }
 
+#[cfg(unix)]
 #[test]
 fn a_correction_under_a_new_instance_uid_waits_to_be_taken_or_dismissed() {
     let app = App::new();

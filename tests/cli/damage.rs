@@ -80,6 +80,7 @@ fn what_was_computed_at_reduced_precision_is_not_served_as_full() {
     assert!((0..3).all(|kind| kept[0][kind] < kept[1][kind]) && kept[2..] == [kept[1]; 2], "{kept:?}");
 }
 
+#[cfg(unix)]
 #[test]
 fn an_export_that_fails_leaves_the_file_that_it_was_to_replace() {
     let app = App::new();

@@ -16,7 +16,7 @@ fn phantoms_pass_the_check_until_an_image_goes_missing() {
 
     let image = fs::read_dir(app.path("set/images")).unwrap().next().unwrap().unwrap();
     fs::remove_file(image.path()).unwrap();
-    let text = String::from_utf8(app.run(1, &["dataset", "check", "set"]).stdout).unwrap();
+    let text = String::from_utf8(app.run(1, &["dataset", "check", "set"]).stdout).unwrap().replace('\\', "/");
     assert!(text.contains(&format!("missing image: set/images/{}", image.file_name().display())), "{text}");
     assert!(app.json(1, &["dataset", "check", "nowhere"])["error"].as_str().unwrap().contains("nowhere"));
 }

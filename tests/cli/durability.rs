@@ -75,7 +75,7 @@ fn a_kill_during_an_upgrade_loses_nothing() {
     released.query(MORE);
     let copy = || {
         let app = App::new();
-        app.tool("cp", &["-r", released.path("data").to_str().unwrap(), "data"]);
+        copy_folder(&released.path("data"), &app.path("data"));
         app
     };
     let contents = |app: &App| {
@@ -92,6 +92,16 @@ fn a_kill_during_an_upgrade_loses_nothing() {
         let app = copy();
         killer.interrupt(&app, &listing);
         assert!(contents(&app) == expected);
+    }
+}
+
+fn copy_folder(from: &Path, to: &Path) {
+    fs::create_dir(to).unwrap();
+    for entry in fs::read_dir(from).unwrap().flatten() {
+        match entry.path().is_dir() {
+            true => copy_folder(&entry.path(), &to.join(entry.file_name())),
+            false => drop(fs::copy(entry.path(), to.join(entry.file_name())).unwrap()),
+        }
     }
 }
 

@@ -15,11 +15,6 @@ impl App {
         study
     }
 
-    pub fn sign(&self, study: &str, findings: &str, more: &[&str]) {
-        let text = ["--findings", findings, "--impression", "Small nodule.", "--acknowledge"];
-        self.run(0, &[&["report", "sign", study], &text[..], more].concat());
-    }
-
     pub fn export(&self, study: &str, format: &str, file: &str) {
         self.run(0, &["report", "export", study, "--format", format, "--out", file]);
     }

@@ -1,7 +1,9 @@
 //! Other people's programs, which judge what we write and write what we must read. `scripts/test` installs them.
 
+#[cfg(unix)]
 use super::*;
 
+#[cfg(unix)]
 impl App {
     pub fn tool(&self, program: &str, arguments: &[&str]) -> String {
         let output = expect(0, self.program(program).args(arguments));

@@ -1,4 +1,4 @@
-//! The real binary, run as a user runs it.
+//! The real binary, run as a user runs it. Tests that need a Unix shell, DCMTK or the other judges are left out on Windows.
 
 mod alignment;
 mod archive;
@@ -7,24 +7,34 @@ mod captioning;
 mod corrections;
 mod damage;
 mod data_sets;
+#[cfg(unix)]
 mod deidentified;
 mod discs;
+#[cfg(unix)]
 mod disks;
 mod doctor;
 mod download;
 mod durability;
+#[cfg(unix)]
 mod exports;
+#[cfg(unix)]
 mod field;
 #[cfg(all(target_os = "linux", not(feature = "cuda")))]
 mod gpu;
+mod hospital_network;
 mod json_keys;
 mod judges;
 mod learning;
+#[cfg(unix)]
 mod memory;
 mod model_formats;
 mod models;
+#[cfg(unix)]
 mod pacs;
+mod paths;
+#[cfg(unix)]
 mod rebuilding;
+#[cfg(unix)]
 mod received_reports;
 mod reports;
 mod usage;
@@ -98,6 +108,11 @@ impl App {
     fn import_set(&self, name: &str, studies: u32) {
         self.write_set(name, studies);
         assert_eq!(self.json(0, &["import", name])["imported"], studies);
+    }
+
+    fn sign(&self, study: &str, findings: &str, more: &[&str]) {
+        let text = ["--findings", findings, "--impression", "Small nodule.", "--acknowledge"];
+        self.run(0, &[&["report", "sign", study], &text[..], more].concat());
     }
 
     fn studies(&self) -> Vec<Value> {

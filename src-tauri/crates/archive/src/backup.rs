@@ -51,7 +51,7 @@ async fn copy(from: &Path, to: &Path, progress: impl Fn(usize, usize)) -> Result
         return Err(Error::Occupied(to.to_owned()));
     }
     // Absolute, because SQLite would take a path that starts with `file:` for a URI.
-    let partial = std::path::absolute(database.with_extension("partial")).at(to)?;
+    let partial = files::for_library(&database.with_extension("partial")).at(to)?;
     folder::allow_missing(fs::remove_file(&partial)).at(&partial)?;
     folder::create_private_file(&partial)?;
     sqlx::query("VACUUM INTO ?").bind(partial.to_string_lossy().as_ref()).execute(&mut source).await?;

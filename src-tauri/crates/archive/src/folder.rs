@@ -1,6 +1,6 @@
 //! The data folder's layout, and files that only their owner can read.
 
-use std::fs::{self, DirBuilder, File};
+use std::fs::{DirBuilder, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -21,8 +21,8 @@ const LOCK: &str = "archive.lock";
 pub(crate) fn claim(folder: &Path) -> Result<()> {
     create_private(folder)?;
     #[cfg(unix)]
-    if fs::read_dir(folder).at(folder)?.next().is_none() {
-        fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700)).at(folder)?;
+    if std::fs::read_dir(folder).at(folder)?.next().is_none() {
+        std::fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700)).at(folder)?;
     }
     Ok(())
 }

@@ -80,7 +80,7 @@ impl Archive {
         let database = folder.join(DATABASE);
         folder::create_private_file(&database)?;
         let options = SqliteConnectOptions::new()
-            .filename(database)
+            .filename(files::for_library(&database).at(&database)?)
             .journal_mode(SqliteJournalMode::Wal)
             .synchronous(SqliteSynchronous::Full)
             .pragma("secure_delete", "on")
@@ -176,7 +176,8 @@ pub(crate) async fn read_only(database: &Path) -> Result<(SqliteConnection, Sqli
         sqlx::query("SELECT 1 FROM sqlite_schema LIMIT 1").execute(&mut connection).await?;
         Ok((connection, options))
     };
-    let shared = SqliteConnectOptions::new().filename(database).read_only(true).busy_timeout(BUSY_TIMEOUT);
+    let path = files::for_library(database).at(database)?;
+    let shared = SqliteConnectOptions::new().filename(path).read_only(true).busy_timeout(BUSY_TIMEOUT);
     match connect(shared.clone()).await {
         Err(error) if error.is_about_the_disk() => {
             let has_log = fs::metadata(database.with_extension("sqlite3-wal"));

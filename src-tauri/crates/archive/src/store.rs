@@ -106,7 +106,7 @@ impl Store {
             folder::sync(&self.folder.join(IMAGES))?;
             folder::sync(&self.folder)?;
         }
-        written.persist(&path).map_err(io::Error::from).at(&path)?;
+        files::persist(written, &path).at(&path)?;
         folder::sync(shard)
     }
 
@@ -124,7 +124,7 @@ impl Store {
         if folder::create_private(&self.cache_folder(file)).is_ok()
             && let Ok(written) = self.write(&[bytes, &Sha256::digest(bytes)[..]].concat())
         {
-            let _ = written.persist(path);
+            let _ = files::persist(written, &path);
         }
         // The patient may have been deleted while this was computed.
         if !self.path(file).exists() {

@@ -27,8 +27,8 @@ pub enum Error {
     Unreadable { path: PathBuf, cause: String },
     #[error("{0}. Correct that setting in the recipe or the model's config.json.")]
     Setting(String),
-    #[error("Could not download {url}: {cause}. Check the connection, or copy that file to {path:?} by hand.")]
-    Download { url: String, path: PathBuf, cause: String },
+    #[error("Could not download {url}: {why}, or copy that file to {path:?} by hand.")]
+    Download { url: String, path: PathBuf, why: String },
     #[error(
         "{origin} has the SHA-256 {found}, not the {wanted} that the model or its recipe names. Fetch it again or, to train on other weights, leave the recipe's sha256 empty."
     )]

@@ -145,7 +145,10 @@ impl ModelFolder {
         let weights_sha256 = Some(hex::encode(Sha256::digest(&weights)));
         let config = Config { format_version: FORMAT_VERSION, identity, weights_sha256, model, scores };
         let config = serde_json::to_string_pretty(&config).map_err(Error::damaged(CONFIG))? + "\n";
-        write_atomically(&folder.join(WEIGHTS), &weights)?;
+        // New scores leave the weights as they are. Those are open, and Windows cannot on every disk replace an open file.
+        if !std::fs::read(folder.join(WEIGHTS)).is_ok_and(|present| present == weights) {
+            write_atomically(&folder.join(WEIGHTS), &weights)?;
+        }
         let vocabularies = std::iter::successors(vocabulary, |first| first.second.as_deref());
         for (name, vocabulary) in [TOKENIZER, TEXT_TOKENIZER].into_iter().zip(vocabularies) {
             write_atomically(&folder.join(name), vocabulary.to_json()?.as_bytes())?;
@@ -243,7 +246,7 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
         let mut file = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
         file.write_all(bytes)?;
         file.as_file().sync_all()?;
-        file.persist(path).map(drop).map_err(|error| error.error)
+        files::persist(file, path)
     };
     write().map_err(Error::file(path))
 }

@@ -54,9 +54,10 @@ impl Checkpoint {
         let staged = path.with_extension("new");
         let write = || {
             std::fs::create_dir_all(folder)?;
+            let staged = files::for_library(&staged)?;
             safetensors::serialize_to_file(tensors.chain([(POSITION.to_owned(), &position)]), None, &staged)
                 .map_err(std::io::Error::other)?;
-            std::fs::File::options().append(true).open(&staged)?.sync_all()?;
+            files::open_at_end(&staged)?.sync_all()?;
             std::fs::rename(&staged, &path)
         };
         Ok(write().map_err(nn::Error::file(&path))?)

@@ -16,7 +16,7 @@ pub fn store(entry: &Path, bytes: &[u8]) -> nn::Result<usize> {
     let store = || {
         let mut file = tempfile::NamedTempFile::new_in(entry.parent().unwrap_or(entry))?;
         file.write_all(bytes)?;
-        file.persist(entry).map(|_| bytes.len()).map_err(|error| error.error)
+        files::persist(file, entry).map(|()| bytes.len())
     };
     store().map_err(nn::Error::file(entry))
 }

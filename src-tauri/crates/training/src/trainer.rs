@@ -70,8 +70,8 @@ impl<T: Task, Model> Trainer<'_, T, Model> {
         let log_path = self.out.join(LOG_FILE);
         let open_log = || {
             std::fs::create_dir_all(self.out)?;
-            let log = File::options().append(true).create(true).open(&log_path)?;
-            log.set_len(position.log_bytes.min(log.metadata()?.len())).map(|()| log)
+            let mut log = files::open_at_end(&log_path)?;
+            files::shorten(&mut log, position.log_bytes).map(|()| log)
         };
         let log = open_log().map_err(nn::Error::file(&log_path))?;
         let mut run = Run { optimizer: self.optimizer(position.stage)?, position, best, log };

@@ -1,13 +1,11 @@
 //! Files of published models, kept in the Hugging Face cache and laid out as its other clients expect.
 
 use std::fs::{self, File};
-use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use sha2::{Digest, Sha256};
-use ureq::tls::{RootCerts, TlsConfig};
 
+use super::download::{self, Download, Failure};
 use crate::{Error, Progress, Result};
 
 /// One file of one revision of a model on the hub, or of a local folder.
@@ -25,6 +23,14 @@ fn cache_folder() -> PathBuf {
     variable("HF_HUB_CACHE").unwrap_or_else(|| home().join("hub"))
 }
 
+/// A package brings a cache of its own. It lies beside the program, or among the resources of a `.deb` or an `.app`.
+fn packaged_folders() -> impl Iterator<Item = PathBuf> {
+    // macOS does not follow a link to the program.
+    let program = std::env::current_exe().map(|program| program.canonicalize().unwrap_or(program));
+    let folder = program.ok().and_then(|program| Some(program.parent()?.to_owned()));
+    folder.into_iter().flat_map(|folder| ["hub", "../lib/Interval/hub", "../Resources/hub"].map(|it| folder.join(it)))
+}
+
 pub(super) fn checksum(bytes: &[u8]) -> String {
     hex::encode(Sha256::digest(bytes))
 }
@@ -36,13 +42,15 @@ impl HubFile<'_> {
         if folder.is_dir() || folder.is_absolute() || self.source.starts_with('.') {
             return Ok(folder.join(self.name));
         }
-        let model = cache_folder().join(format!("models--{}", self.source.replace('/', "--")));
+        if let Some(packaged) = packaged_folders().map(|folder| self.within(&folder)).find(|path| path.exists()) {
+            return Ok(packaged);
+        }
         // Another client may have noted which commit a branch stands for.
-        let commit = fs::read_to_string(model.join("refs").join(self.revision));
-        let revision = commit.as_deref().map_or(self.revision, str::trim);
-        let path = model.join("snapshots").join(revision).join(self.name);
+        let commit = fs::read_to_string(cache_folder().join(self.model_folder()).join("refs").join(self.revision));
+        let file = HubFile { revision: commit.as_deref().map_or(self.revision, str::trim), ..*self };
+        let path = file.within(&cache_folder());
         if !path.exists() {
-            HubFile { revision, ..*self }.download(&path, progress)?;
+            file.download(&path, progress)?;
         }
         Ok(path)
     }
@@ -65,83 +73,45 @@ impl HubFile<'_> {
 
     /// Fills a partial file beside `path`, going on where an earlier try stopped, and renames it once it is right.
     fn download(&self, path: &Path, progress: Progress) -> Result<()> {
-        let partial_path = path.with_added_extension("incomplete");
-        let open = || {
-            fs::create_dir_all(path.parent().unwrap_or(path))?;
-            let file = File::options().append(true).create(true).open(&partial_path)?;
-            file.lock()?;
-            Ok(file)
-        };
-        let mut partial = open().map_err(Error::file(&partial_path))?;
+        let url = format!("{}/{}/resolve/{}/{}", download::endpoint(), self.source, self.revision, self.name);
+        let failed = |why: Failure| Error::Download { url: url.clone(), path: path.to_owned(), why: why.to_string() };
+        let download = Download::of(&url).map_err(failed)?;
+        let _lock = self.lock()?;
         if path.exists() {
             // Another process finished while this one waited for the lock.
             return Ok(());
         }
-        let endpoint = std::env::var("HF_ENDPOINT").unwrap_or_else(|_| "https://huggingface.co".into());
-        let url = format!("{}/{}/resolve/{}/{}", endpoint.trim_end_matches('/'), self.source, self.revision, self.name);
-        let failed = |cause: String| Error::Download { url: url.clone(), path: path.to_owned(), cause };
-        let stated = self.sha256.is_empty().then(|| stated_checksum(&url)).transpose();
-        let stated = stated.map_err(|cause| failed(cause.to_string()))?.flatten();
-        fetch(&url, &mut partial, progress).map_err(|cause| failed(cause.to_string()))?;
-        drop(partial);
+        let stated = self.sha256.is_empty().then(|| download.stated_checksum()).transpose().map_err(failed)?.flatten();
+        let partial_path = path.with_added_extension("incomplete");
+        download.complete(&mut open_in_new_folder(&partial_path)?, progress).map_err(failed)?;
         let sha256 = stated.as_deref().unwrap_or(self.sha256);
         if let Err(wrong) = (HubFile { sha256, ..*self }).read_checked(&partial_path) {
-            // A waiting process may have taken the finished file from under this one.
-            if path.exists() {
-                return Ok(());
-            }
             fs::remove_file(&partial_path).map_err(Error::file(&partial_path))?;
-            return Err(match wrong {
-                Error::Checksum { found, wanted, .. } if stated.is_some() => {
-                    failed(format!("what arrived has the SHA-256 {found}, not the hub's {wanted}, and was discarded"))
-                }
-                wrong => wrong,
+            return Err(match (wrong, stated) {
+                (Error::Checksum { found, .. }, Some(stated)) => failed(Failure::Garbled { found, stated }),
+                (wrong, _) => wrong,
             });
         }
-        fs::rename(&partial_path, path)
-            .or_else(|cause| if path.exists() { Ok(()) } else { Err(Error::file(path)(cause)) })
+        fs::rename(&partial_path, path).map_err(Error::file(path))
+    }
+
+    /// On a file of its own, since on Windows a lock also keeps its file from being read.
+    fn lock(&self) -> Result<File> {
+        let name = format!("{}.lock", checksum(format!("{}/{}", self.revision, self.name).as_bytes()));
+        let path = cache_folder().join(".locks").join(self.model_folder()).join(name);
+        let file = open_in_new_folder(&path)?;
+        file.lock().map(|()| file).map_err(Error::file(&path))
+    }
+
+    fn model_folder(&self) -> String {
+        format!("models--{}", self.source.replace('/', "--"))
+    }
+
+    fn within(&self, cache: &Path) -> PathBuf {
+        cache.join(self.model_folder()).join("snapshots").join(self.revision).join(self.name)
     }
 }
 
-fn agent() -> ureq::Agent {
-    let config = ureq::config::Config::builder()
-        .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
-        .timeout_connect(Some(Duration::from_secs(30)))
-        .timeout_recv_body(Some(Duration::from_secs(3600)));
-    config.build().new_agent()
-}
-
-/// The hub tags a large file with its SHA-256, and a small one with a shorter Git id. The server that it redirects to
-/// has tags of its own.
-fn stated_checksum(url: &str) -> std::result::Result<Option<String>, ureq::Error> {
-    let response = agent().head(url).config().max_redirects(0).build().call()?;
-    let tag = ["x-linked-etag", "etag"].into_iter().find_map(|name| response.headers().get(name)?.to_str().ok());
-    let is_sha256 = |tag: &&str| hex::decode(tag).is_ok_and(|bytes| bytes.len() == Sha256::output_size());
-    Ok(tag.map(|tag| tag.trim_start_matches("W/").trim_matches('"')).filter(is_sha256).map(str::to_owned))
-}
-
-/// Appends to `file` what it lacks of `url`.
-fn fetch(url: &str, file: &mut File, progress: Progress) -> std::result::Result<(), ureq::Error> {
-    const PARTIAL_CONTENT: u16 = 206;
-    const RANGE_NOT_SATISFIABLE: u16 = 416;
-    let mut done = file.metadata()?.len();
-    let response = match agent().get(url).header("Range", format!("bytes={done}-")).call() {
-        Err(ureq::Error::StatusCode(RANGE_NOT_SATISFIABLE)) => return Ok(()),
-        response => response?,
-    };
-    if response.status() != PARTIAL_CONTENT {
-        file.set_len(0)?;
-        done = 0;
-    }
-    let total = done + response.body().content_length().unwrap_or(0);
-    let (mut body, mut buffer) = (response.into_body().into_reader(), vec![0; 1 << 18]);
-    loop {
-        progress(done, total);
-        let count = body.read(&mut buffer)?;
-        if count == 0 {
-            return Ok(file.sync_all()?);
-        }
-        file.write_all(&buffer[..count])?;
-        done += count as u64;
-    }
+fn open_in_new_folder(path: &Path) -> Result<File> {
+    fs::create_dir_all(path.parent().unwrap_or(path)).and_then(|()| files::open_at_end(path)).map_err(Error::file(path))
 }

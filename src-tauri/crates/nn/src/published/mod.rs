@@ -1,5 +1,6 @@
 //! Published weights, as their publishers ship them.
 
+mod download;
 mod hub;
 mod import;
 mod pytorch;

@@ -31,6 +31,6 @@ impl Replacement {
     }
 
     pub fn finish(self) -> io::Result<()> {
-        self.0.map_or(Ok(()), |(file, path)| file.persist(path).map(drop).map_err(|error| error.error))
+        self.0.map_or(Ok(()), |(file, path)| files::persist(file, &path))
     }
 }

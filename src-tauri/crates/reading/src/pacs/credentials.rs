@@ -57,8 +57,7 @@ pub(super) async fn save(server: &PacsServer, credentials: PacsCredentials) -> R
             let mut written = NamedTempFile::new_in(&folder)?;
             written.write_all(&bytes)?;
             written.as_file().sync_data()?;
-            written.persist(folder.join(&key))?;
-            Ok(())
+            files::persist(written, &folder.join(&key))
         };
         write().map_err(Error::at(&folder))?;
         let cause = match cause {

@@ -1,4 +1,4 @@
-"""Time our models and a PyTorch peer in turn. `scripts/bench` calls this; docs/performance.md gives the method."""
+"""Time our models and their peers in turn. `scripts/bench` calls this; docs/performance.md gives the method."""
 
 import argparse
 import json
@@ -12,12 +12,14 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-WORK = ["decode", "draft", "compare", "train_hergen", "train_protrans"]
+WORK = ["decode", "draft", "compare", "train_hergen", "train_protrans", "encode_small", "encode_base"]
 WARM_UP_RUNS = 2
 # Both sides' threads spin for a while after their work, and would slow the other's.
 SETTLING_SECONDS = 0.3
+# Relative to the length of a patch's features, which both sides round to 16 bits.
+FEATURE_ERRORS = {"full": 2e-3, "reduced": 0.2}
 
-parser = argparse.ArgumentParser(prog="scripts/bench", description="Time our models and a PyTorch peer in turn.")
+parser = argparse.ArgumentParser(prog="scripts/bench", description="Time our models and their peers in turn.")
 parser.add_argument("--app", required=True, help=argparse.SUPPRESS)
 parser.add_argument("--device", default="cpu", choices=["cpu", "cuda", "metal"])
 parser.add_argument("--precision", default="reduced", choices=["reduced", "full"])
@@ -62,39 +64,62 @@ class Measured:
         return f"{self.seconds * 1000:8.1f} ms {self.gigabytes:5.2f} GB"
 
 
-def check_same_work(folder: str, work: str) -> None:
-    sides = [Side(command, folder, work, "full") for command in (OURS, PEER)]
-    for side in sides:
-        side.close()
-    ours, peer = (side.outputs for side in sides)
-    # Whole numbers are tokens, and must be equal.
+def agree(ours: list[float], peer: list[float], work: str, precision: str) -> bool:
+    if not ours or len(ours) != len(peer):
+        return False
+    if work.startswith("encode"):
+        return math.dist(ours, peer) <= FEATURE_ERRORS[precision] * math.hypot(*peer)
+    # Whole numbers are tokens, and must be equal. With less precision, a near tie may rightly lead to other tokens.
     pairs = zip(ours, peer, strict=True)
-    close = (a == b if isinstance(b, int) else math.isclose(a, b, rel_tol=2e-3) for a, b in pairs)
-    if not ours or len(ours) != len(peer) or not all(close):
-        sys.exit(f"The two sides of `{work}` compute different things.\nOurs: {ours}\nPeer: {peer}")
+    return precision != "full" or all(a == b if isinstance(b, int) else math.isclose(a, b, rel_tol=2e-3) for a, b in pairs)
 
 
-def measure(folder: str, work: str) -> list[Measured]:
-    sides = [Side(command, folder, work, arguments.precision) for command in (OURS, PEER)]
-    if len({len(side.outputs) for side in sides}) > 1:
-        sys.exit(f"The two sides of `{work}` generate different numbers of tokens.")
-    rounds = [[side.seconds() for side in sides] for _ in range(WARM_UP_RUNS + arguments.runs)][WARM_UP_RUNS:]
-    return [Measured(statistics.median(row[index] for row in rounds), side.close()) for index, side in enumerate(sides)]
+def started(folder: str, work: str, precision: str) -> dict[str, Side]:
+    """Start our side and each peer, and stop unless all compute the same."""
+    engines = ["PyTorch", "ONNX Runtime"] if work.startswith("encode") and arguments.device == "cpu" else ["PyTorch"]
+    commands = {"ours": OURS} | {engine: [*PEER, "--engine", engine] for engine in engines}
+    sides = {name: Side(command, folder, work, precision) for name, command in commands.items()}
+    ours = sides["ours"].outputs
+    for engine in engines:
+        if not agree(ours, peer := sides[engine].outputs, work, precision):
+            sys.exit(f"We and {engine} compute different things in `{work}`.\nOurs: {ours}\nPeer: {peer}")
+    return sides
 
 
-ratios = {}
+def ratio(sides: dict[str, Side], title: str) -> float:
+    """Time the sides in turn, and return the faster peer's time over ours."""
+    rounds = [{name: side.seconds() for name, side in sides.items()} for _ in range(WARM_UP_RUNS + arguments.runs)]
+    medians = {name: statistics.median(row[name] for row in rounds[WARM_UP_RUNS:]) for name in sides}
+    measured = "  ".join(f"{name} {Measured(medians[name], side.close())}" for name, side in sides.items())
+    ours = medians.pop("ours")
+    lead = round(min(medians.values()) / ours, 2)
+    print(f"{title:24}{lead:6.2f}  {measured}", flush=True)
+    return lead
+
+
+# As `--precision` asks, and then with `f32` on both sides. A CPU trains in `f32` at either precision.
+asked, in_f32 = {}, {}
 with tempfile.TemporaryDirectory() as scratch:
     for command in (PEER, OURS):
         subprocess.run([*command, scratch], check=True)
-    print(f"{arguments.device}, {threads} threads, medians of {arguments.runs} runs, and peak memory of the host")
-    print(f"{'':15}{'ours':>20}{'PyTorch':>24}{'ratio':>8}")
+    print(f"{arguments.device}, {threads} threads. The ratio, then medians of {arguments.runs} runs and the host's peak memory.")
     for work in arguments.only:
-        check_same_work(scratch, work)
-        ours, peer = measure(scratch, work)
-        ratios[work] = round(peer.seconds / ours.seconds, 2)
-        print(f"{work:15}{ours}    {peer}{ratios[work]:8.2f}", flush=True)
+        asked[work] = in_f32[work] = ratio(started(scratch, work, "full"), f"{work}, full")
+        if arguments.precision == "reduced" and (arguments.device != "cpu" or not work.startswith("train")):
+            asked[work] = ratio(started(scratch, work, "reduced"), f"{work}, reduced")
 
-if steps := [ratios.pop(work) for work in list(ratios) if work.startswith("train")]:
-    ratios["train_step"] = min(steps)
+# Each key is the lowest ratio of the work whose name starts so.
+KEYS = [
+    ("decode", asked, "decode"),
+    ("draft", asked, "draft"),
+    ("compare", asked, "compare"),
+    ("train_step", asked, "train"),
+    ("encoder_f32", in_f32, "encode"),
+    ("encoder_int8", asked if (arguments.device, arguments.precision) == ("cpu", "reduced") else {}, "encode"),
+    ("decode_f32", in_f32, "decode"),
+    ("draft_f32", in_f32, "draft"),
+    ("compare_f32", in_f32, "compare"),
+]
+found = {key: [ratios[work] for work in ratios if work.startswith(start)] for key, ratios, start in KEYS}
 if arguments.json:
-    print(json.dumps(ratios))
+    print(json.dumps({key: min(ratios) for key, ratios in found.items() if ratios}))

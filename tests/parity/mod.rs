@@ -1,4 +1,4 @@
-//! Our arithmetic against PyTorch's, from stored tensors. `make/` writes them; see docs/parity.md.
+//! Our arithmetic against PyTorch's, from stored tensors. `make/` writes them; see docs/contributing.md.
 
 mod backbones;
 mod classifier;

@@ -1,4 +1,4 @@
-"""The PyTorch side of the benchmark. It takes the arguments of `app bench`, and answers as it does."""
+"""The peers' side of the benchmark. It takes the arguments of `app bench`, and answers as it does."""
 
 import argparse
 import json
@@ -25,6 +25,7 @@ parser.add_argument("folder", type=Path)
 parser.add_argument("work", nargs="?")
 parser.add_argument("--device")
 parser.add_argument("--precision")
+parser.add_argument("--engine")
 arguments = parser.parse_args()
 folder, device = arguments.folder, arguments.device
 is_reduced = device != "cpu" and arguments.precision == "reduced"
@@ -39,6 +40,8 @@ def set_up() -> None:
     torch.manual_seed(0)
     transformers.CvtModel(transformers.CvtConfig(depth=[1, 4, 16])).save_pretrained(folder / "cvt")
     transformers.ViTModel(transformers.ViTConfig(), add_pooling_layer=False).save_pretrained(folder / "vit")
+    small = transformers.Dinov2Config(hidden_size=384, num_attention_heads=6, num_hidden_layers=6, image_size=224)
+    transformers.Dinov2Model(small).save_pretrained(folder / "dinov2")
 
 
 def stored(name: str) -> Tensor:
@@ -87,6 +90,24 @@ def compare() -> Bench:
     return run()[0].flatten().tolist(), run
 
 
+def encode(backbone: str, model: str) -> Bench:
+    # Imported here, so that the other work needs no ONNX Runtime.
+    import encoders
+
+    eight_bit = device == "cpu" and arguments.precision == "reduced"
+    if arguments.engine == "ONNX Runtime":
+        encoder = encoders.under_onnx_runtime(folder / backbone, eight_bit)
+    else:
+        encoder = encoders.under_pytorch(folder / backbone, device, inference_type, eight_bit)
+    config, square = json.loads((folder / model / "config.json").read_text())["model"]["encoder"], stored("pair")[:1]
+    mean, deviation = (torch.tensor(config[key])[:, None, None] for key in ("mean", "deviation"))
+
+    def run() -> Tensor:
+        return encoder((square[:, None] - mean) / deviation)[0, 1:].half().cpu()
+
+    return run()[0].tolist(), run
+
+
 def train(method: str, stage: str) -> Bench:
     recipe = tomllib.loads((RECIPES / f"{method}-starter.toml").read_text())
     objective = next(each["objective"] for each in recipe["stages"] if each["name"] == stage)
@@ -124,6 +145,8 @@ WORK = {
     "compare": compare,
     "train_hergen": lambda: train("hergen", "history"),
     "train_protrans": lambda: train("protrans", "pretraining"),
+    "encode_small": lambda: encode("dinov2", "protrans-starter"),
+    "encode_base": lambda: encode("vit", "protrans-paper"),
 }
 
 if arguments.work is None:

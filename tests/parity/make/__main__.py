@@ -1,4 +1,4 @@
-"""Write the tensors that the parity tests compare with. See docs/parity.md.
+"""Write the tensors that the parity tests compare with. See docs/contributing.md.
 
 pip install torch transformers peft pillow torchxrayvision
 python tests/parity/make         # the small, committed ones

@@ -6,7 +6,7 @@ use candle_core::Tensor;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use crate::kernels::{self, Activation, EightBit};
+use crate::kernels::{self, Activation, EightBit, Instructions, Packed};
 use crate::{Init, Result, Weights};
 
 /// One forward pass: in training it carries the seeded source of dropout masks.
@@ -47,6 +47,18 @@ pub struct Linear(Matrix);
 enum Matrix {
     Full { weight: Tensor, bias: Tensor },
     EightBit(EightBit),
+    Packed(Packed),
+}
+
+/// How a layer on the CPU holds its weights once it no longer learns.
+#[derive(Clone, Copy)]
+pub enum Frozen {
+    /// Packed for products of many rows.
+    Floats,
+    /// The same, with weights and inputs in 8 bits.
+    Bytes,
+    /// 8-bit weights and 16-bit inputs, for a token at a time.
+    ForDecoding,
 }
 
 impl Linear {
@@ -63,11 +75,13 @@ impl Linear {
         }))
     }
 
-    /// Rounds the weights of a layer on the CPU to 8 bits, after which it cannot learn.
-    pub fn quantise(&mut self) -> Result<()> {
-        if let Matrix::Full { weight, bias } = &self.0 {
-            self.0 = Matrix::EightBit(EightBit::new(weight, bias)?);
-        }
+    pub fn freeze(&mut self, form: Frozen) -> Result<()> {
+        let Matrix::Full { weight, bias } = &self.0 else { return Ok(()) };
+        self.0 = match form {
+            Frozen::Floats => Matrix::Packed(Packed::new(weight, bias, false, Instructions::best())?),
+            Frozen::Bytes => Matrix::Packed(Packed::new(weight, bias, true, Instructions::best())?),
+            Frozen::ForDecoding => Matrix::EightBit(EightBit::new(weight, bias)?),
+        };
         Ok(())
     }
 
@@ -76,6 +90,14 @@ impl Linear {
         Ok(match &self.0 {
             Matrix::Full { weight, bias } => kernels::linear(input, weight, bias)?,
             Matrix::EightBit(matrix) => matrix.forward(input)?,
+            Matrix::Packed(matrix) => matrix.forward(input, None)?,
+        })
+    }
+
+    fn activated(&self, input: &Tensor, activation: Activation) -> Result<Tensor> {
+        Ok(match &self.0 {
+            Matrix::Packed(matrix) => matrix.forward(input, Some(activation))?,
+            _ => kernels::activate(&self.forward(input)?, activation)?,
         })
     }
 }
@@ -114,12 +136,12 @@ impl Mlp {
         Ok(Self { up, down: Linear::scaled(&weights.at("down"), hidden, outputs, gain)?, activation })
     }
 
-    pub(crate) fn quantise(&mut self) -> Result<()> {
-        self.up.quantise().and(self.down.quantise())
+    pub(crate) fn freeze(&mut self, form: Frozen) -> Result<()> {
+        self.up.freeze(form).and(self.down.freeze(form))
     }
 
     pub fn forward(&self, input: &Tensor) -> Result<Tensor> {
-        self.down.forward(&kernels::activate(&self.up.forward(input)?, self.activation)?)
+        self.down.forward(&self.up.activated(input, self.activation)?)
     }
 }
 

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::convolution::Convolutions;
 use crate::kernels::{self, Activation};
+use crate::layers::Frozen;
 use crate::{Error, LayerNorm, Linear, Mlp, Pass, Precision, Result, Weights};
 
 /// Added to a score to hide it. Finite, so that no gradient is ever infinity times zero.
@@ -214,12 +215,12 @@ impl Block {
         self.extend(tokens, &mut BlockCache::default(), bias, pass)
     }
 
-    /// Rounds to 8 bits the weights that every new token reads. Cross-attention's keys and values are computed once.
-    fn quantise(&mut self) -> Result<()> {
+    /// Freezes the weights that every new token reads. Cross-attention's keys and values are computed once.
+    pub(crate) fn freeze(&mut self, form: Frozen) -> Result<()> {
         let Attention { query, key, value, output, .. } = &mut self.attention;
         let across = self.cross_attention.iter_mut().flat_map(|layer| [&mut layer.query, &mut layer.output]);
-        [query, key, value, output].into_iter().chain(across).try_for_each(Linear::quantise)?;
-        self.mlp.quantise()
+        [query, key, value, output].into_iter().chain(across).try_for_each(|layer| layer.freeze(form))?;
+        self.mlp.freeze(form)
     }
 
     /// A cache whose cross-attention reads `source`: (batch, tokens, width). Its keys are computed here, once.
@@ -266,7 +267,8 @@ impl Stack {
     /// Gives a decoder on the CPU 8-bit weights, unless full precision was asked for, and says whether it did.
     pub fn ready_for_drafting(&mut self, device: &Device) -> Result<bool> {
         let quantises = device.is_cpu() && Precision::current() == Precision::Reduced;
-        self.blocks.iter_mut().filter(|_| quantises).try_for_each(Block::quantise).map(|()| quantises)
+        self.blocks.iter_mut().filter(|_| quantises).try_for_each(|block| block.freeze(Frozen::ForDecoding))?;
+        Ok(quantises)
     }
 
     /// The first norm alone.

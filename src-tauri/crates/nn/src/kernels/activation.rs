@@ -27,9 +27,8 @@ impl Kernel<1> for Activation {
     const NAME: &'static str = "gelu";
 
     fn forward(&self, [input]: [Operand; 1]) -> (Vec<f32>, Shape) {
-        let mut output = vec![0.0; input.values.len()];
-        let tasks = output.par_chunks_mut(VALUES_PER_TASK).zip(input.values.par_chunks(VALUES_PER_TASK));
-        tasks.for_each(|(output, input)| forward_values(output, input, *self));
+        let mut output = input.values.to_vec();
+        output.par_chunks_mut(VALUES_PER_TASK).for_each(|values| activate_in_place(values, *self));
         (output, input.dims.into())
     }
 
@@ -66,39 +65,37 @@ fn quick_gate(x: f32) -> (f32, f32) {
     (gate, gate * (1.0 - gate) * QUICK_SCALE)
 }
 
-/// Calls `update(target, x, gate, slope)` for each value. The match is outside the loops so that each vectorises.
-#[inline(always)]
-fn for_each_gate(
-    targets: &mut [f32],
-    input: &[f32],
-    activation: Activation,
-    update: impl Fn(f32, f32, (f32, f32)) -> f32,
-) {
-    match activation {
-        Activation::Gelu => {
-            for (target, &x) in targets.iter_mut().zip(input) {
-                *target = update(*target, x, normal_gate(x));
+/// Runs `$work` with `$gate` as the activation's function. The match is outside the loops so that each vectorises.
+macro_rules! with_gate {
+    ($activation:expr, |$gate:ident| $work:expr) => {
+        match $activation {
+            Activation::Gelu => {
+                use normal_gate as $gate;
+                $work
+            }
+            Activation::GeluTanh => {
+                use tanh_gate as $gate;
+                $work
+            }
+            Activation::QuickGelu => {
+                use quick_gate as $gate;
+                $work
             }
         }
-        Activation::GeluTanh => {
-            for (target, &x) in targets.iter_mut().zip(input) {
-                *target = update(*target, x, tanh_gate(x));
-            }
-        }
-        Activation::QuickGelu => {
-            for (target, &x) in targets.iter_mut().zip(input) {
-                *target = update(*target, x, quick_gate(x));
-            }
-        }
-    }
+    };
 }
 
-#[multiversion(targets("x86_64+avx2"))]
-fn forward_values(output: &mut [f32], input: &[f32], activation: Activation) {
-    for_each_gate(output, input, activation, |_, x, (gate, _)| x * gate);
+#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
+pub(super) fn activate_in_place(values: &mut [f32], activation: Activation) {
+    with_gate!(activation, |gate| for x in values {
+        *x *= gate(*x).0;
+    });
 }
 
-#[multiversion(targets("x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
 fn backward_values(gradient: &mut [f32], input: &[f32], activation: Activation) {
-    for_each_gate(gradient, input, activation, |gradient, x, (gate, slope)| gradient * (gate + x * slope));
+    with_gate!(activation, |gate| for (gradient, &x) in gradient.iter_mut().zip(input) {
+        let (share, slope) = gate(x);
+        *gradient *= share + x * slope;
+    });
 }

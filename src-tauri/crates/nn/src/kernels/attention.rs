@@ -1,8 +1,9 @@
 use candle_core::{Result, Shape, Tensor};
 use rayon::prelude::*;
 
-use super::matrix::{Matrix, Threads, add_product, product};
+use super::product::{Matrix, Threads, product};
 use super::softmax::{softmax_rows, softmax_rows_backward};
+use super::vector::add_scaled;
 use super::{Kernel, Operand, Upstream, apply3, fuses, plain};
 
 /// Scaled dot-product attention, with the heads side by side along the last axis.
@@ -61,14 +62,13 @@ impl Attention {
 
     /// (queries, keys). The backward pass computes them again, which spares holding every head's in memory.
     fn probabilities(&self, query: Matrix, key: Matrix, job: usize) -> Vec<f32> {
-        let mut scores = vec![0.0; self.queries * self.keys];
+        let mut scores = product(query, key.transposed(), self.scale(), Threads::One);
         if let Some(Bias { values, strides }) = &self.bias {
             let start = job / self.heads * strides[0] + job % self.heads * strides[1];
             for (index, row) in scores.chunks_mut(self.keys).enumerate() {
-                row.copy_from_slice(&values[start + index * strides[2]..][..self.keys]);
+                add_scaled(row, &values[start + index * strides[2]..], 1.0);
             }
         }
-        add_product(&mut scores, query, key.transposed(), self.scale(), Threads::One);
         softmax_rows(&mut scores, self.keys);
         scores
     }

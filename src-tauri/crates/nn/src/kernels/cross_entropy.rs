@@ -46,13 +46,13 @@ impl Kernel<1> for CrossEntropy {
     }
 }
 
-#[multiversion(targets("x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
 fn loss(row: &[f32], target: usize) -> f32 {
     let peak = largest(row);
     peak - row[target] + sum_of(row, |value| exp(value - peak)).ln()
 }
 
-#[multiversion(targets("x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
 fn probabilities(output: &mut [f32], row: &[f32], log_total: f32, scale: f32) {
     for (output, value) in output.iter_mut().zip(row) {
         *output = scale * exp(value - log_total);

@@ -42,7 +42,7 @@ impl Kernel<1> for Dropout {
     }
 }
 
-#[multiversion(targets("x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
 fn drop_values(output: &mut [f32], input: &[f32], first_place: u32, rate: f32) {
     let (threshold, kept) = ((rate * u32::MAX as f32) as u32, 1.0 / (1.0 - rate));
     for (offset, (output, input)) in output.iter_mut().zip(input).enumerate() {

@@ -1,8 +1,10 @@
 use candle_core::{D, Result, Shape, Tensor};
+use multiversion::multiversion;
 
-use super::matrix::{Matrix, Threads, add_product, product};
+use super::activation::{Activation, activate_in_place};
+use super::product::{ByteMatrix, FEW_ROWS, FloatMatrix, Instructions, Matrix, TILE_COLUMNS, Threads, Tile, product};
 use super::vector::add_scaled;
-use super::{Kernel, Operand, Upstream, apply3, fuses, gpu};
+use super::{Kernel, Operand, Upstream, apply3, fuses, gpu, with_operands};
 
 /// `input`: (.., inputs). `weight`: (outputs, inputs). `bias`: (outputs). Returns (.., outputs).
 pub fn linear(input: &Tensor, weight: &Tensor, bias: &Tensor) -> Result<Tensor> {
@@ -18,10 +20,16 @@ impl Kernel<3> for Linear {
     const NAME: &'static str = "linear";
 
     fn forward(&self, [input, weight, bias]: [Operand; 3]) -> (Vec<f32>, Shape) {
-        let inputs = input.width();
-        let mut output = bias.values.repeat(input.values.len() / inputs);
-        let weight = Matrix::new(weight.values, inputs).transposed();
-        add_product(&mut output, Matrix::new(input.values, inputs), weight, 1.0, Threads::All);
+        let rows = Matrix::new(input.values, input.width());
+        let weight = Matrix::new(weight.values, input.width()).transposed();
+        let output = if input.values.len() > FEW_ROWS * input.width() {
+            let weight = FloatMatrix::new(weight, 1.0, Threads::All);
+            weight.after(rows, Instructions::best(), Threads::All, |tile| add_bias(tile.values, &bias.values[tile.column..]))
+        } else {
+            let mut output = product(rows, weight, 1.0, Threads::All);
+            output.chunks_mut(bias.width()).for_each(|row| add_scaled(row, bias.values, 1.0));
+            output
+        };
         (output, [&input.dims[..input.dims.len() - 1], bias.dims].concat().into())
     }
 
@@ -38,5 +46,58 @@ impl Kernel<3> for Linear {
             add_scaled(&mut of_bias, row, 1.0);
         }
         [of_input, of_weight, of_bias]
+    }
+}
+
+#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
+fn add_bias(rows: &mut [[f32; TILE_COLUMNS]], bias: &[f32]) {
+    for row in rows {
+        match bias.first_chunk::<TILE_COLUMNS>() {
+            Some(whole) => add_scaled(row, whole, 1.0),
+            None => add_scaled(row, bias, 1.0),
+        }
+    }
+}
+
+/// A linear layer on the CPU that no longer learns, with its weights laid out once for products of many rows.
+pub struct Packed {
+    inputs: usize,
+    weight: PackedWeight,
+    bias: Vec<f32>,
+}
+
+enum PackedWeight {
+    Floats(FloatMatrix, Instructions),
+    Bytes(ByteMatrix),
+}
+
+impl Packed {
+    /// `weight`: (outputs, inputs). `bias`: (outputs). If `rounds`, products are of 8-bit factors where the shape allows.
+    pub fn new(weight: &Tensor, bias: &Tensor, rounds: bool, with: Instructions) -> Result<Self> {
+        let inputs = weight.dims2()?.1;
+        let weight = with_operands(&[&weight.contiguous()?], |operands| {
+            let floats = || FloatMatrix::new(Matrix::new(operands[0].values, inputs).transposed(), 1.0, Threads::All);
+            let bytes = rounds.then(|| ByteMatrix::of_weight(operands[0].values, inputs, with)).flatten();
+            bytes.map_or_else(|| PackedWeight::Floats(floats(), with), PackedWeight::Bytes)
+        })?;
+        Ok(Self { inputs, weight, bias: bias.to_vec1()? })
+    }
+
+    /// (.., inputs) to (.., outputs), through `activation`. It has no backward pass.
+    pub fn forward(&self, input: &Tensor, activation: Option<Activation>) -> Result<Tensor> {
+        if input.dim(D::Minus1)? != self.inputs || input.track_op() {
+            candle_core::bail!("a packed layer of {} inputs cannot take {:?}, nor learn", self.inputs, input.shape());
+        }
+        let finish = |tile: Tile| {
+            add_bias(tile.values, &self.bias[tile.column..]);
+            activation.inspect(|&activation| activate_in_place(tile.values.as_flattened_mut(), activation));
+        };
+        let values = with_operands(&[&input.contiguous()?], |operands| match &self.weight {
+            PackedWeight::Floats(weight, with) => {
+                weight.after(Matrix::new(operands[0].values, self.inputs), *with, Threads::All, finish)
+            }
+            PackedWeight::Bytes(weight) => weight.after(operands[0].values, finish),
+        })?;
+        Tensor::from_vec(values, [&input.dims()[..input.rank() - 1], &[self.bias.len()]].concat(), input.device())
     }
 }

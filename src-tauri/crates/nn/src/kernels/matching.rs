@@ -1,7 +1,7 @@
 use candle_core::{Result, Shape, Tensor};
 use rayon::prelude::*;
 
-use super::matrix::{Matrix, Threads, product};
+use super::product::{Matrix, Threads, product};
 use super::vector::{add_scaled, largest};
 use super::{Fused, Kernel, Operand, Upstream, fuses, plain};
 

@@ -62,7 +62,7 @@ fn standardise(target: &mut [f32], row: &[f32], epsilon: f32) -> f32 {
     scale
 }
 
-#[multiversion(targets("x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
 fn forward_rows(output: &mut [f32], input: &[f32], weight: &[f32], bias: &[f32], epsilon: f32) {
     for (output, row) in output.chunks_mut(weight.len()).zip(input.chunks(weight.len())) {
         standardise(output, row, epsilon);
@@ -73,7 +73,7 @@ fn forward_rows(output: &mut [f32], input: &[f32], weight: &[f32], bias: &[f32],
 }
 
 /// Returns these rows' share of the weight's and the bias's gradients.
-#[multiversion(targets("x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
 fn backward_rows(
     of_input: &mut [f32],
     input: &[f32],

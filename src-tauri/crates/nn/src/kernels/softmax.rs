@@ -42,7 +42,7 @@ impl Kernel<1> for RowWise {
     }
 }
 
-#[multiversion(targets("x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
 pub fn softmax_rows(rows: &mut [f32], width: usize) {
     for row in rows.chunks_mut(width) {
         let peak = largest(row);
@@ -56,7 +56,7 @@ pub fn softmax_rows(rows: &mut [f32], width: usize) {
     }
 }
 
-#[multiversion(targets("x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
 pub fn softmax_rows_backward(gradient: &mut [f32], output: &[f32], width: usize) {
     for (gradient, output) in gradient.chunks_mut(width).zip(output.chunks(width)) {
         let expected = sum_pairs(gradient, output, |a, b| a * b);
@@ -66,7 +66,7 @@ pub fn softmax_rows_backward(gradient: &mut [f32], output: &[f32], width: usize)
     }
 }
 
-#[multiversion(targets("x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
 fn log_softmax_rows(rows: &mut [f32], width: usize) {
     for row in rows.chunks_mut(width) {
         let peak = largest(row);
@@ -77,7 +77,7 @@ fn log_softmax_rows(rows: &mut [f32], width: usize) {
     }
 }
 
-#[multiversion(targets("x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
 fn log_softmax_rows_backward(gradient: &mut [f32], output: &[f32], width: usize) {
     for (gradient, output) in gradient.chunks_mut(width).zip(output.chunks(width)) {
         let total = sum_of(gradient, |value| value);

@@ -1,4 +1,7 @@
 //! Asks the hub for a file, from behind whatever stands between a hospital and it.
+//!
+//! The `hf-hub` crate does not serve: version 1.0 neither resumes a download nor reads `HF_HUB_OFFLINE`, and it would add a
+//! second HTTP client.
 
 use std::fs::File;
 use std::io::{self, Read, Write};

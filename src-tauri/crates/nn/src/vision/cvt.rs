@@ -7,6 +7,7 @@ use candle_core::{D, Device, Tensor};
 
 use super::{EncoderConfig, Family, StageConfig};
 use crate::kernels::{Activation, plain};
+use crate::layers::Frozen;
 use crate::published::Import;
 use crate::{Block, BlockStyle, Init, LayerNorm, Linear, Pass, Result, Tensors, Weights};
 
@@ -64,6 +65,10 @@ impl Cvt {
             deviation: Tensor::new(&config.deviation, weights.device())?,
             stages: sizes.iter().enumerate().map(stage).collect::<Result<_>>()?,
         })
+    }
+
+    pub fn freeze(&mut self, form: Frozen) -> Result<()> {
+        self.stages.iter_mut().flat_map(|stage| &mut stage.blocks).try_for_each(|block| block.freeze(form))
     }
 
     /// `pixels`: (images, size, size) in 0..1. Returns (images, patches, width).

@@ -17,8 +17,10 @@ pub use features::Features;
 pub use framing::{Framing, Jitter};
 pub use reduced::{Reduced, square};
 
+use crate::kernels::{Instructions, among_workers};
+use crate::layers::Frozen;
 use crate::weights::{as_part, part_of};
-use crate::{ModelFolder, Progress, Result, Tensors, Weights};
+use crate::{ModelFolder, Precision, Progress, Result, Tensors, Weights};
 use cvt::Cvt;
 use vit::Vit;
 
@@ -95,16 +97,34 @@ pub struct ImageEncoder {
 impl ImageEncoder {
     /// The encoder of a stored model, whose other parts stay on disk.
     pub fn of(model: &ModelFolder, config: &EncoderConfig, device: &Device, progress: Progress) -> Result<Self> {
-        Self::load(config, &model.tensors_of(|part| part == Backbone::PART)?, device, progress)
+        let tensors = model.tensors_of(|part| part == Backbone::PART)?;
+        Self::unfrozen(config, &tensors, device, progress)?.frozen(Precision::current())
     }
 
     /// The encoder of the model that has `config` and `tensors`. A trained backbone is among those tensors, and shares
     /// their storage; a frozen one is downloaded if the cache lacks it.
     pub fn load(config: &EncoderConfig, tensors: &Tensors, device: &Device, progress: Progress) -> Result<Self> {
+        let encoder = Self::unfrozen(config, tensors, device, progress)?;
+        if config.trained { Ok(encoder) } else { encoder.frozen(Precision::current()) }
+    }
+
+    /// Like [`ImageEncoder::load`], but with every weight left as it is.
+    pub fn unfrozen(config: &EncoderConfig, tensors: &Tensors, device: &Device, progress: Progress) -> Result<Self> {
         let own =
             if config.trained { part_of(tensors, Backbone::PART) } else { Backbone::pretrained(config, progress)? };
         let backbone = Weights::load(own, device, |weights| Backbone::new(weights, config))?;
         Ok(Self { image_size: config.image_size, backbone, device: device.clone() })
+    }
+
+    /// Lays out the weights for the CPU. A CvT stays in `f32`: no trained one was at hand to show that 8 bits serve it.
+    pub fn frozen(mut self, precision: Precision) -> Result<Self> {
+        let rounds = precision == Precision::Reduced && Instructions::best().has_quick_bytes;
+        among_workers(|| match &mut self.backbone.0 {
+            _ if !self.device.is_cpu() => Ok(()),
+            Network::Cvt(network) => network.freeze(Frozen::Floats),
+            Network::Vit(network) => network.freeze(if rounds { Frozen::Bytes } else { Frozen::Floats }),
+        })?;
+        Ok(self)
     }
 
     pub fn encode(&self, picture: &GrayImage) -> Result<Features> {
@@ -121,7 +141,9 @@ impl ImageEncoder {
     pub fn encode_squares(&self, squares: &[(Vec<f32>, Framing)]) -> Result<Vec<Features>> {
         let values = squares.iter().map(|(values, _)| &values[..]).collect::<Vec<_>>().concat();
         let batch = Tensor::from_vec(values, (squares.len(), self.image_size, self.image_size), &self.device)?;
-        let batch = self.backbone.forward(&batch)?.to_dtype(DType::F16)?.to_device(&Device::Cpu)?; // (images, patches, feature_width)
+        let forward = || self.backbone.forward(&batch);
+        let batch = if self.device.is_cpu() { among_workers(forward) } else { forward() };
+        let batch = batch?.to_dtype(DType::F16)?.to_device(&Device::Cpu)?; // (images, patches, feature_width)
         let features = |(index, &(_, framing))| Ok(Features { tokens: batch.get(index)?, framing });
         squares.iter().enumerate().map(features).collect()
     }

@@ -4,6 +4,7 @@
 use candle_core::{D, Device, Tensor};
 
 use super::{EncoderConfig, Family};
+use crate::layers::Frozen;
 use crate::published::Import;
 use crate::{BlockStyle, Init, Linear, Pass, Result, Stack, Tensors, Weights};
 
@@ -32,6 +33,16 @@ impl Vit {
         })
     }
 
+    /// The blocks that are never run are dropped.
+    pub fn freeze(&mut self, form: Frozen) -> Result<()> {
+        self.stack.blocks.truncate(self.depth());
+        self.stack.blocks.iter_mut().try_for_each(|block| block.freeze(form))
+    }
+
+    fn depth(&self) -> usize {
+        self.feature_layers.iter().copied().max().unwrap_or(0)
+    }
+
     /// `pixels`: (images, size, size) in 0..1. Returns (images, patches, feature_width).
     pub fn forward(&self, pixels: &Tensor) -> Result<Tensor> {
         let (images, size, _) = pixels.dims3()?;
@@ -41,7 +52,7 @@ impl Vit {
         let embedded = self.patch_embedding.forward(&patches)?.broadcast_add(&self.positions)?;
         let mut tokens = Tensor::cat(&[self.class_token.repeat((images, 1, 1))?, embedded], 1)?; // (images, 1 + patches, width)
         let mut features = Vec::new();
-        for (layer, block) in (1..=self.feature_layers.iter().copied().max().unwrap_or(0)).zip(&self.stack.blocks) {
+        for (layer, block) in (1..=self.depth()).zip(&self.stack.blocks) {
             tokens = block.forward(&tokens, None, &Pass::inference())?;
             if self.feature_layers.contains(&layer) {
                 features.push(self.stack.normalise(&tokens.narrow(1, 1, grid * grid)?)?);

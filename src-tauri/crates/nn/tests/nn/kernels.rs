@@ -26,9 +26,12 @@ fn assert_twins(
 
 #[test]
 fn linear() {
-    let shapes: [&[usize]; 3] = [&[3, 5, 19], &[11, 19], &[11]];
-    for linear in [kernels::linear, gpu::linear] {
-        assert_twins(&shapes, |x| linear(&x[0], &x[1], &x[2]), |x| plain::linear(&x[0], &x[1], &x[2]));
+    // The first has too few rows to be packed. The last one's gradient of the weight is summed in two runs.
+    for [rows, inputs, outputs] in [[1, 19, 11], [5, 19, 11], [300, 37, 70]] {
+        let shapes: [&[usize]; 3] = [&[3, rows, inputs], &[outputs, inputs], &[outputs]];
+        for linear in [kernels::linear, gpu::linear] {
+            assert_twins(&shapes, |x| linear(&x[0], &x[1], &x[2]), |x| plain::linear(&x[0], &x[1], &x[2]));
+        }
     }
 }
 

@@ -4,6 +4,7 @@ mod folder;
 mod gradients;
 mod kernels;
 mod memory;
+mod products;
 mod text;
 
 use candle_core::{Device, Tensor};

@@ -8,7 +8,7 @@ use std::time::Instant;
 use hergen::{Drafter, Visit};
 use nn::kernels::follow;
 use nn::losses::total;
-use nn::{AdamW, Architecture, BeamSearch, Decoder, Device, ImageEncoder, ModelFolder, Pass, Result, Tensors, Weights};
+use nn::{AdamW, Architecture, BeamSearch, Decoder, Device, EncoderConfig, Features, ImageEncoder, ModelFolder, Pass, Result, Tensors, Weights};
 use protrans::Comparer;
 use serde::Deserialize;
 
@@ -25,6 +25,8 @@ pub enum Work {
     Compare,
     TrainHergen,
     TrainProtrans,
+    EncodeSmall,
+    EncodeBase,
 }
 
 /// Does the work once, and returns numbers by which to tell that the peer did the same.
@@ -48,6 +50,8 @@ impl Bench {
             Work::Compare => first(compare(&open("protrans-paper")?, device)?)?,
             Work::TrainHergen => train(&open("hergen-starter")?, device)?,
             Work::TrainProtrans => train(&open("protrans-starter")?, device)?,
+            Work::EncodeSmall => first(encode(&setting_up::small_encoder(folder)?, device)?)?,
+            Work::EncodeBase => first(encode(&setting_up::base_encoder(folder)?, device)?)?,
         };
         Ok(Self { outputs, run, device: device.clone() })
     }
@@ -102,6 +106,16 @@ fn compare(folder: &ModelFolder, device: &Device) -> Result<Run> {
     Ok(Box::new(move || {
         let changes = comparer.compare([&encoder.encode(&prior)?, &encoder.encode(&current)?].into())?;
         Ok(changes.iter().flat_map(|change| change.probabilities.into_iter().chain([change.in_current])).collect())
+    }))
+}
+
+/// Its outputs are the first patch's features.
+fn encode(config: &EncoderConfig, device: &Device) -> Result<Run> {
+    let encoder = ImageEncoder::load(config, &Tensors::new(), device, &|_, _| ())?;
+    let [picture] = samples::pictures(config);
+    Ok(Box::new(move || {
+        let features = Features::stack([&encoder.encode(&picture)?])?; // (1, patches, width)
+        Ok(Features::upload(&features.get(0)?.get(0)?, &Device::Cpu)?.to_vec1()?)
     }))
 }
 

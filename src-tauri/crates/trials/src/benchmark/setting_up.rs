@@ -6,7 +6,7 @@ use candle_core::{DType, Device, Tensor};
 use dataset::Finding;
 use hergen::Hergen;
 use image::GrayImage;
-use nn::{EncoderConfig, Features, Identity, ModelFolder, Result, Tensors, Vocabulary, Weights, write_atomically};
+use nn::{EncoderConfig, Family, Features, Identity, ModelFolder, Result, Tensors, Vocabulary, Weights, write_atomically};
 use protrans::Protrans;
 use serde_json::{Map, Value, json};
 
@@ -19,17 +19,16 @@ const TOKENS: usize = 80;
 /// GPT-2's, with our markers.
 const VOCABULARY: usize = 50_260;
 
-/// `folder` holds `cvt` and `vit`, random backbones as `transformers` saves them. This adds a model folder for each
+/// `folder` holds `cvt`, `vit` and `dinov2`, random backbones as `transformers` saves them. This adds a model folder for each
 /// paper recipe, with random weights, a copy of each starter, and the inputs.
 pub fn set_up(folder: &Path) -> Result<()> {
-    let (vocabulary, backbone) = (numbered_words()?, |name: &str| folder.join(name).display().to_string());
+    let vocabulary = numbered_words()?;
     let write = |name: &str, config: (Identity, &Value), tensors: Tensors, vocabulary: &Vocabulary| {
         ModelFolder::write(&folder.join(name), config, &tensors, Some(vocabulary), (json!([]), ""))
     };
-    let file = || "model.safetensors".to_owned();
 
     let mut drafting: hergen::Config = setting(HERGEN_PAPER, "model")?;
-    (drafting.encoder.source, drafting.encoder.file) = (backbone("cvt"), file());
+    drafting.encoder = stored_at(&folder.join("cvt"), drafting.encoder);
     (drafting.gpt2, drafting.bert, drafting.max_tokens) = (None, None, TOKENS);
     let (_, encoder) = Hergen::start(&mut drafting, &|| Ok(vocabulary.clone()), &|_, _| ())?;
     let mut tensors = Weights::draw(0, |weights| Hergen::new(weights, &drafting, &vocabulary))?;
@@ -39,9 +38,7 @@ pub fn set_up(folder: &Path) -> Result<()> {
     write("hergen-paper", (drafting.identity(), &json!(drafting)), tensors, &vocabulary)?;
 
     let mut comparing: protrans::Config = setting(PROTRANS_PAPER, "model")?;
-    let family = nn::Family::Vit;
-    comparing.encoder =
-        EncoderConfig { family, source: backbone("vit"), file: file(), prefix: String::new(), ..comparing.encoder };
+    comparing.encoder = base_encoder(folder)?;
     comparing.bert = None;
     // The peer has the starter's kind of layers, at the paper's size.
     (comparing.direct_input, comparing.single_norm, comparing.summed_reconstruction) = (false, false, false);
@@ -58,6 +55,23 @@ pub fn set_up(folder: &Path) -> Result<()> {
     let (config, tensors) = plain_comparer()?;
     write("protrans-starter", (config.identity(), &json!(config)), tensors, &protrans::starter()?.vocabulary()?)?;
     write_inputs(folder, (&drafting, &comparing), (&drafter, &config))
+}
+
+/// The ViT-B/16 of ProTrans's paper.
+pub fn base_encoder(folder: &Path) -> Result<EncoderConfig> {
+    Ok(EncoderConfig { family: Family::Vit, ..stored_at(&folder.join("vit"), setting(PROTRANS_PAPER, "model.encoder")?) })
+}
+
+/// The blocks of DINOv2-small that the starters run.
+pub fn small_encoder(folder: &Path) -> Result<EncoderConfig> {
+    let config: EncoderConfig = setting(PROTRANS_STARTER, "model.encoder")?;
+    let layers = config.feature_layers.iter().copied().max().unwrap_or(config.layers);
+    Ok(EncoderConfig { layers, ..stored_at(&folder.join("dinov2"), config) })
+}
+
+fn stored_at(folder: &Path, config: EncoderConfig) -> EncoderConfig {
+    let (source, file) = (folder.display().to_string(), "model.safetensors".to_owned());
+    EncoderConfig { source, file, prefix: String::new(), sha256: Default::default(), ..config }
 }
 
 pub fn patients() -> Result<usize> {

@@ -1,0 +1,149 @@
+//! Products of factors that are both rounded to 8 bits, with a scale for each row and each column.
+//!
+//! A transformer has a few inputs far larger than the rest, which would leave the rest a handful of levels. So both
+//! factors are first turned by the same rotation, which spreads each value over its block and leaves the product as it
+//! was. That needs no calibration data. The method is QuaRot's (<https://arxiv.org/abs/2404.00456>).
+
+use bytemuck::{cast_slice, cast_slice_mut};
+use multiversion::multiversion;
+use rayon::prelude::*;
+
+use super::{Instructions, LINE, Rows, Strips, TILE_COLUMNS, Threads, Tile, Word, multiply};
+use crate::kernels::vector::{largest_magnitude, rounded};
+
+/// The values that one rotation mixes.
+const BLOCK: usize = 128;
+/// Any signs will do that no layer's mean follows: Hadamard's matrix alone would gather a mean into one value.
+const SIGNS: [f32; BLOCK] = {
+    let (mut signs, mut at) = ([1.0; BLOCK], 0);
+    while at < BLOCK {
+        signs[at] -= 2.0 * (0x9e37_79b9_7f4a_7c15_f39c_c060_5ced_c834_u128 >> at & 1) as f32;
+        at += 1;
+    }
+    signs
+};
+/// Beyond this, a sum could overflow.
+const MOST_INPUTS: usize = 1 << 16;
+
+/// A right factor, rotated, rounded and packed.
+pub struct ByteMatrix {
+    strips: Strips,
+    with: Instructions,
+    /// Each in groups of a tile's columns.
+    scales: Vec<[f32; TILE_COLUMNS]>,
+    totals: Vec<[i32; TILE_COLUMNS]>,
+}
+
+impl ByteMatrix {
+    /// The transpose of `weight`, which is row-major (outputs, inputs). `None` unless the inputs are whole blocks.
+    pub fn of_weight(weight: &[f32], inputs: usize, with: Instructions) -> Option<Self> {
+        if !inputs.is_multiple_of(BLOCK) || inputs > MOST_INPUTS {
+            return None;
+        }
+        let (words, mut scales) = rounded_rows(weight, inputs, Levels { offset: 0, limits_pairs: with.has_narrow_pairs });
+        let (depth, outputs) = (inputs / size_of::<Word>(), scales.len());
+        let total = |row: &[Word]| cast_slice::<_, i8>(row).iter().map(|&level| i32::from(level)).sum();
+        let mut totals: Vec<i32> = words.chunks(depth).map(total).collect();
+        let strips = Strips::new(depth, outputs, Threads::All, |first, lines| {
+            for (index, row) in words[first * depth..].chunks(depth).take(LINE).enumerate() {
+                lines.iter_mut().zip(row).for_each(|(line, &word)| line.0[index] = word);
+            }
+        });
+        // Each factor's rotation lengthens it by the root of a block.
+        scales.iter_mut().for_each(|scale| *scale /= BLOCK as f32);
+        scales.resize(outputs.next_multiple_of(TILE_COLUMNS), 0.0);
+        totals.resize(scales.len(), 0);
+        Some(Self { strips, with, scales: scales.as_chunks().0.to_vec(), totals: totals.as_chunks().0.to_vec() })
+    }
+
+    /// The row-major `left` times this, after `finish` has changed each tile.
+    pub fn after(&self, left: &[f32], finish: impl Fn(Tile) + Sync) -> Vec<f32> {
+        let (depth, with) = (self.strips.depth, self.with);
+        let levels = Levels { offset: with.byte_offset, limits_pairs: false };
+        let (words, scales) = rounded_rows(left, depth * size_of::<Word>(), levels);
+        let rows = Rows { words: &words, rows: scales.len(), row_stride: depth, step: 1 };
+        multiply(with.bytes, rows, &self.strips, Threads::All, |tile| {
+            let group = tile.column / TILE_COLUMNS;
+            let columns = (&self.scales[group], &self.totals[group]);
+            rescale(tile.values, &scales[tile.row..], columns, with.byte_offset.into());
+            finish(tile);
+        })
+    }
+}
+
+/// Turns whole sums, which stand in the bits of `values`, into the products that they are of.
+#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
+fn rescale(
+    values: &mut [[f32; TILE_COLUMNS]],
+    row_scales: &[f32],
+    (scales, totals): (&[f32; TILE_COLUMNS], &[i32; TILE_COLUMNS]),
+    offset: i32,
+) {
+    for (row, row_scale) in values.iter_mut().zip(row_scales) {
+        for ((value, scale), total) in row.iter_mut().zip(scales).zip(totals) {
+            *value = value.to_bits().cast_signed().wrapping_sub(offset * total) as f32 * (row_scale * scale);
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Levels {
+    /// Added to each level, which lies within 127.
+    offset: u8,
+    /// The sum of each pair of neighbours lies within 127 too, before rounding.
+    limits_pairs: bool,
+}
+
+/// Each row rotated and rounded, and the scale of its levels.
+fn rounded_rows(values: &[f32], width: usize, kind: Levels) -> (Vec<Word>, Vec<f32>) {
+    const VALUES_PER_TASK: usize = 16 * 1024;
+    let rows = VALUES_PER_TASK.div_ceil(width);
+    let (mut words, mut scales) = (vec![0; values.len() / size_of::<Word>()], vec![0.0; values.len() / width]);
+    let levels = cast_slice_mut::<Word, u8>(&mut words).par_chunks_mut(rows * width);
+    let tasks = (values.par_chunks(rows * width), levels, scales.par_chunks_mut(rows)).into_par_iter();
+    tasks.for_each(|(values, levels, scales)| round_rows(values, levels, scales, kind));
+    (words, scales)
+}
+
+#[multiversion(targets("x86_64+avx512f+avx512bw", "x86_64+avx2"))]
+fn round_rows(values: &[f32], levels: &mut [u8], scales: &mut [f32], kind: Levels) {
+    let width = values.len() / scales.len();
+    let mut turned = vec![[0.0; BLOCK]; width / BLOCK];
+    for ((row, levels), scale) in values.chunks(width).zip(levels.chunks_mut(width)).zip(scales) {
+        for (turned, block) in turned.iter_mut().zip(row.as_chunks().0) {
+            rotate(turned, block);
+        }
+        // A value that is no number has spread over its block, and must reach the product.
+        let poison = turned.iter().map(|block| block[0] * 0.0).sum::<f32>();
+        let mut largest = largest_magnitude(turned.as_flattened());
+        if kind.limits_pairs {
+            largest = turned.as_flattened().as_chunks().0.iter().map(|[a, b]| (a + b).abs()).fold(largest, f32::max);
+        }
+        *scale = largest.max(f32::MIN_POSITIVE.sqrt()) / f32::from(i8::MAX) + poison;
+        let inverse = scale.recip();
+        for (level, value) in levels.iter_mut().zip(turned.as_flattened()) {
+            *level = (rounded(value * inverse) as u8).wrapping_add(kind.offset);
+        }
+    }
+}
+
+/// The Walsh-Hadamard transform, after [`SIGNS`].
+#[inline(always)]
+fn rotate(turned: &mut [f32; BLOCK], block: &[f32; BLOCK]) {
+    #[inline(always)]
+    fn butterflies(to: &mut [f32; BLOCK], from: &[f32; BLOCK]) {
+        for at in 0..BLOCK / 2 {
+            let (first, second) = (from[at], from[at + BLOCK / 2]);
+            (to[2 * at], to[2 * at + 1]) = (first + second, first - second);
+        }
+    }
+    let mut other = [0.0; BLOCK];
+    for at in 0..BLOCK {
+        other[at] = block[at] * SIGNS[at];
+    }
+    butterflies(turned, &other);
+    for _ in 0..BLOCK.ilog2() / 2 {
+        butterflies(&mut other, turned);
+        butterflies(turned, &other);
+    }
+}

@@ -1,0 +1,89 @@
+//! The CPU's matrix products against candle's, with every instruction set that this processor has.
+
+use candle_core::Tensor;
+use nn::kernels::{self, Activation, Instructions, Packed, plain};
+
+use crate::{CPU, assert_close, random, values};
+
+/// Rows, inputs and outputs that leave part of a tile, a strip and a run of the depth, and that are shared among threads.
+const SHAPES: [[usize; 3]; 5] = [[1, 128, 1], [7, 128, 21], [13, 896, 110], [300, 256, 131], [5, 3200, 33]];
+
+fn layer([rows, inputs, outputs]: [usize; 3]) -> [Tensor; 3] {
+    let weight = (random("weight", &[outputs, inputs]) / (inputs as f64).sqrt()).unwrap();
+    [random("input", &[1, rows, inputs]), weight, random("bias", &[outputs])]
+}
+
+fn relative_error(got: &Tensor, want: &Tensor) -> f32 {
+    let length = |tensor: &Tensor| values(tensor).iter().map(|value| value * value).sum::<f32>().sqrt();
+    length(&(got - want).unwrap()) / length(want)
+}
+
+#[test]
+fn packed_floats_give_the_plain_product_and_its_activation() {
+    for with in Instructions::all() {
+        for [input, weight, bias] in SHAPES.into_iter().chain([[9, 1, 70], [9, 35, 70]]).map(layer) {
+            let (packed, want) = (Packed::new(&weight, &bias, false, with).unwrap(), plain::linear(&input, &weight, &bias));
+            let want = want.unwrap();
+            assert_close(with.name, &packed.forward(&input, None).unwrap(), &want, 2e-5);
+            let activated = packed.forward(&input, Some(Activation::Gelu)).unwrap();
+            assert_close(with.name, &activated, &plain::activate(&want, Activation::Gelu).unwrap(), 2e-5);
+        }
+    }
+}
+
+#[test]
+fn packed_bytes_stay_within_two_percent_even_beside_an_outlier() {
+    for with in Instructions::all() {
+        for [input, weight, bias] in SHAPES[1..].iter().copied().map(layer) {
+            // One input is twenty times the rest, as some of DINOv2's are.
+            let gains = (0..weight.dims()[1]).map(|at| if at == 5 { 20.0_f32 } else { 1.0 });
+            let input = input.broadcast_mul(&Tensor::from_iter(gains, CPU).unwrap()).unwrap();
+            let got = Packed::new(&weight, &bias, true, with).unwrap().forward(&input, None).unwrap();
+            let error = relative_error(&got, &plain::linear(&input, &weight, &bias).unwrap());
+            assert!((1e-3..2e-2).contains(&error), "{}: {error} for {:?}", with.name, weight.shape());
+        }
+    }
+}
+
+/// A rotation turns a row with one value into 128 of the highest level.
+#[test]
+fn the_highest_levels_do_not_saturate() {
+    let one_value = Tensor::eye(128, candle_core::DType::F32, CPU).unwrap();
+    let no_bias = Tensor::new(&[0.0_f32; 128], CPU).unwrap();
+    for with in Instructions::all() {
+        let got = Packed::new(&one_value, &no_bias, true, with).unwrap().forward(&one_value, None).unwrap();
+        assert_close(with.name, &got, &one_value, 1e-2);
+    }
+}
+
+#[test]
+fn a_rows_product_depends_neither_on_the_other_rows_nor_on_the_threads() {
+    let [input, weight, bias] = layer([300, 896, 131]);
+    for rounds in [false, true] {
+        let packed = Packed::new(&weight, &bias, rounds, Instructions::best()).unwrap();
+        let all = packed.forward(&input, None).unwrap();
+        let alone = packed.forward(&input.narrow(1, 77, 1).unwrap(), None).unwrap();
+        assert_eq!(values(&all.narrow(1, 77, 1).unwrap()), values(&alone));
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(7).build().unwrap();
+        assert_eq!(values(&pool.install(|| packed.forward(&input, None)).unwrap()), values(&all));
+    }
+}
+
+#[test]
+fn rounding_hides_no_value_that_is_not_a_number() {
+    let [_, weight, bias] = layer([1, 256, 20]);
+    let packed = Packed::new(&weight, &bias, true, Instructions::best()).unwrap();
+    for bad in [f32::NAN, f32::INFINITY] {
+        let input = Tensor::from_iter((0..256).map(|at| if at == 200 { bad } else { 1.0 }), CPU).unwrap();
+        assert!(values(&packed.forward(&input, None).unwrap()).iter().all(|value| !value.is_finite()));
+    }
+}
+
+#[test]
+fn a_product_of_no_rows_is_empty() {
+    let [input, weight, bias] = layer([3, 128, 20]);
+    let none = input.narrow(1, 0, 0).unwrap();
+    assert_eq!(kernels::linear(&none, &weight, &bias).unwrap().dims(), [1, 0, 20]);
+    let packed = Packed::new(&weight, &bias, true, Instructions::best()).unwrap();
+    assert_eq!(packed.forward(&none, None).unwrap().dims(), [1, 0, 20]);
+}

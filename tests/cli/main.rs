@@ -29,9 +29,12 @@ mod learning;
 mod memory;
 mod model_formats;
 mod models;
+#[path = "../support/outside_data.rs"]
+mod outside_data;
 #[cfg(unix)]
 mod pacs;
 mod paths;
+mod precision;
 #[cfg(unix)]
 mod rebuilding;
 #[cfg(unix)]

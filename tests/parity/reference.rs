@@ -62,7 +62,8 @@ pub struct Reference {
 impl Reference {
     pub fn open(name: &str) -> Self {
         let tensors = candle_core::safetensors::load(folder(name).join("expected.safetensors"), CPU);
-        let tensors = tensors.unwrap_or_else(|cause| panic!("{name}: {cause}. docs/contributing.md says how to make it."));
+        let tensors =
+            tensors.unwrap_or_else(|cause| panic!("{name}: {cause}. docs/contributing.md says how to make it."));
         Self { name: name.to_owned(), tensors: tensors.into_iter().collect() }
     }
 

@@ -24,7 +24,9 @@ impl Kernel<3> for Linear {
         let weight = Matrix::new(weight.values, input.width()).transposed();
         let output = if input.values.len() > FEW_ROWS * input.width() {
             let weight = FloatMatrix::new(weight, 1.0, Threads::All);
-            weight.after(rows, Instructions::best(), Threads::All, |tile| add_bias(tile.values, &bias.values[tile.column..]))
+            weight.after(rows, Instructions::best(), Threads::All, |tile| {
+                add_bias(tile.values, &bias.values[tile.column..])
+            })
         } else {
             let mut output = product(rows, weight, 1.0, Threads::All);
             output.chunks_mut(bias.width()).for_each(|row| add_scaled(row, bias.values, 1.0));

@@ -22,7 +22,8 @@ fn relative_error(got: &Tensor, want: &Tensor) -> f32 {
 fn packed_floats_give_the_plain_product_and_its_activation() {
     for with in Instructions::all() {
         for [input, weight, bias] in SHAPES.into_iter().chain([[9, 1, 70], [9, 35, 70]]).map(layer) {
-            let (packed, want) = (Packed::new(&weight, &bias, false, with).unwrap(), plain::linear(&input, &weight, &bias));
+            let (packed, want) =
+                (Packed::new(&weight, &bias, false, with).unwrap(), plain::linear(&input, &weight, &bias));
             let want = want.unwrap();
             assert_close(with.name, &packed.forward(&input, None).unwrap(), &want, 2e-5);
             let activated = packed.forward(&input, Some(Activation::Gelu)).unwrap();

@@ -8,7 +8,10 @@ use std::time::Instant;
 use hergen::{Drafter, Visit};
 use nn::kernels::follow;
 use nn::losses::total;
-use nn::{AdamW, Architecture, BeamSearch, Decoder, Device, EncoderConfig, Features, ImageEncoder, ModelFolder, Pass, Result, Tensors, Weights};
+use nn::{
+    AdamW, Architecture, BeamSearch, Decoder, Device, EncoderConfig, Features, ImageEncoder, ModelFolder, Pass, Result,
+    Tensors, Weights,
+};
 use protrans::Comparer;
 use serde::Deserialize;
 

@@ -6,7 +6,9 @@ use candle_core::{DType, Device, Tensor};
 use dataset::Finding;
 use hergen::Hergen;
 use image::GrayImage;
-use nn::{EncoderConfig, Family, Features, Identity, ModelFolder, Result, Tensors, Vocabulary, Weights, write_atomically};
+use nn::{
+    EncoderConfig, Family, Features, Identity, ModelFolder, Result, Tensors, Vocabulary, Weights, write_atomically,
+};
 use protrans::Protrans;
 use serde_json::{Map, Value, json};
 
@@ -59,7 +61,10 @@ pub fn set_up(folder: &Path) -> Result<()> {
 
 /// The ViT-B/16 of ProTrans's paper.
 pub fn base_encoder(folder: &Path) -> Result<EncoderConfig> {
-    Ok(EncoderConfig { family: Family::Vit, ..stored_at(&folder.join("vit"), setting(PROTRANS_PAPER, "model.encoder")?) })
+    Ok(EncoderConfig {
+        family: Family::Vit,
+        ..stored_at(&folder.join("vit"), setting(PROTRANS_PAPER, "model.encoder")?)
+    })
 }
 
 /// The blocks of DINOv2-small that the starters run.

@@ -40,7 +40,8 @@ impl ByteMatrix {
         if !inputs.is_multiple_of(BLOCK) || inputs > MOST_INPUTS {
             return None;
         }
-        let (words, mut scales) = rounded_rows(weight, inputs, Levels { offset: 0, limits_pairs: with.has_narrow_pairs });
+        let (words, mut scales) =
+            rounded_rows(weight, inputs, Levels { offset: 0, limits_pairs: with.has_narrow_pairs });
         let (depth, outputs) = (inputs / size_of::<Word>(), scales.len());
         let total = |row: &[Word]| cast_slice::<_, i8>(row).iter().map(|&level| i32::from(level)).sum();
         let mut totals: Vec<i32> = words.chunks(depth).map(total).collect();

@@ -110,7 +110,13 @@ struct Target(*mut f32);
 unsafe impl Sync for Target {}
 
 /// The row-major product, after `finish` has changed each tile in place. `kernel` must be one that this processor has.
-fn multiply(kernel: TileKernel, left: Rows, right: &Strips, threads: Threads, finish: impl Fn(Tile) + Sync) -> Vec<f32> {
+fn multiply(
+    kernel: TileKernel,
+    left: Rows,
+    right: &Strips,
+    threads: Threads,
+    finish: impl Fn(Tile) + Sync,
+) -> Vec<f32> {
     let (rows, &Strips { depth, columns, .. }) = (left.rows, right);
     if rows * columns == 0 {
         return Vec::new();

@@ -130,7 +130,7 @@ impl Decoding<'_> {
     pub fn logits(&mut self, ids: &Tensor, pass: &Pass) -> Result<Tensor> {
         let Decoder { words, positions, no_bias, rounded_head, dropout, .. } = self.decoder;
         let places = positions.range(self.texts.position(), ids.dim(1)?)?;
-        let embedded = words.forward(ids)?.broadcast_add(&places)?; // (rows, count, width)
+        let embedded = kernels::add_to_each(&words.forward(ids)?, &places)?; // (rows, count, width)
         let tokens = self.texts.read(&pass.dropout(&embedded, *dropout)?, pass)?;
         Ok(match rounded_head {
             Some(head) => head.forward_with_exact_best(&tokens, words.table())?,

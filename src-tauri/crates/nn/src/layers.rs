@@ -7,7 +7,7 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use crate::kernels::{self, Activation, EightBit, Instructions, Packed};
-use crate::{Init, Result, Weights};
+use crate::{Init, Precision, Result, Weights};
 
 /// One forward pass: in training it carries the seeded source of dropout masks.
 pub struct Pass(Option<RefCell<ChaCha8Rng>>);
@@ -28,6 +28,12 @@ impl Pass {
     pub fn dropout(&self, input: &Tensor, rate: f32) -> Result<Tensor> {
         let Some(generator) = self.0.as_ref().filter(|_| rate > 0.0) else { return Ok(input.clone()) };
         Ok(kernels::dropout(input, rate, generator.borrow_mut().random())?)
+    }
+
+    /// `tokens` plus the [`Pass::dropout`] of `update`.
+    pub fn add_dropped(&self, tokens: &Tensor, update: &Tensor, rate: f32) -> Result<Tensor> {
+        let Some(generator) = self.0.as_ref().filter(|_| rate > 0.0) else { return Ok((tokens + update)?) };
+        Ok(kernels::add_dropped(tokens, update, rate, generator.borrow_mut().random())?)
     }
 
     /// Drops a channel from all of an image's patches at once. What [`Pass::dropout`] does to single values is averaged
@@ -59,6 +65,13 @@ pub enum Frozen {
     Bytes,
     /// 8-bit weights and 16-bit inputs, for a token at a time.
     ForDecoding,
+}
+
+impl Frozen {
+    /// For a layer that takes many rows at a time.
+    pub fn at(precision: Precision) -> Self {
+        if precision == Precision::Reduced && Instructions::best().has_quick_bytes { Self::Bytes } else { Self::Floats }
+    }
 }
 
 impl Linear {
@@ -136,7 +149,7 @@ impl Mlp {
         Ok(Self { up, down: Linear::scaled(&weights.at("down"), hidden, outputs, gain)?, activation })
     }
 
-    pub(crate) fn freeze(&mut self, form: Frozen) -> Result<()> {
+    pub fn freeze(&mut self, form: Frozen) -> Result<()> {
         self.up.freeze(form).and(self.down.freeze(form))
     }
 

@@ -35,7 +35,7 @@ pub use device::{Compute, DeviceChoice, ModelFailure, Proof, cuda_companion};
 pub use error::{Error, Result};
 pub use folder::{ModelFiles, ModelFolder, write_atomically};
 pub use identity::{Architecture, Identity, Input, Role};
-pub use layers::{Embedding, LayerNorm, Linear, Mlp, Pass};
+pub use layers::{Embedding, Frozen, LayerNorm, Linear, Mlp, Pass};
 pub use llama::LanguageModel;
 pub use optimizer::{AdamW, Gradients};
 pub use precision::Precision;

@@ -5,7 +5,7 @@
 
 use candle_core::{DType, Tensor};
 
-use crate::kernels::{AdamWStep, adamw, plain::joined};
+use crate::kernels::{AdamWStep, adamw, computing_on, plain::joined};
 use crate::{Error, Result, Tensors};
 
 const BETAS: (f64, f64) = (0.9, 0.999);
@@ -74,7 +74,7 @@ impl AdamW {
 
     /// Runs the backward pass. A tensor that `loss` does not depend on has a gradient of zero.
     pub fn gradients(&self, loss: &Tensor) -> Result<Gradients> {
-        let mut store = loss.backward()?;
+        let mut store = computing_on(loss.device(), || loss.backward())?;
         let mut of = |variable: &Tensor| store.remove(variable).map_or_else(|| variable.zeros_like(), Ok);
         let flat =
             |group: &Group| joined(&group.variables.iter().map(&mut of).collect::<candle_core::Result<Vec<_>>>()?);

@@ -8,7 +8,7 @@ static IS_FULL: AtomicBool = AtomicBool::new(false);
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Precision {
-    /// On a CPU, a frozen ViT and a decoder that drafts have 8-bit weights. On CUDA from Ampere on, large matrix products take their
+    /// On a CPU, a frozen ViT, a wide ProTrans and a decoder that drafts have 8-bit weights. On CUDA from Ampere on, large matrix products take their
     /// factors in bfloat16, and small ones in TF32. Weights that learn, sums, norms and losses stay in `f32`.
     #[default]
     Reduced,

@@ -3,6 +3,7 @@
 
 use candle_core::Tensor;
 
+use crate::kernels::add_to_each;
 use crate::published::Import;
 use crate::{
     BlockStyle, Embedding, Init, MASKED, Pass, Progress, Published, Result, Stack, StackConfig, Tensors, Vocabulary,
@@ -101,7 +102,7 @@ impl TextEncoder {
         let hidden = |word: usize, length: usize| if word < length { 0.0 } else { MASKED };
         let padding = lengths.iter().flat_map(|&length| (0..longest).map(move |word| hidden(word, length)));
         let padding = Tensor::from_vec(padding.collect(), (count, 1, 1, longest), device)?;
-        let embedded = self.words.forward(&ids)?.broadcast_add(&self.positions.range(0, longest)?)?;
+        let embedded = add_to_each(&self.words.forward(&ids)?, &self.positions.range(0, longest)?)?;
         Ok(Words { tokens: self.stack.forward(&embedded, Some(&padding), pass)?, lengths })
     }
 }

@@ -128,6 +128,11 @@ impl Attention {
         })
     }
 
+    pub fn freeze(&mut self, form: Frozen) -> Result<()> {
+        let Self { query, key, value, output, .. } = self;
+        [query, key, value, output].into_iter().try_for_each(|layer| layer.freeze(form))
+    }
+
     /// Self-attention. `tokens`: (batch, tokens, width). `bias`: see [`kernels::attention`].
     pub fn forward(&self, tokens: &Tensor, bias: Option<&Tensor>, pass: &Pass) -> Result<Tensor> {
         self.extend(tokens, &mut None, bias, pass)
@@ -145,15 +150,14 @@ impl Attention {
             Some(earlier) => earlier.followed_by(&own)?,
             None => own,
         };
-        self.exit(&(tokens + self.attend(&queries, past.insert(all), bias, pass)?)?)
+        self.attend(tokens, &queries, past.insert(all), bias, pass)
     }
 
     /// Cross-attention. The rows of `tokens` that share a row of `memory`, such as one study's beams, must be adjacent:
     /// they are read as more queries of that row, so that the memory is never repeated.
     fn cross(&self, tokens: &Tensor, memory: &Memory, pass: &Pass) -> Result<Tensor> {
         let (batch, _, width) = memory.keys.dims3()?;
-        let queries = self.entry(tokens)?.reshape((batch, (), width))?;
-        self.exit(&(tokens + self.attend(&queries, memory, None, pass)?.reshape(tokens.shape())?)?)
+        self.attend(tokens, &self.entry(tokens)?.reshape((batch, (), width))?, memory, None, pass)
     }
 
     fn entry(&self, tokens: &Tensor) -> Result<Tensor> {
@@ -168,9 +172,17 @@ impl Attention {
         Ok(Memory { keys: self.key.forward(keys)?, values: self.value.forward(values)? })
     }
 
-    fn attend(&self, queries: &Tensor, memory: &Memory, bias: Option<&Tensor>, pass: &Pass) -> Result<Tensor> {
+    /// `tokens` plus what their `queries` read.
+    fn attend(
+        &self,
+        tokens: &Tensor,
+        queries: &Tensor,
+        memory: &Memory,
+        bias: Option<&Tensor>,
+        pass: &Pass,
+    ) -> Result<Tensor> {
         let mixed = kernels::attention(&self.query.forward(queries)?, &memory.keys, &memory.values, self.heads, bias)?;
-        pass.dropout(&self.output.forward(&mixed)?, self.dropout)
+        self.exit(&pass.add_dropped(tokens, &self.output.forward(&mixed)?.reshape(tokens.shape())?, self.dropout)?)
     }
 }
 
@@ -216,11 +228,10 @@ impl Block {
     }
 
     /// Freezes the weights that every new token reads. Cross-attention's keys and values are computed once.
-    pub(crate) fn freeze(&mut self, form: Frozen) -> Result<()> {
-        let Attention { query, key, value, output, .. } = &mut self.attention;
-        let across = self.cross_attention.iter_mut().flat_map(|layer| [&mut layer.query, &mut layer.output]);
-        [query, key, value, output].into_iter().chain(across).try_for_each(|layer| layer.freeze(form))?;
-        self.mlp.freeze(form)
+    pub fn freeze(&mut self, form: Frozen) -> Result<()> {
+        let mut across = self.cross_attention.iter_mut().flat_map(|layer| [&mut layer.query, &mut layer.output]);
+        across.try_for_each(|layer| layer.freeze(form))?;
+        self.attention.freeze(form).and(self.mlp.freeze(form))
     }
 
     /// A cache whose cross-attention reads `source`: (batch, tokens, width). Its keys are computed here, once.
@@ -241,7 +252,7 @@ impl Block {
             tokens = attention.cross(&tokens, source, pass)?;
         }
         let update = self.mlp.forward(&self.mlp_norm.entry(&tokens)?)?;
-        self.mlp_norm.exit(&(tokens + pass.dropout(&update, self.dropout)?)?)
+        self.mlp_norm.exit(&pass.add_dropped(&tokens, &update, self.dropout)?)
     }
 }
 

@@ -2,8 +2,12 @@
 
 use candle_core::Tensor;
 use dataset::{Finding, Progression};
+use nn::kernels::computing_on;
 use nn::patch_maps::{cell_centres, over_picture, sample};
-use nn::{Architecture, Device, EncoderConfig, Features, ModelFolder, Pass, Result, Tensors, Vocabulary, Weights};
+use nn::{
+    Architecture, Device, EncoderConfig, Features, Frozen, ModelFolder, Pass, Precision, Result, Tensors, Vocabulary,
+    Weights,
+};
 use serde::{Deserialize, Serialize};
 use sight::sigmoid;
 
@@ -13,6 +17,8 @@ use crate::{Config, Pair, Protrans};
 
 /// Cells of an aligned pair's map along the picture's long side, for each patch: enough to follow the chest wall.
 const CELLS_PER_PATCH: usize = 4;
+/// Narrower blocks take so little of a comparison's time that 8 bits would gain nothing.
+const WIDTH_WORTH_ROUNDING: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -66,7 +72,11 @@ impl Comparer {
     }
 
     pub fn new(config: &Config, vocabulary: &Vocabulary, tensors: Tensors, device: &Device) -> Result<Self> {
-        let model = Weights::load(tensors, device, |weights| Protrans::new(weights, config, vocabulary))?;
+        let mut model = Weights::load(tensors, device, |weights| Protrans::new(weights, config, vocabulary))?;
+        if device.is_cpu() {
+            let is_wide = config.progression.width >= WIDTH_WORTH_ROUNDING;
+            model.progression.freeze(if is_wide { Frozen::at(Precision::current()) } else { Frozen::Floats })?;
+        }
         Ok(Self { prototypes: model.prototypes(&Pass::inference())?, model, device: device.clone() })
     }
 
@@ -86,9 +96,10 @@ impl Comparer {
     /// For each pair of prior and current, the evidence on each finding. It is the mean of the pair as given and of the
     /// pair swapped, the latter with improved and worsened exchanged, so swapping the images swaps the two exactly.
     pub fn weigh(&self, pairs: &[Pair]) -> Result<Vec<Vec<Evidence>>> {
-        let (model, pass) = (&self.model, Pass::inference());
+        let model = &self.model;
         let read = |[first, second]: [&Tensor; 2]| -> Result<[Vec<f32>; 4]> {
-            let frames = model.progression.forward([(first, Direction::Forward, second)], &pass)?.remove(0);
+            let forward = || model.progression.forward([(first, Direction::Forward, second)], &Pass::inference());
+            let frames = computing_on(&self.device, forward)?.remove(0);
             let transitions = model.align_transitions(&frames.progression)?;
             let presence = |frame: &Tensor| model.presence_logits(&model.align_states(frame)?, &self.prototypes);
             let flat = |logits: Tensor| logits.flatten_all()?.to_vec1::<f32>();

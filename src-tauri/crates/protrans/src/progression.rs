@@ -1,7 +1,8 @@
 //! The progression encoder: spatiotemporal blocks over the sequence prior, progression map, current.
 
 use candle_core::Tensor;
-use nn::{Attention, Block, BlockStyle, Init, LayerNorm, Linear, Mlp, Pass, Result, StackConfig, Weights};
+use nn::kernels::add_to_each;
+use nn::{Attention, Block, BlockStyle, Frozen, Init, LayerNorm, Linear, Mlp, Pass, Result, StackConfig, Weights};
 
 use crate::Config;
 
@@ -58,7 +59,7 @@ impl Spatial {
             Self::TwoNorms(block) => block.forward(tokens, None, pass),
             Self::SingleNorm { attention, mlp, dropout } => {
                 let normed = attention.forward(tokens, None, pass)?;
-                Ok((pass.dropout(&mlp.forward(&normed)?, *dropout)? + normed)?)
+                pass.add_dropped(&normed, &mlp.forward(&normed)?, *dropout)
             }
         }
     }
@@ -98,6 +99,16 @@ impl ProgressionEncoder {
         })
     }
 
+    pub fn freeze(&mut self, form: Frozen) -> Result<()> {
+        self.blocks.iter_mut().try_for_each(|(temporal, spatial)| {
+            temporal.freeze(form)?;
+            match spatial {
+                Spatial::TwoNorms(block) => block.freeze(form),
+                Spatial::SingleNorm { attention, mlp, .. } => attention.freeze(form).and(mlp.freeze(form)),
+            }
+        })
+    }
+
     /// Each sequence is two images of (pairs, patches, width) and the map between them. All run as one batch.
     pub fn forward<const N: usize>(
         &self,
@@ -116,7 +127,7 @@ impl ProgressionEncoder {
             Ok(Tensor::stack(&[*first, &map, *second], 1)?)
         };
         let stacked = Tensor::cat(&sequences.iter().map(stack).collect::<Result<Vec<_>>>()?, 0)?;
-        let mut tokens = stacked.broadcast_add(&self.positions)?; // (batch, frames, patches, width)
+        let mut tokens = add_to_each(&stacked, &self.positions)?; // (batch, frames, patches, width)
         let (batch, _, patches, width) = tokens.dims4()?;
         for (temporal, spatial) in &self.blocks {
             let by_patch = tokens.transpose(1, 2)?.reshape((batch * patches, FRAMES, width))?;

@@ -2,9 +2,8 @@ use std::f32::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
 
 use candle_core::{Result, Shape, Tensor};
 use multiversion::multiversion;
-use rayon::prelude::*;
 
-use super::vector::exp;
+use super::vector::{exp, written_in_runs};
 use super::{Fused, Kernel, Operand, Upstream, VALUES_PER_TASK, fuses, plain};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,16 +26,18 @@ impl Kernel<1> for Activation {
     const NAME: &'static str = "gelu";
 
     fn forward(&self, [input]: [Operand; 1]) -> (Vec<f32>, Shape) {
-        let mut output = input.values.to_vec();
-        output.par_chunks_mut(VALUES_PER_TASK).for_each(|values| activate_in_place(values, *self));
+        let output = written_in_runs(input.values.len(), VALUES_PER_TASK, |start, output| {
+            output.copy_from_slice(&input.values[start..][..output.len()]);
+            activate_in_place(output, *self);
+        });
         (output, input.dims.into())
     }
 
     fn backward(&self, [input]: [Operand; 1], upstream: Upstream) -> [Vec<f32>; 1] {
-        let mut gradient = upstream.gradient.to_vec();
-        let tasks = gradient.par_chunks_mut(VALUES_PER_TASK).zip(input.values.par_chunks(VALUES_PER_TASK));
-        tasks.for_each(|(gradient, input)| backward_values(gradient, input, *self));
-        [gradient]
+        [written_in_runs(input.values.len(), VALUES_PER_TASK, |start, gradient| {
+            gradient.copy_from_slice(&upstream.gradient[start..][..gradient.len()]);
+            backward_values(gradient, &input.values[start..], *self);
+        })]
     }
 }
 

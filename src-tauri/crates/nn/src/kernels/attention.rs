@@ -3,8 +3,8 @@ use rayon::prelude::*;
 
 use super::product::{Matrix, Threads, product};
 use super::softmax::{softmax_rows, softmax_rows_backward};
-use super::vector::add_scaled;
-use super::{Kernel, Operand, Upstream, apply3, fuses, plain};
+use super::vector::{add_scaled, written_in_runs};
+use super::{Kernel, Operand, Upstream, apply3, fuses, plain, values_per_task};
 
 /// Scaled dot-product attention, with the heads side by side along the last axis.
 ///
@@ -81,15 +81,15 @@ impl Attention {
     ) -> [Vec<f32>; N] {
         let results: Vec<_> = (0..self.batch * self.heads).into_par_iter().map(&work).collect();
         std::array::from_fn(|which| {
-            let mut joined = Vec::with_capacity(results.len() * tokens[which] * self.head_width);
-            for sample in results.chunks(self.heads) {
-                for token in 0..tokens[which] {
-                    for head in sample {
-                        joined.extend_from_slice(&head[which][token * self.head_width..][..self.head_width]);
+            let (tokens, width) = (tokens[which], self.heads * self.head_width);
+            written_in_runs(self.batch * tokens * width, values_per_task(width), |start, joined| {
+                for (row, joined) in (start / width..).zip(joined.chunks_mut(width)) {
+                    for (joined, head) in joined.chunks_mut(self.head_width).zip(&results[row / tokens * self.heads..])
+                    {
+                        joined.copy_from_slice(&head[which][row % tokens * self.head_width..][..self.head_width]);
                     }
                 }
-            }
-            joined
+            })
         })
     }
 }

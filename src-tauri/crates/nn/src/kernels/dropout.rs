@@ -1,7 +1,7 @@
 use candle_core::{Result, Shape, Tensor};
 use multiversion::multiversion;
-use rayon::prelude::*;
 
+use super::vector::written_in_runs;
 use super::{Fused, Kernel, Operand, Upstream, VALUES_PER_TASK, fuses, plain};
 
 /// Zeroes the share `rate` of the values and scales up the rest. On the CPU, `seed` decides which.
@@ -13,6 +13,15 @@ pub fn dropout(input: &Tensor, rate: f32, seed: u32) -> Result<Tensor> {
     }
 }
 
+/// A residual sum: `tokens` plus the [`dropout`] of `update`, which has their shape.
+pub fn add_dropped(tokens: &Tensor, update: &Tensor, rate: f32, seed: u32) -> Result<Tensor> {
+    if fuses(tokens) && tokens.dims() == update.dims() {
+        tokens.contiguous()?.apply_op2(&update.contiguous()?, Fused(Dropout { rate, seed }))
+    } else {
+        tokens + plain::dropout(update, rate)?
+    }
+}
+
 /// Each value's fate is a hash of its place, so no mask is kept for the backward pass.
 struct Dropout {
     rate: f32,
@@ -20,13 +29,11 @@ struct Dropout {
 }
 
 impl Dropout {
-    fn apply(&self, values: &[f32]) -> Vec<f32> {
-        let mut output = vec![0.0; values.len()];
-        let tasks = output.par_chunks_mut(VALUES_PER_TASK).zip(values.par_chunks(VALUES_PER_TASK)).enumerate();
-        tasks.for_each(|(task, (output, input))| {
-            drop_values(output, input, self.seed.wrapping_add((task * VALUES_PER_TASK) as u32), self.rate);
-        });
-        output
+    fn apply(&self, values: &[f32], addend: Option<&[f32]>) -> Vec<f32> {
+        written_in_runs(values.len(), VALUES_PER_TASK, |start, output| {
+            addend.inspect(|addend| output.copy_from_slice(&addend[start..][..output.len()]));
+            add_kept(output, &values[start..], self.seed.wrapping_add(start as u32), self.rate);
+        })
     }
 }
 
@@ -34,22 +41,34 @@ impl Kernel<1> for Dropout {
     const NAME: &'static str = "dropout";
 
     fn forward(&self, [input]: [Operand; 1]) -> (Vec<f32>, Shape) {
-        (self.apply(input.values), input.dims.into())
+        (self.apply(input.values, None), input.dims.into())
     }
 
     fn backward(&self, _: [Operand; 1], upstream: Upstream) -> [Vec<f32>; 1] {
-        [self.apply(upstream.gradient)]
+        [self.apply(upstream.gradient, None)]
+    }
+}
+
+impl Kernel<2> for Dropout {
+    const NAME: &'static str = "add_dropped";
+
+    fn forward(&self, [tokens, update]: [Operand; 2]) -> (Vec<f32>, Shape) {
+        (self.apply(update.values, Some(tokens.values)), tokens.dims.into())
+    }
+
+    fn backward(&self, _: [Operand; 2], upstream: Upstream) -> [Vec<f32>; 2] {
+        rayon::join(|| upstream.gradient.to_vec(), || self.apply(upstream.gradient, None)).into()
     }
 }
 
 #[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
-fn drop_values(output: &mut [f32], input: &[f32], first_place: u32, rate: f32) {
+fn add_kept(output: &mut [f32], input: &[f32], first_place: u32, rate: f32) {
     let (threshold, kept) = ((rate * u32::MAX as f32) as u32, 1.0 / (1.0 - rate));
     for (offset, (output, input)) in output.iter_mut().zip(input).enumerate() {
         // MurmurHash3's finaliser.
         let hash = first_place.wrapping_add(offset as u32);
         let hash = (hash ^ hash >> 16).wrapping_mul(0x85eb_ca6b);
         let hash = (hash ^ hash >> 13).wrapping_mul(0xc2b2_ae35);
-        *output = input * if hash ^ hash >> 16 < threshold { 0.0 } else { kept };
+        *output += input * if hash ^ hash >> 16 < threshold { 0.0 } else { kept };
     }
 }

@@ -3,6 +3,7 @@ use multiversion::multiversion;
 
 use super::activation::{Activation, activate_in_place};
 use super::product::{ByteMatrix, FEW_ROWS, FloatMatrix, Instructions, Matrix, TILE_COLUMNS, Threads, Tile, product};
+use super::sums::sum_of_rows;
 use super::vector::add_scaled;
 use super::{Kernel, Operand, Upstream, apply3, fuses, gpu, with_operands};
 
@@ -42,11 +43,10 @@ impl Kernel<3> for Linear {
             true => product(gradient, Matrix::new(weight.values, inputs), 1.0, Threads::All),
             false => Vec::new(),
         };
-        let of_weight = product(gradient.transposed(), Matrix::new(input.values, inputs), 1.0, Threads::All);
-        let mut of_bias = vec![0.0; outputs];
-        for row in upstream.gradient.chunks(outputs) {
-            add_scaled(&mut of_bias, row, 1.0);
-        }
+        let (of_weight, of_bias) = rayon::join(
+            || product(gradient.transposed(), Matrix::new(input.values, inputs), 1.0, Threads::All),
+            || sum_of_rows(upstream.gradient, outputs),
+        );
         [of_input, of_weight, of_bias]
     }
 }

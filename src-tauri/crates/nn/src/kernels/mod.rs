@@ -18,28 +18,30 @@ mod norm;
 pub mod plain;
 mod product;
 mod softmax;
+mod sums;
 mod update;
 mod vector;
 
-use candle_core::{CpuStorage, CustomOp1, CustomOp2, CustomOp3, DType, Layout, Result, Shape, Storage, Tensor};
+use candle_core::{CpuStorage, CustomOp1, CustomOp2, CustomOp3, DType, Device, Layout, Result, Shape, Storage, Tensor};
 
 pub use activation::{Activation, activate};
 pub(crate) use attached::attached;
 pub use attention::attention;
 pub use cross_entropy::cross_entropy;
 pub use depthwise::{DEPTHWISE_SIDE, depthwise};
-pub use dropout::dropout;
+pub use dropout::{add_dropped, dropout};
 pub use eight_bit::EightBit;
 pub use linear::{Packed, linear};
 pub use matching::token_similarity;
 pub use norm::layer_norm;
 pub use product::Instructions;
 pub use softmax::{log_softmax, softmax};
+pub use sums::add_to_each;
 pub use update::{AdamWStep, adamw, follow};
-pub(crate) use vector::places_of_largest;
+pub(crate) use vector::{places_of_largest, written_in_runs};
 
 /// Rows are handed to threads in runs of about this many values, so that small tensors stay on one thread.
-const VALUES_PER_TASK: usize = 16 * 1024;
+pub(crate) const VALUES_PER_TASK: usize = 16 * 1024;
 
 fn values_per_task(row: usize) -> usize {
     row * VALUES_PER_TASK.div_ceil(row)
@@ -49,6 +51,11 @@ fn values_per_task(row: usize) -> usize {
 /// longer than a small one does.
 pub fn among_workers<R: Send>(work: impl FnOnce() -> R + Send) -> R {
     rayon::scope(|_| work())
+}
+
+/// [`among_workers`] if `device` is the CPU. A GPU's work stays on the thread that opened it.
+pub fn computing_on<R: Send>(device: &Device, work: impl FnOnce() -> R + Send) -> R {
+    if device.is_cpu() { among_workers(work) } else { work() }
 }
 
 fn fuses(tensor: &Tensor) -> bool {

@@ -2,7 +2,7 @@ use candle_core::{D, Result, Shape, Tensor};
 use multiversion::multiversion;
 use rayon::prelude::*;
 
-use super::vector::{add_scaled, sum_of, sum_pairs};
+use super::vector::{add_scaled, sum_of, sum_pairs, written_in_runs};
 use super::{Kernel, Operand, Upstream, apply3, fuses, gpu, values_per_task};
 
 /// Normalises the last axis. `input`: (.., width). `weight` and `bias`: (width).
@@ -25,10 +25,9 @@ impl Kernel<3> for LayerNorm {
     const NAME: &'static str = "layer_norm";
 
     fn forward(&self, [input, weight, bias]: [Operand; 3]) -> (Vec<f32>, Shape) {
-        let mut output = vec![0.0; input.values.len()];
-        let task = values_per_task(input.width());
-        let tasks = output.par_chunks_mut(task).zip(input.values.par_chunks(task));
-        tasks.for_each(|(output, input)| forward_rows(output, input, weight.values, bias.values, self.epsilon));
+        let output = written_in_runs(input.values.len(), values_per_task(input.width()), |start, output| {
+            forward_rows(output, &input.values[start..], weight.values, bias.values, self.epsilon);
+        });
         (output, input.dims.into())
     }
 

@@ -1,5 +1,10 @@
 //! Branch-free slice arithmetic, shaped so that the compiler vectorises it. Callers pick the instruction set at run time.
 
+use std::mem::MaybeUninit;
+
+use bytemuck::Pod;
+use rayon::prelude::*;
+
 const LANES: usize = 16;
 /// Adding 1.5 * 2^23 rounds to a whole number, which lands in the low mantissa bits.
 const ROUNDER: f32 = 12_582_912.0;
@@ -81,4 +86,24 @@ pub fn exp(x: f32) -> f32 {
         1.0 + r * (1.0 + r * (0.5 + r * (1.0 / 6.0 + r * (1.0 / 24.0 + r * (1.0 / 120.0 + r * (1.0 / 720.0))))));
     let power_of_two = f32::from_bits(shifted.to_bits().wrapping_add(127) << 23);
     if x < -87.0 { 0.0 } else { series * power_of_two }
+}
+
+/// `count` values, of which `write` takes each run with its start, as zeros. The thread that writes a run also clears
+/// it, so that no core waits while another clears the whole.
+pub fn written_in_runs<T: Pod + Send>(count: usize, run: usize, write: impl Fn(usize, &mut [T]) + Sync) -> Vec<T> {
+    let mut values = Vec::with_capacity(count);
+    let write = |(index, values): (usize, &mut [MaybeUninit<T>])| {
+        values.fill(MaybeUninit::zeroed());
+        // SAFETY: they are zeros now, which any `Pod` may be.
+        write(index * run, unsafe { values.assume_init_mut() });
+    };
+    let spare = &mut values.spare_capacity_mut()[..count];
+    if count > run {
+        spare.par_chunks_mut(run).enumerate().for_each(write);
+    } else if count > 0 {
+        write((0, spare));
+    }
+    // SAFETY: the runs cover them.
+    unsafe { values.set_len(count) };
+    values
 }

@@ -3,6 +3,7 @@ use half::f16;
 use half::slice::HalfFloatSliceExt;
 
 use super::Framing;
+use crate::kernels::{VALUES_PER_TASK, written_in_runs};
 use crate::patch_maps::neighbours;
 use crate::{Error, Result};
 
@@ -54,7 +55,15 @@ impl Features {
 
     /// A stack, as the models take it.
     pub fn upload(stack: &Tensor, device: &Device) -> Result<Tensor> {
-        Ok(stack.to_device(device)?.to_dtype(DType::F32)?)
+        if !device.is_cpu() {
+            return Ok(stack.to_device(device)?.to_dtype(DType::F32)?);
+        }
+        // candle would widen one value at a time.
+        let halves: Vec<f16> = stack.flatten_all()?.to_vec1()?;
+        let values = written_in_runs(halves.len(), VALUES_PER_TASK, |start, values| {
+            halves[start..][..values.len()].convert_to_f32_slice(values);
+        });
+        Ok(Tensor::from_vec(values, stack.shape(), device)?)
     }
 
     /// Four little-endian `u32` (patches, width, and the picture's width and height), then the values, then a CRC-32

@@ -17,7 +17,7 @@ pub use features::Features;
 pub use framing::{Framing, Jitter};
 pub use reduced::{Reduced, square};
 
-use crate::kernels::{Instructions, among_workers};
+use crate::kernels::{among_workers, computing_on};
 use crate::layers::Frozen;
 use crate::weights::{as_part, part_of};
 use crate::{ModelFolder, Precision, Progress, Result, Tensors, Weights};
@@ -118,11 +118,10 @@ impl ImageEncoder {
 
     /// Lays out the weights for the CPU. A CvT stays in `f32`: no trained one was at hand to show that 8 bits serve it.
     pub fn frozen(mut self, precision: Precision) -> Result<Self> {
-        let rounds = precision == Precision::Reduced && Instructions::best().has_quick_bytes;
         among_workers(|| match &mut self.backbone.0 {
             _ if !self.device.is_cpu() => Ok(()),
             Network::Cvt(network) => network.freeze(Frozen::Floats),
-            Network::Vit(network) => network.freeze(if rounds { Frozen::Bytes } else { Frozen::Floats }),
+            Network::Vit(network) => network.freeze(Frozen::at(precision)),
         })?;
         Ok(self)
     }
@@ -142,7 +141,7 @@ impl ImageEncoder {
         let values = squares.iter().map(|(values, _)| &values[..]).collect::<Vec<_>>().concat();
         let batch = Tensor::from_vec(values, (squares.len(), self.image_size, self.image_size), &self.device)?;
         let forward = || self.backbone.forward(&batch);
-        let batch = if self.device.is_cpu() { among_workers(forward) } else { forward() };
+        let batch = computing_on(&self.device, forward);
         let batch = batch?.to_dtype(DType::F16)?.to_device(&Device::Cpu)?; // (images, patches, feature_width)
         let features = |(index, &(_, framing))| Ok(Features { tokens: batch.get(index)?, framing });
         squares.iter().enumerate().map(features).collect()

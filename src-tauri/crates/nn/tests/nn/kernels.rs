@@ -153,6 +153,11 @@ fn dropout_keeps_the_mean_and_its_backward_pass_drops_the_same_values() {
     let ones = Tensor::ones((200, 500), DType::F32, CPU).unwrap();
     let [mask, other] = [1, 2_000_000].map(|seed| kernels::dropout(&ones, 0.2, seed).unwrap());
     assert_twins(&[&[200, 500]], |x| kernels::dropout(&x[0], 0.2, 1), |x| &x[0] * &mask);
+    assert_twins(
+        &[&[200, 500], &[200, 500]],
+        |x| kernels::add_dropped(&x[0], &x[1], 0.2, 1),
+        |x| &x[0] + &x[1] * &mask,
+    );
     let (mask, other) = (values(&mask), values(&other));
     assert!(mask.iter().all(|kept| [0.0, 1.25].contains(kept)));
     let both_dropped = |a: &[f32], b: &[f32]| a.iter().zip(b).filter(|(a, b)| **a + **b == 0.0).count() as f32 / 1e5;
@@ -161,6 +166,11 @@ fn dropout_keeps_the_mean_and_its_backward_pass_drops_the_same_values() {
         let expected = 0.04 * independent.len() as f32 / 1e5;
         assert!((both_dropped(&mask, independent) - expected).abs() < 0.003);
     }
+}
+
+#[test]
+fn a_shared_addend() {
+    assert_twins(&[&[50, 33, 17], &[33, 17]], |x| kernels::add_to_each(&x[0], &x[1]), |x| x[0].broadcast_add(&x[1]));
 }
 
 #[test]

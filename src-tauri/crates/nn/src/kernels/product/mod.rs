@@ -13,6 +13,7 @@ use std::marker::PhantomData;
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
+use super::vector::written_in_runs;
 pub use bytes::ByteMatrix;
 pub use floats::{FEW_ROWS, FloatMatrix, Matrix, product};
 pub use instructions::Instructions;
@@ -24,6 +25,8 @@ const TILE_STRIPS: usize = 4;
 pub const TILE_COLUMNS: usize = TILE_STRIPS * LINE;
 /// This many lines of each of a tile's strips stay in the second cache while a task's rows pass over them.
 const DEPTH_AT_ONCE: usize = 768;
+/// A transposed left factor has each step in a cache line of its own, so it is gathered, and fewer of those at once.
+const DEPTH_GATHERED: usize = 256;
 const MOST_TILES_PER_TASK: usize = 48;
 /// A smaller product is done before another thread has woken.
 const STEPS_WORTH_SHARING: usize = 1 << 19;
@@ -67,13 +70,12 @@ impl Strips {
     /// `fill` takes a strip's first column and its lines, which start as zeros.
     fn new(depth: usize, columns: usize, threads: Threads, fill: impl Fn(usize, &mut [Line]) + Sync) -> Self {
         const LINES_PER_TASK: usize = 2048;
-        let mut lines: Vec<Line> = bytemuck::zeroed_vec(columns.div_ceil(LINE) * depth);
-        let fill = |(strip, lines): (usize, &mut [Line])| fill(strip * LINE, lines);
-        if threads == Threads::All && lines.len() > LINES_PER_TASK {
-            lines.par_chunks_mut(depth).enumerate().with_min_len(LINES_PER_TASK.div_ceil(2 * depth)).for_each(fill);
-        } else {
-            lines.chunks_mut(depth.max(1)).enumerate().for_each(fill);
-        }
+        let count = columns.div_ceil(LINE) * depth;
+        let per_task =
+            if threads == Threads::All { LINES_PER_TASK } else { count }.max(1).next_multiple_of(depth.max(1));
+        let lines = written_in_runs(count, per_task, |start, lines| {
+            (start / depth..).zip(lines.chunks_mut(depth)).for_each(|(strip, lines)| fill(strip * LINE, lines));
+        });
         Self { lines, depth, columns }
     }
 }
@@ -85,6 +87,23 @@ struct Rows<'a> {
     rows: usize,
     row_stride: usize,
     step: usize,
+}
+
+impl Rows<'_> {
+    /// Past the last row, that row is multiplied again.
+    fn at(&self, row: usize, step: usize) -> *const Word {
+        self.words[row.min(self.rows - 1) * self.row_stride + step * self.step..].as_ptr()
+    }
+
+    /// Copies `depth` steps from `first` on, of the tiles from `row` on, so that each tile's words follow each other.
+    fn gather(&self, row: usize, [first, depth]: [usize; 2], gathered: &mut [[Word; TILE_ROWS]]) {
+        for step in 0..depth {
+            let (whole, rest) = self.words[(first + step) * self.step..][row..self.rows].as_chunks();
+            let mut tiles = gathered[step..].iter_mut().step_by(depth);
+            whole.iter().zip(&mut tiles).for_each(|(words, tile)| *tile = *words);
+            tiles.for_each(|tile| tile[..rest.len()].copy_from_slice(rest));
+        }
+    }
 }
 
 /// What one call of a kernel reads.
@@ -126,6 +145,7 @@ fn multiply(
     let (tiles, groups) = (rows.div_ceil(TILE_ROWS), columns.div_ceil(TILE_COLUMNS));
     let least_blocks = if shares { (3 * rayon::current_num_threads()).div_ceil(groups) } else { 1 };
     let tiles_per_task = tiles.div_ceil(tiles.div_ceil(MOST_TILES_PER_TASK).max(least_blocks));
+    let gathers = left.row_stride == 1 && left.step >= LINE;
     let mut values = Vec::<f32>::with_capacity(rows * columns);
     let target = &Target(values.as_mut_ptr());
 
@@ -133,24 +153,32 @@ fn multiply(
         let (first_tile, column) = (task / groups * tiles_per_task, task % groups * TILE_COLUMNS);
         let (count, width) = (tiles_per_task.min(tiles - first_tile), TILE_COLUMNS.min(columns - column));
         let strips = &right.lines[column / LINE * depth..];
-        let at_once = depth.div_ceil(depth.div_ceil(DEPTH_AT_ONCE));
+        let at_once = depth.div_ceil(depth.div_ceil(if gathers { DEPTH_GATHERED } else { DEPTH_AT_ONCE }));
+        let mut gathered = vec![[0; TILE_ROWS]; if gathers { count * at_once } else { 0 }];
         partial.resize(if at_once < depth { count } else { 0 }, Sums::zeroed());
         for done in (0..depth).step_by(at_once) {
             let is_last = done + at_once >= depth;
             let next = strips.as_ptr().wrapping_add(if is_last { TILE_STRIPS * depth } else { done + at_once });
+            let steps = at_once.min(depth - done);
+            if gathers {
+                left.gather(first_tile * TILE_ROWS, [done, steps], &mut gathered[..count * steps]);
+            }
             for tile in 0..count {
                 let row = (first_tile + tile) * TILE_ROWS;
                 let half_strip = tile % (2 * TILE_STRIPS);
+                let (source, start) = if gathers {
+                    let words = gathered[tile * steps..].as_flattened();
+                    (Rows { words, rows: TILE_ROWS, row_stride: 1, step: TILE_ROWS }, [0, 0])
+                } else {
+                    (left, [row, done])
+                };
                 let factors = Factors {
-                    // Past the last row, that row is multiplied again.
-                    rows: std::array::from_fn(|down| {
-                        left.words[(row + down).min(rows - 1) * left.row_stride + done * left.step..].as_ptr()
-                    }),
-                    step: left.step,
+                    rows: std::array::from_fn(|down| source.at(start[0] + down, start[1])),
+                    step: source.step,
                     first_strip: strips[done..].as_ptr(),
                     strip_stride: depth,
                     strips: width.div_ceil(LINE),
-                    depth: at_once.min(depth - done),
+                    depth: steps,
                     ahead: next.wrapping_add(half_strip / 2 * depth + half_strip % 2 * at_once / 2),
                     borrowed: PhantomData,
                 };

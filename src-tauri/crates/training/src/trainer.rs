@@ -7,6 +7,7 @@ use std::path::Path;
 use std::sync::mpsc::sync_channel;
 
 use candle_core::{Device, Tensor};
+use nn::kernels::computing_on;
 use nn::losses::{Term, total};
 use nn::{AdamW, Gradients, Pass, Tensors, Weights};
 use rand::{Rng, SeedableRng};
@@ -152,7 +153,9 @@ impl<T: Task, Model> Trainer<'_, T, Model> {
         let (mut gradients, mut losses) = (None::<Gradients>, Map::new());
         for batch in batches.take(settings.accumulation) {
             let (batch, dropout_seed) = batch?;
-            let terms = self.task.loss(&batch, &stage.objective, &Pass::training(dropout_seed))?;
+            let (task, objective) = (self.task, &stage.objective);
+            let terms =
+                computing_on(self.place.device, move || task.loss(&batch, objective, &Pass::training(dropout_seed)))?;
             let loss = total(&terms)?;
             let own = run.optimizer.gradients(&loss)?;
             gradients = Some(if let Some(sum) = gradients { sum.plus(&own)? } else { own });

@@ -9,7 +9,7 @@ use crate::recipes::{HERGEN_STARTER, PROTRANS_STARTER, setting};
 use crate::samples;
 
 /// Uploads the batch and runs the model, as a step of training does.
-type Loss = Box<dyn Fn(&Pass) -> Result<Vec<Term>>>;
+type Loss = Box<dyn Fn(&Pass) -> Result<Vec<Term>> + Sync>;
 
 pub struct Trainee {
     pub loss: Loss,

@@ -1,6 +1,6 @@
 //! The CPU's matrix products against candle's, with every instruction set that this processor has.
 
-use candle_core::Tensor;
+use candle_core::{Tensor, Var};
 use nn::kernels::{self, Activation, Instructions, Packed, plain};
 
 use crate::{CPU, assert_close, random, values};
@@ -29,6 +29,21 @@ fn packed_floats_give_the_plain_product_and_its_activation() {
             let activated = packed.forward(&input, Some(Activation::Gelu)).unwrap();
             assert_close(with.name, &activated, &plain::activate(&want, Activation::Gelu).unwrap(), 2e-5);
         }
+    }
+}
+
+/// The weight's gradient has a transposed left factor, which is gathered.
+#[test]
+fn a_weights_gradient_is_the_plain_one_over_several_runs_of_rows() {
+    for shape in [[601, 70, 17], [300, 20, 601], [9, 130, 16]] {
+        let [input, weight, bias] = layer(shape);
+        let weight = Var::from_tensor(&weight).unwrap().into_inner();
+        let [got, want] = [kernels::linear, plain::linear].map(|linear| {
+            let output = linear(&input, &weight, &bias).unwrap();
+            let loss = (random("upstream", output.dims()) * output).unwrap().sum_all().unwrap();
+            loss.backward().unwrap().remove(&weight).unwrap()
+        });
+        assert_close("weight", &got, &want, 2e-5);
     }
 }
 

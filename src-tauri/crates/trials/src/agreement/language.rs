@@ -1,6 +1,6 @@
 //! A small Llama under a prefix that learns, as a captioner has it.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use nn::losses::Term;
 use nn::{Device, LanguageModel, Pass, Precision, Result, Tensors};
@@ -18,7 +18,7 @@ const TEXTS: [&str; 2] = ["The effusion is larger.", "No change."];
 const BYTES_COMPARED: usize = 16;
 
 pub(super) fn run(seed: u64, device: &Device) -> Result<Outcome> {
-    let model = Rc::new(model(seed, device)?);
+    let model = Arc::new(model(seed, device)?);
     let prefix = noise("prefix", seed, &[TEXTS.len(), 3, WIDTH])?;
     let trainee = |tensors: &Tensors| {
         let (model, prefix) = (model.clone(), tensors["prefix"].to_device(device)?);

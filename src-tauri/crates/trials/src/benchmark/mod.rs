@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use hergen::{Drafter, Visit};
-use nn::kernels::follow;
+use nn::kernels::{computing_on, follow};
 use nn::losses::total;
 use nn::{
     AdamW, Architecture, BeamSearch, Decoder, Device, EncoderConfig, Features, ImageEncoder, ModelFolder, Pass, Result,
@@ -137,10 +137,10 @@ fn train(folder: &ModelFolder, device: &Device) -> Result<(Vec<f32>, Run)> {
     let momentum = setting(PROTRANS_STARTER, "stages.pretraining.objective.momentum")?;
     let clip_norm: f64 = setting(recipe, "optimizer.clip_norm")?;
     let (mut optimizer, mut step) = (AdamW::new(&variables, setting(recipe, "optimizer.weight_decay")?)?, 0);
-    let losses = trainee.losses()?;
+    let (losses, device) = (trainee.losses()?, device.clone());
     let run = move || {
         step += 1;
-        let loss = total(&(trainee.loss)(&Pass::training(step as u64))?)?;
+        let loss = total(&computing_on(&device, || (trainee.loss)(&Pass::training(step as u64)))?)?;
         let gradients = optimizer.gradients(&loss)?;
         optimizer.step(step, &gradients, (clip_norm / gradients.norm()?).min(1.0), RATE)?;
         trainee.averages.iter().try_for_each(|(name, average)| follow(average, &variables[name], momentum))?;

@@ -71,7 +71,9 @@ def agree(ours: list[float], peer: list[float], work: str, precision: str) -> bo
         return math.dist(ours, peer) <= FEATURE_ERRORS[precision] * math.hypot(*peer)
     # Whole numbers are tokens, and must be equal. With less precision, a near tie may rightly lead to other tokens.
     pairs = zip(ours, peer, strict=True)
-    return precision != "full" or all(a == b if isinstance(b, int) else math.isclose(a, b, rel_tol=2e-3) for a, b in pairs)
+    return precision != "full" or all(
+        a == b if isinstance(b, int) else math.isclose(a, b, rel_tol=2e-3) for a, b in pairs
+    )
 
 
 def started(folder: str, work: str, precision: str) -> dict[str, Side]:
@@ -102,7 +104,9 @@ asked, in_f32 = {}, {}
 with tempfile.TemporaryDirectory() as scratch:
     for command in (PEER, OURS):
         subprocess.run([*command, scratch], check=True)
-    print(f"{arguments.device}, {threads} threads. The ratio, then medians of {arguments.runs} runs and the host's peak memory.")
+    print(
+        f"{arguments.device}, {threads} threads. The ratio, then medians of {arguments.runs} runs and the host's peak memory."
+    )
     for work in arguments.only:
         asked[work] = in_f32[work] = ratio(started(scratch, work, "full"), f"{work}, full")
         if arguments.precision == "reduced" and (arguments.device != "cpu" or not work.startswith("train")):

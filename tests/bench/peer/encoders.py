@@ -68,7 +68,9 @@ def graph(folder: Path) -> onnx.ModelProto:
 
     x = node("Conv", "pixels", *layer("embeddings.patch_embeddings.projection"), strides=[patch, patch])
     x = node("Transpose", node("Reshape", x, torch.tensor([1, width, -1])), perm=[0, 2, 1])
-    x = node("Add", node("Concat", tensors["embeddings.cls_token"], x, axis=1), tensors["embeddings.position_embeddings"])
+    x = node(
+        "Add", node("Concat", tensors["embeddings.cls_token"], x, axis=1), tensors["embeddings.position_embeddings"]
+    )
     # A new DINOv2's layer scales are one, and so are left out.
     names = {
         "vit": ["layernorm_before", "layernorm_after", "intermediate.dense", "output.dense"],

@@ -26,6 +26,7 @@ use vit::Vit;
 
 pub struct Backbone(Network);
 
+#[expect(clippy::large_enum_variant, reason = "a model has one")]
 enum Network {
     Cvt(Cvt),
     Vit(Vit),

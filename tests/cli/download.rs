@@ -109,7 +109,7 @@ fn cxrmate_is_installed_from_the_hub_or_from_a_folder_and_drafts_as_in_transform
     assert!(!app.text(&["model", "use", "cxrmate"]).contains("not installed"));
 
     let expected: Value = serde_json::from_slice(&fs::read(reference("cxrmate/expected.json")).unwrap()).unwrap();
-    let Value::Array(prior) = &expected["drafts"][1]["prior"] else { panic!() };
+    let Value::Array(prior) = &expected["as_installed"]["prior"] else { panic!() };
     app.run(0, &["dataset", "phantoms", "--out", "phantoms", "--patients", "1", "--seed", "1", "--size", "224"]);
     let chest = dataset::DataSet::open(&app.path("phantoms")).unwrap().studies.remove(0).image;
     let rows = [
@@ -120,7 +120,7 @@ fn cxrmate_is_installed_from_the_hub_or_from_a_folder_and_drafts_as_in_transform
     fs::write(app.path("studies.csv"), rows.join("\n")).unwrap();
     app.run(0, &["import", "studies.csv"]);
     let draft = app.json(0, &["draft", "current", "--force"]);
-    assert_eq!(json!([draft["findings"], draft["impression"]]), expected["drafts"][1]["sections"]);
+    assert_eq!(json!([draft["findings"], draft["impression"]]), expected["as_installed"]["sections"]);
     assert_eq!([&draft["history"], &draft["model"]], [&json!(["prior"]), &json!("cxrmate")]);
     assert!(app.error(1, &["eval", "hergen", "--data", "phantoms", "--split", "all"]).contains("Name a HERGen model"));
 }

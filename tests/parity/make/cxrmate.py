@@ -15,6 +15,8 @@ from torch import Tensor
 from torch.nn import functional
 
 SIDE, WIDTH, POSITIONS = 48, 16, 64
+# An installed CXRMate reads this size, whatever its config.json says.
+INSTALLED_SIDE = 384
 MARKERS = [
     "[UNK]",
     "[BOS]",
@@ -69,11 +71,11 @@ def draw_picture(width: int, height: int) -> Image.Image:
     return coarse.resize((width, height), Image.Resampling.BICUBIC)
 
 
-def centre_square(picture: Image.Image) -> Tensor:
+def centre_square(picture: Image.Image, side: int = SIDE) -> Tensor:
     """`torchvision`'s Resize and CenterCrop of a Pillow image."""
-    size = [int(SIDE * length / min(picture.size)) for length in picture.size]
-    left, top = (round((length - SIDE) / 2) for length in size)
-    square = picture.resize(size, Image.Resampling.BILINEAR).crop((left, top, left + SIDE, top + SIDE))
+    size = [int(side * length / min(picture.size)) for length in picture.size]
+    left, top = (round((length - side) / 2) for length in size)
+    square = picture.resize(size, Image.Resampling.BILINEAR).crop((left, top, left + side, top + side))
     return torch.tensor(numpy.array(square))
 
 
@@ -127,17 +129,18 @@ def write() -> None:
     for index, picture in enumerate(pictures):
         picture.save(place / f"{index}.png")
     squares = torch.stack([centre_square(picture) for picture in pictures])
-    colours = (squares[:, None] / 255 - MEAN[:, None, None]) / DEVIATION[:, None, None]
-    patches = cvt(colours).last_hidden_state.flatten(2).mT
-    norm = head["layer_norm.weight"], head["layer_norm.bias"], cvt.config.layer_norm_eps
-    views = functional.layer_norm(patches, [8], *norm) @ head["projection.weight"].T
 
-    drafts = []
-    for study in STUDIES:
-        for prior in PRIORS:
-            found = search(decoder, views[study].flatten(0, 1)[None], prompt(tokenizer, *prior))
-            tokens = found["tokens"]
-            cut = tokens.index(SEPARATOR) if SEPARATOR in tokens else len(tokens)
-            sections = [tokenizer.decode(part).strip() for part in (tokens[:cut], tokens[cut:])]
-            drafts.append({"views": study, "prior": prior, "sections": sections, **found})
-    save("cxrmate", {"squares": squares}, {"drafts": drafts})
+    def draft(views: Tensor, prior: list[str]) -> dict[str, object]:
+        colours = (views[:, None] / 255 - MEAN[:, None, None]) / DEVIATION[:, None, None]
+        patches = cvt(colours).last_hidden_state.flatten(2).mT
+        norm = head["layer_norm.weight"], head["layer_norm.bias"], cvt.config.layer_norm_eps
+        source = functional.layer_norm(patches, [8], *norm) @ head["projection.weight"].T
+        found = search(decoder, source.flatten(0, 1)[None], prompt(tokenizer, *prior))
+        tokens = found["tokens"]
+        cut = tokens.index(SEPARATOR) if SEPARATOR in tokens else len(tokens)
+        sections = [tokenizer.decode(part).strip() for part in (tokens[:cut], tokens[cut:])]
+        return {"prior": prior, "sections": sections, **found}
+
+    drafts = [{"views": study, **draft(squares[study], prior)} for study in STUDIES for prior in PRIORS]
+    as_installed = draft(centre_square(pictures[0], INSTALLED_SIDE)[None], PRIORS[1])
+    save("cxrmate", {"squares": squares}, {"drafts": drafts, "as_installed": as_installed})

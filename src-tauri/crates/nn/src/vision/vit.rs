@@ -35,6 +35,7 @@ impl Vit {
 
     /// The blocks that are never run are dropped.
     pub fn freeze(&mut self, form: Frozen) -> Result<()> {
+        self.patch_embedding.freeze(Frozen::Floats)?;
         self.stack.blocks.truncate(self.depth());
         self.stack.blocks.iter_mut().try_for_each(|block| block.freeze(form))
     }

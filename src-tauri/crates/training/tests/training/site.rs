@@ -44,7 +44,8 @@ impl Lab {
 fn changed_parts(before: &ModelFolder, after: &ModelFolder) -> Vec<String> {
     let values = |tensor: &candle_core::Tensor| tensor.flatten_all().unwrap().to_vec1::<f32>().unwrap();
     let (before, after) = (before.tensors().unwrap(), after.tensors().unwrap());
-    let changed = before.iter().filter(|(name, tensor)| values(tensor) != values(&after[*name]));
+    // A table of words gains rows for the site's own.
+    let changed = before.iter().filter(|(name, tensor)| !values(&after[*name]).starts_with(&values(tensor)));
     let mut parts: Vec<_> = changed.map(|(name, _)| name.split('.').next().unwrap().to_owned()).collect();
     parts.dedup();
     parts

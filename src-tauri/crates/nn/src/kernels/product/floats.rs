@@ -38,7 +38,8 @@ impl<'a> Matrix<'a> {
     fn fill(&self, first: usize, lines: &mut [[f32; LINE]], scale: f32) {
         let count = LINE.min(self.columns - first);
         if self.column_stride == 1 {
-            for (line, row) in lines.iter_mut().zip(self.values[first..].chunks(self.row_stride)) {
+            for (index, line) in lines.iter_mut().enumerate() {
+                let row = &self.values[index * self.row_stride + first..];
                 match row.first_chunk::<LINE>().filter(|_| count == LINE) {
                     Some(whole) => *line = whole.map(|value| value * scale),
                     None => line.iter_mut().zip(&row[..count]).for_each(|(target, value)| *target = value * scale),

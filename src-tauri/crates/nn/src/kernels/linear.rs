@@ -85,11 +85,12 @@ impl Packed {
         Ok(Self { inputs, weight, bias: bias.to_vec1()? })
     }
 
-    /// (.., inputs) to (.., outputs), through `activation`. It has no backward pass.
+    /// (.., tokens, inputs) to (.., tokens, outputs), through `activation`. It has no backward pass.
     pub fn forward(&self, input: &Tensor, activation: Option<Activation>) -> Result<Tensor> {
         if input.dim(D::Minus1)? != self.inputs || input.track_op() {
             candle_core::bail!("a packed layer of {} inputs cannot take {:?}, nor learn", self.inputs, input.shape());
         }
+        let tokens = input.dim(D::Minus2).unwrap_or(1);
         let finish = |tile: Tile| {
             add_bias(tile.values, &self.bias[tile.column..]);
             activation.inspect(|&activation| activate_in_place(tile.values.as_flattened_mut(), activation));
@@ -98,7 +99,7 @@ impl Packed {
             PackedWeight::Floats(weight, with) => {
                 weight.after(Matrix::new(operands[0].values, self.inputs), *with, Threads::All, finish)
             }
-            PackedWeight::Bytes(weight) => weight.after(operands[0].values, finish),
+            PackedWeight::Bytes(weight) => weight.after(operands[0].values, tokens, finish),
         })?;
         Tensor::from_vec(values, [&input.dims()[..input.rank() - 1], &[self.bias.len()]].concat(), input.device())
     }

@@ -1,6 +1,7 @@
 //! Sums that candle would make, and take apart again, on one thread.
 
 use candle_core::{Result, Shape, Tensor};
+use multiversion::multiversion;
 
 use super::vector::{add_scaled, written_in_runs};
 use super::{Fused, Kernel, Operand, Upstream, fuses, values_per_task};
@@ -34,8 +35,11 @@ impl Kernel<2> for AddToEach {
     }
 }
 
+#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
 pub(super) fn sum_of_rows(values: &[f32], width: usize) -> Vec<f32> {
     let mut sums = vec![0.0; width];
-    values.chunks(width).for_each(|row| add_scaled(&mut sums, row, 1.0));
+    for row in values.chunks(width) {
+        add_scaled(&mut sums, row, 1.0);
+    }
     sums
 }

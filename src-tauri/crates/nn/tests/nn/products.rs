@@ -73,13 +73,26 @@ fn the_highest_levels_do_not_saturate() {
 }
 
 #[test]
-fn a_rows_product_depends_neither_on_the_other_rows_nor_on_the_threads() {
+fn what_a_pictures_tokens_share_escapes_the_weights_rounding() {
+    let [input, weight, bias] = layer([200, 256, 131]);
+    let input = input.broadcast_add(&random("shared", &[256])).unwrap();
+    let want = plain::linear(&input, &weight, &bias).unwrap();
+    for with in Instructions::all() {
+        let got = Packed::new(&weight, &bias, true, with).unwrap().forward(&input, None).unwrap();
+        let error = relative_error(&got.mean(1).unwrap(), &want.mean(1).unwrap());
+        assert!(error < 1.5e-3, "{}: {error}", with.name);
+    }
+}
+
+#[test]
+fn a_pictures_product_depends_neither_on_the_other_pictures_nor_on_the_threads() {
     let [input, weight, bias] = layer([300, 896, 131]);
+    let input = input.reshape((3, 100, 896)).unwrap();
     for rounds in [false, true] {
         let packed = Packed::new(&weight, &bias, rounds, Instructions::best()).unwrap();
         let all = packed.forward(&input, None).unwrap();
-        let alone = packed.forward(&input.narrow(1, 77, 1).unwrap(), None).unwrap();
-        assert_eq!(values(&all.narrow(1, 77, 1).unwrap()), values(&alone));
+        let alone = packed.forward(&input.narrow(0, 1, 1).unwrap(), None).unwrap();
+        assert_eq!(values(&all.narrow(0, 1, 1).unwrap()), values(&alone));
         let pool = rayon::ThreadPoolBuilder::new().num_threads(7).build().unwrap();
         assert_eq!(values(&pool.install(|| packed.forward(&input, None)).unwrap()), values(&all));
     }

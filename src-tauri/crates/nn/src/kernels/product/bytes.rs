@@ -3,13 +3,17 @@
 //! A transformer has a few inputs far larger than the rest, which would leave the rest a handful of levels. So both
 //! factors are first turned by the same rotation, which spreads each value over its block and leaves the product as it
 //! was. That needs no calibration data. The method is QuaRot's (<https://arxiv.org/abs/2404.00456>).
+//!
+//! A picture's tokens have much in common, so a weight's rounding moves them all alike, and no pooling averages that
+//! away. What the rounding left over is therefore kept too, and multiplied by their mean.
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use multiversion::multiversion;
 use rayon::prelude::*;
 
 use super::{Instructions, LINE, Rows, Strips, TILE_COLUMNS, Threads, Tile, Word, multiply};
-use crate::kernels::vector::{largest_magnitude, rounded};
+use crate::kernels::sums::sum_of_rows;
+use crate::kernels::vector::{add_scaled, largest_magnitude, rounded};
 
 /// The values that one rotation mixes.
 const BLOCK: usize = 128;
@@ -25,13 +29,13 @@ const SIGNS: [f32; BLOCK] = {
 /// Beyond this, a sum could overflow.
 const MOST_INPUTS: usize = 1 << 16;
 
-/// A right factor, rotated, rounded and packed.
+/// The mean of fewer rows would cost too large a share of their product.
+const ROWS_WORTH_A_MEAN: usize = 32;
+
+/// A right factor in 8 bits.
 pub struct ByteMatrix {
-    strips: Strips,
-    with: Instructions,
-    /// Each in groups of a tile's columns.
-    scales: Vec<[f32; TILE_COLUMNS]>,
-    totals: Vec<[i32; TILE_COLUMNS]>,
+    rounded: Rounded,
+    remainder: Rounded,
 }
 
 impl ByteMatrix {
@@ -40,8 +44,44 @@ impl ByteMatrix {
         if !inputs.is_multiple_of(BLOCK) || inputs > MOST_INPUTS {
             return None;
         }
-        let (words, mut scales) =
-            rounded_rows(weight, inputs, Levels { offset: 0, limits_pairs: with.has_narrow_pairs });
+        let kind = Levels { offset: 0, limits_pairs: with.has_narrow_pairs };
+        let (words, scales) = rounded_rows(weight, inputs, kind);
+        let mut remainder = weight.to_vec();
+        let rows = (remainder.par_chunks_mut(inputs), cast_slice(&words).par_chunks(inputs), &scales);
+        rows.into_par_iter().for_each(|(row, levels, &scale)| take_away(row, levels, scale));
+        let [rounded, remainder] = [(words, scales), rounded_rows(&remainder, inputs, kind)];
+        Some(Self { rounded: Rounded::new(rounded, inputs, with), remainder: Rounded::new(remainder, inputs, with) })
+    }
+
+    /// The row-major `left` times this, after `finish` has changed each tile. Each run of `tokens` rows is one picture's.
+    pub fn after(&self, left: &[f32], tokens: usize, finish: impl Fn(Tile) + Sync) -> Vec<f32> {
+        if tokens < ROWS_WORTH_A_MEAN {
+            return self.rounded.after(left, finish);
+        }
+        let (inputs, outputs) = (self.rounded.strips.depth * size_of::<Word>(), self.rounded.strips.columns);
+        let mean = |rows| sum_of_rows(rows, inputs).into_iter().map(|sum| sum / tokens as f32);
+        let corrections = || self.remainder.after(&Vec::from_iter(left.chunks(tokens * inputs).flat_map(mean)), |_| ());
+        let (corrections, rows) = rayon::join(corrections, || self.rounded.rows_of(left));
+        self.rounded.after_rows(rows, |tile| {
+            for (row, values) in (tile.row..left.len() / inputs).zip(&mut *tile.values) {
+                add_scaled(values, &corrections[row / tokens * outputs..][tile.column..outputs], 1.0);
+            }
+            finish(tile);
+        })
+    }
+}
+
+/// A right factor, rotated, rounded and packed.
+struct Rounded {
+    strips: Strips,
+    with: Instructions,
+    /// Each in groups of a tile's columns.
+    scales: Vec<[f32; TILE_COLUMNS]>,
+    totals: Vec<[i32; TILE_COLUMNS]>,
+}
+
+impl Rounded {
+    fn new((words, mut scales): RoundedRows, inputs: usize, with: Instructions) -> Self {
         let (depth, outputs) = (inputs / size_of::<Word>(), scales.len());
         let total = |row: &[Word]| cast_slice::<_, i8>(row).iter().map(|&level| i32::from(level)).sum();
         let mut totals: Vec<i32> = words.chunks(depth).map(total).collect();
@@ -54,14 +94,20 @@ impl ByteMatrix {
         scales.iter_mut().for_each(|scale| *scale /= BLOCK as f32);
         scales.resize(outputs.next_multiple_of(TILE_COLUMNS), 0.0);
         totals.resize(scales.len(), 0);
-        Some(Self { strips, with, scales: scales.as_chunks().0.to_vec(), totals: totals.as_chunks().0.to_vec() })
+        Self { strips, with, scales: scales.as_chunks().0.to_vec(), totals: totals.as_chunks().0.to_vec() }
     }
 
-    /// The row-major `left` times this, after `finish` has changed each tile.
-    pub fn after(&self, left: &[f32], finish: impl Fn(Tile) + Sync) -> Vec<f32> {
+    fn after(&self, left: &[f32], finish: impl Fn(Tile) + Sync) -> Vec<f32> {
+        self.after_rows(self.rows_of(left), finish)
+    }
+
+    fn rows_of(&self, left: &[f32]) -> RoundedRows {
+        let levels = Levels { offset: self.with.byte_offset, limits_pairs: false };
+        rounded_rows(left, self.strips.depth * size_of::<Word>(), levels)
+    }
+
+    fn after_rows(&self, (words, scales): RoundedRows, finish: impl Fn(Tile) + Sync) -> Vec<f32> {
         let (depth, with) = (self.strips.depth, self.with);
-        let levels = Levels { offset: with.byte_offset, limits_pairs: false };
-        let (words, scales) = rounded_rows(left, depth * size_of::<Word>(), levels);
         let rows = Rows { words: &words, rows: scales.len(), row_stride: depth, step: 1 };
         multiply(with.bytes, rows, &self.strips, Threads::All, |tile| {
             let group = tile.column / TILE_COLUMNS;
@@ -96,7 +142,9 @@ struct Levels {
 }
 
 /// Each row rotated and rounded, and the scale of its levels.
-fn rounded_rows(values: &[f32], width: usize, kind: Levels) -> (Vec<Word>, Vec<f32>) {
+type RoundedRows = (Vec<Word>, Vec<f32>);
+
+fn rounded_rows(values: &[f32], width: usize, kind: Levels) -> RoundedRows {
     const VALUES_PER_TASK: usize = 16 * 1024;
     let rows = VALUES_PER_TASK.div_ceil(width);
     let (mut words, mut scales) = (vec![0; values.len() / size_of::<Word>()], vec![0.0; values.len() / width]);
@@ -124,6 +172,18 @@ fn round_rows(values: &[f32], levels: &mut [u8], scales: &mut [f32], kind: Level
         let inverse = scale.recip();
         for (level, value) in levels.iter_mut().zip(turned.as_flattened()) {
             *level = (rounded(value * inverse) as u8).wrapping_add(kind.offset);
+        }
+    }
+}
+
+/// Subtracts from `row` what its `levels` stand for. Hadamard's matrix is its own inverse, but for the length.
+#[multiversion(targets("x86_64+avx512f+avx512bw", "x86_64+avx2"))]
+fn take_away(row: &mut [f32], levels: &[i8], scale: f32) {
+    let mut turned = [0.0; BLOCK];
+    for (block, levels) in row.as_chunks_mut::<BLOCK>().0.iter_mut().zip(levels.as_chunks::<BLOCK>().0) {
+        rotate(&mut turned, &std::array::from_fn(|at| f32::from(levels[at]) * SIGNS[at]));
+        for at in 0..BLOCK {
+            block[at] -= turned[at] * SIGNS[at] * (scale / BLOCK as f32);
         }
     }
 }

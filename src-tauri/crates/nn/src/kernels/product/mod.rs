@@ -2,7 +2,7 @@
 //!
 //! The right factor is packed into [`Strips`], once if it is a frozen weight. The left one is read where it lies. Sums
 //! are made a [`Tile`] at a time, and finished while the tile is in the nearest cache. No result depends on the number
-//! of threads, or on the other rows of the left factor.
+//! of threads, or on the other pictures of a batch.
 
 mod bytes;
 mod floats;

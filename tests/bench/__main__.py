@@ -17,7 +17,7 @@ WARM_UP_RUNS = 2
 # Both sides' threads spin for a while after their work, and would slow the other's.
 SETTLING_SECONDS = 0.3
 # Relative to the length of a patch's features, which both sides round to 16 bits.
-FEATURE_ERRORS = {"full": 2e-3, "reduced": 0.2}
+FEATURE_ERRORS = {"full": 2e-3, "lowest": 0.2}
 
 parser = argparse.ArgumentParser(prog="scripts/bench", description="Time our models and their peers in turn.")
 parser.add_argument("--app", required=True, help=argparse.SUPPRESS)
@@ -110,7 +110,9 @@ with tempfile.TemporaryDirectory() as scratch:
     for work in arguments.only:
         asked[work] = in_f32[work] = ratio(started(scratch, work, "full"), f"{work}, full")
         if arguments.precision == "reduced" and (arguments.device != "cpu" or not work.startswith("train")):
-            asked[work] = ratio(started(scratch, work, "reduced"), f"{work}, reduced")
+            # The peers' encoders have 8 bits at either size, and so must ours.
+            precision = "lowest" if work.startswith("encode") else "reduced"
+            asked[work] = ratio(started(scratch, work, precision), f"{work}, {precision}")
 
 # Each key is the lowest ratio of the work whose name starts so.
 KEYS = [

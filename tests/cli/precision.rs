@@ -1,16 +1,19 @@
 //! What the starters say with 8-bit products, against what they say in `f32`.
 
+use dataset::{DataSet, Finding, Pair, Progression, Split};
+
 use super::outside_data::outside_data;
 use super::*;
 
-/// The scores, and the predictions, at full and at reduced precision.
-fn at_both_precisions(app: &App, method: &str) -> [(Value, Vec<Value>); 2] {
-    let films = outside_data("data/nih-series").display().to_string();
-    ["full", "reduced"].map(|precision| {
-        let data = ["--data", &films, "--split", "val", "--predictions", "said.jsonl"];
+/// The scores, and the predictions, at full and at the lowest precision.
+fn at_both_precisions(app: &App, method: &str, films: &Path) -> [(Value, Vec<Value>); 2] {
+    let runs = ["full", "lowest"].map(|precision| {
+        let data = ["--data", films.to_str().unwrap(), "--split", "val", "--predictions", "said.jsonl"];
         let scored = app.json(0, &[&["eval", method, "--precision", precision], &data[..]].concat());
         (scored["scores"].clone(), app.json_lines("said.jsonl"))
-    })
+    });
+    assert_ne!(runs[0].1, runs[1].1);
+    runs
 }
 
 fn agreement(subject: &str, [full, reduced]: [Vec<&Value>; 2]) -> f64 {
@@ -20,12 +23,24 @@ fn agreement(subject: &str, [full, reduced]: [Vec<&Value>; 2]) -> f64 {
     same as f64 / full.len() as f64
 }
 
+/// A prediction is written for each row of `pairs.csv`, so this gives each follow-up a row for each finding.
+fn asking_for_every_verdict(series: &DataSet, folder: PathBuf) -> DataSet {
+    let timelines = series.timelines(Some(Split::Val));
+    let pairs = timelines.iter().flat_map(|timeline| timeline.windows(2)).flat_map(|pair| {
+        Finding::JUDGED.map(|finding| {
+            let [prior, current] = [0, 1].map(|place| pair[place].study_id.clone());
+            Pair { prior, current, finding, progression: Progression::Stable, position: None }
+        })
+    });
+    let studies = timelines.iter().flatten().copied().cloned().collect();
+    DataSet { studies, pairs: pairs.collect(), ..DataSet::empty(&folder) }
+}
+
 #[test]
 #[ignore = "encodes 1,500 real films twice"]
-fn eight_bit_starters_give_the_same_calls_and_verdicts() {
-    let app = App::new();
-    let runs = at_both_precisions(&app, "sight");
-    assert_ne!(runs[0].1, runs[1].1);
+fn eight_bit_starters_give_mostly_the_same_calls_and_verdicts() {
+    let (app, series) = (App::new(), DataSet::open(&outside_data("data/nih-series")).unwrap());
+    let runs = at_both_precisions(&app, "sight", &series.folder);
     let [full, reduced] = runs.each_ref().map(|(scores, _)| {
         let auc = scores.as_array().unwrap().iter().find(|score| score["name"] == "macro_auc");
         auc.unwrap()["value"].as_f64().unwrap()
@@ -36,8 +51,21 @@ fn eight_bit_starters_give_the_same_calls_and_verdicts() {
     });
     assert!(agreement("calls", calls) >= 0.99 && full - reduced <= 0.003);
 
-    let runs = at_both_precisions(&app, "protrans");
-    assert_ne!(runs[0].1, runs[1].1);
-    let verdicts = runs.each_ref().map(|(_, changes)| changes.iter().map(|change| &change["verdict"]).collect());
-    assert!(agreement("verdicts", verdicts) >= 0.99);
+    let every = asking_for_every_verdict(&series, app.path("every"));
+    fs::create_dir(&every.folder).unwrap();
+    every.write_tables().unwrap();
+    let runs = at_both_precisions(&app, "protrans", &every.folder);
+    let verdicts = runs.each_ref().map(|(_, rows)| rows.iter().map(|row| &row["verdict"]).collect());
+    // Under 99%, which is why the default precision leaves this encoder in `f32`.
+    assert!(agreement("verdicts", verdicts) >= 0.98);
+}
+
+#[test]
+fn only_the_lowest_precision_changes_what_sight_says() {
+    let app = App::new();
+    app.run(0, &["demo", "--no-window"]);
+    let [full, reduced, lowest] = ["full", "reduced", "lowest"]
+        .map(|precision| app.json(0, &["observe", "SYN-DEMO-1-4", "--precision", precision]));
+    assert_eq!(full, reduced);
+    assert_eq!(full != lowest, nn::kernels::Instructions::best().has_quick_bytes);
 }

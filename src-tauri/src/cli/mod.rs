@@ -52,7 +52,7 @@ struct Cli {
     /// Where the models run: auto, cpu, cuda[:N] or metal [default: as in the settings; auto for train and eval]
     #[arg(long, global = true, help_heading = "Global options")]
     device: Option<nn::DeviceChoice>,
-    /// reduced (8-bit decoder weights on a CPU, bfloat16 and TF32 products on CUDA) or full
+    /// full, reduced (8 bits in decoders and large encoders on a CPU, bfloat16 and TF32 on CUDA), or lowest (small encoders too)
     #[arg(long, global = true, env = "INTERVAL_PRECISION", default_value = "reduced", help_heading = "Global options")]
     precision: nn::Precision,
     /// Who signs, and stands in the audit log [default: as in the settings]

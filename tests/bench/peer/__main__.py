@@ -28,7 +28,7 @@ parser.add_argument("--precision")
 parser.add_argument("--engine")
 arguments = parser.parse_args()
 folder, device = arguments.folder, arguments.device
-is_reduced = device != "cpu" and arguments.precision == "reduced"
+is_reduced = device != "cpu" and arguments.precision != "full"
 # On a GPU, models in use are held in bfloat16, which is quicker than autocast. Training takes TF32 products.
 inference_type = torch.bfloat16 if is_reduced else torch.float32
 torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = is_reduced
@@ -94,7 +94,7 @@ def encode(backbone: str, model: str) -> Bench:
     # Imported here, so that the other work needs no ONNX Runtime.
     import encoders
 
-    eight_bit = device == "cpu" and arguments.precision == "reduced"
+    eight_bit = device == "cpu" and arguments.precision != "full"
     if arguments.engine == "ONNX Runtime":
         encoder = encoders.under_onnx_runtime(folder / backbone, eight_bit)
     else:

@@ -68,9 +68,15 @@ pub enum Frozen {
 }
 
 impl Frozen {
-    /// For a layer that takes many rows at a time.
-    pub fn at(precision: Precision) -> Self {
-        if precision == Precision::Reduced && Instructions::best().has_quick_bytes { Self::Bytes } else { Self::Floats }
+    /// For blocks of `width` that take many rows at a time.
+    pub fn at(precision: Precision, width: usize) -> Self {
+        let rounds = match precision {
+            Precision::Full => false,
+            // The starters' encoder would gain milliseconds, and one verdict in a hundred would change.
+            Precision::Reduced => width >= 768,
+            Precision::Lowest => width >= 128,
+        };
+        if rounds && Instructions::best().has_quick_bytes { Self::Bytes } else { Self::Floats }
     }
 }
 

@@ -1,24 +1,27 @@
 //! How exactly the models compute. It is one setting for the whole process, as candle's own is.
 
 use std::str::FromStr;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicU8, Ordering};
 
-static IS_FULL: AtomicBool = AtomicBool::new(false);
+static CURRENT: AtomicU8 = AtomicU8::new(Precision::Reduced as u8);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Precision {
-    /// On a CPU, a frozen ViT, a wide ProTrans and a decoder that drafts have 8-bit weights. On CUDA from Ampere on, large matrix products take their
-    /// factors in bfloat16, and small ones in TF32. Weights that learn, sums, norms and losses stay in `f32`.
+    /// On a CPU, a decoder that drafts has 8-bit weights, and so have a frozen ViT and a ProTrans from the base size on.
+    /// On CUDA from Ampere on, large matrix products take their factors in bfloat16, and small ones in TF32. Weights
+    /// that learn, sums, norms and losses stay in `f32`.
     #[default]
     Reduced,
     /// `f32` throughout.
     Full,
+    /// Like `Reduced`, but a smaller ViT such as the starters' has 8-bit weights too.
+    Lowest,
 }
 
 impl Precision {
     pub fn current() -> Self {
-        if IS_FULL.load(Ordering::Relaxed) { Self::Full } else { Self::Reduced }
+        [Self::Reduced, Self::Full, Self::Lowest][usize::from(CURRENT.load(Ordering::Relaxed))]
     }
 
     /// Ends the name of whatever is cached, so that nothing that was computed roughly is served as exact.
@@ -26,13 +29,14 @@ impl Precision {
         match self {
             Self::Reduced => "",
             Self::Full => "-full",
+            Self::Lowest => "-lowest",
         }
     }
 
     /// Call it before any model is loaded.
     pub fn apply(self) {
-        IS_FULL.store(self == Self::Full, Ordering::Relaxed);
-        candle_core::cuda::set_gemm_reduced_precision_f32(self == Self::Reduced);
+        CURRENT.store(self as u8, Ordering::Relaxed);
+        candle_core::cuda::set_gemm_reduced_precision_f32(self != Self::Full);
     }
 }
 
@@ -43,7 +47,8 @@ impl FromStr for Precision {
         match text.trim().to_lowercase().as_str() {
             "reduced" => Ok(Self::Reduced),
             "full" => Ok(Self::Full),
-            _ => Err(format!("`{text}` is no precision. Use reduced or full.")),
+            "lowest" => Ok(Self::Lowest),
+            _ => Err(format!("`{text}` is no precision. Use full, reduced or lowest.")),
         }
     }
 }

@@ -277,7 +277,7 @@ impl Stack {
 
     /// Gives a decoder on the CPU 8-bit weights, unless full precision was asked for, and says whether it did.
     pub fn ready_for_drafting(&mut self, device: &Device) -> Result<bool> {
-        let quantises = device.is_cpu() && Precision::current() == Precision::Reduced;
+        let quantises = device.is_cpu() && Precision::current() != Precision::Full;
         self.blocks.iter_mut().filter(|_| quantises).try_for_each(|block| block.freeze(Frozen::ForDecoding))?;
         Ok(quantises)
     }

@@ -17,8 +17,6 @@ use crate::{Config, Pair, Protrans};
 
 /// Cells of an aligned pair's map along the picture's long side, for each patch: enough to follow the chest wall.
 const CELLS_PER_PATCH: usize = 4;
-/// Narrower blocks take so little of a comparison's time that 8 bits would gain nothing.
-const WIDTH_WORTH_ROUNDING: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -74,8 +72,7 @@ impl Comparer {
     pub fn new(config: &Config, vocabulary: &Vocabulary, tensors: Tensors, device: &Device) -> Result<Self> {
         let mut model = Weights::load(tensors, device, |weights| Protrans::new(weights, config, vocabulary))?;
         if device.is_cpu() {
-            let is_wide = config.progression.width >= WIDTH_WORTH_ROUNDING;
-            model.progression.freeze(if is_wide { Frozen::at(Precision::current()) } else { Frozen::Floats })?;
+            model.progression.freeze(Frozen::at(Precision::current(), config.progression.width))?;
         }
         Ok(Self { prototypes: model.prototypes(&Pass::inference())?, model, device: device.clone() })
     }

@@ -16,7 +16,7 @@ const LARGE_PRODUCT: usize = 1 << 30;
 /// Of two matrices. cuBLAS sums bfloat16 products in `f32`.
 fn product(left: &Tensor, right: &Tensor) -> Result<Tensor> {
     let is_large = left.elem_count() * right.dim(1)? >= LARGE_PRODUCT;
-    let is_reduced = Precision::current() == Precision::Reduced && left.device().is_cuda();
+    let is_reduced = Precision::current() != Precision::Full && left.device().is_cuda();
     if !(is_large && is_reduced && multiplies_bfloat16(left.device())) {
         return left.matmul(right);
     }

@@ -64,7 +64,7 @@ impl Network {
         let held_as = |published: &Tensor| match device.is_cpu() {
             _ if published.rank() == 1 => DType::F32,
             true if is_large => published.dtype(),
-            false if Precision::current() == Precision::Reduced => DType::BF16,
+            false if Precision::current() != Precision::Full => DType::BF16,
             _ => DType::F32,
         };
         let mut take = |name: &str, shape: &[usize]| -> Result<Tensor> {

@@ -122,7 +122,7 @@ impl ImageEncoder {
         among_workers(|| match &mut self.backbone.0 {
             _ if !self.device.is_cpu() => Ok(()),
             Network::Cvt(network) => network.freeze(Frozen::Floats),
-            Network::Vit(network) => network.freeze(Frozen::at(precision)),
+            Network::Vit(network) => network.freeze(precision),
         })?;
         Ok(self)
     }

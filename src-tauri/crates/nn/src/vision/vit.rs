@@ -6,7 +6,7 @@ use candle_core::{D, Device, Tensor};
 use super::{EncoderConfig, Family};
 use crate::layers::Frozen;
 use crate::published::Import;
-use crate::{BlockStyle, Init, Linear, Pass, Result, Stack, Tensors, Weights};
+use crate::{BlockStyle, Init, Linear, Pass, Precision, Result, Stack, Tensors, Weights};
 
 pub(super) struct Vit {
     patch_embedding: Linear,
@@ -34,7 +34,8 @@ impl Vit {
     }
 
     /// The blocks that are never run are dropped.
-    pub fn freeze(&mut self, form: Frozen) -> Result<()> {
+    pub fn freeze(&mut self, precision: Precision) -> Result<()> {
+        let form = Frozen::at(precision, self.positions.dim(1)?);
         self.patch_embedding.freeze(Frozen::Floats)?;
         self.stack.blocks.truncate(self.depth());
         self.stack.blocks.iter_mut().try_for_each(|block| block.freeze(form))

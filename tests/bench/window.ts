@@ -43,7 +43,7 @@ async function chests(archive: Archive): Promise<Shade[]> {
   return shades;
 }
 
-/** Each patient's last study is the one that is timed. FIRST's is urgent, and NEXT's follows it in the worklist. */
+/** Each patient's last study is unread, and is timed. FIRST's is urgent, and NEXT's follows it in the worklist. */
 async function prepareArchive(): Promise<Archive> {
   const archive = new Archive();
   const shades = await chests(archive);
@@ -58,6 +58,8 @@ async function prepareArchive(): Promise<Archive> {
       shade: shades[study - 1],
     }));
     await archive.import(...films);
+    const report = ["--findings", "The lungs are clear.", "--impression", "Normal chest.", "--acknowledge"];
+    for (const prior of studies.slice(0, -1)) await archive.run("report", "sign", studyUid(prior), ...report);
   }
   await archive.run("draft", studyUid(3), studyUid(5));
   for (const prior of [1, 2, 4]) await archive.run("compare", studyUid(prior), studyUid(prior + 1));
@@ -67,7 +69,8 @@ async function prepareArchive(): Promise<Archive> {
 /** Clicks the patient's first row, and times how long each thing takes to be painted. */
 async function open(window: Window, patient: string) {
   const body = `const row = arguments[0], start = performance.now();
-    const painted = (...wanted) => new Promise((done) => {
+    const painted = (...wanted) => new Promise((done, fail) => {
+      setTimeout(() => fail(new Error("${patient} never showed " + wanted)), 20000);
       const observer = new MutationObserver(() => {
         if (!wanted.every((css) => document.querySelector(".reading:not([data-left]) " + css))) return;
         observer.disconnect();
@@ -77,7 +80,7 @@ async function open(window: Window, patient: string) {
       observer.observe(document.body, { childList: true, subtree: true });
     });
     document.querySelector(".reading")?.setAttribute("data-left", "");
-    const timings = Promise.all([painted(".current .film"), painted(".prior .film"), painted(".draft .words", ".verdict")]);
+    const timings = Promise.all([painted(".current .film"), painted(".prior .film"), painted(".draft .words", ".finding")]);
     row.click();
     return timings;`;
   const row = await window.find(".worklist li button:has(.name)", patient);

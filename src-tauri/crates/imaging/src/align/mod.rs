@@ -93,7 +93,8 @@ pub fn align(prior: &GrayImage, current: &GrayImage, start: Option<&Alignment>) 
     if (prior.as_raw(), prior.width()) > (current.as_raw(), current.width()) {
         return align(current, prior, start.cloned().map(Alignment::swapped).as_ref()).map(Alignment::swapped);
     }
-    let (from, to) = (Pyramid::new(current)?, Pyramid::new(prior)?);
+    let (from, to) = rayon::join(|| Pyramid::new(current), || Pyramid::new(prior));
+    let (from, to) = (from?, to?);
     let mut mesh = Mesh::flat(pose::find(&from, &to, start.map(|start| &start.to_prior))?);
     let planes: Vec<_> = from.planes.iter().zip(&to.planes).collect();
     for (&(from, to), (side, stiffness)) in planes[1..].iter().zip(STAGES) {

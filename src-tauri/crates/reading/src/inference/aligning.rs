@@ -111,7 +111,9 @@ fn alignment(
     if let Some(cached) = store.cached(current, key).and_then(|json| serde_json::from_slice(&json).ok()) {
         return Ok(cached);
     }
-    let found = imaging::align(&decode(store, prior)?.picture(), &decode(store, current)?.picture(), start);
+    let picture = |file| decode(store, file).map(|film| film.picture());
+    let pictures = rayon::join(|| picture(prior), || picture(current));
+    let found = imaging::align(&pictures.0?, &pictures.1?, start);
     store.cache(current, key, &serde_json::to_vec(&found).map_err(Error::damaged)?);
     Ok(found)
 }

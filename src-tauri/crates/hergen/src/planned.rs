@@ -131,7 +131,8 @@ impl Ask<'_> {
         let text = vocabulary.decode(tokens.get(self.prompt.len()..).unwrap_or_default()).unwrap_or_default();
         let (is_rest, mut sentences) = (matches!(self.piece, Piece::Rest { .. }), Vec::new());
         for sentence in scoring::sentences(&text).into_iter().map(str::to_owned) {
-            let is_kept = !is_rest || self.piece.admits(&sentence, &self.plan.absent) && !sentences.contains(&sentence);
+            let is_kept =
+                !is_rest || self.piece.admits(&sentence, &self.plan.absent) && !plan::repeats(&sentence, &sentences);
             sentences.extend(is_kept.then_some(sentence));
         }
         (is_rest || self.piece.admits(&text, &self.plan.absent)).then_some(sentences)

@@ -20,6 +20,6 @@ pub use change::Past;
 pub use entry::{Entry, Extent, GRAVEST_FIRST};
 pub use piece::{Heart, Piece, RATIO};
 pub use plan::{Plan, Planned};
-pub use reading::{Reported, pieces_of};
+pub use reading::{Reported, pieces_of, repeats};
 pub use scoring::Change;
 pub use span::Span;

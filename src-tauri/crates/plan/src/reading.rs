@@ -189,3 +189,10 @@ pub fn pieces_of(report: &Report) -> Vec<(Piece, String)> {
     pieces.extend((is_normal && conclusion.admits(&text, &absent)).then_some((conclusion, text)));
     pieces
 }
+
+/// Whether `sentence` is one of the `earlier` ones, or names findings that they have all named.
+pub fn repeats(sentence: &str, earlier: &[String]) -> bool {
+    let named = |text: &str| scoring::every_statement(text).into_iter().map(|statement| statement.finding);
+    let (own, known): (Vec<_>, Vec<_>) = (named(sentence).collect(), earlier.iter().flat_map(|it| named(it)).collect());
+    earlier.iter().any(|it| it == sentence) || !own.is_empty() && own.iter().all(|finding| known.contains(finding))
+}

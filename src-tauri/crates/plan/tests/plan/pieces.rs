@@ -117,3 +117,14 @@ fn nothing_is_affirmed_that_no_model_has_looked_for() {
         assert!(!admits(&heart, more), "{more}");
     }
 }
+
+#[test]
+fn a_denial_in_other_words_is_a_repeat() {
+    let earlier = ["The lungs are clear.", "No pleural effusion or pneumothorax."].map(str::to_owned);
+    for again in ["The lungs are clear.", "There is no pneumothorax or pleural effusion.", "No pneumothorax."] {
+        assert!(plan::repeats(again, &earlier), "{again}");
+    }
+    for more in ["No edema or pneumothorax.", "The bony thorax is intact."] {
+        assert!(!plan::repeats(more, &earlier), "{more}");
+    }
+}

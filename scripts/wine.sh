@@ -36,6 +36,8 @@ install_wine() {
   export WINEPREFIX=$wine_tools/prefix WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml=;bcryptprimitives=n' LC_ALL=C.UTF-8
   mkdir -p "$WINEPREFIX" "$wine_tools/libraries" "$wine_tools/tmp"
   [[ -f $WINEPREFIX/system.reg ]] || { wine wineboot --init && wineserver --wait; }
+  # Windows comes with fonts, which a PDF needs.
+  cp /usr/share/fonts/truetype/dejavu/DejaVuSans{,-Bold}.ttf "$WINEPREFIX/drive_c/windows/Fonts"
   x86_64-w64-mingw32-gcc-posix -shared -O "$root/tests/wine/bcryptprimitives.c" -lntdll \
     -o "$wine_tools/libraries/bcryptprimitives.dll"
   # The tests name their files without a drive, so their working folders must lie on the drive of the checkout.

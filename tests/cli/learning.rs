@@ -68,7 +68,9 @@ fn imported_reports_teach_change_and_a_deletion_leaves_nothing_of_the_run() {
     let tested = app.json(0, &train)["evaluations"][1].take();
     assert!(tested["former"]["model"] == "protrans" && tested["scores"][0]["count"] == 15, "{tested}");
 
-    assert_eq!([app.path("cache"), app.path("data/cache")].map(|folder| files_under(&folder)), [0, 120]);
+    // The index of hashes is written only for films that have lain unchanged for a while.
+    let cached = ["cache", "data/cache"].map(|folder| files_under(&app.path(folder)));
+    assert!(matches!(cached, [0, 120 | 121]), "{cached:?}");
     app.run(0, &["patient", "delete", "1", "--yes"]);
     assert_eq!(files_under(&app.path("data/cache")), 0);
 }

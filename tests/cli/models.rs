@@ -26,6 +26,22 @@ fn lines(output: Output) -> Vec<Value> {
 }
 
 #[test]
+fn any_model_with_a_plan_keeps_its_reassurance_out_of_accept_all() {
+    let (app, [study, _]) = with_phantom();
+    fs::create_dir(app.path("ward")).unwrap();
+    for file in fs::read_dir(in_repository("models/hergen-starter")).unwrap().map(Result::unwrap) {
+        fs::copy(file.path(), app.path("ward").join(file.file_name())).unwrap();
+    }
+    app.run(0, &["model", "add", "ward"]);
+    app.run(0, &["model", "use", "ward"]);
+    assert_eq!(app.json(0, &["draft", &study])["model"], "ward");
+    let shown = app.json(0, &["report", "show", &study]);
+    let sentences = shown["draft"]["sentences"].as_array().unwrap();
+    let reassuring: Vec<_> = sentences.iter().filter(|it| scoring::reassures(it["text"].as_str().unwrap())).collect();
+    assert!(!reassuring.is_empty() && reassuring.iter().all(|it| it["accept_singly"] == true), "{sentences:?}");
+}
+
+#[test]
 fn a_draft_names_its_history_and_enters_the_report_when_accepted() {
     let (app, [first, second]) = with_phantom();
     let drafts = lines(app.run(1, &["draft", &first, "nothing", &second, "--json"]));

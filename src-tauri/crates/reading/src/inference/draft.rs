@@ -6,7 +6,7 @@ use super::drafting::{self, Case, Written};
 use super::guards::{enforce, identity_warning, pair_warnings};
 use super::header_refusal;
 use super::worker::Urgency;
-use crate::models::is_starter;
+use crate::models::follows_plan;
 use crate::timeline::{Timeline, order};
 use crate::{
     Draft, DraftId, DraftOptions, DraftSentence, Inference, JobKind, ModelRole, ReportContent, Result, ReviewOutcome,
@@ -67,9 +67,11 @@ impl Inference {
         }
 
         let Written { history, mut sentences } = engine.write(self, &ticket, &model, &case).await?;
-        let starter = is_starter(model.name()) || crate::learning::learned_from_archive(&model);
+        // A plan's decoder may have learned to deny what no model looks for, from whatever reports.
+        let is_guarded = follows_plan(&model) || crate::learning::learned_from_archive(&model);
         for sentence in &mut sentences {
-            sentence.accept_singly = starter && scoring::reassures(&sentence.text) || !sentence.objections.is_empty();
+            sentence.accept_singly =
+                is_guarded && scoring::reassures(&sentence.text) || !sentence.objections.is_empty();
         }
         let record = DraftRecord {
             study,

@@ -11,13 +11,19 @@ fn damage(path: &Path) {
     fs::write(path, bytes).unwrap();
 }
 
+/// Beside them lies the index of hashes, once the films have been unchanged for a while.
+fn feature_folders(app: &App) -> Vec<PathBuf> {
+    let entries = fs::read_dir(app.path("cache/features")).unwrap().map(|entry| entry.unwrap().path());
+    entries.filter(|path| path.is_dir()).collect()
+}
+
 #[test]
 fn damaged_features_are_made_again_and_damaged_weights_are_refused() {
     let app = App::with_discs();
     app.train_briefly("protrans", &[]);
     let weights = fs::read(app.path("protrans/model.safetensors")).unwrap();
-    for folder in fs::read_dir(app.path("cache/features")).unwrap() {
-        fs::read_dir(folder.unwrap().path()).unwrap().for_each(|entry| damage(&entry.unwrap().path()));
+    for folder in feature_folders(&app) {
+        fs::read_dir(folder).unwrap().for_each(|entry| damage(&entry.unwrap().path()));
     }
     fs::remove_dir_all(app.path("protrans")).unwrap();
     app.train_briefly("protrans", &[]);
@@ -75,7 +81,7 @@ fn what_was_computed_at_reduced_precision_is_not_served_as_full() {
         app.run(0, &["draft", "ward-0", "--model", "hergen", "--force", "--precision", precision]);
         let image = fs::read_dir(app.path("data/cache")).unwrap().next().unwrap().unwrap().path();
         let drafts = app.text(&["audit"]).matches("drafted").count();
-        kept.push([count("cache/features"), count(image.to_str().unwrap()), drafts]);
+        kept.push([feature_folders(&app).len(), count(image.to_str().unwrap()), drafts]);
     }
     assert!((0..3).all(|kind| kept[0][kind] < kept[1][kind]) && kept[2..] == [kept[1]; 2], "{kept:?}");
 }

@@ -17,9 +17,9 @@ fn ward(method: &str, settings: &[&str]) -> App {
     app
 }
 
-fn files_under(folder: &Path) -> usize {
+fn files_under(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
-    entries.map(|path| if path.is_dir() { files_under(&path) } else { 1 }).sum()
+    entries.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
 }
 
 #[test]
@@ -69,8 +69,8 @@ fn imported_reports_teach_change_and_a_deletion_leaves_nothing_of_the_run() {
     assert!(tested["former"]["model"] == "protrans" && tested["scores"][0]["count"] == 15, "{tested}");
 
     // The index of hashes is written only for films that have lain unchanged for a while.
-    let cached = ["cache", "data/cache"].map(|folder| files_under(&app.path(folder)));
-    assert!(matches!(cached, [0, 120 | 121]), "{cached:?}");
+    let entries = files_under(&app.path("data/cache")).into_iter().filter(|path| !path.ends_with("files.index"));
+    assert_eq!([files_under(&app.path("cache")).len(), entries.count()], [0, 120]);
     app.run(0, &["patient", "delete", "1", "--yes"]);
-    assert_eq!(files_under(&app.path("data/cache")), 0);
+    assert_eq!(files_under(&app.path("data/cache")).len(), 0);
 }

@@ -99,18 +99,18 @@ impl ImageEncoder {
     /// The encoder of a stored model, whose other parts stay on disk.
     pub fn of(model: &ModelFolder, config: &EncoderConfig, device: &Device, progress: Progress) -> Result<Self> {
         let tensors = model.tensors_of(|part| part == Backbone::PART)?;
-        Self::unfrozen(config, &tensors, device, progress)?.frozen(Precision::current())
+        Self::unfrozen(config, &tensors, device, progress)?.frozen()
     }
 
     /// The encoder of the model that has `config` and `tensors`. A trained backbone is among those tensors, and shares
     /// their storage; a frozen one is downloaded if the cache lacks it.
     pub fn load(config: &EncoderConfig, tensors: &Tensors, device: &Device, progress: Progress) -> Result<Self> {
         let encoder = Self::unfrozen(config, tensors, device, progress)?;
-        if config.trained { Ok(encoder) } else { encoder.frozen(Precision::current()) }
+        if config.trained { Ok(encoder) } else { encoder.frozen() }
     }
 
     /// Like [`ImageEncoder::load`], but with every weight left as it is.
-    pub fn unfrozen(config: &EncoderConfig, tensors: &Tensors, device: &Device, progress: Progress) -> Result<Self> {
+    fn unfrozen(config: &EncoderConfig, tensors: &Tensors, device: &Device, progress: Progress) -> Result<Self> {
         let own =
             if config.trained { part_of(tensors, Backbone::PART) } else { Backbone::pretrained(config, progress)? };
         let backbone = Weights::load(own, device, |weights| Backbone::new(weights, config))?;
@@ -118,11 +118,11 @@ impl ImageEncoder {
     }
 
     /// Lays out the weights for the CPU. A CvT stays in `f32`: no trained one was at hand to show that 8 bits serve it.
-    pub fn frozen(mut self, precision: Precision) -> Result<Self> {
+    fn frozen(mut self) -> Result<Self> {
         among_workers(|| match &mut self.backbone.0 {
             _ if !self.device.is_cpu() => Ok(()),
             Network::Cvt(network) => network.freeze(Frozen::Floats),
-            Network::Vit(network) => network.freeze(precision),
+            Network::Vit(network) => network.freeze(Precision::current()),
         })?;
         Ok(self)
     }
@@ -141,9 +141,8 @@ impl ImageEncoder {
     pub fn encode_squares(&self, squares: &[(Vec<f32>, Framing)]) -> Result<Vec<Features>> {
         let values = squares.iter().map(|(values, _)| &values[..]).collect::<Vec<_>>().concat();
         let batch = Tensor::from_vec(values, (squares.len(), self.image_size, self.image_size), &self.device)?;
-        let forward = || self.backbone.forward(&batch);
-        let batch = computing_on(&self.device, forward);
-        let batch = batch?.to_dtype(DType::F16)?.to_device(&Device::Cpu)?; // (images, patches, feature_width)
+        let batch = computing_on(&self.device, || self.backbone.forward(&batch))?;
+        let batch = batch.to_dtype(DType::F16)?.to_device(&Device::Cpu)?; // (images, patches, feature_width)
         let features = |(index, &(_, framing))| Ok(Features { tokens: batch.get(index)?, framing });
         squares.iter().enumerate().map(features).collect()
     }

@@ -12,6 +12,7 @@ use multiversion::multiversion;
 use rayon::prelude::*;
 
 use super::{Instructions, LINE, Rows, Strips, TILE_COLUMNS, Threads, Tile, Word, multiply};
+use crate::kernels::VALUES_PER_TASK;
 use crate::kernels::sums::sum_of_rows;
 use crate::kernels::vector::{add_scaled, largest_magnitude, rounded};
 
@@ -145,7 +146,6 @@ struct Levels {
 type RoundedRows = (Vec<Word>, Vec<f32>);
 
 fn rounded_rows(values: &[f32], width: usize, kind: Levels) -> RoundedRows {
-    const VALUES_PER_TASK: usize = 16 * 1024;
     let rows = VALUES_PER_TASK.div_ceil(width);
     let (mut words, mut scales) = (vec![0; values.len() / size_of::<Word>()], vec![0.0; values.len() / width]);
     let levels = cast_slice_mut::<Word, u8>(&mut words).par_chunks_mut(rows * width);

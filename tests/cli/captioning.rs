@@ -57,6 +57,8 @@ fn the_projector_alone_learns_to_make_a_frozen_model_say_what_changed() {
     assert_eq!([&compare("2-0", "2-1")["caption"], &compare("3-0", "3-1")["caption"]], [worsened, improved]);
     let printed = app.text(&["compare", "2-0", "2-1", "--model", "protrans", "--force"]);
     assert!(printed.contains(&format!("Written by the model captioner: \"{worsened}\"")), "{printed}");
+    // The image models see no effusion on discs, so the plan bears out none of it.
+    assert!(printed.contains(&format!("Warning: The caption says \"{worsened}\" The image models")), "{printed}");
 
     // Without its language model a known caption is remembered, and a new pair still gets its verdicts.
     fs::remove_dir_all(app.path("llama")).unwrap();

@@ -18,6 +18,8 @@ fn models_of_format_1_give_the_results_that_they_always_gave() {
 
     let draft = run(&["draft", "ward-1", "--model", "hergen", "--force"]);
     assert_eq!([&draft["findings"], &draft["impression"]], [&expected["findings"], &expected["impression"]]);
+    // It writes freely, and is read against the plan.
+    assert!(draft["warnings"].to_string().contains("image models"), "{draft}");
 
     let change = &run(&["compare", "ward-0", "ward-1", "--model", "protrans", "--finding", "effusion", "--force"])["findings"]
         [0];

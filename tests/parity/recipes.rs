@@ -180,7 +180,7 @@ fn a_trained_backbone_is_stored_and_used_and_a_frozen_part_stays() {
         .map(|tensors| ImageEncoder::load(&config.encoder, tensors, CPU, &silent).unwrap().encode(&picture).unwrap());
     assert_ne!(before.to_bytes(), after.to_bytes());
     let visits = [hergen::Visit { features: &after, day: None }];
-    hergen::Drafter::load(&model, CPU).unwrap().draft(&visits, &[]).unwrap();
+    hergen::FreeDrafter::load(&model, CPU).unwrap().draft(&visits, &[]).unwrap();
 }
 
 #[test]

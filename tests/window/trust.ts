@@ -81,23 +81,6 @@ describe("trust", () => {
     await window.command("scores");
     await window.find("dialog .card");
     await window.press(Key.ESCAPE);
-
-    // Without a plan, the rows are ProTrans's own.
-    await window.alterAnswers("compare", "(comparison) => { comparison.plan = [] }");
-    await window.openPatient("SYN-DEMO-5");
-    await window.find(".finding");
-    for (const [index, finding] of FINDINGS.entries()) {
-      await chooseMap(
-        window,
-        finding.replace(/^./, (initial) => initial.toUpperCase()),
-      );
-      await window.hints(
-        "[data-chosen=true] .finding",
-        (await window.text("[data-chosen=true] .verdict")) === "Not detected"
-          ? `It flags ${30 + index}% of 50 real pairs`
-          : `correct in ${40 + index}% of 50 real pairs`,
-      );
-    }
   });
 
   test("axe-core finds no serious violation", async () => {

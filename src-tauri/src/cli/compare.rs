@@ -69,17 +69,18 @@ impl ArchiveCommand for Arguments {
         }
         workstation.viewer.comparison_onto_stored_grids(&mut comparison).await?;
         // The verdicts stand even if the captioner's language model cannot be had.
-        let (caption, failure) = match workstation.inference.caption(prior, current, self.force).await {
+        let (caption, failure) = match workstation.inference.caption(prior, current, &options).await {
             Ok(caption) => (caption, None),
             Err(cause) => (None, Some(format!("There is no caption. {cause}"))),
         };
         let warnings = comparison.warnings.iter().map(|warning| warning.message.as_str());
+        let objections = caption.iter().flat_map(|caption| &caption.objections).map(String::as_str);
         let compared = Compared {
             findings: &comparison.findings,
             model: &comparison.model,
             caption: caption.as_ref().map(|caption| caption.text.as_str()),
             caption_model: caption.as_ref().map(|caption| caption.model.as_str()),
-            warnings: warnings.chain(failure.as_deref()).collect(),
+            warnings: warnings.chain(objections).chain(failure.as_deref()).collect(),
             plan: &comparison.plan,
         };
         self.format.print(&compared, || describe(&comparison, caption.as_ref(), &compared.warnings))
@@ -95,7 +96,7 @@ fn describe(comparison: &Comparison, caption: Option<&Caption>, warnings: &[&str
         let side = place.into_iter().flatten().collect::<Vec<_>>().join(" ");
         [change.finding.0.to_string(), verdict, side, improved, stable, worsened]
     });
-    let caption = caption.map(|Caption { text, model }| format!("Written by the model {model}: {text:?}\n"));
+    let caption = caption.map(|Caption { text, model, .. }| format!("Written by the model {model}: {text:?}\n"));
     let caption = caption.unwrap_or_default();
     let warnings: String = warnings.iter().map(|warning| format!("Warning: {warning}\n")).collect();
     format!(

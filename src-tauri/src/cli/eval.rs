@@ -97,7 +97,7 @@ impl std::str::FromStr for Part {
 pub fn run(arguments: &Arguments, options: Options) -> Result<()> {
     let assessment = arguments.assessment().unwrap_or_else(|wrong_usage| wrong_usage.exit());
     let compute = options.device.unwrap_or_default().open()?;
-    let role = arguments.method.into();
+    let role = nn::Architecture::from(arguments.method).role();
     let data = Data::open(std::slice::from_ref(&arguments.data), arguments.choice, role, &options)?;
     let companions = &companions(arguments.sight.as_deref(), options.clone())?;
     let wanted = arguments.model.as_deref();

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use dataset::DataSet;
 use nn::{Architecture, ModelFolder};
-use reading::{ModelRole, Options};
+use reading::Options;
 use serde_json::json;
 use training::{Monitor, Training};
 
@@ -35,17 +35,6 @@ impl From<Method> for Architecture {
             Method::Hergen => Architecture::Hergen,
             Method::Protrans => Architecture::Protrans,
             Method::Captioner => Architecture::Captioner,
-        }
-    }
-}
-
-impl From<Method> for ModelRole {
-    fn from(method: Method) -> ModelRole {
-        match method {
-            Method::Sight => ModelRole::Sight,
-            Method::Hergen => ModelRole::Report,
-            Method::Protrans => ModelRole::Change,
-            Method::Captioner => ModelRole::Caption,
         }
     }
 }
@@ -96,12 +85,12 @@ pub fn run(arguments: &Arguments, options: Options) -> Result<()> {
     let monitor: Box<dyn Monitor> =
         if arguments.supervised { Box::new(Supervised::start(out)) } else { Box::new(Bar::of_tasks()) };
     let compute = options.device.unwrap_or_default().open()?;
-    let data = Data::open(&arguments.data, arguments.choice, (*method).into(), &options)?;
+    let data = Data::open(&arguments.data, arguments.choice, Architecture::from(*method).role(), &options)?;
     if let Some(shortfall) = data.archive.as_ref().and_then(|archive| archive.shortfall.clone()) {
         bail!(shortfall);
     }
     let companions = &companions(arguments.sight.as_deref(), options.clone())?;
-    let Start { recipe, from, former } = Start::choose(arguments, data.archive.is_some(), options)?;
+    let Start { recipe, from, baseline } = Start::choose(arguments, data.archive.is_some(), options)?;
     let (architecture, from) = ((*method).into(), from.as_ref());
     let training = Training { architecture, data: &data.sets, recipe, settings, out, from, resume: *resume };
     catch_ctrl_c()?;
@@ -111,9 +100,9 @@ pub fn run(arguments: &Arguments, options: Options) -> Result<()> {
     let mut evaluations = workshop
         .run(|place, again| training::train(&Training { resume: *resume || again, ..training }, place))
         .map_err(|error| data.explain(error))?;
-    if let Some(former) = &former {
+    if let Some(baseline) = &baseline {
         let site = data.sets.iter().find(|set| set.name == DataSet::ARCHIVE).unwrap_or(&data.sets[0]);
-        let compared = workshop.run(|place, _| training::compare(out, former, site, place));
+        let compared = workshop.run(|place, _| training::compare(out, baseline, site, place));
         match compared.map_err(|error| data.explain(error))? {
             Some(tested) => evaluations.push(tested),
             None => {
@@ -130,18 +119,18 @@ pub fn run(arguments: &Arguments, options: Options) -> Result<()> {
 struct Start<'a> {
     recipe: &'a str,
     from: Option<ModelFolder>,
-    former: Option<ModelFolder>,
+    baseline: Option<ModelFolder>,
 }
 
 impl Start<'_> {
     fn choose(arguments: &Arguments, on_archive: bool, options: Options) -> Result<Start<'_>> {
         let Arguments { method, recipe, from, .. } = arguments;
         // A captioner's --from is the ProTrans model that it reads.
-        let has_rival = !matches!(method, Method::Captioner);
-        let replaces = on_archive && has_rival;
+        let has_baseline = !matches!(method, Method::Captioner);
+        let replaces = on_archive && has_baseline;
         let recipe = recipe.as_deref().unwrap_or(if replaces { FINE_TUNE } else { "starter" });
         if !on_archive && from.is_none() {
-            return Ok(Start { recipe, from: None, former: None });
+            return Ok(Start { recipe, from: None, baseline: None });
         }
         with_workstation(options, async |workstation| {
             if on_archive {
@@ -149,11 +138,13 @@ impl Start<'_> {
             }
             let base = match from {
                 Some(name) => Some(workstation.models.open(name).await?),
-                None if replaces => Some(workstation.models.model_to_fine_tune((*method).into()).await?),
+                None if replaces => {
+                    Some(workstation.models.model_to_fine_tune(Architecture::from(*method).role()).await?)
+                }
                 None => None,
             };
             let continues = from.is_some() || recipe == FINE_TUNE;
-            Ok(Start { recipe, from: base.clone().filter(|_| continues), former: base.filter(|_| has_rival) })
+            Ok(Start { recipe, from: base.clone().filter(|_| continues), baseline: base.filter(|_| has_baseline) })
         })
     }
 }

@@ -33,7 +33,7 @@ commands! { station;
     compare(prior: StudyId, current: StudyId, options: CompareOptions) -> Comparison =
         station.inference.compare(prior, current, &options).await;
     caption(prior: StudyId, current: StudyId, force: bool) -> Option<Caption> =
-        station.inference.caption(prior, current, force).await;
+        station.inference.caption(prior, current, &CompareOptions { model: None, force }).await;
     confirm_verdict(prior: StudyId, current: StudyId, finding: TrackedFinding, verdict: Option<Verdict>) -> () =
         station.inference.confirm_verdict(prior, current, finding, verdict).await;
     courses(study: StudyId) -> Vec<Course> = station.inference.courses(study).await;
@@ -88,12 +88,12 @@ commands! { station;
     export_macros(path: PathBuf) -> () = station.habits.export_macros(&path).await;
     import_macros(path: PathBuf) -> () = station.habits.import_macros(&path).await;
     choose_data_folder(folder: PathBuf) -> () = station.preferences.choose_data_folder(&folder);
-    models() -> Vec<Model> = station.models.list().await;
-    model_offers() -> Vec<ModelOffer> = station.models.offers().await;
-    open_terms(offer: String) -> () = station.models.open_terms(&offer);
-    add_model(source: PathBuf) -> Model = station.models.add(&source).await;
-    use_model(name: String) -> () = station.models.choose(&name).await;
-    remove_model(name: String) -> () = station.models.remove(&name).await;
+    models() -> Vec<Model> = station.models.list().await.map_err(Into::into);
+    model_offers() -> Vec<ModelOffer> = station.models.offers().await.map_err(Into::into);
+    open_terms(offer: String) -> () = station.models.open_terms(&offer).map_err(Into::into);
+    add_model(source: PathBuf) -> Model = station.models.add(&source).await.map_err(Into::into);
+    use_model(name: String) -> () = station.models.choose(&name).await.map_err(Into::into);
+    remove_model(name: String) -> () = station.models.remove(&name).await.map_err(Into::into);
     claims(sentence: String, planned: bool) -> Vec<Claim> = Ok(station.learning.claims(&sentence, planned));
     draft_uptake() -> Vec<DraftUptake> = station.learning.draft_uptake().await;
     training_data(role: ModelRole, accepted: bool) -> TrainingData =

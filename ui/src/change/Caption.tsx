@@ -1,6 +1,6 @@
 import { useAnswer } from "../api/queries";
 import type { Comparison } from "../api/types";
-import { Problem } from "../common/Note";
+import { Note, Problem } from "../common/Note";
 import { ModelLink } from "../settings/ModelCard";
 
 /** Nothing, unless a captioner is in use. */
@@ -11,8 +11,9 @@ export function Caption({ comparison: { prior, current, warnings } }: { comparis
   return (
     <figure className="caption" aria-label="Caption">
       <q>{caption.text}</q>
+      {caption.objections.length > 0 && <Note kind="warning">{caption.objections.join(" ")}</Note>}
       <figcaption className="footnote">
-        Model output, unchecked: <ModelLink name={caption.model} />
+        Model output, read against the findings above: <ModelLink name={caption.model} />
       </figcaption>
     </figure>
   );

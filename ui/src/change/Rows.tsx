@@ -2,7 +2,7 @@ import { CircleDot, UserCheck } from "lucide-react";
 import type { ReactNode } from "react";
 import { useAnswer } from "../api/queries";
 import type { Comparison } from "../api/types";
-import { changeRecord, claimRecord, useDraftScores, useRealScores, verdictRecord } from "../settings/scores";
+import { claimRecord, useDraftScores, useRealScores, verdictRecord } from "../settings/scores";
 import { lighting } from "../viewer/tools";
 import { Confirmation } from "./Confirmation";
 import type { Statement } from "./statements";
@@ -15,12 +15,12 @@ interface Props {
   choose: Change["choose"];
 }
 
-/** How such statements fared on real test films. A plan's are scored with the drafting model. */
-function useRecord({ row, change }: Statement, comparison: Comparison): string | undefined {
-  const drafter = useAnswer("models", undefined).data?.find(({ role, in_use }) => role === "report" && in_use);
-  const scores = useRealScores(row ? drafter?.name : comparison.model);
-  const seeing = useDraftScores(drafter?.name);
-  if (!row) return change && changeRecord(scores, change);
+/** How such statements fared on real test films. A plan is scored with the model that reads its history. */
+function useRecord({ row }: Statement): string {
+  const planners = useAnswer("models", undefined).data?.filter(({ follows_plan }) => follows_plan);
+  const planner = planners?.find(({ in_use }) => in_use) ?? planners?.find(({ starter }) => starter);
+  const scores = useRealScores(planner?.name);
+  const seeing = useDraftScores(planner?.name);
   const claim = seeing && claimRecord(seeing, { finding: row.finding, present: row.in_current });
   return [verdictRecord(scores, row.verdict), claim].filter(Boolean).join("\n");
 }
@@ -28,14 +28,14 @@ function useRecord({ row, change }: Statement, comparison: Comparison): string |
 /** `chosen` is whether its map is on the films. */
 export function Row({ statement, comparison, choose, chosen, course }: Props & { chosen: boolean; course: ReactNode }) {
   const { finding, words, row, change } = statement;
-  const record = useRecord(statement, comparison);
+  const record = useRecord(statement);
   const confirmed = change?.confirmed ?? null;
   const corrected = confirmed !== null && confirmed !== statement.verdict;
   const verdict = confirmed ?? statement.verdict;
-  const Icon = verdict === "uncertain" && row?.in_current ? CircleDot : VERDICTS[verdict].icon;
+  const Icon = verdict === "uncertain" && row.in_current ? CircleDot : VERDICTS[verdict].icon;
   const remark = corrected && `You corrected “${words}”`;
   return (
-    <li data-chosen={chosen} {...lighting(row?.subject.places ?? [])}>
+    <li data-chosen={chosen} {...lighting(row.subject.places)}>
       <button
         title={record}
         className="finding"
@@ -64,7 +64,7 @@ export function FoldedFinding({ statement, comparison, choose }: Props) {
   const { finding, change } = statement;
   return (
     <button
-      title={useRecord(statement, comparison)}
+      title={useRecord(statement)}
       className="finding"
       aria-disabled={!change}
       onClick={() => change && choose({ finding: change.finding })}

@@ -1,8 +1,7 @@
-/** What the Change panel says of each finding, whether or not the models in use make a plan. */
+/** What the Change panel says of each finding of the plan. */
 
 import type { Comparison, FindingChange, PlanRow, Verdict } from "../api/types";
 import { capitalised } from "../common/format";
-import { isDirection, VERDICTS } from "./verdicts";
 
 export interface Statement {
   finding: string;
@@ -10,7 +9,7 @@ export interface Statement {
   verdict: Verdict;
   /** "New, left lower zone". */
   words: string;
-  row?: PlanRow;
+  row: PlanRow;
   /** Absent for a finding that has no map. */
   change?: FindingChange;
 }
@@ -28,12 +27,6 @@ function placed(words: string, { side, zone }: Placed): string {
         : "both sides"
       : [side, zone && `${zone} zone`].filter(Boolean).join(" ");
   return place ? `${words}, ${place}` : words;
-}
-
-function judged(change: FindingChange): Statement {
-  const { finding, verdict } = change;
-  const name = change.new ? "New" : VERDICTS[verdict].name;
-  return { finding, verdict, change, words: isDirection(verdict) ? placed(name, change) : name };
 }
 
 /** Where the models cannot tell a change, it says only on which film they see the finding. */
@@ -57,14 +50,6 @@ const RANKS: Record<Verdict, number> = { worsened: 0, improved: 1, stable: 2, un
 
 /** What has changed comes first. Otherwise the plan's order holds, in which the gravest leads. */
 export function statementsOf({ plan, findings }: Comparison): Statement[] {
-  const statements =
-    plan.length > 0
-      ? plan.map((row) =>
-          planned(
-            row,
-            findings.find(({ finding }) => finding === row.judged_as),
-          ),
-        )
-      : findings.map(judged);
+  const statements = plan.map((row) => planned(row, findings.find(({ finding }) => finding === row.judged_as)));
   return statements.toSorted((a, b) => RANKS[a.verdict] - RANKS[b.verdict]);
 }

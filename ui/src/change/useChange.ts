@@ -37,7 +37,7 @@ function byInterest({ findings, plan }: Comparison): FindingChange[] {
   const interest = (change: FindingChange) =>
     4 * ranks[standing(change)] + 2 * Number(isDrawn(change)) + change.probabilities[likeliest(change)];
   return findings
-    .filter(({ finding }) => plan.length === 0 || plan.some(({ judged_as }) => judged_as === finding))
+    .filter(({ finding }) => plan.some(({ judged_as }) => judged_as === finding))
     .toSorted((a, b) => interest(b) - interest(a));
 }
 

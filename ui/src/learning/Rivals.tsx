@@ -1,5 +1,5 @@
 import { useEffect, useRef } from "react";
-import type { Evaluation, FormerScores, Model, Outcome } from "../api/types";
+import type { Baseline, Evaluation, Model, Outcome } from "../api/types";
 import { count, percent } from "../common/format";
 import { Note } from "../common/Note";
 import { isPlanned, ownName, range, SENSITIVITY, useModel } from "../settings/scores";
@@ -19,7 +19,7 @@ const HEADLINES: Record<string, string> = {
 const FURTHER: Record<string, string> = { alarms_on_normal: "Normal films with a finding stated" };
 const OUTCOMES: Record<Outcome, string> = { better: "Better", worse: "Worse", undecided: "Unclear" };
 
-type Compared = Evaluation & { former: FormerScores };
+type Compared = Evaluation & { former: Baseline };
 
 export function comparisonOf({ evaluations }: Model): Compared | undefined {
   return evaluations.find((evaluation): evaluation is Compared => evaluation.former !== undefined);

@@ -1,7 +1,7 @@
 /** A model's measured scores, in words a radiologist can use. Scores on phantoms say nothing about patients. */
 
 import { useAnswer } from "../api/queries";
-import type { Claim, Evaluation, FindingChange, Model, ModelScore, Verdict } from "../api/types";
+import type { Claim, Evaluation, Model, ModelScore, Verdict } from "../api/types";
 import { count, percent } from "../common/format";
 
 const UNMEASURED = "Not tested on real films";
@@ -53,20 +53,6 @@ export function verdictRecord(evaluation: Evaluation | undefined, verdict: Verdi
     `The models say “${verdict}” of ${percent(said.value)} of findings on real films. The labels then agree in ` +
     `${percent(right.value)} ${source(evaluation, right)}, and would with a blind guess in ${percent(right.baseline)}.`
   );
-}
-
-export function changeRecord(evaluation: Evaluation | undefined, { finding, verdict }: FindingChange): string {
-  const score = named(evaluation, (verdict === "absent" ? SENSITIVITY : "macro_accuracy_") + finding);
-  if (!evaluation || !score) return `${UNMEASURED}.`;
-  if (verdict !== "absent") {
-    const accuracy = `Counting improved, stable and worsened alike, it is correct in ${percent(score.value)} of ${count(score.count, "real pair")} ${source(evaluation, score)}, and a blind guess in ${percent(score.baseline)}.`;
-    return verdictRecord(evaluation, verdict) ?? accuracy;
-  }
-  const alarms = named(evaluation, `false_alarms_${finding}`);
-  const without = alarms
-    ? `It also flags ${percent(alarms.value)} of pairs without it.`
-    : "Its false alarms were not counted.";
-  return `It flags ${percent(score.value)} of ${count(score.count, "real pair")} with ${finding} ${source(evaluation, score)}. ${without}`;
 }
 
 /** How far a draft's claim can be trusted: a denial by how many real cases are found, a finding by how often it is true. */

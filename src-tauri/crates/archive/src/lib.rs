@@ -3,6 +3,10 @@
 //!
 //! Several processes may share one archive. Whatever a call has returned from is on the disk, and a file is there
 //! before any row names it.
+//!
+//! ```ignore
+//! let worklist = Archive::open(folder).await?.worklist(&WorklistQuery::default()).await?;
+//! ```
 
 mod annotations;
 mod arrivals;

@@ -15,6 +15,7 @@ pub struct ResultKind<T, const IMAGES: usize> {
 }
 
 /// All that one result depends on.
+#[derive(Clone)]
 pub struct ResultKey<'a, T> {
     kind: &'static str,
     first: &'a FileHash,

@@ -16,7 +16,7 @@ use crate::folder::{self, CACHE, IMAGES, INCOMING, TRAINING};
 /// No running import keeps a file in `incoming` for this long.
 const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, sqlx::Type)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, sqlx::Type)]
 #[sqlx(transparent)]
 pub struct FileHash(String);
 

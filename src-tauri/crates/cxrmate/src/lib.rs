@@ -3,6 +3,10 @@
 //! A CvT encodes each view of a study. A BERT decoder reads the prior report as its prompt, attends to all views, and
 //! writes the findings and the impression. [`convert`] makes a model folder of the published files, once; a
 //! [`Drafter`] runs that folder. Nothing here trains.
+//!
+//! ```ignore
+//! let draft = drafter.draft(&Request { views: &[drafter.encode(&picture)?], prior: &prior, banned_words: &[] })?;
+//! ```
 
 mod config;
 mod convert;

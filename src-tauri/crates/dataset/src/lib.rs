@@ -1,6 +1,10 @@
 //! Data set folders: `studies.csv` with optional `pairs.csv` and `boxes.csv`, read as people save them.
 //!
 //! This crate knows tables and words. It never opens an image.
+//!
+//! ```ignore
+//! let studies = DataSet::open(folder)?.studies;
+//! ```
 
 mod check;
 mod compose;

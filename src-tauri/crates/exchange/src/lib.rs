@@ -1,4 +1,8 @@
 //! What passes between Interval and other systems. Knows no SQL, no tensors and no Tauri.
+//!
+//! ```ignore
+//! let text = document.plain_text();
+//! ```
 
 pub mod deidentify;
 pub mod dicom;

@@ -1,4 +1,8 @@
 //! File operations that work on Windows too. `clippy.toml` refuses the calls that these replace.
+//!
+//! ```ignore
+//! persist(temporary_file, &path)?;
+//! ```
 
 use std::fs::{self, File};
 use std::io::{self, Seek, SeekFrom};

@@ -2,7 +2,12 @@
 //!
 //! Each image's features are projected to a few tokens and stamped with their date. A group causal transformer lets
 //! every study read the earlier ones, and a GPT-2 decoder writes the report from the last study's tokens.
+//!
+//! ```ignore
+//! let wordings = PlannedDrafter::load(&hergen::starter()?, &Device::Cpu)?.word(&[(&reading, &plan)])?;
+//! ```
 
+mod batch;
 mod config;
 mod drafter;
 mod history;
@@ -12,13 +17,13 @@ mod planned;
 mod projection;
 mod refinement;
 
+pub use batch::{Labels, Seen, Target, Timelines};
 pub use config::{Benchmark, Config, DateScale, DecodingConfig};
-pub use drafter::{Drafter, Request, Visit};
-pub use model::{Hergen, Timelines};
+pub use drafter::{FreeDrafter, Request, Visit};
+pub use model::Hergen;
 pub use nn::{Draft, Sentence};
-pub use objective::{Labels, Objective, Target};
-pub use planned::{Observed, Reading, Worded, Wording};
-pub use refinement::Seen;
+pub use objective::Objective;
+pub use planned::{Observed, PlannedDrafter, Reading, Worded, Wording};
 
 /// The model that is built into the binary.
 pub fn starter() -> nn::Result<nn::ModelFolder> {

@@ -4,29 +4,11 @@ use nn::{
     as_part,
 };
 
+use crate::batch::LABEL_CLASSES;
 use crate::history::History;
-use crate::objective::LABEL_CLASSES;
 use crate::projection::{Evidence, Projection};
 use crate::refinement::Refinement;
-use crate::{Config, Seen};
-
-/// A batch of patients' studies.
-pub struct Timelines {
-    /// (images, patches, feature_width), patient after patient and oldest first.
-    pub features: Tensor,
-    /// For each patient, each study's day, from any epoch.
-    pub days: Vec<Vec<Option<i64>>>,
-    /// One for each image; or none, and then a model that follows a plan reads the images alone.
-    pub seen: Vec<Seen>,
-}
-
-impl Timelines {
-    /// Each of `seen`, with its patient's earlier ones.
-    pub(crate) fn with_pasts(&self) -> impl Iterator<Item = (&Seen, &[Seen])> {
-        let priors = self.days.iter().flat_map(|days| 0..days.len());
-        self.seen.iter().enumerate().zip(priors).map(|((image, now), priors)| (now, &self.seen[image - priors..image]))
-    }
-}
+use crate::{Config, Timelines};
 
 pub struct Hergen {
     pub(crate) config: Config,

@@ -5,11 +5,8 @@ use nn::losses::{Term, contrastive, cross_entropy, matching_targets, negative_lo
 use nn::{Pass, Result};
 use plan::Piece;
 
-use crate::{Hergen, Timelines};
-
-const CHANGES: usize = 5;
-/// For each finding: absent or present, and each kind of change.
-pub(crate) const LABEL_CLASSES: usize = 2 + CHANGES;
+use crate::batch::{CHANGES, LABEL_CLASSES};
+use crate::{Hergen, Target, Timelines};
 
 /// Which parts of the objective a stage of the curriculum uses.
 #[derive(Clone, Copy, Debug)]
@@ -18,26 +15,6 @@ pub struct Objective {
     pub alignment_weight: f64,
     pub label_weight: f64,
     pub temperature: f64,
-}
-
-/// What a report says of each of [`crate::Config::findings`].
-#[derive(Clone, Debug, Default)]
-pub struct Labels {
-    pub present: Vec<bool>,
-    /// Which of the five kinds of change it states, if any.
-    pub change: Vec<Option<usize>>,
-}
-
-/// One study's report.
-#[derive(Clone, Debug, Default)]
-pub struct Target {
-    pub findings: String,
-    pub impression: String,
-    pub labels: Labels,
-    /// For each finding that has a box: how much of it each patch holds, summing to one.
-    pub regions: Vec<Option<Vec<f32>>>,
-    /// What a model that follows a plan learns to write, in place of the whole report.
-    pub pieces: Vec<(Piece, String)>,
 }
 
 impl Hergen {

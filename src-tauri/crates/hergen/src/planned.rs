@@ -2,11 +2,11 @@
 
 use candle_core::Tensor;
 use dataset::Finding;
-use nn::{BeamSearch, Error, Pass, Result, Rules, Vocabulary};
+use nn::{BeamSearch, Device, Error, ModelFolder, Pass, Result, Rules, Tensors, Vocabulary};
 use plan::{Account, Piece, Plan, RATIO, Reported};
 use sight::{Observation, logit};
 
-use crate::{Drafter, Hergen, Seen, Visit};
+use crate::{Config, FreeDrafter, Hergen, Seen, Visit};
 
 /// The search is widened this many times over for a piece that the first one could not word.
 const WIDER: usize = 4;
@@ -51,12 +51,35 @@ impl Seen {
     }
 }
 
-impl Drafter {
+/// Reads a study into an account, and writes only what the plan of that admits.
+pub struct PlannedDrafter {
+    model: Hergen,
+    device: Device,
+}
+
+impl PlannedDrafter {
+    pub fn load(folder: &ModelFolder, device: &Device) -> Result<Self> {
+        Self::of(FreeDrafter::load(folder, device)?)
+    }
+
+    pub fn new(config: &Config, vocabulary: &Vocabulary, tensors: Tensors, device: &Device) -> Result<Self> {
+        Self::of(FreeDrafter::new(config, vocabulary, tensors, device)?)
+    }
+
+    fn of(FreeDrafter { model, device }: FreeDrafter) -> Result<Self> {
+        Error::unless_all([(model.refinement.is_some(), "This model follows no plan")])?;
+        Ok(Self { model, device })
+    }
+
+    pub fn max_priors(&self) -> usize {
+        self.model.config.max_studies - 1
+    }
+
     /// Reads the last study of each of `patients`, whose studies are oldest first.
     pub fn account(&self, patients: &[&[Observed]]) -> Result<Vec<Reading>> {
-        let (Hergen { config, refinement, .. }, no_plan) = (&self.model, "This model follows no plan");
-        let refinement = refinement.as_ref().ok_or_else(|| Error::Setting(no_plan.into()))?;
-        let (timelines, last_images) = self.timelines(patients.iter().copied(), |study| {
+        let (config, refinement) =
+            (&self.model.config, self.model.refinement.as_ref().expect("it was checked on loading"));
+        let (timelines, last_images) = self.model.timelines(&self.device, patients.iter().copied(), |study| {
             let probability = |finding| Some(study.observation.finding(finding)?.probability);
             (study.visit, Some(Seen::new(&config.findings, probability, study.report)))
         })?;

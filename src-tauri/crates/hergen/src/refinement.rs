@@ -7,7 +7,7 @@ use candle_core::Tensor;
 use nn::losses::{Term, binary_cross_entropy};
 use nn::{Init, Linear, Result, Weights};
 
-use crate::{Config, Target, Timelines};
+use crate::{Config, Seen, Target, Timelines};
 
 const CUES: usize = 6;
 /// Each study counts this much as the one after it.
@@ -19,15 +19,6 @@ const MOST_CORRECTION: f64 = 2.5;
 /// Of the weights that all findings share, and of those that the tokens set. A few thousand pairs teach the first much
 /// sooner than the second.
 const GAINS: [f64; 2] = [6.0, 0.1];
-
-/// What is known of one study beyond its image. Lists follow [`Config::findings`].
-#[derive(Clone, Debug, PartialEq)]
-pub struct Seen {
-    /// Sight's log-odds.
-    pub evidence: Vec<f32>,
-    /// Whether its signed report describes each. Only later studies read this.
-    pub described: Option<Vec<bool>>,
-}
 
 pub(crate) struct Refinement {
     embedding: Linear,

@@ -4,6 +4,10 @@
 //! - *levels*: the stored values, masked and moved so that the lowest possible one is 0;
 //! - *modality values*: levels after the Modality LUT or rescale;
 //! - *brightness*: 0 (black) to 1 (white), after a window or VOI LUT and the polarity.
+//!
+//! ```ignore
+//! let picture = Radiograph::open(path)?.picture();
+//! ```
 
 mod align;
 mod codec;

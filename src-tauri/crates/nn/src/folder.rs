@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use crate::{Architecture, Error, Identity, Result, TensorFile, Tensors, Vocabulary};
+use crate::{Architecture, Error, Identity, Input, ModelRole, Result, TensorFile, Tensors, Vocabulary};
 
 const FORMAT_VERSION: u32 = 2;
 const CONFIG: &str = "config.json";
@@ -68,6 +68,20 @@ struct ConfigOfFormat1 {
     scores: Value,
 }
 
+impl ConfigOfFormat1 {
+    /// It names no findings. These are the ones that its architecture had, in the order of the tensors.
+    fn converted(self) -> Config {
+        let Self { architecture, model, scores } = self;
+        let findings = match architecture {
+            Architecture::Hergen => "atelectasis cardiomegaly consolidation edema effusion pneumonia pneumothorax",
+            Architecture::Protrans => "consolidation edema effusion pneumonia pneumothorax",
+            _ => "",
+        };
+        let identity = Identity::of(architecture).with_findings(findings.split_whitespace());
+        Config { format_version: FORMAT_VERSION, identity, weights_sha256: None, model, scores }
+    }
+}
+
 impl Config {
     fn read(json: &[u8]) -> Result<Self> {
         // The version is read alone first: a newer format may differ in anything else.
@@ -77,13 +91,7 @@ impl Config {
         }
         let Version { format_version } = serde_json::from_slice(json).map_err(Error::damaged(CONFIG))?;
         match format_version {
-            ..=1 => serde_json::from_slice(json).map(|ConfigOfFormat1 { architecture, model, scores }| Self {
-                format_version,
-                identity: Identity::of(architecture),
-                weights_sha256: None,
-                model,
-                scores,
-            }),
+            ..=1 => serde_json::from_slice(json).map(ConfigOfFormat1::converted),
             FORMAT_VERSION => serde_json::from_slice(json),
             found => return Err(Error::NewerFormat { found, known: FORMAT_VERSION }),
         }
@@ -185,6 +193,14 @@ impl ModelFolder {
 
     pub fn architecture(&self) -> Architecture {
         self.identity().architecture
+    }
+
+    pub fn role(&self) -> ModelRole {
+        self.identity().role
+    }
+
+    pub fn follows_plan(&self) -> bool {
+        self.identity().inputs.contains(&Input::Plan)
     }
 
     pub fn identity(&self) -> &Identity {

@@ -1,6 +1,10 @@
 //! Layers, fused kernels, backbones, beam search and model folders: all that the models share.
 //!
 //! This crate knows no SQL, DICOM or Tauri. Every layer has one implementation, for training and for use.
+//!
+//! ```ignore
+//! let folder = ModelFolder::open(Path::new("models/sight-starter"))?;
+//! ```
 
 mod beam;
 mod continuation;
@@ -9,6 +13,7 @@ mod decoder;
 mod device;
 mod error;
 mod folder;
+mod framing;
 mod identity;
 pub mod kernels;
 mod layers;
@@ -34,7 +39,9 @@ pub use decoder::{Decoder, Decoding};
 pub use device::{Compute, DeviceChoice, ModelFailure, Proof, cuda_companion};
 pub use error::{Error, Result};
 pub use folder::{ModelFiles, ModelFolder, write_atomically};
-pub use identity::{Architecture, Identity, Input, Role};
+pub use framing::{Framing, Jitter};
+pub use identity::{Architecture, Identity, Input, ModelRole};
+pub use kernels::MASKED;
 pub use layers::{Embedding, Frozen, LayerNorm, Linear, Mlp, Pass};
 pub use llama::LanguageModel;
 pub use optimizer::{AdamW, Gradients};
@@ -44,10 +51,8 @@ pub use report::{Draft, Sentence};
 pub use standardiser::Standardiser;
 pub use tensor_file::TensorFile;
 pub use text_encoder::{TextEncoder, Words};
-pub use transformer::{Attention, Block, BlockStyle, MASKED, Stack, StackConfig};
-pub use vision::{
-    Backbone, EncoderConfig, Family, Features, Framing, ImageEncoder, Jitter, Reduced, StageConfig, square,
-};
+pub use transformer::{Attention, Block, BlockStyle, Stack, StackConfig};
+pub use vision::{Backbone, EncoderConfig, Family, Features, ImageEncoder, Reduced, StageConfig, square};
 pub use vocabulary::Vocabulary;
 pub use weights::{Init, Tensors, Weights, as_part};
 

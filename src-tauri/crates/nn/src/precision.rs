@@ -3,6 +3,8 @@
 use std::str::FromStr;
 use std::sync::atomic::{AtomicU8, Ordering};
 
+use candle_core::Device;
+
 static CURRENT: AtomicU8 = AtomicU8::new(Precision::Reduced as u8);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
@@ -51,4 +53,15 @@ impl FromStr for Precision {
             _ => Err(format!("`{text}` is no precision. Use full, reduced or lowest.")),
         }
     }
+}
+
+/// Whether matrix products may take bfloat16 factors. Nothing else may, casts apart: kernels that are compiled for
+/// Turing, as a package's are, have no other operation on that type, whichever card runs them.
+pub(crate) fn multiplies_bfloat16(device: &Device) -> bool {
+    #[cfg(feature = "cuda")]
+    if let Device::Cuda(device) = device {
+        const AMPERE: (i32, i32) = (8, 0);
+        return device.cuda_stream().context().compute_capability().is_ok_and(|capability| capability >= AMPERE);
+    }
+    device.is_metal()
 }

@@ -8,9 +8,6 @@ use crate::kernels::{self, Activation};
 use crate::layers::Frozen;
 use crate::{Error, LayerNorm, Linear, Mlp, Pass, Precision, Result, Weights};
 
-/// Added to a score to hide it. Finite, so that no gradient is ever infinity times zero.
-pub const MASKED: f32 = -1e9;
-
 /// The size of a stack of blocks.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -1,6 +1,10 @@
 //! Seeded synthetic chest X-ray series whose findings, sides, changes and boxes are known.
 //!
 //! The starter models learn from these pixels: whatever changes them calls for training those models again.
+//!
+//! ```ignore
+//! write_data_set(folder, &Options { patients: 100, seed: 1, size: 448 }, &|_| ())?;
+//! ```
 
 mod course;
 mod demo;

@@ -6,6 +6,7 @@
 
 mod account;
 mod change;
+mod dispute;
 mod entry;
 mod lexicon;
 mod objection;

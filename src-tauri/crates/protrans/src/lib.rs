@@ -3,6 +3,10 @@
 //!
 //! A learned progression map is set between the prior's and the current image's patches. Spatiotemporal blocks fill
 //! it with what changed, and its similarity to texts such as "effusion worsened" gives both verdict and map.
+//!
+//! ```ignore
+//! let changes = Comparer::load(&protrans::starter()?, &Device::Cpu)?.compare([&prior, &current].into())?;
+//! ```
 
 mod calibration;
 mod captioner;

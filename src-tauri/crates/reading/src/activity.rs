@@ -5,10 +5,10 @@ use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::Duration;
 
 use archive::Archive;
+use inference::Worker;
 use tokio::sync::broadcast;
 
 use crate::blocking::blocking;
-use crate::inference::Worker;
 use crate::{Event, Overview, Result};
 
 /// A listener that falls this far behind misses the oldest events, which later ones supersede.

@@ -25,9 +25,7 @@ pub enum Error {
     #[error("These studies belong to two patients. If they are one person, merge the patients first.")]
     DifferentPatients,
     #[error(transparent)]
-    Model(#[from] nn::Error),
-    #[error("{0}")]
-    UnusableModel(String),
+    Model(inference::Error),
     #[error("This was cancelled.")]
     Cancelled,
     #[error("A signature needs a name. Enter yours in Settings, or pass --reader NAME.")]
@@ -60,7 +58,7 @@ impl Error {
             Error::Archive(_) | Error::File { .. } => ErrorCode::Storage,
             Error::Refused(_) => ErrorCode::Refused,
             Error::DifferentPatients => ErrorCode::DifferentPatients,
-            Error::Model(_) | Error::UnusableModel(_) => ErrorCode::ModelUnavailable,
+            Error::Model(_) => ErrorCode::ModelUnavailable,
             Error::Cancelled | Error::Pacs(exchange::pacs::Error::Cancelled) => ErrorCode::Cancelled,
             Error::ReaderUnnamed => ErrorCode::ReaderUnnamed,
             Error::ChecksFailed(_) => ErrorCode::ChecksFailed,
@@ -78,9 +76,16 @@ impl Error {
     }
 }
 
-impl nn::ModelFailure for Error {
-    fn of_model(&self) -> Option<&nn::Error> {
-        if let Error::Model(error) = self { Some(error) } else { None }
+impl From<inference::Error> for Error {
+    fn from(error: inference::Error) -> Error {
+        match error {
+            inference::Error::Archive(cause) => Error::Archive(cause),
+            inference::Error::File { path, cause } => Error::File { path, cause },
+            inference::Error::Invalid(message) => Error::Invalid(message),
+            inference::Error::Cancelled => Error::Cancelled,
+            inference::Error::DamagedImage(cause) => Error::DamagedImage(cause),
+            inference::Error::Model(_) | inference::Error::UnusableModel(_) => Error::Model(error),
+        }
     }
 }
 
@@ -90,12 +95,7 @@ impl From<Error> for Failure {
         let message = match &error {
             Error::Refused(reason) => format!("{reason} The models read frontal chest radiographs only."),
             Error::ReaderUnnamed => "A signature needs a name. Enter yours in Settings.".into(),
-            Error::Model(nn::Error::Device { device, cause }) => {
-                format!("Cannot use the device {device}: {cause}. Choose the processor in Settings.")
-            }
-            Error::Model(nn::Error::OutOfMemory) => {
-                "The GPU ran out of memory. Close other GPU programs, or choose the processor in Settings.".into()
-            }
+            Error::Model(cause) => cause.for_window(),
             _ => error.to_string(),
         };
         Failure { code: error.code(), message }

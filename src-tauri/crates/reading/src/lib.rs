@@ -1,22 +1,28 @@
 //! The use cases of reading, shared by the window and the command line: import, view, draft, compare and sign.
-//! Knows no SQL and no Tauri.
+//! Knows no SQL, no tensors and no Tauri.
 //!
 //! Each is a type that holds only what it needs. [`Workstation`] opens the archive and hands them out.
+//!
+//! ```ignore
+//! let draft = Workstation::open(Options::default()).await?.inference.draft(study, &DraftOptions::default()).await?;
+//! ```
 
 mod activity;
+mod analysis;
 mod blocking;
 mod error;
 mod export;
 mod habits;
 mod import;
-mod inference;
 mod learning;
-mod models;
+mod measuring;
 mod pacs;
 mod patients;
+mod pictures;
 mod preferences;
 mod reader;
 mod report;
+mod survey;
 mod timeline;
 mod viewing;
 mod wire;
@@ -24,14 +30,14 @@ mod worklist;
 mod workstation;
 
 pub use activity::Activity;
+pub use analysis::Inference;
 pub use error::{Error, Result};
 pub use exchange::report::NOTICE;
 pub use export::{Exporter, Replacement};
 pub use habits::ReaderHabits;
 pub use import::Importer;
-pub use inference::Inference;
+pub use inference::Models;
 pub use learning::Learning;
-pub use models::{ModelHealth, Models};
 pub use pacs::Pacs;
 pub use patients::Patients;
 pub use preferences::{Preferences, default_data_folder, usual_data_folder};

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use archive::{Archive, Waiting};
+use inference::Worker;
 
 use crate::activity::Announcer;
-use crate::inference::Worker;
 use crate::learning::Trainer;
 use crate::reader::Reader;
 use crate::timeline::oldest_first;

@@ -3,8 +3,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use archive::Archive;
+use inference::{DeviceChoice, Worker, chosen};
 
-use crate::inference::Worker;
 use crate::reader::Reader;
 use crate::{AuditEntry, Error, ModelRole, Models, Result, Settings};
 
@@ -57,15 +57,15 @@ impl Preferences {
     }
 
     pub async fn save_settings(&self, settings: &Settings) -> Result<()> {
-        let device = settings.device.parse::<nn::DeviceChoice>().map_err(|error| Error::Invalid(error.to_string()))?;
+        let device = settings.device.parse::<DeviceChoice>().map_err(|error| Error::Invalid(error.to_string()))?;
         if !TEXT_SIZES.contains(&settings.text_size) {
             let (least, most) = TEXT_SIZES.into_inner();
             return Err(Error::Invalid(format!("The text size must be from {least}% to {most}%.")));
         }
         let before = self.settings().await?;
         for role in ModelRole::ALL {
-            if role.chosen(settings).is_some_and(|chosen| Some(chosen) != role.chosen(&before)) {
-                self.models.model_for(role, role.chosen(settings)).await?;
+            if chosen(role, settings).is_some_and(|name| Some(name) != chosen(role, &before)) {
+                self.models.model_for(role, chosen(role, settings)).await?;
             }
         }
         self.archive.save_settings(&Settings { reader: settings.reader.trim().into(), ..settings.clone() }).await?;
@@ -76,7 +76,7 @@ impl Preferences {
     }
 
     /// As the command line or else the settings name it.
-    pub fn device(&self) -> nn::DeviceChoice {
+    pub fn device(&self) -> DeviceChoice {
         self.worker.device()
     }
 

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 
 use archive::Archive;
 use chrono::{NaiveDateTime, TimeDelta};
+use inference::header_refusal;
 
-use crate::import::resurvey;
-use crate::inference::header_refusal;
+use crate::survey::resurvey;
 use crate::{Image, Patient, Result, Study, StudyId, TimelineEntry};
 
 pub(crate) struct Timeline {

@@ -2,9 +2,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use archive::Archive;
+use inference::Worker;
 
 use crate::activity::Announcer;
-use crate::inference::Worker;
 use crate::learning::Trainer;
 use crate::reader::Reader;
 use crate::{
@@ -16,7 +16,7 @@ use crate::{
 #[derive(Clone, Default)]
 pub struct Options {
     pub data_folder: Option<PathBuf>,
-    pub device: Option<nn::DeviceChoice>,
+    pub device: Option<inference::DeviceChoice>,
     pub reader: Option<String>,
 }
 
@@ -65,17 +65,17 @@ impl Workstation {
     }
 
     async fn over(archive: Archive, options: Options) -> Result<Workstation> {
-        let archive = archive.computing_in(nn::Precision::current().cache_suffix());
         let device = match options.device {
             Some(device) => device,
             None => archive.settings().await?.device.parse().unwrap_or_default(),
         };
         let reader = Reader::new(&archive, options.reader);
         let announcer = Announcer::new(&archive).await?;
-        let worker = Arc::new(Worker::start(device, archive.store().clone(), announcer.clone()));
+        let listening = announcer.clone();
+        let models = Models::new(&archive, move |event| listening.emit(event.into()));
+        let worker = Arc::new(Worker::start(device, &models));
         let trainer = Arc::new(Trainer::new(options.device));
 
-        let models = Models::new(&archive, &announcer);
         let importer = Importer::new(&archive, &announcer, &reader);
         let inference = Inference::new(&archive, &reader, &models, &worker);
         let exporter = Exporter::new(&archive, &reader, &inference);

@@ -6,12 +6,12 @@ mod bootstrap;
 mod chexbert;
 mod confusion;
 mod labeller;
+mod model_comparison;
 mod operating_point;
 mod overlap;
 mod pairs;
 mod ranking;
 mod reports;
-mod rivalry;
 mod text;
 mod verdicts;
 mod word_counts;
@@ -24,12 +24,12 @@ pub use labeller::{
     Change, Mistake, MistakeKind, StandingItem, Statement, critical_findings, every_statement, is_clinical, mistakes,
     observations, reassures, side_conflicts, standing_items, statements,
 };
+pub use model_comparison::{Gain, ModelComparison, Outcome};
 pub use operating_point::balance;
 pub use overlap::{constant_report, most_typical};
 pub use pairs::{PairCase, gains_over, macro_accuracy, score_pairs};
 pub use ranking::{Ranked, Rankings};
 pub use reports::{ReportCase, Tally, bleu4, comparison_accuracy, finding_f1, score_reports, tally_findings};
-pub use rivalry::{Gain, Outcome, Rivalry};
 pub use text::{COMPARISON_WORDS, compares, sentences, spaced_tokens, tokens};
 pub use verdicts::{Told, ToldPair, score_verdicts};
 pub use word_counts::WordCounts;

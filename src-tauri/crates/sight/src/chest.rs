@@ -4,10 +4,7 @@
 use dataset::{Side, Zone};
 use serde::{Deserialize, Serialize};
 
-use crate::contour::{area, edges};
-
-pub type Point = [f32; 2];
-pub type Polygon = Vec<Point>;
+use crate::contour::{Point, Polygon, area, edges};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -3,8 +3,6 @@ use std::collections::BTreeMap;
 use nn::{Architecture, EncoderConfig, Error, Identity, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::ClassifierConfig;
-
 /// A model's architecture, as stored in its `config.json`. `models/sight-starter.toml` explains each setting.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -50,6 +48,22 @@ pub struct ViewConfig {
     pub deviations: f32,
     #[serde(default)]
     pub least_likeness: f32,
+}
+
+/// A DenseNet, by the names that TorchXRayVision gives its sizes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ClassifierConfig {
+    /// Of its tensors. What it said of a picture is cached under this.
+    pub sha256: String,
+    /// In the order of its outputs.
+    pub findings: Vec<String>,
+    pub calibration: BTreeMap<String, Calibration>,
+    pub image_size: usize,
+    pub block_config: Vec<usize>,
+    pub growth_rate: usize,
+    pub num_init_features: usize,
+    pub bn_size: usize,
 }
 
 /// Turns a finding's score into the log-odds of its label at natural prevalence, and that into a call.

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::{Point, Polygon};
-
+pub type Point = [f32; 2];
+pub type Polygon = Vec<Point>;
 type Corner = [isize; 2];
 
 /// The largest ring around the positive values of `logits`: (side, side), in fractions of that square. Empty if there is none.

@@ -1,5 +1,9 @@
 //! Sight: what one film shows, with no history. Small heads on a frozen encoder's patches give each finding's
 //! probability and place, how opaque each lung zone is, the outlines of lungs and heart, and the view.
+//!
+//! ```ignore
+//! let observation = Observer::load(&sight::starter()?, &Device::Cpu)?.observe(&features)?;
+//! ```
 
 mod chest;
 mod classifier;
@@ -13,15 +17,16 @@ mod observation;
 mod observer;
 mod trunk;
 
-pub use chest::{Outlines, Part, Place, Point, Polygon};
-pub use classifier::{Classifier, ClassifierConfig, Opinion};
-pub use config::{Calibration, Config, TrunkConfig, ViewConfig};
+pub use chest::{Outlines, Part, Place};
+pub use classifier::{Classifier, Opinion};
+pub use config::{Calibration, ClassifierConfig, Config, TrunkConfig, ViewConfig};
+pub use contour::{Point, Polygon};
 pub use landmarks::Landmarks;
 pub use loan::LentTrunk;
 pub use model::{CELLS_PER_PATCH, Sight};
 pub use objective::{Drawn, Labelled, Objective};
 pub use observation::{ByLung, Call, Observation, SeenFinding, View, logit, sigmoid};
-pub use observer::{Degree, Degrees, Observer, place};
+pub use observer::{Degree, Degrees, Observer};
 
 /// The model that is built into the binary.
 pub fn starter() -> nn::Result<nn::ModelFolder> {

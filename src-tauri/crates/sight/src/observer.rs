@@ -205,7 +205,7 @@ fn finding(name: &str, calibration: Calibration, score: f32, logits: &[Vec<f32>]
 }
 
 /// The patient's side that a map favours, and the zone if one holds most of it. `map` has rows that cover the picture.
-pub fn place(map: &[Vec<f32>], outlines: &Outlines) -> (Option<Side>, Option<Zone>) {
+fn place(map: &[Vec<f32>], outlines: &Outlines) -> (Option<Side>, Option<Zone>) {
     let (mut heat, locate) = (ByLung::<[f32; 3]>::default(), outlines.locate());
     for (point, value) in cell_centres([map[0].len(), map.len()]).zip(map.iter().flatten()) {
         let (lung, zone) = locate(point);

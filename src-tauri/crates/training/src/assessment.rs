@@ -7,7 +7,9 @@ use scoring::{ChexbertLabels, ReportCase, Score};
 
 use crate::Result;
 use crate::corpus::whole_text;
-use crate::method::BOOTSTRAP_SEED;
+
+/// Fixed, so that the same predictions always get the same intervals.
+pub const BOOTSTRAP_SEED: u64 = 0;
 
 /// How `app eval` was asked to score. The default is how a model's card is scored.
 #[derive(Clone, Copy, Default)]

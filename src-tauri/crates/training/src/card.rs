@@ -58,7 +58,7 @@ pub(crate) fn write(provenance: &Provenance, recipe: &str, evaluations: &[Evalua
         Architecture::Captioner => (
             "words what changed between two chest X-rays. Only its projector was trained: its ProTrans model and the\n\
              language model that the recipe names are frozen, and the latter is not in this folder",
-            "A caption reads fluently whether or not it is true, and nothing checks it against the verdicts. A captioner\n  \
+            "A caption reads fluently whether or not it is true, and only the findings of the plan are checked. A captioner\n  \
              trained on written captions may repeat them: share it only as you would share those.",
         ),
     };

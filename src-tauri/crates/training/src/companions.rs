@@ -1,15 +1,12 @@
 //! The finished models that a run leans on. Each has its own features, which cost nothing where the encoders are the same.
 
-use dataset::{Finding, Progression};
-use nn::{Architecture, Backbone, ModelFolder, Tensors};
-use protrans::Comparer;
+use nn::{ModelFolder, Tensors};
 use rayon::prelude::*;
 use sight::{Observation, Observer, Opinion};
 
 use crate::corpus::Corpus;
 use crate::feature_cache::{FeatureCache, picture};
 use crate::method::Context;
-use crate::pairing::{Loaded, Pairing};
 use crate::{Result, Workplace};
 
 /// `None` is the starter.
@@ -82,31 +79,5 @@ fn opinion(observer: &Observer, case: usize, context: Context) -> Result<Option<
     let Some(classifier) = &observer.config().classifier else { return Ok(None) };
     context.features.remembered(&format!("opinion of {}", classifier.sha256), &[case], || {
         Ok(observer.opinion(&picture(&context.corpus.cases[case].study.image)?)?)
-    })
-}
-
-/// The companion ProTrans model's word on each finding's change.
-pub type Judged = Vec<(Finding, Option<Progression>)>;
-
-/// `pairs` are a prior and a current case each.
-pub fn judge(pairs: &[[usize; 2]], context: Context) -> Result<Vec<Judged>> {
-    let Context { corpus, place, .. } = context;
-    let folder = place.companions.change.clone().map_or_else(protrans::starter, Ok)?;
-    let (comparer, config) =
-        (Comparer::load(&folder, place.device)?, folder.config::<protrans::Config>(Architecture::Protrans)?);
-    let mut cases = pairs.concat();
-    cases.sort_unstable();
-    cases.dedup();
-    let features = FeatureCache::plain(
-        corpus,
-        &cases,
-        (&config.encoder, &folder.tensors_of(|part| part == Backbone::PART)?),
-        place,
-    )?;
-    let pairing = Pairing::open(config.aligned, pairs, &[], Context { features: &features, ..context })?;
-    context.in_batches("Comparing", pairs, |batch| {
-        let evidence = comparer.weigh(&Loaded::pairs(&pairing.load_plain(batch.iter().copied())?))?;
-        let judged = |it: &protrans::Evidence| (it.finding, comparer.judge_without_maps(it).stated);
-        Ok(evidence.iter().map(|findings| findings.iter().map(judged).collect()).collect())
     })
 }

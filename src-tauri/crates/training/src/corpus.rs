@@ -11,7 +11,6 @@ use imaging::Turn;
 use plan::Reported;
 use rayon::prelude::*;
 
-use crate::method::Subset;
 use crate::{Result, Workplace, entries};
 
 pub struct Corpus {
@@ -54,6 +53,20 @@ pub struct CasePair {
     pub prior: usize,
     pub current: usize,
     pub rows: Vec<Pair>,
+}
+
+/// Some sorted cases of one data set.
+pub struct Subset {
+    pub set: usize,
+    pub cases: Vec<usize>,
+}
+
+impl Subset {
+    /// What an image-blind baseline may know: the data set's training cases or, if it has none, these.
+    pub fn known_cases(&self, corpus: &Corpus) -> Vec<usize> {
+        let training = corpus.select(self.set, Some(Split::Train), usize::MAX);
+        if training.is_empty() { self.cases.clone() } else { training }
+    }
 }
 
 impl Corpus {

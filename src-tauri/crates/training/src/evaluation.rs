@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use scoring::{Gain, Rivalry, Score};
+use scoring::{Gain, ModelComparison, Score};
 use serde::{Deserialize, Serialize};
 
 /// A model's scores on one split of one data set.
@@ -12,19 +12,19 @@ pub struct Evaluation {
     pub split: String,
     pub synthetic: bool,
     pub scores: Vec<Score>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub former: Option<Former>,
+    #[serde(rename = "former", default, skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<Baseline>,
 }
 
 /// The model that a new one would replace, scored on the same patients.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Former {
+pub struct Baseline {
     pub model: String,
     pub patients: usize,
     pub scores: Vec<Score>,
     /// Models of earlier releases have none.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub rivalry: Option<Rivalry>,
+    #[serde(rename = "rivalry", default, skip_serializing_if = "Option::is_none")]
+    pub comparison: Option<ModelComparison>,
 }
 
 /// Markdown, which also reads well in a terminal.
@@ -32,16 +32,19 @@ impl fmt::Display for Evaluation {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(out, "### {}, {} ({})\n", self.data, self.split, if self.synthetic { "synthetic" } else { "real" })?;
         write_table(out, &self.scores)?;
-        if let Some(Former { model, patients, scores, rivalry }) = &self.former {
+        if let Some(Baseline { model, patients, scores, comparison }) = &self.baseline {
             writeln!(out, "\nThe former model, `{model}`, on the same patients ({patients}):\n")?;
             write_table(out, scores)?;
-            rivalry.iter().try_for_each(|rivalry| write_rivalry(out, rivalry))?;
+            comparison.iter().try_for_each(|comparison| write_comparison(out, comparison))?;
         }
         Ok(())
     }
 }
 
-fn write_rivalry(out: &mut fmt::Formatter<'_>, Rivalry { summary, gains, .. }: &Rivalry) -> fmt::Result {
+fn write_comparison(
+    out: &mut fmt::Formatter<'_>,
+    ModelComparison { summary, gains, .. }: &ModelComparison,
+) -> fmt::Result {
     writeln!(out, "\n| {:19} | New less former | Paired 95% interval |", "Score")?;
     writeln!(out, "| {:-<19} | --------------: | ------------------: |", "")?;
     for Gain { name, value, interval: [low, high], .. } in gains {

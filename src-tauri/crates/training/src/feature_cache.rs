@@ -19,12 +19,13 @@ use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use crate::corpus::Corpus;
 use crate::entries::{self, store};
 use crate::{Error, Result, Workplace};
-use index::Contents;
+use index::{FileHash, hash_of};
 
 /// The folder of the copies, which serve any encoder of their size.
 const PICTURES: &str = "pictures";
@@ -57,7 +58,7 @@ pub struct FeatureCache {
 
 struct Image {
     path: PathBuf,
-    contents: Contents,
+    hash: FileHash,
     views: usize,
 }
 
@@ -66,7 +67,7 @@ impl Image {
         if number == 0 {
             return Jitter::NONE;
         }
-        let mut generator = ChaCha8Rng::from_seed(self.contents.hash);
+        let mut generator = ChaCha8Rng::from_seed(self.hash);
         generator.set_stream(number as u64);
         Jitter::draw(&mut generator)
     }
@@ -141,7 +142,7 @@ impl FeatureCache {
         cases: &[usize],
         make: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
-        let hashes = cases.iter().map(|case| self.images[case].contents.hash);
+        let hashes = cases.iter().map(|case| self.images[case].hash);
         entries::remembered(&self.folder, hashes.fold(Sha256::new().chain_update(what), Digest::chain_update), make)
     }
 
@@ -149,9 +150,8 @@ impl FeatureCache {
     pub fn check_for_leaks(&self, corpus: &Corpus) -> Result<()> {
         let trains = |case: usize| corpus.cases[case].study.split == Split::Train;
         let trained: HashSet<_> =
-            self.images.iter().filter(|(case, _)| trains(**case)).map(|(_, image)| image.contents.hash).collect();
-        let leaks =
-            self.images.iter().filter(|(case, image)| !trains(**case) && trained.contains(&image.contents.hash));
+            self.images.iter().filter(|(case, _)| trains(**case)).map(|(_, image)| image.hash).collect();
+        let leaks = self.images.iter().filter(|(case, image)| !trains(**case) && trained.contains(&image.hash));
         leaks
             .map(|(case, _)| *case)
             .min()
@@ -164,8 +164,10 @@ impl FeatureCache {
         for (case, image) in
             corpus.cases.iter().enumerate().filter_map(|(at, case)| Some((case, self.images.get(&at)?)))
         {
-            hash.update(image.contents.hash);
-            hash.update(format!("{:?}", case.boxes));
+            hash.update(image.hash);
+            for region in &case.boxes {
+                hash.update(json!([region.finding, region.x, region.y, region.width, region.height]).to_string());
+            }
             hash.update(case.study.mask.as_ref().and_then(|mask| fs::read(mask).ok()).unwrap_or_default());
         }
         hex::encode(hash.finalize())
@@ -227,9 +229,9 @@ impl FeatureCache {
     }
 
     /// Another picture must never be stored under this one's hash.
-    fn reduce_again(&self, Image { path, contents, .. }: &Image, number: usize) -> Result<Reduced> {
+    fn reduce_again(&self, Image { path, hash, .. }: &Image, number: usize) -> Result<Reduced> {
         let bytes = imaging::read_file(path).map_err(image_error(path))?;
-        if Contents::of(&bytes) != *contents {
+        if hash_of(&bytes) != *hash {
             return Err(Error::Changed(path.clone()));
         }
         Ok(Reduced::of(&decoded(&bytes, path)?, self.long_side(number)))
@@ -260,9 +262,8 @@ impl FeatureCache {
     }
 
     fn name(&self, image: &Image, number: usize) -> String {
-        let Contents { hash, is_turned } = image.contents;
         let which = if self.config.trained { self.long_side(number) } else { number };
-        format!("{}-{which}{}", hex::encode(hash), if is_turned { "-hung" } else { "" })
+        format!("{}-{which}", hex::encode(image.hash))
     }
 }
 

@@ -2,20 +2,11 @@
 
 use candle_core::Tensor;
 use nn::Weights;
-use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::corpus::{Corpus, whole_text};
 use crate::method::{FromRecipe, PartsOf, Words};
-
-/// `models/hergen-fine-tune.toml` explains each setting.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Growth {
-    words: usize,
-    least_patients: usize,
-    max_tokens: usize,
-}
+use crate::recipe::Growth;
 
 impl Growth {
     /// Every old token and position keeps its weights, and the new ones are drawn as in a new model.

@@ -8,9 +8,9 @@ use serde::Serialize;
 use sight::{Config, View};
 
 use crate::companions::Eyes;
-use crate::corpus::Corpus;
+use crate::corpus::{Corpus, Subset};
 use crate::feature_cache::FeatureCache;
-use crate::method::{Context, Parts, Subset};
+use crate::method::{Context, Parts};
 use crate::seeing::LandmarkCases;
 use crate::{Error, Result, Workplace};
 

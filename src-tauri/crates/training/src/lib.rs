@@ -2,13 +2,16 @@
 //!
 //! A run is repeatable: every random choice of a step follows from the seed and the step's number alone, so a resumed
 //! run on the CPU ends with the same weights as an unbroken one.
+//!
+//! ```ignore
+//! let (evaluation, predictions) = evaluate(&model, &data, Some(Split::Test), Assessment::default(), place)?;
+//! ```
 
 mod altering;
 mod assessment;
 mod captioning;
 mod card;
 mod checkpoint;
-mod claim;
 mod companions;
 mod comparing;
 mod corpus;
@@ -23,6 +26,7 @@ mod growth;
 mod guarding;
 mod method;
 mod monitor;
+mod output_lock;
 mod pairing;
 mod pointing;
 mod probe;
@@ -43,15 +47,15 @@ pub use card::record;
 pub use companions::Companions;
 pub use corpus::Corpus;
 pub use error::{Error, Result};
-pub use evaluation::{Evaluation, Former};
+pub use evaluation::{Baseline, Evaluation};
 pub use feature_cache::{FeatureCache, View};
 pub use guarding::{Screening, fit_guard, screen};
 pub use monitor::Monitor;
 
-use captioning::Describing;
-use comparing::Comparing;
-use drafting::Drafting;
-use seeing::Seeing;
+use captioning::CaptionerTrainer;
+use comparing::ProtransTrainer;
+use drafting::HergenTrainer;
+use seeing::SightTrainer;
 
 /// What `app train` was asked to do.
 pub struct Training<'a> {
@@ -79,11 +83,11 @@ pub struct Workplace<'a> {
 
 /// Trains a model into `training.out` and returns its scores on the validation patients.
 pub fn train(training: &Training, place: Workplace) -> Result<Vec<Evaluation>> {
-    let _claim = claim::Claim::take(training.out)?;
+    let _lock = output_lock::OutputLock::take(training.out)?;
     match training.architecture {
-        Architecture::Sight => run::train::<Seeing>(training, place),
-        Architecture::Hergen => run::train::<Drafting>(training, place),
-        Architecture::Protrans => run::train::<Comparing>(training, place),
+        Architecture::Sight => run::train::<SightTrainer>(training, place),
+        Architecture::Hergen => run::train::<HergenTrainer>(training, place),
+        Architecture::Protrans => run::train::<ProtransTrainer>(training, place),
         Architecture::Captioner => captioning::train(training, place),
         Architecture::Cxrmate => Err(Error::Published),
     }
@@ -98,26 +102,26 @@ pub fn evaluate(
     place: Workplace,
 ) -> Result<(Evaluation, Vec<serde_json::Value>)> {
     match model.architecture() {
-        Architecture::Sight => run::evaluate::<Seeing>(model, data, split, assessment, place),
-        Architecture::Hergen => run::evaluate::<Drafting>(model, data, split, assessment, place),
-        Architecture::Protrans => run::evaluate::<Comparing>(model, data, split, assessment, place),
-        Architecture::Captioner => run::evaluate::<Describing>(model, data, split, assessment, place),
+        Architecture::Sight => run::evaluate::<SightTrainer>(model, data, split, assessment, place),
+        Architecture::Hergen => run::evaluate::<HergenTrainer>(model, data, split, assessment, place),
+        Architecture::Protrans => run::evaluate::<ProtransTrainer>(model, data, split, assessment, place),
+        Architecture::Captioner => run::evaluate::<CaptionerTrainer>(model, data, split, assessment, place),
         Architecture::Cxrmate => Err(Error::Published),
     }
 }
 
-/// Scores the model in `folder` and the `former` one on the same test patients, and records both in the first one's card. `None`
+/// Scores the model in `folder` and the `baseline` on the same test patients, and records both in the first one's card. `None`
 /// if no test patient has anything to score.
-pub fn compare(folder: &Path, former: &ModelFolder, data: &DataSet, place: Workplace) -> Result<Option<Evaluation>> {
+pub fn compare(folder: &Path, baseline: &ModelFolder, data: &DataSet, place: Workplace) -> Result<Option<Evaluation>> {
     let test = |model| Ok::<_, Error>(evaluate(model, data, Some(Split::Test), Assessment::default(), place)?.0);
     let model = ModelFolder::open(folder)?;
     let mut evaluation = match test(&model) {
         Err(Error::Nothing { .. }) => return Ok(None),
         scored => scored?,
     };
-    let (scores, patients) = (test(former)?.scores, data.timelines(Some(Split::Test)).len());
-    let rivalry = Some(scoring::Rivalry::new(&evaluation.scores, &scores, patients));
-    evaluation.former = Some(Former { model: former.name().to_owned(), patients, scores, rivalry });
+    let (scores, patients) = (test(baseline)?.scores, data.timelines(Some(Split::Test)).len());
+    let comparison = Some(scoring::ModelComparison::new(&evaluation.scores, &scores, patients));
+    evaluation.baseline = Some(Baseline { model: baseline.name().to_owned(), patients, scores, comparison });
     record(folder, &evaluation)?;
     Ok(Some(evaluation))
 }

@@ -7,14 +7,11 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::corpus::Corpus;
+use crate::corpus::{Corpus, Subset};
 use crate::feature_cache::FeatureCache;
 use crate::recipe::{BuiltIn, DataRecipe};
 use crate::trainer::Task;
-use crate::{Assessment, Result, Workplace};
-
-/// Fixed, so that the same predictions always get the same intervals.
-pub const BOOTSTRAP_SEED: u64 = 0;
+use crate::{Assessment, Error, Result, Workplace};
 
 /// The data of a run, and where it computes.
 #[derive(Clone, Copy)]
@@ -69,20 +66,6 @@ impl Words for () {
 
     fn vocabulary(&mut self) -> Option<&mut Vocabulary> {
         None
-    }
-}
-
-/// Some sorted cases of one data set.
-pub struct Subset {
-    pub set: usize,
-    pub cases: Vec<usize>,
-}
-
-impl Subset {
-    /// What an image-blind baseline may know: the data set's training cases or, if it has none, these.
-    pub fn known_cases(&self, corpus: &Corpus) -> Vec<usize> {
-        let training = corpus.select(self.set, Some(Split::Train), usize::MAX);
-        if training.is_empty() { self.cases.clone() } else { training }
     }
 }
 
@@ -156,4 +139,13 @@ pub trait FromRecipe: Method {
     fn max_tokens(config: &mut Self::Config) -> Option<&mut usize>;
     /// Asks `weights` for each of the model's tensors.
     fn build(weights: &Weights, config: &Self::Config, vocabulary: &Self::Words) -> nn::Result<()>;
+}
+
+pub fn nothing<M: Method>(corpus: &Corpus, split: Option<Split>) -> Error {
+    let data = corpus.sets.iter().map(|set| set.name.as_str()).collect::<Vec<_>>().join(" with ");
+    Error::Nothing {
+        data,
+        what: M::EXAMPLES,
+        split: split.map_or("any split".into(), |split| format!("its `{split}` split")),
+    }
 }

@@ -1,13 +1,14 @@
 //! Pairs of cases as a ProTrans model reads them: each film's features and, for an aligned model, their overlay.
 
+use dataset::{Finding, Progression};
 use imaging::Alignment;
-use nn::Features;
-use protrans::{Overlay, Pair};
+use nn::{Architecture, Backbone, Features};
+use protrans::{Comparer, Overlay, Pair};
 use rayon::prelude::*;
 use sight::Observation;
 
 use crate::companions::Eyes;
-use crate::feature_cache::{View, picture};
+use crate::feature_cache::{FeatureCache, View, picture};
 use crate::method::Context;
 use crate::{Error, Result};
 
@@ -100,4 +101,30 @@ impl<'a> Pairing<'a> {
 
 fn rough([prior, current]: &[Observation; 2]) -> Option<Alignment> {
     Alignment::through(&current.outlines.corners_with(&prior.outlines))
+}
+
+/// The companion ProTrans model's word on each finding's change.
+pub type Judged = Vec<(Finding, Option<Progression>)>;
+
+/// `pairs` are a prior and a current case each.
+pub fn judge(pairs: &[[usize; 2]], context: Context) -> Result<Vec<Judged>> {
+    let Context { corpus, place, .. } = context;
+    let folder = place.companions.change.clone().map_or_else(protrans::starter, Ok)?;
+    let (comparer, config) =
+        (Comparer::load(&folder, place.device)?, folder.config::<protrans::Config>(Architecture::Protrans)?);
+    let mut cases = pairs.concat();
+    cases.sort_unstable();
+    cases.dedup();
+    let features = FeatureCache::plain(
+        corpus,
+        &cases,
+        (&config.encoder, &folder.tensors_of(|part| part == Backbone::PART)?),
+        place,
+    )?;
+    let pairing = Pairing::open(config.aligned, pairs, &[], Context { features: &features, ..context })?;
+    context.in_batches("Comparing", pairs, |batch| {
+        let evidence = comparer.weigh(&Loaded::pairs(&pairing.load_plain(batch.iter().copied())?))?;
+        let judged = |it: &protrans::Evidence| (it.finding, comparer.judge_without_maps(it).stated);
+        Ok(evidence.iter().map(|findings| findings.iter().map(judged).collect()).collect())
+    })
 }

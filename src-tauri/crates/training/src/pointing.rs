@@ -3,8 +3,7 @@
 use dataset::{Finding, Region};
 use nn::patch_maps::cell_centres;
 
-use crate::corpus::Corpus;
-use crate::method::Subset;
+use crate::corpus::{Corpus, Subset};
 
 /// Points a side among which the image-blind pointer chooses.
 const BLIND_GRID: usize = 32;

@@ -6,9 +6,6 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use toml::Value;
 
-use crate::comparing::MadePairs;
-use crate::growth::Growth;
-use crate::seeing::Practice;
 use crate::{Error, Result};
 
 /// Each recipe that is built into the binary: its name and its text.
@@ -56,6 +53,32 @@ pub struct DataRecipe {
     /// For an aligned ProTrans model.
     #[serde(default, skip_serializing_if = "nn::is_default")]
     pub made_pairs: MadePairs,
+}
+
+/// `models/hergen-fine-tune.toml` explains each setting.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Growth {
+    pub words: usize,
+    pub least_patients: usize,
+    pub max_tokens: usize,
+}
+
+/// How many films of each kind are made. `models/sight-starter.toml` explains them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Practice {
+    pub outlined: usize,
+    pub taught: usize,
+    pub strange: usize,
+}
+
+/// How many of each kind are made. `models/protrans-starter.toml` explains them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct MadePairs {
+    pub grown: usize,
+    pub retaken: usize,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

@@ -4,15 +4,15 @@ use dataset::{DataSet, Split};
 use nn::{Backbone, Device, Features, ModelFolder, Standardiser, Tensors, Vocabulary, Weights};
 use rayon::prelude::*;
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use crate::card::{self, Provenance};
 use crate::checkpoint::{Checkpoint, Position};
-use crate::comparing::Comparing;
-use crate::corpus::{Case, Corpus, whole_text};
+use crate::comparing::ProtransTrainer;
+use crate::corpus::{Case, Corpus, Subset, whole_text};
 use crate::feature_cache::{FeatureCache, View};
-use crate::method::{Context, FromRecipe, Method, Parts, PartsOf, Subset, Words};
+use crate::method::{Context, FromRecipe, Method, Parts, PartsOf, Words, nothing};
 use crate::recipe::{DataRecipe, Recipe};
 use crate::trainer::Trainer;
 use crate::{Assessment, Error, Evaluation, Result, Training, Workplace, entries, forecast};
@@ -158,8 +158,8 @@ pub fn evaluate<M: Method>(
     let mut corpus = Corpus::open(std::slice::from_ref(data), place)?;
     M::clean(&model.config, &mut corpus);
     let subset = Subset { set: 0, cases: corpus.scored(0, split, usize::MAX) };
-    if assessment.probe && !Comparing::has_examples(&corpus, &subset.cases) {
-        return Err(nothing::<Comparing>(&corpus, split));
+    if assessment.probe && !ProtransTrainer::has_examples(&corpus, &subset.cases) {
+        return Err(nothing::<ProtransTrainer>(&corpus, split));
     }
     if !assessment.probe && !M::can_score(&corpus, &subset.cases) {
         return Err(nothing::<M>(&corpus, split));
@@ -184,19 +184,10 @@ fn evaluation<M: Method>(
             split,
             synthetic: context.corpus.any_synthetic(&subset.cases),
             scores,
-            former: None,
+            baseline: None,
         },
         predictions,
     ))
-}
-
-pub fn nothing<M: Method>(corpus: &Corpus, split: Option<Split>) -> Error {
-    let data = corpus.sets.iter().map(|set| set.name.as_str()).collect::<Vec<_>>().join(" with ");
-    Error::Nothing {
-        data,
-        what: M::EXAMPLES,
-        split: split.map_or("any split".into(), |split| format!("its `{split}` split")),
-    }
 }
 
 fn parts_of<M: Method>(folder: &ModelFolder) -> Result<PartsOf<M>> {
@@ -243,12 +234,15 @@ fn fingerprint(recipe: &str, corpus: &Corpus, models: [Option<&ModelFolder>; 2])
     let mut hash = Sha256::new().chain_update(recipe);
     models.into_iter().flatten().for_each(|model| hash.update(model.hash()));
     let describe = |case @ Case { study, report, findings, .. }: &Case| {
-        format!("{:?}", (&study.study_id, study.split, &study.caption, case.day(), report, findings))
+        let texts = [&study.study_id, &study.caption, &report.findings, &report.impression];
+        json!([texts, study.split.name(), case.day(), findings]).to_string()
     };
     for cases in corpus.cases.chunks(CASES_DESCRIBED_AT_ONCE) {
         cases.par_iter().map(describe).collect::<Vec<_>>().iter().for_each(|described| hash.update(described));
     }
-    corpus.pairs.iter().for_each(|pair| hash.update(format!("{:?}", pair.rows)));
+    for row in corpus.pairs.iter().flat_map(|pair| &pair.rows) {
+        hash.update(json!([row.prior, row.current, row.finding, row.progression, row.position]).to_string());
+    }
     hex::encode(hash.finalize())
 }
 

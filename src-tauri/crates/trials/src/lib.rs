@@ -1,4 +1,8 @@
 //! Seeded work for the models, on made-up inputs and with no download: to time them, and to check a GPU against the CPU.
+//!
+//! ```ignore
+//! let agreements = check_against_cpu(&device)?;
+//! ```
 
 mod agreement;
 pub mod benchmark;

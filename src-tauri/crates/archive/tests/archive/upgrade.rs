@@ -28,27 +28,8 @@ async fn the_chosen_models_are_carried_over_and_the_starters_stay_unnamed() {
 }
 
 #[tokio::test]
-async fn each_row_of_the_comparisons_becomes_a_result_of_its_own_kind() {
-    let archive = upgraded(
-        r#"DELETE FROM comparisons;
-           INSERT INTO comparisons VALUES
-               ('a', 'b', 'f1', '["verdicts"]', '["maps"]'), ('a', 'a', 'f1', '["same"]', '["flat"]'),
-               ('a', 'b', 'f2', '"Less fluid."', 'null'),
-               ('a', 'a', 'guard 1', 'null', 'null'), ('b', 'b', 'guard 1', '"Blank."', 'null')"#,
-    )
-    .await;
-    let rows = sqlx::query_scalar(
-        "SELECT printf('%s (%s,%s) %s: %s', kind, first_file, second_file, model_hash, value) FROM results ORDER BY 1",
-    );
-    let rows: Vec<String> = rows.fetch_all(&mut archive.raw().await).await.unwrap();
-    let expected = [
-        r#"caption (a,b) f2: "Less fluid.""#,
-        r#"comparison (a,a) f1: ["same"]"#,
-        r#"comparison (a,b) f1: ["verdicts"]"#,
-        r#"comparison_maps (a,a) f1: ["flat"]"#,
-        r#"comparison_maps (a,b) f1: ["maps"]"#,
-        "guard_verdict (a,) guard 1: null",
-        r#"guard_verdict (b,) guard 1: "Blank.""#,
-    ];
-    assert_eq!(rows, expected);
+async fn what_the_models_said_is_left_to_be_recomputed() {
+    let archive = upgraded(r#"INSERT INTO comparisons VALUES ('a', 'b', 'f1', '["verdicts"]', '["maps"]')"#).await;
+    let counts = sqlx::query_as("SELECT (SELECT count(*) FROM results), (SELECT count(*) FROM drafts)");
+    assert_eq!(counts.fetch_one(&mut archive.raw().await).await.ok(), Some((0, 1)));
 }

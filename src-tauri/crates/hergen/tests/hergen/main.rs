@@ -7,7 +7,7 @@ mod planned;
 
 use candle_core::Device;
 use finite_differences::{check_every_gradient, randomised};
-use hergen::{Config, Draft, Drafter, Hergen, Labels, Objective, Request, Target, Timelines, Visit};
+use hergen::{Config, Draft, FreeDrafter, Hergen, Labels, Objective, Request, Target, Timelines, Visit};
 use nn::{AdamW, Features, Pass, Tensors, Weights};
 use serde_json::json;
 use tiny_models::{encoder, image, stack, vocabulary};
@@ -141,7 +141,7 @@ fn memorised() -> Tensors {
 
 #[test]
 fn drafts_follow_the_history_keep_the_impression_and_obey_the_ban() {
-    let drafter = Drafter::new(&config(), &vocabulary(), memorised(), CPU).unwrap();
+    let drafter = FreeDrafter::new(&config(), &vocabulary(), memorised(), CPU).unwrap();
     let images = [image(2), image(1)];
     let visits = images.each_ref().map(|features| Visit { features, day: None });
     let texts = |draft: &Draft| {
@@ -171,7 +171,7 @@ fn drafts_follow_the_history_keep_the_impression_and_obey_the_ban() {
 
 #[test]
 fn the_starter_loads_and_reads_four_priors() {
-    assert_eq!(Drafter::load(&hergen::starter().unwrap(), CPU).unwrap().max_priors(), 4);
+    assert_eq!(FreeDrafter::load(&hergen::starter().unwrap(), CPU).unwrap().max_priors(), 4);
 }
 
 #[test]
@@ -179,7 +179,7 @@ fn only_a_benchmark_is_scored_without_the_8_bit_weights_that_the_viewer_drafts_w
     let (tensors, features) = (randomised(build), image(1));
     let is_scored_as_viewed = |benchmark| {
         let config = Config { benchmark, ..config() };
-        let [viewed, scored] = [Drafter::new, Drafter::for_scoring].map(|drafter| {
+        let [viewed, scored] = [FreeDrafter::new, FreeDrafter::for_scoring].map(|drafter| {
             let drafter = drafter(&config, &vocabulary(), tensors.clone(), CPU).unwrap();
             drafter.draft(&[Visit { features: &features, day: None }], &[]).unwrap()
         });

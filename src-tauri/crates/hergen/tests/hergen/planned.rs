@@ -1,5 +1,5 @@
 use dataset::{Finding, Side};
-use hergen::{Config, Drafter, Hergen, Labels, Observed, Seen, Target, Timelines, Visit};
+use hergen::{Config, Hergen, Labels, Observed, PlannedDrafter, Seen, Target, Timelines, Visit};
 use nn::{AdamW, Pass, Tensors, Vocabulary, Weights};
 use plan::{GRAVEST_FIRST, Piece, Plan, Reported};
 use sight::{Call, Observation, SeenFinding, View};
@@ -19,8 +19,8 @@ fn vocabulary() -> Vocabulary {
     Vocabulary::learn(&texts.collect::<Vec<_>>(), 600).unwrap()
 }
 
-fn drafter(tensors: Tensors) -> Drafter {
-    Drafter::new(&config(), &vocabulary(), tensors, CPU).unwrap()
+fn drafter(tensors: Tensors) -> PlannedDrafter {
+    PlannedDrafter::new(&config(), &vocabulary(), tensors, CPU).unwrap()
 }
 
 fn build(weights: &Weights) -> nn::Result<Hergen> {
@@ -45,7 +45,7 @@ fn left_effusion(probability: f32) -> Observation {
 }
 
 /// The last study's probability of an effusion. Each study is sight's probability and a report.
-fn refined(drafter: &Drafter, studies: &[(f32, Option<&str>)]) -> f32 {
+fn refined(drafter: &PlannedDrafter, studies: &[(f32, Option<&str>)]) -> f32 {
     let known: Vec<_> =
         studies.iter().map(|&(it, report)| (image(1), left_effusion(it), report.map(Reported::read))).collect();
     let studies = known.iter().map(|(features, observation, report)| Observed {

@@ -4,9 +4,8 @@ use candle_core::cuda::cudarc::driver::sys;
 use candle_core::cuda::{CudaDevice, WrapErr};
 use candle_core::{Device, Result, bail};
 
-/// Compute capabilities.
+/// Its compute capability.
 const TURING: (i32, i32) = (7, 5);
-const AMPERE: (i32, i32) = (8, 0);
 
 /// With one stream for all threads, and a pool that keeps freed memory. Returns the card's name too.
 pub(super) fn open(index: usize) -> Result<(Device, String)> {
@@ -28,8 +27,4 @@ pub(super) fn open(index: usize) -> Result<(Device, String)> {
         }
     }
     Ok((Device::Cuda(device), name))
-}
-
-pub(super) fn multiplies_bfloat16(device: &CudaDevice) -> bool {
-    device.cuda_stream().context().compute_capability().is_ok_and(|capability| capability >= AMPERE)
 }

@@ -78,16 +78,6 @@ fn attempt<T>(work: impl FnOnce() -> Result<T>) -> std::result::Result<T, String
     })
 }
 
-/// Whether matrix products may take bfloat16 factors. Nothing else may, casts apart: kernels that are compiled for
-/// Turing, as a package's are, have no other operation on that type, whichever card runs them.
-pub(crate) fn multiplies_bfloat16(device: &Device) -> bool {
-    #[cfg(feature = "cuda")]
-    if let Device::Cuda(device) = device {
-        return cuda::multiplies_bfloat16(device);
-    }
-    device.is_metal()
-}
-
 impl std::fmt::Display for DeviceChoice {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {

@@ -8,7 +8,7 @@ use candle_core::{DType, Result, Tensor};
 use super::plain::{as_rows, row_sums};
 use super::{DEPTHWISE_SIDE, attached};
 use crate::Precision;
-use crate::device::multiplies_bfloat16;
+use crate::precision::multiplies_bfloat16;
 
 /// Below this many multiplications, converting the factors costs more than bfloat16 saves.
 const LARGE_PRODUCT: usize = 1 << 30;

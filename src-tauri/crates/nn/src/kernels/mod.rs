@@ -40,6 +40,9 @@ pub use sums::add_to_each;
 pub use update::{AdamWStep, adamw, follow};
 pub(crate) use vector::{places_of_largest, written_in_runs};
 
+/// Added to a score to hide it. Finite, so that no gradient is ever infinity times zero.
+pub const MASKED: f32 = -1e9;
+
 /// Rows are handed to threads in runs of about this many values, so that small tensors stay on one thread.
 pub(crate) const VALUES_PER_TASK: usize = 16 * 1024;
 

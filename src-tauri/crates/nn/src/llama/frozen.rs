@@ -5,8 +5,8 @@
 
 use candle_core::{D, DType, Result, Tensor};
 
-use crate::device::multiplies_bfloat16;
 use crate::kernels::attached;
+use crate::precision::multiplies_bfloat16;
 
 /// (outputs, inputs), in any precision. Inputs and outputs are `f32`.
 pub(super) struct Frozen(pub Tensor);

@@ -1,6 +1,7 @@
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use super::cvt;
@@ -81,13 +82,11 @@ impl EncoderConfig {
     /// Equal for two encoders exactly when their features are, wherever the weights came from.
     pub fn key(&self) -> String {
         let Self { family, sha256, heads, feature_layers, image_size, mean, deviation, prefix, .. } = self;
-        let mut identity =
-            format!("{family:?} {sha256} {heads} {feature_layers:?} {image_size} {mean:?} {deviation:?}");
-        identity += prefix;
-        if family.is_cvt() || self.is_random() {
-            identity += &format!("{:?}", (self.is_random(), self.stages(), self.patch_size));
-        }
-        hex::encode(&Sha256::digest(identity)[..12])
+        // No checksum tells the shape of random weights, nor a CvT's heads.
+        let shape =
+            (family.is_cvt() || self.is_random()).then(|| json!([self.is_random(), self.stages(), self.patch_size]));
+        let identity = json!([family, sha256, heads, feature_layers, image_size, mean, deviation, prefix, shape]);
+        hex::encode(&Sha256::digest(identity.to_string())[..12])
     }
 
     /// Patches along one side.

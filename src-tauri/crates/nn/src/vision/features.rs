@@ -2,10 +2,9 @@ use candle_core::{DType, Device, Tensor};
 use half::f16;
 use half::slice::HalfFloatSliceExt;
 
-use super::Framing;
 use crate::kernels::{VALUES_PER_TASK, written_in_runs};
 use crate::patch_maps::neighbours;
-use crate::{Error, Result};
+use crate::{Error, Framing, Result};
 
 const HEADER_BYTES: usize = 4 * size_of::<u32>();
 
@@ -82,10 +81,7 @@ impl Features {
             std::array::from_fn(|index| u32::from_le_bytes(header.as_chunks().0[index]));
         let length = usize::try_from(2 * u128::from(patches) * u128::from(width)).unwrap_or(usize::MAX);
         let (values, checksum) = values.split_at_checked(length).ok_or(Error::DamagedFeatures)?;
-        // The caches of format 1 have none.
-        if length == 0
-            || !checksum.is_empty() && checksum != crc32fast::hash(&bytes[..HEADER_BYTES + length]).to_le_bytes()
-        {
+        if length == 0 || checksum != crc32fast::hash(&bytes[..HEADER_BYTES + length]).to_le_bytes() {
             return Err(Error::DamagedFeatures);
         }
         let tokens = Tensor::from_raw_buffer(values, DType::F16, &[patches as usize, width as usize], &Device::Cpu)?;

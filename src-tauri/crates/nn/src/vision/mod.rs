@@ -3,7 +3,6 @@
 mod config;
 mod cvt;
 mod features;
-mod framing;
 mod reduced;
 mod vit;
 
@@ -14,13 +13,12 @@ use sha2::{Digest, Sha256};
 
 pub use config::{EncoderConfig, Family, StageConfig};
 pub use features::Features;
-pub use framing::{Framing, Jitter};
 pub use reduced::{Reduced, square};
 
 use crate::kernels::{among_workers, computing_on};
 use crate::layers::Frozen;
 use crate::weights::{as_part, part_of};
-use crate::{ModelFolder, Precision, Progress, Result, Tensors, Weights};
+use crate::{Framing, Jitter, ModelFolder, Precision, Progress, Result, Tensors, Weights};
 use cvt::Cvt;
 use vit::Vit;
 

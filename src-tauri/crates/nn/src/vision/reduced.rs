@@ -4,7 +4,7 @@
 use image::GrayImage;
 use image::imageops::{FilterType, resize};
 
-use super::{Framing, Jitter};
+use crate::{Framing, Jitter};
 
 /// The picture on a black square of `size` by `size` values in 0..1, row by row.
 pub fn square(picture: &GrayImage, size: usize, jitter: &Jitter) -> Vec<f32> {

@@ -37,3 +37,22 @@ fn a_change_the_other_way_is_disputed_and_a_finding_that_is_passed_over_is_named
     );
     assert!(plan.omissions("Left effusion.").is_empty() && plan.omissions("No effusion.").is_empty());
 }
+
+#[test]
+fn a_caption_is_disputed_sentence_by_sentence_and_may_state_only_a_change_that_the_plan_can_tell() {
+    let larger = wet().after(&wet(), None, Some(Progression::Worsened));
+    assert!(larger.disputes_of_caption("The left effusion has worsened.").is_empty());
+    assert_eq!(
+        larger.disputes_of_caption("The effusion has worsened. The edema has improved."),
+        ["The caption says \"The edema has improved.\" The image models see no edema."]
+    );
+    assert_eq!(
+        larger.disputes_of_caption("Nothing has changed."),
+        ["The caption leaves out the effusion, which the image models call worsened."]
+    );
+    let untold = wet().after(&wet(), None, None);
+    for sentence in ["The effusion is unchanged.", "The effusion has improved."] {
+        assert_eq!(untold.disputes(sentence), ["The image models cannot tell how the effusion has changed."]);
+    }
+    assert!(untold.disputes("Left effusion.").is_empty());
+}

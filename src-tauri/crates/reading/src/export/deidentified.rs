@@ -9,13 +9,13 @@ use archive::Archive;
 use dataset::{DataSet, Pair};
 use exchange::deidentify::{Alias, Scrubber, Visit, known_view};
 
+use super::SR_BY;
 use super::document;
-use crate::import::SR_BY;
-use crate::inference::progression;
 use crate::patients::identities;
+use crate::pictures::with_file;
 use crate::report::report_of;
 use crate::timeline::{Timeline, order};
-use crate::viewing::with_file;
+use crate::wire::progression;
 use crate::{Deidentified, DeidentifyRequest, Error, Exporter, LeftOut, PatientId, Result, TimelineEntry};
 
 const BURNT_IN: &str = "Text that is burnt into an image, such as a name or a date, is still there unless the header \

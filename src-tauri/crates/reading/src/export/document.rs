@@ -6,8 +6,8 @@ use archive::Archive;
 use chrono::Utc;
 use exchange::report::{Act, Body, Document, Placement, Signature};
 
+use crate::pictures::with_file;
 use crate::report::report_of;
-use crate::viewing::with_file;
 use crate::{
     Error, Identity, Report, ReportContent, ReportText, Result, ReviewOutcome, SignedReport, Stage, StudyDetails,
     StudyId,

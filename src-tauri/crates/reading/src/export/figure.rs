@@ -6,8 +6,8 @@ use noto_sans_mono_bitmap::{FontWeight, RasterHeight, get_raster, get_raster_wid
 
 use super::document::document;
 use crate::blocking::blocking;
-use crate::inference::progression;
-use crate::viewing::{decode, encode_png, with_file};
+use crate::pictures::{decode, encode_png, with_file};
+use crate::wire::progression;
 use crate::{Comparison, Exporter, FindingChange, Map, NOTICE, Result, Verdict};
 
 const PANEL: u32 = 640;

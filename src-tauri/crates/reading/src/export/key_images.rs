@@ -4,8 +4,9 @@ use std::f64::consts::TAU;
 
 use exchange::report::{KeyImage, Mark, day};
 
+use crate::measuring::measurements_of;
+use crate::pictures::{decode, with_file};
 use crate::timeline::Timeline;
-use crate::viewing::{decode, measurements_of, with_file};
 use crate::{Annotation, Exporter, ImageDetails, Measurement, Result, StudyId, Tool};
 
 /// About 300 dots an inch at the size that it is printed.

@@ -18,10 +18,13 @@ pub(crate) use self::document::placement_of;
 use self::document::{document, placement, signed_document};
 pub use self::replacement::Replacement;
 use crate::blocking::blocking;
+use crate::pictures::encode_png;
 use crate::reader::Reader;
 use crate::timeline::Timeline;
-use crate::viewing::encode_png;
 use crate::{Action, CompareOptions, Error, ExportFormat, ExportRequest, Inference, Result, StudyId};
+
+/// How the source of an imported report begins when its author is known.
+pub(crate) const SR_BY: &str = "a DICOM SR by ";
 
 /// Writes reports, figures and data sets for use elsewhere.
 #[derive(Clone)]

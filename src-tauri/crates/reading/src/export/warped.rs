@@ -4,7 +4,7 @@ use image::DynamicImage;
 use imaging::Alignment;
 
 use super::figure::write;
-use crate::viewing::{decode, encode_png, with_file};
+use crate::pictures::{decode, encode_png, with_file};
 use crate::{Exporter, ImageId, Result};
 
 const LONGEST_SIDE: u32 = 1024;

@@ -6,7 +6,6 @@ mod prepare;
 mod rebuild;
 mod reports;
 mod sources;
-mod survey;
 mod unzip;
 
 use std::collections::VecDeque;
@@ -20,13 +19,11 @@ use tempfile::TempDir;
 
 use self::prepare::{Prepared, prepare};
 use self::reports::ReportFile;
-pub(crate) use self::reports::SR_BY;
 use self::sources::{Source, Sources};
-pub(crate) use self::survey::resurvey;
 use crate::activity::Announcer;
 use crate::blocking::blocking;
+use crate::pictures::decode;
 use crate::reader::Reader;
-use crate::viewing::decode;
 use crate::{Error, Event, ImportRequest, ImportSummary, Result, StudyId};
 
 /// Files being read and checked while an earlier one is filed. With the limit on file size, this bounds memory.

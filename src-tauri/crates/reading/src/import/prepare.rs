@@ -6,8 +6,8 @@ use exchange::report::{MAP_SERIES, MEASUREMENT_SERIES, Received};
 use imaging::{Format, Header, RejectionNote};
 
 use super::sources::{Source, TableRow};
-use super::survey::image_details;
 use crate::report::check_length;
+use crate::survey::{image_details, study_details};
 use crate::{Identity, ImportRequest, PictureDetails, ReportText, Result, StudyDetails};
 
 pub(super) enum Prepared {
@@ -94,13 +94,6 @@ fn from_header(header: &Header, file: &FileHash, issuer: Option<String>) -> Desc
         view: header.view.clone(),
         origin: Origin::Dicom { instance_uid: header.sop_instance_uid.clone() },
     }
-}
-
-pub(super) fn study_details(header: &Header, file: &FileHash) -> StudyDetails {
-    let imaging::Study { uid, date, time, utc_offset, accession, description, indication, urgent } =
-        header.study.clone();
-    let uid = uid.unwrap_or_else(|| derived_uid(&file.to_string()));
-    StudyDetails { uid, date, time, utc_offset, sequence: None, accession, description, indication, urgent }
 }
 
 /// The table decides. A header adds to it only when it is about the same patient, since a data set's files often

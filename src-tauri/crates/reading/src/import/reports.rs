@@ -10,15 +10,12 @@ use exchange::report::{Body, Placement, Received};
 use imaging::Context;
 
 use super::sources::Source;
-use crate::export::placement_of;
+use crate::export::{SR_BY, placement_of};
 use crate::report::check_length;
 use crate::{
     Addendum, CriticalResult, Identity, ImportRequest, ImportSummary, Importer, ReportContent, ReportText, Result,
     StudyId, WorklistRow,
 };
-
-/// How the source of an imported report begins when its author is known.
-pub(crate) const SR_BY: &str = "a DICOM SR by ";
 
 const NO_STUDY: &str = "The archive has no study with this report's Study Instance UID and Patient ID. \
                         Import the images first, or with it.";

@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use archive::{ConfirmedVerdict, Store, Teaching, TeachingStudy};
 use dataset::{DataSet, Pair, Split};
+use inference::header_refusal;
 
-use crate::inference::{header_refusal, progression};
+use crate::measuring::measure;
 use crate::timeline::{oldest_first, order};
-use crate::viewing::measure;
-use crate::{Image, ImageId, ModelRole, Status, Study, StudyId, TrainingData, Verdict};
+use crate::{Image, ImageId, ModelRole, Status, Study, StudyId, TrainingData, Verdict, progression};
 
 /// Patients with an example, in the order of `Split::ALL`.
 const LEAST_PATIENTS: [u32; 3] = [8, 1, 1];

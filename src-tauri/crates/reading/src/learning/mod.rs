@@ -8,7 +8,6 @@ use std::sync::Arc;
 
 use archive::Archive;
 use dataset::DataSet;
-use nn::ModelFolder;
 
 pub(crate) use trainer::Trainer;
 
@@ -34,7 +33,7 @@ impl Learning {
     /// The archive as a data set for models of `role`. It lies in memory alone, and points at the stored images.
     pub async fn training_set(&self, role: ModelRole, include_accepted: bool) -> Result<(DataSet, TrainingData)> {
         let (mut teaching, store) = (self.archive.teaching().await?, self.archive.store().clone());
-        if crate::import::resurvey(&self.archive, &teaching.images).await? {
+        if crate::survey::resurvey(&self.archive, &teaching.images).await? {
             teaching = self.archive.teaching().await?;
         }
         let (drafts, templates) = (self.archive.answered_drafts().await?, self.archive.templates().await?);
@@ -68,9 +67,4 @@ impl Learning {
         let claim = |statement: scoring::Statement| Claim { finding: statement.finding, present: statement.present };
         scoring::statements(sentence).into_iter().map(claim).collect()
     }
-}
-
-/// Whether the model was fine-tuned on an archive.
-pub(crate) fn learned_from_archive(model: &ModelFolder) -> bool {
-    model.scores().as_array().is_some_and(|scores| scores.iter().any(|scores| scores["data"] == DataSet::ARCHIVE))
 }

@@ -10,14 +10,13 @@ use parking_lot::Mutex;
 use serde::Deserialize;
 
 use crate::blocking::blocking;
-use crate::models::Role;
 use crate::{Error, Learning, ModelRole, Result, TrainingProgress, TrainingRequest, TrainingRun, TrainingState};
 
 const STEPS: std::ops::RangeInclusive<u32> = 1..=100_000;
 
 pub(crate) struct Trainer {
     /// Overrides the settings' device.
-    device: Option<nn::DeviceChoice>,
+    device: Option<inference::DeviceChoice>,
     latest: Mutex<Option<Supervised>>,
 }
 
@@ -43,7 +42,7 @@ struct Losses {
 }
 
 impl Trainer {
-    pub fn new(device: Option<nn::DeviceChoice>) -> Trainer {
+    pub fn new(device: Option<inference::DeviceChoice>) -> Trainer {
         Trainer { device, latest: Mutex::default() }
     }
 
@@ -104,8 +103,9 @@ impl Trainer {
 impl Learning {
     /// Starts to fine-tune the model in use on the archive. The new one is installed when it is done, but not used.
     pub async fn start_training(&self, request: TrainingRequest) -> Result<()> {
-        let Role { architecture, method, learns_in_window, .. } = request.role.details();
-        if !learns_in_window {
+        let architecture = request.role.architecture();
+        let method = architecture.key();
+        if request.role == ModelRole::Caption {
             return Err(Error::Invalid(format!("Train a {architecture} with `app train {method}`.")));
         }
         if request.steps.is_some_and(|steps| !STEPS.contains(&steps)) {
@@ -119,7 +119,7 @@ impl Learning {
         tokio::spawn(async move {
             let following = trainer.clone();
             let outcome = match blocking(move || following.follow(child)).await {
-                Ok(()) => models.add(&out).await.map(drop),
+                Ok(()) => models.add(&out).await.map(drop).map_err(Error::from),
                 failed => failed,
             };
             drop(scratch);

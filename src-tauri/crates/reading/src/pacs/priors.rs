@@ -1,10 +1,10 @@
 //! Fetches a patient's earlier chest X-rays, and nobody else's.
 
+use inference::kind_refusal;
 use std::cmp::{Ordering, Reverse};
 
 use super::search::MAX_LIMIT;
 use super::servers::Client;
-use crate::inference::kind_refusal;
 use crate::patients::identities;
 use crate::timeline::order;
 use crate::{

@@ -6,9 +6,9 @@ use dataset::Finding;
 use regex::Regex;
 use scoring::{MistakeKind, Statement};
 
-use crate::inference::progression;
+use crate::measuring::measurements_of;
 use crate::timeline::Timeline;
-use crate::viewing::measurements_of;
+use crate::wire::progression;
 use crate::{
     Check, CheckKind, Draft, Error, ImageId, Report, ReportContent, ReportText, Reports, Result, Seen, StudyId,
     TimelineEntry, Verdict,

@@ -4,17 +4,12 @@ mod measurements;
 mod overlay;
 mod stored_grid;
 
-use std::io::Cursor;
+use archive::{Archive, Drawback, SeenView, Waiting};
+use inference::kind_refusal;
 
-use archive::{Archive, Drawback, FileHash, SeenView, Store, Waiting};
-use image::{DynamicImage, ImageFormat};
-use imaging::Radiograph;
-
-pub(crate) use self::measurements::{measure, measurements_of};
 pub use self::stored_grid::Positions;
 use crate::activity::Announcer;
-use crate::blocking::blocking;
-use crate::inference::kind_refusal;
+use crate::pictures::{decode, thumbnail, with_file};
 use crate::reader::Reader;
 use crate::timeline::Timeline;
 use crate::{
@@ -23,8 +18,6 @@ use crate::{
 };
 
 const PREVIEW_SIDE: u32 = 1200;
-const THUMBNAIL_SIDE: u32 = 160;
-const THUMBNAIL_KEY: &str = "thumbnail 1";
 
 /// Hangs studies, serves their pixels and keeps measurements.
 #[derive(Clone)]
@@ -171,32 +164,4 @@ fn looks_frontal(Image { details, seen_view, .. }: &Image) -> bool {
     !details.lateral
         && seen_view.is_none_or(|view| view == SeenView::Frontal)
         && kind_refusal(details.modality.as_deref(), details.body_part.as_deref()).is_none()
-}
-
-pub(crate) async fn with_file<T: Send + 'static>(
-    archive: &Archive,
-    image: ImageId,
-    work: impl FnOnce(&Store, &FileHash) -> Result<T> + Send + 'static,
-) -> Result<T> {
-    let (store, file) = (archive.store().clone(), archive.image(image).await?.file);
-    blocking(move || work(&store, &file)).await
-}
-
-pub(crate) fn decode(store: &Store, file: &FileHash) -> Result<Radiograph> {
-    Radiograph::from_bytes(&store.read(file).map_err(Error::damaged)?).map_err(Error::damaged)
-}
-
-pub(crate) fn thumbnail(store: &Store, file: &FileHash) -> Result<Vec<u8>> {
-    if let Some(cached) = store.cached(file, THUMBNAIL_KEY) {
-        return Ok(cached);
-    }
-    let png = encode_png(decode(store, file)?.thumbnail(THUMBNAIL_SIDE).into())?;
-    store.cache(file, THUMBNAIL_KEY, &png);
-    Ok(png)
-}
-
-pub(crate) fn encode_png(picture: DynamicImage) -> Result<Vec<u8>> {
-    let mut png = Cursor::new(Vec::new());
-    picture.write_to(&mut png, ImageFormat::Png).map_err(Error::damaged)?;
-    Ok(png.into_inner())
 }

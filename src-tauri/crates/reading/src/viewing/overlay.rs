@@ -4,8 +4,8 @@ use archive::Landmark;
 use image::GrayImage;
 use imaging::Outline;
 
-use super::{decode, encode_png, with_file};
 use crate::blocking::blocking;
+use crate::pictures::{decode, encode_png, with_file};
 use crate::{Alignment, Error, ImageId, Result, Subtraction, Viewer};
 
 const MAX_LANDMARKS: usize = 50;

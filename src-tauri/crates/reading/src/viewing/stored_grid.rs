@@ -1,7 +1,7 @@
 //! The models read a film as it hangs, but the command line's positions lie on what `app render` writes: the stored grid.
 
 use imaging::Turn;
-use sight::{Observation, Outlines};
+use inference::{Observation, Outlines};
 
 use crate::{Comparison, Draft, ImageId, Map, Result, StudyId, Subject, Viewer};
 

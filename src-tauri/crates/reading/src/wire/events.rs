@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
 use archive::StudyId;
+use inference::{Job, ModelEvent};
 use serde::Serialize;
 use ts_rs::TS;
 
@@ -42,26 +43,6 @@ pub struct Failure {
     pub message: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
-#[serde(rename_all = "snake_case")]
-pub enum JobKind {
-    Draft,
-    Compare,
-    Courses,
-    Observe,
-}
-
-/// A request that needs the models.
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
-pub struct Job {
-    pub kind: JobKind,
-    pub study: StudyId,
-    /// Nobody is waiting for it yet.
-    pub background: bool,
-    pub steps_done: u32,
-    pub steps: u32,
-}
-
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Event {
@@ -82,6 +63,16 @@ pub enum Event {
     ArchiveChanged,
     /// The receiver, the watched folder or the outbox has done something.
     Pacs { activity: PacsActivity },
+}
+
+impl From<ModelEvent> for Event {
+    fn from(event: ModelEvent) -> Event {
+        match event {
+            ModelEvent::Jobs(jobs) => Event::Jobs { jobs },
+            ModelEvent::Download { bytes_done, bytes } => Event::Download { bytes_done, bytes },
+            ModelEvent::LeftGpu(notice) => Event::LeftGpu { notice },
+        }
+    }
 }
 
 /// For the status bar.

@@ -13,6 +13,7 @@ pub use archive::records::*;
 pub use events::*;
 pub use export::*;
 pub use import::*;
+pub use inference::{Job, JobKind, Map, Model, ModelHealth, ModelOffer, ModelRole, Outcome, PlanRow, TrackedFinding};
 pub use learning::*;
 pub use models::*;
 pub use pacs::*;

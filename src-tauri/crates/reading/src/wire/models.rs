@@ -1,110 +1,10 @@
-use archive::{DraftId, DraftSentence, ImageId, StudyId, Subject, Verdict};
+use archive::{DraftId, DraftSentence, ImageId, StudyId, Verdict};
 use dataset::Progression;
+use inference::{Map, Observation, PlanRow, TrackedFinding};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::Measurement;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
-#[serde(rename_all = "snake_case")]
-pub enum ModelRole {
-    /// HERGen drafts reports.
-    Report,
-    /// ProTrans judges change.
-    Change,
-    /// A captioner describes change in words.
-    Caption,
-    /// Sight says what one film shows.
-    Sight,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, TS)]
-pub struct ModelScore {
-    pub name: String,
-    pub value: f64,
-    /// 95%.
-    pub interval: [f64; 2],
-    /// What a model that never sees the images scores.
-    pub baseline: f64,
-    pub count: u32,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, TS)]
-pub struct Evaluation {
-    pub data: String,
-    pub split: String,
-    pub synthetic: bool,
-    pub scores: Vec<ModelScore>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    #[ts(optional)]
-    pub former: Option<FormerScores>,
-}
-
-/// The model that a fine-tuned one would replace, scored on the same patients.
-#[derive(Clone, Debug, Serialize, Deserialize, TS)]
-pub struct FormerScores {
-    pub model: String,
-    pub patients: u32,
-    pub scores: Vec<ModelScore>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    #[ts(optional)]
-    pub rivalry: Option<Rivalry>,
-}
-
-/// The trainer's word on which of two models is better.
-#[derive(Clone, Debug, Serialize, Deserialize, TS)]
-pub struct Rivalry {
-    pub outcome: Outcome,
-    pub summary: String,
-    pub gains: Vec<Gain>,
-}
-
-/// One score of the new model less that of the former, with its paired interval.
-#[derive(Clone, Debug, Serialize, Deserialize, TS)]
-pub struct Gain {
-    pub name: String,
-    pub meaning: String,
-    pub value: f64,
-    pub interval: [f64; 2],
-    pub outcome: Outcome,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
-#[serde(rename_all = "snake_case")]
-pub enum Outcome {
-    Better,
-    Worse,
-    Undecided,
-}
-
-#[derive(Clone, Debug, Serialize, TS)]
-pub struct Model {
-    pub name: String,
-    pub role: ModelRole,
-    /// Built in, so it cannot be removed.
-    pub starter: bool,
-    /// Trained and scored by its publisher, not here. It reads the prior report, not the prior image.
-    pub published: bool,
-    pub in_use: bool,
-    /// Markdown.
-    pub card: String,
-    pub evaluations: Vec<Evaluation>,
-    pub findings: Vec<String>,
-    /// Its drafts are held to a plan.
-    pub follows_plan: bool,
-}
-
-/// A published model that can be downloaded.
-#[derive(Clone, Debug, Serialize, TS)]
-pub struct ModelOffer {
-    /// On the hub. `add_model` takes it.
-    pub name: String,
-    pub title: String,
-    pub description: String,
-    pub megabytes: u32,
-    /// The address of the publisher's terms.
-    pub terms: String,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
 #[serde(rename_all = "snake_case")]
@@ -164,18 +64,21 @@ pub struct CompareOptions {
     pub force: bool,
 }
 
-/// A finding whose change is judged.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
-#[ts(
-    type = r#""consolidation" | "edema" | "effusion" | "pneumonia" | "pneumothorax" | "opacity" | "atelectasis" | "cardiomegaly""#
-)]
-pub struct TrackedFinding(pub dataset::Finding);
-
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct ByProgression<T> {
     pub improved: T,
     pub stable: T,
     pub worsened: T,
+}
+
+/// The progression that a verdict asserts, if any.
+pub(crate) fn progression(verdict: Verdict) -> Option<Progression> {
+    match verdict {
+        Verdict::Improved => Some(Progression::Improved),
+        Verdict::Stable => Some(Progression::Stable),
+        Verdict::Worsened => Some(Progression::Worsened),
+        Verdict::Absent | Verdict::Uncertain => None,
+    }
 }
 
 impl<T> ByProgression<T> {
@@ -202,9 +105,6 @@ impl<T> From<[T; 3]> for ByProgression<T> {
     }
 }
 
-/// Rows of values from 0 to 1, covering a whole picture.
-pub type Map = Vec<Vec<f32>>;
-
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct FindingChange {
     pub finding: TrackedFinding,
@@ -215,7 +115,7 @@ pub struct FindingChange {
     pub in_current: f32,
     /// It worsened, and the prior lacked it.
     pub new: bool,
-    /// The patient's side, where the verdict's map has one.
+    /// The patient's side, where the plan names one.
     #[ts(type = r#""left" | "right" | "both" | null"#)]
     pub side: Option<dataset::Side>,
     /// What the reader confirmed or corrected it to.
@@ -224,7 +124,6 @@ pub struct FindingChange {
     pub maps: ByProgression<Map>,
     pub prior_maps: ByProgression<Map>,
     /// The third of the lung, where one holds most of it.
-    #[serde(default)]
     #[ts(type = r#""upper" | "middle" | "lower" | null"#)]
     pub zone: Option<dataset::Zone>,
 }
@@ -238,26 +137,9 @@ pub struct Comparison {
     pub current_image: ImageId,
     pub model: String,
     pub findings: Vec<FindingChange>,
-    /// The plan that the draft follows too, against this prior. Empty where the models in use make none.
+    /// The plan that the draft follows too, against this prior.
     pub plan: Vec<PlanRow>,
     pub warnings: Vec<Warning>,
-}
-
-/// One finding of a plan: what is stated first, the gravest leading, and then the rest.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
-pub struct PlanRow {
-    #[ts(type = "string")]
-    pub finding: dataset::Finding,
-    pub verdict: Verdict,
-    /// Whether the prior and the current study show it.
-    pub in_prior: bool,
-    pub in_current: bool,
-    /// Its probability on each of the two.
-    pub probabilities: [f32; 2],
-    /// Empty unless the draft has a sentence on it.
-    pub subject: Subject,
-    /// The finding under which ProTrans maps it, and a reader's verdict on it is kept.
-    pub judged_as: Option<TrackedFinding>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -272,7 +154,7 @@ pub struct ObserveOptions {
 #[derive(Clone, Debug)]
 pub struct Observed {
     pub model: String,
-    pub observation: sight::Observation,
+    pub observation: Observation,
     pub warnings: Vec<Warning>,
 }
 
@@ -296,11 +178,13 @@ pub struct Anatomy {
     pub ratio: Option<Measurement>,
 }
 
-/// A language model's words on what changed. Nothing checks them against the verdicts.
+/// A language model's words on what changed.
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 pub struct Caption {
     pub text: String,
     pub model: String,
+    /// What the plan has against its sentences, and the changes that it leaves out.
+    pub objections: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
@@ -315,7 +199,6 @@ pub struct CoursePoint {
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 pub struct Course {
-    /// Those of the plan, if the models in use make one.
     #[ts(type = "string")]
     pub finding: dataset::Finding,
     /// Oldest first. Studies that have not been compared yet are left out.

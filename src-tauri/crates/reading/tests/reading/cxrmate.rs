@@ -154,3 +154,14 @@ async fn a_finding_that_the_plan_denies_is_disputed_and_kept_out_of_accept_all()
     assert!(sentences[0].objections.iter().any(|it| it == objection) && sentences[0].accept_singly, "{sentences:?}");
     assert!(warnings[0].kind == WarningKind::AgainstPlan && warnings[0].message.matches(objection).count() == 1);
 }
+
+#[tokio::test]
+async fn the_verdicts_are_the_same_plans_whichever_model_drafts() {
+    let mut comparisons = Vec::new();
+    for desk in [Desk::new().await, desk_with(PUBLISHED.as_ref()).await] {
+        let prior = desk.add(Film::new("1.1", "20240301")).await;
+        let current = desk.add(Film::new("1.2", "20240401").showing(&chest(1))).await;
+        comparisons.push(desk.inference.compare(prior, current, &CompareOptions::default()).await.unwrap());
+    }
+    assert!(!comparisons[1].plan.is_empty() && comparisons[0] == comparisons[1]);
+}

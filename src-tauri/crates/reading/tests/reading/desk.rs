@@ -166,6 +166,6 @@ pub fn counts(summary: &ImportSummary) -> [usize; 4] {
     [summary.imported as usize, summary.duplicates as usize, summary.skipped.len(), summary.failed.len()]
 }
 
-pub fn code<T: std::fmt::Debug>(result: Result<T>) -> ErrorCode {
-    result.unwrap_err().code()
+pub fn code<T: std::fmt::Debug>(result: Result<T, impl Into<Error>>) -> ErrorCode {
+    result.unwrap_err().into().code()
 }

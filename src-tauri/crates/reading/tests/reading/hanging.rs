@@ -71,7 +71,7 @@ async fn an_earlier_releases_measurement_stays_on_its_anatomy_and_its_results_ar
         r#"UPDATE images SET width = 200, height = 180, pixel_aspect = 2,
                              spacing = '{"x": 0.25, "y": 0.5, "source": "detector"}' WHERE id = 2;
            INSERT INTO annotations VALUES (2, 'old', 'length', '[[10, 20], [50, 20]]', '', 0);
-           UPDATE results SET value = '[]' WHERE kind GLOB 'comparison*' OR kind = 'pair_plan'"#,
+           UPDATE results SET value = '[]' WHERE kind IN ('judgements', 'pair_plan')"#,
     )
     .await;
 

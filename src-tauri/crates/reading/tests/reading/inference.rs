@@ -162,34 +162,27 @@ async fn a_comparison_warns_of_what_makes_it_hard() {
     assert_eq!(kinds(&desk.plain_comparison(undated, current).await.unwrap().warnings), [WarningKind::OrderUnknown]);
 }
 
-/// Plants a result in the cache, so that what is made of a verdict does not depend on what a model says.
+/// Plants the change model's answer, so that it is surely wrong.
 #[tokio::test]
-async fn a_direction_and_a_side_are_offered_only_where_they_are_known() {
+async fn a_named_model_states_no_change_that_the_plan_does_not_bear_out() {
     let desk = Desk::new().await;
-    let (prior, undated) = (Film::new("1.1", "20240519"), Film::new("1.2", ""));
-    let current = Film::new("1.3", "20240522");
-    let model = desk.models.model_for(ModelRole::Change, None).await.unwrap();
-    let on_image_left = vec![vec![0.0; 4], vec![0.9, 0.2, 0.1, 0.0]];
-    let maps = ByProgression::from([vec![vec![0.0; 4]; 2], vec![vec![0.0; 4]; 2], on_image_left]);
-    let verdicts = serde_json::json!([{
-        "finding": "effusion", "verdict": "worsened", "in_prior": 0.1, "in_current": 0.9,
-        "probabilities": { "improved": 0.05, "stable": 0.05, "worsened": 0.9 },
+    let films = [Film::new("1.1", "20240519"), Film::new("1.3", "20240522")];
+    let (prior, current) = (desk.add(films[0].clone()).await, desk.add(films[1].clone()).await);
+    let folder = desk.model_folder("protrans-starter", "ward");
+    let model = desk.models.open(folder.to_str().unwrap()).await.unwrap();
+    let maps = vec![vec![vec![0.9; 4]; 2]; 3];
+    let judgements = serde_json::json!([{
+        "finding": "pneumothorax", "stated": "worsened", "in_prior": 0.1, "in_current": 0.9,
+        "probabilities": [0.05, 0.05, 0.9], "maps": maps, "prior_maps": maps,
     }]);
-    let later = desk.add(current.clone()).await;
-    let mut offered = Vec::new();
-    for film in [prior, undated] {
-        let earlier = desk.add(film.clone()).await;
-        let [prior, current] = [&film, &current].map(|film| archive::FileHash::of(&film.bytes()));
-        let maps = serde_json::json!([{ "prior": maps, "current": maps }]);
-        for (kind, value) in [("comparison", &verdicts), ("comparison_maps", &maps)] {
-            let key = archive::ResultKind::named(kind).of([&prior, &current], model.hash());
-            desk.archive().add_result(key, value).await.unwrap();
-        }
-        let by_name = CompareOptions { model: Some(model.name().into()), force: false };
-        let change = desk.inference.compare(earlier, later, &by_name).await.unwrap().findings.remove(0);
-        offered.push((change.verdict, change.new, change.side));
-    }
-    assert_eq!(offered, [(Verdict::Worsened, true, Some(dataset::Side::Right)), (Verdict::Uncertain, false, None)]);
+    let files = films.map(|film| archive::FileHash::of(&film.bytes()));
+    let key = archive::ResultKind::named("judgements").of(files.each_ref(), model.hash());
+    desk.archive().add_result(key, &judgements).await.unwrap();
+
+    let by_name = CompareOptions { model: Some(folder.display().to_string()), force: false };
+    let Comparison { findings, plan, .. } = desk.inference.compare(prior, current, &by_name).await.unwrap();
+    assert_eq!((findings[0].probabilities.worsened, findings[0].new), (0.9, false));
+    assert_eq!((plan.len(), findings[0].verdict), (plan::GRAVEST_FIRST.len(), Verdict::Absent));
 }
 
 #[tokio::test]

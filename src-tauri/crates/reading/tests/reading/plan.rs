@@ -42,6 +42,8 @@ async fn the_draft_its_regions_and_the_verdicts_are_one_account() {
         }
         let Some(&prior) = draft.history.last() else { continue };
         let comparison = desk.inference.compare(prior, study, &CompareOptions::default()).await.unwrap();
+        let by_name = CompareOptions { model: Some(comparison.model.clone()), force: false };
+        assert_eq!(desk.inference.compare(prior, study, &by_name).await.unwrap(), comparison);
         let mut rows: Vec<_> =
             comparison.plan.iter().map(|row| &row.subject).filter(|it| it.finding.is_some()).collect();
         // The heart's sentence stands after the others.
@@ -55,7 +57,7 @@ async fn the_draft_its_regions_and_the_verdicts_are_one_account() {
             assert_eq!(row.in_current, said.described(row.finding).is_some());
             assert!(
                 change.verdict == row.verdict
-                    || change.verdict == Verdict::Absent && row.judged_as != Some(change.finding)
+                    || change.verdict == Verdict::Uncertain && row.judged_as != Some(change.finding)
             );
         }
     }
@@ -75,12 +77,13 @@ async fn signing_the_prior_makes_its_report_the_truth_about_it() {
             films = Some([*draft.history.last().unwrap(), study]);
         }
     }
+    let picture = |file: &_| {
+        imaging::Radiograph::from_bytes(&source.archive().store().read(file).unwrap()).unwrap().thumbnail(448)
+    };
     let (desk, mut pair) = (Desk::new().await, Vec::new());
     for (study, date) in films.expect("a demo patient has a new effusion").into_iter().zip(["20240101", "20240102"]) {
         let file = source.archive().image(source.first_image(study).await).await.unwrap().file;
-        let picture =
-            imaging::Radiograph::from_bytes(&source.archive().store().read(&file).unwrap()).unwrap().thumbnail(448);
-        pair.push(desk.add(Film::new(&format!("1.{date}"), date).showing(&picture)).await);
+        pair.push(desk.add(Film::new(&format!("1.{date}"), date).showing(&picture(&file))).await);
     }
     let change_in_effusion = async || {
         let draft = desk.inference.draft(pair[1], &DraftOptions::default()).await.unwrap();
@@ -90,6 +93,10 @@ async fn signing_the_prior_makes_its_report_the_truth_about_it() {
         row.subject.change
     };
     assert_eq!(change_in_effusion().await.as_deref(), Some("new"));
+    let file = source.archive().image(source.first_image(films.unwrap()[0]).await).await.unwrap().file;
+    let undated = desk.add(Film::new("1.9", "").showing(&picture(&file))).await;
+    let unordered = desk.inference.compare(undated, pair[1], &CompareOptions::default()).await.unwrap();
+    assert!(unordered.findings.iter().all(|it| matches!(it.verdict, Verdict::Absent | Verdict::Uncertain)));
     write(&desk, pair[1], "No pleural effusion.", "").await;
     assert!(checks(&desk, pair[1]).await.contains(&CheckKind::DisagreesWithVerdict));
 

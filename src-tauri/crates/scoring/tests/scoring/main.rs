@@ -1,6 +1,7 @@
 mod chexbert;
 mod iu_xray;
 mod labeller;
+mod model_comparison;
 mod operating_point;
 #[path = "../../../../../tests/support/outside_data.rs"]
 mod outside_data;
@@ -9,7 +10,6 @@ mod planted;
 mod proofreading;
 mod ranking;
 mod reports;
-mod rivalry;
 mod text;
 
 use scoring::{ReportCase, Score};

@@ -4,8 +4,6 @@
 mod densenet;
 mod picture;
 
-use std::collections::BTreeMap;
-
 use candle_core::{Device, Tensor};
 use image::GrayImage;
 use nn::patch_maps::{cell_centres, sample};
@@ -13,26 +11,10 @@ use nn::{Framing, Result, Weights};
 use serde::{Deserialize, Serialize};
 
 use self::densenet::DenseNet;
-use crate::Calibration;
+use crate::ClassifierConfig;
 
 /// Cells of a map along the picture's long side.
 const MAP_CELLS: usize = 32;
-
-/// A DenseNet, by the names that TorchXRayVision gives its sizes.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct ClassifierConfig {
-    /// Of its tensors. What it said of a picture is cached under this.
-    pub sha256: String,
-    /// In the order of its outputs.
-    pub findings: Vec<String>,
-    pub calibration: BTreeMap<String, Calibration>,
-    pub image_size: usize,
-    pub block_config: Vec<usize>,
-    pub growth_rate: usize,
-    pub num_init_features: usize,
-    pub bn_size: usize,
-}
 
 pub struct Classifier {
     network: DenseNet,

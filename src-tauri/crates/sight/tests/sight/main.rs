@@ -179,6 +179,6 @@ fn the_starter_says_what_it_is_and_has_no_tokenizer() {
     let starter = sight::starter().unwrap();
     let reported = &starter.identity().findings;
     assert!(dataset::Finding::ALL.iter().all(|finding| reported.contains(&finding.to_string())), "{reported:?}");
-    assert!(starter.identity().role == nn::Role::Sight && !starter.has_words());
+    assert!(starter.role() == nn::ModelRole::Sight && !starter.has_words());
     assert_eq!(Observer::load(&starter, CPU).unwrap().config().identity(), *starter.identity());
 }

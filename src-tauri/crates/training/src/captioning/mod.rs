@@ -13,8 +13,8 @@ use scoring::{ReportCase, Score};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::corpus::Corpus;
-use crate::method::{Context, Method, Parts, Subset};
+use crate::corpus::{Corpus, Subset};
+use crate::method::{Context, Method, Parts};
 use crate::pairing::{Loaded, Pairing};
 use crate::recipe::{BuiltIn, DataRecipe, Recipe};
 use crate::run;
@@ -26,12 +26,12 @@ const RECIPES: BuiltIn = &[
     ("paper", include_str!("../../../../../models/captioner-paper.toml")),
 ];
 
-pub struct Describing;
+pub struct CaptionerTrainer;
 
 /// How a stage picks its best weights. The recipes in `models/` explain it.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Lesson {
+pub struct StageObjective {
     judge_by: Judge,
 }
 
@@ -53,12 +53,12 @@ pub struct Config {
 
 /// `training.from` is a captioner to train further, or the ProTrans model under a new one; by default the starter.
 pub fn train(training: &Training, place: Workplace) -> Result<Vec<Evaluation>> {
-    let mut recipe = Recipe::<Captioning, Lesson>::read(training.recipe, RECIPES, training.settings)?;
+    let mut recipe = Recipe::<Captioning, StageObjective>::read(training.recipe, RECIPES, training.settings)?;
     let corpus = Corpus::open(training.data, place)?;
-    let validation = run::validation::<Describing>(&corpus, &recipe.data)?;
+    let validation = run::validation::<CaptionerTrainer>(&corpus, &recipe.data)?;
     let base = training.from.cloned().map_or_else(protrans::starter, Ok)?;
     let model = if base.architecture() == Architecture::Captioner {
-        run::continued::<Describing>(&base, training)?
+        run::continued::<CaptionerTrainer>(&base, training)?
     } else {
         let protrans = base.config(Architecture::Protrans)?;
         // A folder must be found again from wherever the model is used.
@@ -72,7 +72,13 @@ pub fn train(training: &Training, place: Workplace) -> Result<Vec<Evaluation>> {
         Parts { config: Config { stored, language: language.into() }, vocabulary: base.vocabulary()?, tensors }
     };
     recipe.model = model.config.stored.captioning.clone();
-    run::fit::<Describing>(&Training { from: Some(&base), ..*training }, &recipe, model, (&corpus, &validation), place)
+    run::fit::<CaptionerTrainer>(
+        &Training { from: Some(&base), ..*training },
+        &recipe,
+        model,
+        (&corpus, &validation),
+        place,
+    )
 }
 
 fn load_language_model(settings: &Captioning, place: Workplace) -> Result<Arc<LanguageModel>> {
@@ -102,10 +108,10 @@ fn describe(captioner: &Captioner, pairs: &[Captioned], context: Context) -> Res
     Ok(pairs.iter().zip(captions).map(case).collect())
 }
 
-impl Method for Describing {
+impl Method for CaptionerTrainer {
     type Config = Config;
     type Words = nn::Vocabulary;
-    type Objective = Lesson;
+    type Objective = StageObjective;
     type Task<'a> = task::CaptioningTask<'a>;
     const ARCHITECTURE: Architecture = Architecture::Captioner;
     const EXAMPLES: &'static str = "later frontal study with a caption or a row of pairs.csv";
@@ -132,12 +138,12 @@ impl Method for Describing {
 
     fn validate(
         model: &Parts<Config>,
-        lesson: &Lesson,
+        objective: &StageObjective,
         subset: &Subset,
         context: Context,
     ) -> Result<Vec<(&'static str, f64)>> {
         let (captioner, pairs) = (captioner(model, context.place)?, captioned(context.corpus, &subset.cases));
-        Ok(vec![match lesson.judge_by {
+        Ok(vec![match objective.judge_by {
             Judge::Bleu4 => ("BLEU-4", scoring::bleu4(&describe(&captioner, &pairs, context)?)),
             Judge::Likelihood => {
                 let pairing = pairing(&captioner, &pairs, context)?;

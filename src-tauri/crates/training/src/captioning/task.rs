@@ -6,12 +6,11 @@ use protrans::Captioner;
 use rand_chacha::ChaCha8Rng;
 
 use super::captions::{Captioned, captioned};
-use super::{Describing, Lesson, pairing};
+use super::{CaptionerTrainer, StageObjective, pairing};
 use crate::Result;
-use crate::method::Context;
+use crate::method::{Context, nothing};
 use crate::pairing::{Loaded, Pairing};
 use crate::recipe::{DataRecipe, Stage};
-use crate::run::nothing;
 use crate::sampling::Sampler;
 use crate::trainer::Task;
 
@@ -35,23 +34,23 @@ impl<'a> CaptioningTask<'a> {
         let items = pairs.iter().enumerate();
         let items =
             items.map(|(index, pair)| (index, corpus.cases[pair.cases[1]].study.synthetic, pair.changes.clone()));
-        let sampler = Sampler::new(items, recipe).ok_or_else(|| nothing::<Describing>(corpus, None))?;
+        let sampler = Sampler::new(items, recipe).ok_or_else(|| nothing::<CaptionerTrainer>(corpus, None))?;
         Ok(Self { pairing: pairing(&model, &pairs, context)?, model, pairs, sampler, context })
     }
 }
 
 impl Task for CaptioningTask<'_> {
-    type Objective = Lesson;
+    type Objective = StageObjective;
     type Batch = Batch;
 
-    fn batch(&self, stage: &Stage<Lesson>, generator: &mut ChaCha8Rng) -> Result<Batch> {
+    fn batch(&self, stage: &Stage<StageObjective>, generator: &mut ChaCha8Rng) -> Result<Batch> {
         let cache = self.context.features;
         let pairs: Vec<_> = (0..stage.batch).map(|_| self.sampler.draw(generator)).collect();
         let views = pairs.iter().map(|&pair| self.pairs[pair].cases.map(|case| cache.any_view(case, generator)));
         Ok(Batch { loaded: self.pairing.load(&views.collect::<Vec<_>>())?, pairs })
     }
 
-    fn loss(&self, batch: &Batch, _: &Lesson, _: &Pass) -> Result<Vec<Term>> {
+    fn loss(&self, batch: &Batch, _: &StageObjective, _: &Pass) -> Result<Vec<Term>> {
         let captions: Vec<_> = batch.pairs.iter().map(|&pair| self.pairs[pair].caption.as_str()).collect();
         Ok(vec![Term {
             name: "caption",

@@ -8,7 +8,8 @@ use sight::{Call, sigmoid};
 use super::evaluation::{Outcome, judge, rows};
 use super::made::is_sharp;
 use crate::Result;
-use crate::method::{Context, Parts, Subset};
+use crate::corpus::Subset;
+use crate::method::{Context, Parts};
 use crate::pairing::Pairing;
 
 /// Nothing is stated on less than this difference of similarities, over the temperature, however quiet the validation

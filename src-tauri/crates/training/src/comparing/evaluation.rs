@@ -10,8 +10,9 @@ use serde_json::{Value, json};
 use super::examples::{course, fuller_image, labelled_transitions};
 use super::subtraction;
 use crate::Result;
-use crate::corpus::{CasePair, Corpus};
-use crate::method::{BOOTSTRAP_SEED, Context, Parts, Subset};
+use crate::assessment::BOOTSTRAP_SEED;
+use crate::corpus::{CasePair, Corpus, Subset};
+use crate::method::{Context, Parts};
 use crate::pairing::{Loaded, Pairing};
 use crate::pointing::{blind_peak, covers, peak};
 

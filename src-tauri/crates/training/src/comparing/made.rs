@@ -10,7 +10,6 @@ use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 use sight::Outlines;
 
 use super::examples::unchanged;
@@ -19,6 +18,7 @@ use crate::companions::Eyes;
 use crate::feature_cache::picture;
 use crate::method::Context;
 use crate::pairing::{Loaded, Pairing};
+use crate::recipe::MadePairs;
 use crate::{Error, Result};
 
 /// Of the opacities, the share that is another patient's diseased lung.
@@ -31,14 +31,6 @@ const TELLING_PATCHES: f32 = 1.0;
 /// A map is 1 where a patch has lost or regained this share of its air.
 const FULL_HEAT: f32 = 0.3;
 const MADE_AT_ONCE: usize = 16;
-
-/// How many of each kind are made. `models/protrans-starter.toml` explains them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct MadePairs {
-    grown: usize,
-    retaken: usize,
-}
 
 #[derive(Default)]
 pub struct Made {

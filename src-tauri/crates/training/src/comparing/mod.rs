@@ -15,21 +15,20 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sight::LentTrunk;
 
-use crate::corpus::Corpus;
-use crate::method::{Context, FromRecipe, Learn, Method, Parts, Subset};
+use crate::corpus::{Corpus, Subset};
+use crate::method::{Context, FromRecipe, Learn, Method, Parts};
 use crate::pairing::Loaded;
 use crate::probe::{self, SvmProbe};
 use crate::recipe::{BuiltIn, DataRecipe};
 use crate::{Assessment, Result, Workplace};
 pub use examples::course;
-pub use made::MadePairs;
 
-pub struct Comparing;
+pub struct ProtransTrainer;
 
 /// What a stage minimises, and on which pairs. The recipes in `models/` explain each setting.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Lesson {
+pub struct StageObjective {
     losses: Objective,
     momentum: f64,
     cross_patient_share: f64,
@@ -45,7 +44,7 @@ pub struct Lesson {
     keep_order: bool,
 }
 
-impl FromRecipe for Comparing {
+impl FromRecipe for ProtransTrainer {
     const RECIPES: BuiltIn = &[
         ("starter", include_str!("../../../../../models/protrans-starter.toml")),
         ("paper", include_str!("../../../../../models/protrans-paper.toml")),
@@ -91,10 +90,10 @@ impl FromRecipe for Comparing {
     }
 }
 
-impl Method for Comparing {
+impl Method for ProtransTrainer {
     type Config = Config;
     type Words = Vocabulary;
-    type Objective = Lesson;
+    type Objective = StageObjective;
     type Task<'a> = task::ComparingTask<'a>;
     const ARCHITECTURE: Architecture = Architecture::Protrans;
     const EXAMPLES: &'static str = "row of pairs.csv on two frontal studies";
@@ -129,7 +128,7 @@ impl Method for Comparing {
 
     fn validate(
         model: &Parts<Config>,
-        _: &Lesson,
+        _: &StageObjective,
         subset: &Subset,
         context: Context,
     ) -> Result<Vec<(&'static str, f64)>> {

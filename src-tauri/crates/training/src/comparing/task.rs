@@ -12,13 +12,12 @@ use rayon::prelude::*;
 use super::examples::{example, implied_transitions, labelled_transitions, merged, transition_of};
 use super::graded::grade;
 use super::made::Made;
-use super::{Comparing, Lesson};
+use super::{ProtransTrainer, StageObjective};
 use crate::Result;
 use crate::corpus::CasePair;
-use crate::method::{Context, Parts};
+use crate::method::{Context, Parts, nothing};
 use crate::pairing::Pairing;
 use crate::recipe::{DataRecipe, Stage};
-use crate::run::nothing;
 use crate::sampling::Sampler;
 use crate::shown::Shown;
 use crate::trainer::Task;
@@ -73,7 +72,7 @@ impl<'a> ComparingTask<'a> {
             model: build(tensors.clone())?,
             variables: Weights::detached(tensors),
             momentum: (build(Weights::detached(&averages))?, averages),
-            pairs: Sampler::new(pairs, recipe).ok_or_else(|| nothing::<Comparing>(corpus, None))?,
+            pairs: Sampler::new(pairs, recipe).ok_or_else(|| nothing::<ProtransTrainer>(corpus, None))?,
             strangers: Sampler::new(strangers, recipe),
             quiet,
             made: recipe.made_pairs.make(config, &pairing, context)?,
@@ -85,7 +84,7 @@ impl<'a> ComparingTask<'a> {
     }
 
     /// A prior, a current case, and the transitions between them.
-    fn draw(&self, lesson: &Lesson, generator: &mut impl Rng) -> ([usize; 2], Vec<Transition>) {
+    fn draw(&self, objective: &StageObjective, generator: &mut impl Rng) -> ([usize; 2], Vec<Transition>) {
         /// Two strangers may have no tracked finding between them.
         const TRIES: usize = 8;
         let corpus = self.context.corpus;
@@ -97,10 +96,11 @@ impl<'a> ComparingTask<'a> {
             ))
             .filter(|it| !it.1.is_empty())
         };
-        let (twins, across) = (is_drawn(lesson.twin_share, generator), is_drawn(lesson.cross_patient_share, generator));
+        let (twins, across) =
+            (is_drawn(objective.twin_share, generator), is_drawn(objective.cross_patient_share, generator));
         let made_up = match &self.strangers {
             _ if twins => implied([pair.current; 2]),
-            _ if is_drawn(lesson.quiet_share, generator) => {
+            _ if is_drawn(objective.quiet_share, generator) => {
                 self.quiet.choose(generator).map(|&cases| (cases, Vec::new()))
             }
             Some(strangers) if across && !corpus.cases[pair.current].study.synthetic => {
@@ -111,7 +111,7 @@ impl<'a> ComparingTask<'a> {
         let (mut cases, mut transitions) =
             made_up.unwrap_or_else(|| (pair.cases(), transitions_of(pair, &self.config, self.every_transition)));
         // In use the forward map reads a pair both ways round, so it must learn both.
-        if !lesson.keep_order && generator.random() {
+        if !objective.keep_order && generator.random() {
             cases.reverse();
             transitions.iter_mut().for_each(|transition| transition.progression = transition.progression.reversed());
         }
@@ -119,14 +119,14 @@ impl<'a> ComparingTask<'a> {
     }
 
     /// Two films as the model takes them, and what is known of them.
-    fn example(&self, lesson: &Lesson, generator: &mut impl Rng) -> Result<([Features; 2], Example)> {
+    fn example(&self, objective: &StageObjective, generator: &mut impl Rng) -> Result<([Features; 2], Example)> {
         let Context { corpus, features: cache, .. } = self.context;
-        if is_drawn(lesson.made_share, generator)
+        if is_drawn(objective.made_share, generator)
             && let Some(made) = self.made.draw(&self.config, self.context, generator)?
         {
             return Ok(made);
         }
-        let (cases, transitions) = self.draw(lesson, generator);
+        let (cases, transitions) = self.draw(objective, generator);
         let views = cases.map(|case| cache.any_view(case, generator));
         let films = cache.inputs(&views)?;
         let loaded = self.pairing.overlaid(views, [films[0].clone(), films[1].clone()])?;
@@ -140,7 +140,7 @@ impl<'a> ComparingTask<'a> {
         let mut example = example((images, loaded.overlay.as_ref()), &transitions, described, &self.config);
         let films = loaded.pair().laid_on(1, self.config.encoder.grid())?;
         // Only a sight model that lent its trunk is known to read these features.
-        let is_graded = lesson.graded_by_sight && self.config.sight.is_some() && !corpus.any_synthetic(&cases);
+        let is_graded = objective.graded_by_sight && self.config.sight.is_some() && !corpus.any_synthetic(&cases);
         if let Some(eyes) = self.pairing.eyes.as_ref().filter(|_| is_graded) {
             let degrees = [eyes.observer.degrees(&films[0])?, eyes.observer.degrees(&films[1])?];
             example.findings.iter_mut().zip(&self.config.findings).for_each(|(label, &it)| grade(label, it, &degrees));
@@ -158,10 +158,10 @@ fn is_drawn(share: f64, generator: &mut impl Rng) -> bool {
 }
 
 impl Task for ComparingTask<'_> {
-    type Objective = Lesson;
+    type Objective = StageObjective;
     type Batch = Batch;
 
-    fn batch(&self, stage: &Stage<Lesson>, generator: &mut ChaCha8Rng) -> Result<Batch> {
+    fn batch(&self, stage: &Stage<StageObjective>, generator: &mut ChaCha8Rng) -> Result<Batch> {
         let seeds: Vec<u64> = (0..stage.batch).map(|_| generator.random()).collect();
         let drawn =
             seeds.into_par_iter().map(|seed| self.example(&stage.objective, &mut ChaCha8Rng::seed_from_u64(seed)));
@@ -180,20 +180,20 @@ impl Task for ComparingTask<'_> {
         })
     }
 
-    fn loss(&self, batch: &Batch, lesson: &Lesson, pass: &Pass) -> Result<Vec<Term>> {
+    fn loss(&self, batch: &Batch, objective: &StageObjective, pass: &Pass) -> Result<Vec<Term>> {
         let [prior, current] =
             batch.features.each_ref().map(|stack| Features::upload(stack, self.context.place.device));
         let inputs = (&[prior?, current?], &batch.examples[..], &batch.reconstructed_patches[..]);
-        Ok(self.model.loss(&self.momentum.0, inputs, &lesson.losses, pass)?)
+        Ok(self.model.loss(&self.momentum.0, inputs, &objective.losses, pass)?)
     }
 
     fn followers(&self) -> Tensors {
         self.momentum.1.clone()
     }
 
-    fn after_step(&self, lesson: &Lesson) -> Result<()> {
+    fn after_step(&self, objective: &StageObjective) -> Result<()> {
         for (average, variable) in self.momentum.1.values().zip(self.variables.values()) {
-            nn::kernels::follow(average, variable, lesson.momentum)?;
+            nn::kernels::follow(average, variable, objective.momentum)?;
         }
         Ok(())
     }

@@ -5,7 +5,8 @@ use scoring::ReportCase;
 
 use super::evaluation::{History, draft_cases};
 use crate::Result;
-use crate::method::{Context, Parts, Subset};
+use crate::corpus::Subset;
+use crate::method::{Context, Parts};
 
 /// See `DecodingConfig::negation_penalty`.
 const NEGATION_PENALTIES: [f32; 5] = [0.0, 0.5, 1.0, 1.5, 2.0];

@@ -1,15 +1,16 @@
 //! Drafts held-out studies the way the viewer does, and scores them.
 
 use dataset::Report;
-use hergen::{Config, Draft, Drafter, Hergen, Request, Timelines, Visit};
+use hergen::{Config, Draft, FreeDrafter, Hergen, Request, Timelines, Visit};
 use nn::{Features, Pass, Weights};
 use scoring::{COMPARISON_WORDS, ReportCase, Score};
 use serde_json::{Value, json};
 
 use super::planned::Series;
-use crate::corpus::Case;
+use crate::assessment::BOOTSTRAP_SEED;
+use crate::corpus::{Case, Subset};
 use crate::feature_cache::View;
-use crate::method::{BOOTSTRAP_SEED, Context, Parts, Subset};
+use crate::method::{Context, Parts};
 use crate::probe::{self, LinearProbe};
 use crate::{Assessment, Error, Result};
 
@@ -56,7 +57,7 @@ fn draft_sections(
             .collect());
     }
     let Context { corpus, features, place } = context;
-    let drafter = Drafter::for_scoring(&model.config, &model.vocabulary, model.tensors.clone(), place.device)?;
+    let drafter = FreeDrafter::for_scoring(&model.config, &model.vocabulary, model.tensors.clone(), place.device)?;
     let window = |last: usize| {
         let priors = if history == History::Withheld { 0 } else { corpus.cases[last].priors.min(drafter.max_priors()) };
         last - priors..=last

@@ -3,7 +3,7 @@
 mod calibration;
 mod cleaning;
 mod evaluation;
-mod lessons;
+mod examples;
 mod planned;
 mod task;
 
@@ -14,13 +14,13 @@ use scoring::Score;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::corpus::Corpus;
-use crate::method::{Context, FromRecipe, Learn, Method, Parts, Subset};
+use crate::corpus::{Corpus, Subset};
+use crate::method::{Context, FromRecipe, Learn, Method, Parts};
 use crate::recipe::{BuiltIn, DataRecipe};
 use crate::{Assessment, Result};
 use evaluation::{History, draft_cases};
 
-pub struct Drafting;
+pub struct HergenTrainer;
 
 /// One stage of the curriculum. The recipes in `models/` explain each setting.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -44,7 +44,7 @@ enum Judge {
     Bleu4,
 }
 
-impl FromRecipe for Drafting {
+impl FromRecipe for HergenTrainer {
     const RECIPES: BuiltIn = &[
         ("starter", include_str!("../../../../../models/hergen-starter.toml")),
         ("paper", include_str!("../../../../../models/hergen-paper.toml")),
@@ -71,7 +71,7 @@ impl FromRecipe for Drafting {
     }
 }
 
-impl Method for Drafting {
+impl Method for HergenTrainer {
     type Config = Config;
     type Words = Vocabulary;
     type Objective = Curriculum;

@@ -3,24 +3,26 @@
 use std::collections::HashMap;
 
 use dataset::{Finding, Progression, Projection, Report};
-use hergen::{Config, Drafter, Observed, Reading, Visit, Wording};
+use hergen::{Config, Observed, PlannedDrafter, Reading, Visit, Wording};
 use plan::{GRAVEST_FIRST, Past, Plan, Reported};
 use scoring::{Ranked, Rankings, Score, Told, ToldPair, proportion};
 use sight::Observation;
 
 use super::evaluation::{History, stranger};
 use crate::Result;
-use crate::companions::{self, Eyes};
+use crate::assessment::BOOTSTRAP_SEED;
+use crate::companions::Eyes;
 use crate::comparing::course;
-use crate::corpus::Case;
-use crate::method::{BOOTSTRAP_SEED, Context, Parts, Subset};
+use crate::corpus::{Case, Subset};
+use crate::method::{Context, Parts};
+use crate::pairing;
 
 /// Validation words this many studies, to see that the decoder can.
 const WORDED_IN_VALIDATION: usize = 96;
 
 /// A subset's patients, each of whose films sight has seen.
 pub struct Series<'a> {
-    drafter: Drafter,
+    drafter: PlannedDrafter,
     subset: &'a Subset,
     observations: Vec<Observation>,
     context: Context<'a>,
@@ -66,7 +68,8 @@ pub fn validate(
 
 impl<'a> Series<'a> {
     pub fn new(model: &Parts<Config>, subset: &'a Subset, context: Context<'a>) -> Result<Self> {
-        let drafter = Drafter::new(&model.config, &model.vocabulary, model.tensors.clone(), context.place.device)?;
+        let drafter =
+            PlannedDrafter::new(&model.config, &model.vocabulary, model.tensors.clone(), context.place.device)?;
         let observations = Eyes::open(context.corpus, &subset.cases, context.place)?.observe(&subset.cases, context)?;
         Ok(Self { drafter, subset, observations, context })
     }
@@ -120,7 +123,7 @@ impl<'a> Series<'a> {
             |last: usize| self.window(last, history).collect::<Vec<_>>().iter().rev().nth(1).map(|&[_, shown]| shown);
         let pairs: Vec<_> = cases.iter().filter_map(|&case| Some([prior_of(case)?, case])).collect();
         let priors = self.read(&pairs.iter().map(|pair| pair[0]).collect::<Vec<_>>(), History::Own, false)?;
-        let judged = if pairs.is_empty() { Vec::new() } else { companions::judge(&pairs, self.context)? };
+        let judged = if pairs.is_empty() { Vec::new() } else { pairing::judge(&pairs, self.context)? };
         let mut pasts = pairs.iter().zip(&priors).zip(&judged).map(|((pair, prior), judged)| {
             let views = pair.map(|case| self.case(case).study.view.as_deref());
             Past { account: &prior.account, report: None, judged, views_differ: Projection::opposed(views).is_some() }

@@ -8,13 +8,12 @@ use rand::Rng;
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
-use super::lessons::Lessons;
-use super::{Curriculum, Drafting};
+use super::examples::Examples;
+use super::{Curriculum, HergenTrainer};
 use crate::Result;
 use crate::corpus::Case;
-use crate::method::{Context, Parts};
+use crate::method::{Context, Parts, nothing};
 use crate::recipe::{DataRecipe, Stage};
-use crate::run::nothing;
 use crate::sampling::Sampler;
 use crate::shown::Shown;
 use crate::trainer::Task;
@@ -30,7 +29,7 @@ const LONGEST_INTERVAL: f64 = 1000.0;
 pub struct DraftingTask<'a> {
     model: Hergen,
     config: Config,
-    lessons: Option<Lessons>,
+    examples: Option<Examples>,
     /// Reports in a language that the labeller cannot read would teach that every finding is always absent.
     knows_findings: bool,
     sampler: Sampler,
@@ -57,8 +56,8 @@ impl<'a> DraftingTask<'a> {
                 Hergen::new(weights, config, vocabulary)
             })?,
             config: config.clone(),
-            lessons: config.follows_plan().then(|| Lessons::new(&config.findings, recipe, context)).transpose()?,
-            sampler: Sampler::new(items, recipe).ok_or_else(|| nothing::<Drafting>(corpus, None))?,
+            examples: config.follows_plan().then(|| Examples::new(&config.findings, recipe, context)).transpose()?,
+            sampler: Sampler::new(items, recipe).ok_or_else(|| nothing::<HergenTrainer>(corpus, None))?,
             context,
         })
     }
@@ -94,13 +93,13 @@ impl Task for DraftingTask<'_> {
             target_of(&shown, blind, &self.config)
         });
         let (mut targets, mut seen): (Vec<Target>, _) = (targets.collect(), Vec::new());
-        for (lessons, window) in
-            self.lessons.iter().flat_map(|lessons| windows.iter().map(move |window| (lessons, window)))
+        for (examples, window) in
+            self.examples.iter().flat_map(|examples| windows.iter().map(move |window| (examples, window)))
         {
             let with_reports = generator.random_bool(REPORTED_SHARE);
-            seen.extend(window.clone().map(|case| lessons.seen(case, &corpus.cases[case], with_reports)));
+            seen.extend(window.clone().map(|case| examples.seen(case, &corpus.cases[case], with_reports)));
             // Wording is the costly part, and each study has its turn at the end of a window.
-            targets[seen.len() - 1].pieces = lessons.pieces(&corpus.cases[window.end - 1], generator);
+            targets[seen.len() - 1].pieces = examples.pieces(&corpus.cases[window.end - 1], generator);
         }
         Ok(Batch { targets, features: Features::stack(&inputs)?, days, seen })
     }

@@ -9,7 +9,7 @@ use std::sync::mpsc::sync_channel;
 use nn::{ImageEncoder, Reduced};
 use rayon::prelude::*;
 
-use super::index::{Contents, FileIndex, Stamp};
+use super::index::{FileIndex, Stamp, hash_of};
 use super::{FeatureCache, Image, decoded, image_error};
 use crate::corpus::Corpus;
 use crate::entries::{create_private_folder, store};
@@ -45,7 +45,7 @@ impl FeatureCache {
         let look = |&(case, views): &(usize, usize)| {
             let path = corpus.cases[case].study.image.as_path();
             let stamp = index.stamp(path).map_err(imaging::Error::from).map_err(image_error(path))?;
-            let known = index.get(stamp).map(|contents| Image { path: path.to_owned(), contents, views });
+            let known = index.get(stamp).map(|hash| Image { path: path.to_owned(), hash, views });
             Ok((Pending { case, views, path, stamp }, known.filter(is_whole)))
         };
         let mut pending = Vec::new();
@@ -79,7 +79,7 @@ impl FeatureCache {
                 }
                 let bytes = self.encode_missing(&prepared, &mut encoder, place)?;
                 let bytes = prepared.iter().fold(bytes, |sum, file| sum + file.stored_bytes);
-                index.add(files.iter().zip(&prepared).map(|(file, it)| (file.stamp, it.image.contents)))?;
+                index.add(files.iter().zip(&prepared).map(|(file, it)| (file.stamp, it.image.hash)))?;
                 images.extend(prepared.into_iter().map(|file| file.image));
                 place.monitor.progress(task, images.len() as u64, pending.len() as u64, "");
                 forecast.advance(images.len(), bytes, place.monitor);
@@ -90,7 +90,7 @@ impl FeatureCache {
 
     fn prepare(&self, &Pending { path, views, .. }: &Pending) -> Result<Prepared> {
         let bytes = imaging::read_file(path).map_err(image_error(path))?;
-        let image = Image { path: path.to_owned(), contents: Contents::of(&bytes), views };
+        let image = Image { path: path.to_owned(), hash: hash_of(&bytes), views };
         let mut missing: Vec<_> = self.needed(&image).filter(|&number| !self.path(&image, number).exists()).collect();
         let (mut copies, mut stored_bytes) = ([None, None], 0);
         if !missing.is_empty() {

@@ -11,25 +11,16 @@ use std::time::{Duration, SystemTime};
 use sha2::{Digest, Sha256};
 
 const FILE: &str = "files.index";
-/// A key, a hash, whether the image is turned, and a CRC-32 of those.
-const RECORD_BYTES: usize = 16 + 32 + 1 + 4;
+/// A key, a hash and a CRC-32 of those.
+const RECORD_BYTES: usize = 16 + 32 + 4;
 /// The coarsest clock of a file system. A file that was written within one tick can change again and keep its times.
 const TICK: Duration = Duration::from_secs(2);
 
 type Key = [u8; 16];
+pub type FileHash = [u8; 32];
 
-/// What the cache needs to know of a file's bytes.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Contents {
-    pub hash: [u8; 32],
-    /// Features of its stored grid, which an earlier release cached, do not serve it.
-    pub is_turned: bool,
-}
-
-impl Contents {
-    pub fn of(bytes: &[u8]) -> Self {
-        Self { hash: Sha256::digest(bytes).into(), is_turned: imaging::turn_of(bytes) != imaging::Turn::NONE }
-    }
+pub fn hash_of(bytes: &[u8]) -> FileHash {
+    Sha256::digest(bytes).into()
 }
 
 /// A file as it is now. It must be taken before the file is read.
@@ -42,7 +33,7 @@ pub struct Stamp {
 pub struct FileIndex {
     path: PathBuf,
     working_folder: PathBuf,
-    known: HashMap<Key, Contents>,
+    known: HashMap<Key, FileHash>,
 }
 
 impl FileIndex {
@@ -65,14 +56,14 @@ impl FileIndex {
         Ok(Stamp { key: std::array::from_fn(|at| digest[at]), is_settled: distance(changed, SystemTime::now()) > TICK })
     }
 
-    pub fn get(&self, stamp: Stamp) -> Option<Contents> {
+    pub fn get(&self, stamp: Stamp) -> Option<FileHash> {
         self.known.get(&stamp.key).copied()
     }
 
     /// For later starts. Other runs may be adding theirs.
-    pub fn add(&self, files: impl Iterator<Item = (Stamp, Contents)>) -> nn::Result<()> {
-        let new = files.filter(|&(stamp, contents)| stamp.is_settled && self.get(stamp) != Some(contents));
-        let records: Vec<u8> = new.flat_map(|(stamp, contents)| record(stamp.key, contents)).collect();
+    pub fn add(&self, files: impl Iterator<Item = (Stamp, FileHash)>) -> nn::Result<()> {
+        let new = files.filter(|&(stamp, hash)| stamp.is_settled && self.get(stamp) != Some(hash));
+        let records: Vec<u8> = new.flat_map(|(stamp, hash)| record(stamp.key, hash)).collect();
         let append = || {
             let mut file = File::options().write(true).create(true).truncate(false).open(&self.path)?;
             file.lock()?;
@@ -85,18 +76,17 @@ impl FileIndex {
     }
 }
 
-fn record(key: Key, Contents { hash, is_turned }: Contents) -> Vec<u8> {
-    let mut record = [&key[..], &hash, &[is_turned.into()]].concat();
+fn record(key: Key, hash: FileHash) -> Vec<u8> {
+    let mut record = [&key[..], &hash].concat();
     record.extend(crc32fast::hash(&record).to_le_bytes());
     record
 }
 
-fn parsed(record: &[u8; RECORD_BYTES]) -> Option<(Key, Contents)> {
+fn parsed(record: &[u8; RECORD_BYTES]) -> Option<(Key, FileHash)> {
     let (fields, _) =
         record.split_last_chunk().filter(|(fields, sum)| crc32fast::hash(fields).to_le_bytes() == **sum)?;
-    let (key, fields) = fields.split_first_chunk()?;
-    let (hash, turned) = fields.split_first_chunk()?;
-    Some((*key, Contents { hash: *hash, is_turned: turned == [1] }))
+    let (key, hash) = fields.split_first_chunk()?;
+    Some((*key, hash.try_into().ok()?))
 }
 
 fn distance(one: SystemTime, other: SystemTime) -> Duration {

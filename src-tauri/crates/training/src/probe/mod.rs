@@ -17,8 +17,9 @@ use serde_json::{Value, json};
 pub use linear::LinearProbe;
 pub use svm::SvmProbe;
 
-use crate::corpus::CasePair;
-use crate::method::{BOOTSTRAP_SEED, Context, Subset};
+use crate::assessment::BOOTSTRAP_SEED;
+use crate::corpus::{CasePair, Subset};
+use crate::method::Context;
 use crate::pairing::{Loaded, Pairing};
 use crate::{Error, Result};
 

@@ -8,8 +8,8 @@ use sight::{Calibration, Config, Observer};
 
 use crate::Result;
 use crate::companions::scores;
-use crate::corpus::Case;
-use crate::method::{Context, Subset};
+use crate::corpus::{Case, Subset};
+use crate::method::Context;
 
 /// Nothing is called present on a smaller probability than the second, or than the first where that is `RARE` times the
 /// finding's prevalence.

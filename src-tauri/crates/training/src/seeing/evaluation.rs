@@ -9,9 +9,10 @@ use sight::{Call, Observation, Observer, Part, View};
 
 use super::practice::read_mask;
 use crate::Result;
+use crate::assessment::BOOTSTRAP_SEED;
 use crate::companions::{observe, scores};
-use crate::corpus::{Case, Corpus};
-use crate::method::{BOOTSTRAP_SEED, Context, Subset};
+use crate::corpus::{Case, Corpus, Subset};
+use crate::method::Context;
 use crate::pointing::{blind_peak, covers, peak};
 
 /// Outlines are compared at this many points a side.

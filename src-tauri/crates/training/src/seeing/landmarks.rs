@@ -4,9 +4,8 @@ use sight::Landmarks;
 
 use super::Model;
 use crate::Result;
-use crate::corpus::Corpus;
+use crate::corpus::{Corpus, Subset};
 use crate::feature_cache::FeatureCache;
-use crate::method::Subset;
 
 /// Landmarks are a mean and a covariance, which more images would hardly change.
 const MOST_IMAGES: usize = 500;

@@ -13,21 +13,20 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sight::{Classifier, Config, Landmarks, Objective, Observer, Sight};
 
-use crate::corpus::Corpus;
-use crate::method::{Context, FromRecipe, Learn, Method, Parts, Subset};
+use crate::corpus::{Corpus, Subset};
+use crate::method::{Context, FromRecipe, Learn, Method, Parts};
 use crate::recipe::{BuiltIn, DataRecipe};
 use crate::{Assessment, Result};
 pub use landmarks::LandmarkCases;
-pub use practice::Practice;
 
-pub struct Seeing;
+pub struct SightTrainer;
 
 type Model = Parts<Config, ()>;
 
 /// What a stage minimises, and on which films. `models/sight-starter.toml` explains each setting.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Lesson {
+pub struct StageObjective {
     practice_batch: usize,
     losses: Objective,
 }
@@ -41,7 +40,7 @@ fn observer(model: &Model, context: Context) -> Result<Observer> {
     Ok(Observer::new(&model.config, model.tensors.clone(), context.place.device)?)
 }
 
-impl FromRecipe for Seeing {
+impl FromRecipe for SightTrainer {
     const RECIPES: BuiltIn = &[
         ("starter", include_str!("../../../../../models/sight-starter.toml")),
         ("outlines", include_str!("../../../../../models/sight-outlines.toml")),
@@ -61,10 +60,10 @@ impl FromRecipe for Seeing {
     }
 }
 
-impl Method for Seeing {
+impl Method for SightTrainer {
     type Config = Config;
     type Words = ();
-    type Objective = Lesson;
+    type Objective = StageObjective;
     type Task<'a> = task::SeeingTask<'a>;
     const ARCHITECTURE: Architecture = Architecture::Sight;
     const EXAMPLES: &'static str = "frontal study with labels, a report or a mask";
@@ -102,7 +101,12 @@ impl Method for Seeing {
         task::SeeingTask::new(model, recipe, context)
     }
 
-    fn validate(model: &Model, _: &Lesson, subset: &Subset, context: Context) -> Result<Vec<(&'static str, f64)>> {
+    fn validate(
+        model: &Model,
+        _: &StageObjective,
+        subset: &Subset,
+        context: Context,
+    ) -> Result<Vec<(&'static str, f64)>> {
         evaluation::validate(&observer(model, context)?, subset, context)
     }
 

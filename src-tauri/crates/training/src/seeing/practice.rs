@@ -8,7 +8,6 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 use sight::{CELLS_PER_PATCH, Drawn, View};
 
 use crate::altering::{Degree, Film, Plane, donors, exposure, pose, taught_masks};
@@ -16,6 +15,7 @@ use crate::companions::Eyes;
 use crate::corpus::Case;
 use crate::feature_cache::picture;
 use crate::method::Context;
+use crate::recipe::Practice;
 use crate::{Error, Result};
 
 /// The grey of each of [`sight::Part::ALL`] in a mask.
@@ -26,15 +26,6 @@ const DONATED_SHARE: f64 = 0.35;
 /// The share of films that are made as soft as one of this many pixels, so that sharpness says nothing.
 const SOFTENED: (f64, usize) = (0.35, 128);
 const MADE_AT_ONCE: usize = 32;
-
-/// How many films of each kind are made. `models/sight-starter.toml` explains them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Practice {
-    outlined: usize,
-    taught: usize,
-    strange: usize,
-}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {

@@ -7,7 +7,8 @@ use super::calibration::{Sample, best_scale, with_thresholds};
 use super::{Model, observer};
 use crate::Result;
 use crate::companions::{observe, scores};
-use crate::method::{Context, Subset};
+use crate::corpus::Subset;
+use crate::method::Context;
 
 /// More films would hardly change a prevalence.
 const MOST_FILMS: usize = 3000;

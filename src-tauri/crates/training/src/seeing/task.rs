@@ -10,12 +10,11 @@ use rand_chacha::ChaCha8Rng;
 use sight::{Config, Drawn, Labelled, Observer, Sight, View, logit};
 
 use super::calibration::Sample;
-use super::{Lesson, Model, Seeing, is_trained};
+use super::{Model, SightTrainer, StageObjective, is_trained};
 use crate::Result;
 use crate::corpus::{Case, Corpus};
-use crate::method::Context;
+use crate::method::{Context, nothing};
 use crate::recipe::{DataRecipe, Stage};
-use crate::run::nothing;
 use crate::sampling::Sampler;
 use crate::shown::Shown;
 use crate::trainer::Task;
@@ -58,7 +57,7 @@ impl<'a> SeeingTask<'a> {
         });
         let (labelled, practice) = (Sampler::new(labelled, recipe), recipe.practice.make(&config.encoder, context)?);
         if labelled.is_none() && practice.is_empty() {
-            return Err(nothing::<Seeing>(corpus, Some(Split::Train)));
+            return Err(nothing::<SightTrainer>(corpus, Some(Split::Train)));
         }
         let load = |tensors| Weights::load(tensors, context.place.device, |weights| Sight::new(weights, config));
         let mut findings: Vec<_> = config.learned().map(|name| excess(corpus, |case| case.shows_label(name))).collect();
@@ -152,10 +151,10 @@ fn offsets(observer: &Observer, context: Context) -> Result<Vec<f32>> {
 }
 
 impl Task for SeeingTask<'_> {
-    type Objective = Lesson;
+    type Objective = StageObjective;
     type Batch = Batch;
 
-    fn batch(&self, stage: &Stage<Lesson>, generator: &mut ChaCha8Rng) -> Result<Batch> {
+    fn batch(&self, stage: &Stage<StageObjective>, generator: &mut ChaCha8Rng) -> Result<Batch> {
         let (Context { corpus, features, .. }, losses) = (self.context, stage.objective.losses);
         let mut batch = Batch { labelled: None, drawn: None };
         if let Some(sampler) =
@@ -187,7 +186,7 @@ impl Task for SeeingTask<'_> {
         Ok(batch)
     }
 
-    fn loss(&self, batch: &Batch, Lesson { losses, .. }: &Lesson, pass: &Pass) -> Result<Vec<Term>> {
+    fn loss(&self, batch: &Batch, StageObjective { losses, .. }: &StageObjective, pass: &Pass) -> Result<Vec<Term>> {
         let (device, mut terms) = (self.context.place.device, Vec::new());
         if let Some((films, labels)) = &batch.labelled {
             terms.extend(self.model.labelled_loss(
@@ -200,6 +199,6 @@ impl Task for SeeingTask<'_> {
         if let Some((films, drawn)) = &batch.drawn {
             terms.extend(self.model.drawn_loss(&Features::upload(films, device)?, drawn, losses, pass)?);
         }
-        if terms.is_empty() { Err(nothing::<Seeing>(self.context.corpus, Some(Split::Train))) } else { Ok(terms) }
+        if terms.is_empty() { Err(nothing::<SightTrainer>(self.context.corpus, Some(Split::Train))) } else { Ok(terms) }
     }
 }

@@ -5,7 +5,7 @@ mod learning;
 mod operations;
 
 use candle_core::Tensor;
-use hergen::{Drafter, Hergen, Visit};
+use hergen::{FreeDrafter, Hergen, Visit};
 use nn::kernels::Activation;
 use nn::losses::{Term, total};
 use nn::{Architecture, Device, EncoderConfig, Mlp, Pass, Precision, Result, Tensors, Vocabulary, Weights};
@@ -193,6 +193,6 @@ fn draft_confidences(
 ) -> Result<Vec<f32>> {
     let features = samples::images(&EncoderConfig { trained: false, ..config.encoder.clone() }, 1)?;
     let visit = Visit { features: &features[0], day: None };
-    let draft = Drafter::new(&config, vocabulary, tensors, device)?.draft(&[visit], &[])?;
+    let draft = FreeDrafter::new(&config, vocabulary, tensors, device)?.draft(&[visit], &[])?;
     Ok(draft.findings.iter().chain(&draft.impression).map(|sentence| sentence.confidence).collect())
 }

@@ -5,7 +5,7 @@ mod setting_up;
 use std::path::Path;
 use std::time::Instant;
 
-use hergen::{Drafter, Visit};
+use hergen::{FreeDrafter, Visit};
 use nn::kernels::{computing_on, follow};
 use nn::losses::total;
 use nn::{
@@ -86,7 +86,7 @@ fn decode(folder: &ModelFolder, device: &Device) -> Result<Run> {
 }
 
 fn draft(folder: &ModelFolder, device: &Device) -> Result<Run> {
-    let drafter = Drafter::load(folder, device)?;
+    let drafter = FreeDrafter::load(folder, device)?;
     let encoder = ImageEncoder::of(folder, drafter.encoder(), device, &|_, _| ())?;
     let ([picture], priors) =
         (samples::pictures(drafter.encoder()), setting_up::priors(&folder.config(Architecture::Hergen)?)?);

@@ -1,0 +1,88 @@
+//! Where the same anatomy lies on two films.
+
+use archive::{Image, Store};
+use imaging::Alignment;
+use nn::{Features, ModelFolder};
+use protrans::{Overlay, Pair};
+use serde_json::json;
+use sight::Outlines;
+
+use crate::case::digest;
+use crate::engines::decode;
+use crate::error::blocking;
+use crate::{Error, Result, Ticket};
+
+/// Two films, and how they lie on each other.
+struct Placing {
+    /// The prior's and the current film's. Empty without a sight model.
+    outlines: [Outlines; 2],
+    /// By the outlines alone.
+    rough: Option<Alignment>,
+    found: Option<Alignment>,
+}
+
+pub(crate) struct Films {
+    features: [Features; 2],
+    overlay: Option<Overlay>,
+}
+
+impl Films {
+    pub fn pair(&self) -> Pair<'_> {
+        Pair { films: self.features.each_ref(), overlay: self.overlay.as_ref() }
+    }
+}
+
+impl Ticket {
+    /// The prior on the current image. `None` when no trustworthy alignment was found.
+    pub async fn align(&self, images: [&Image; 2]) -> Result<Option<Alignment>> {
+        Ok(self.place(images).await?.found)
+    }
+
+    /// Two images as a ProTrans model of `config` reads them. Where alignment fails, the outlines alone lay them on each other.
+    pub(crate) async fn films(
+        &self,
+        model: &ModelFolder,
+        config: &protrans::Config,
+        images: [&Image; 2],
+    ) -> Result<Films> {
+        let features = [
+            self.features(model, &config.encoder, images[0]).await?,
+            self.features(model, &config.encoder, images[1]).await?,
+        ];
+        if !config.aligned {
+            return Ok(Films { features, overlay: None });
+        }
+        let Placing { outlines, rough, found } = self.place(images).await?;
+        let alignment = found.or(rough);
+        let across = |film, point| Some(alignment.as_ref()?.over(film).at(point));
+        let overlay = Overlay::new(features.each_ref().map(Features::framing), outlines.each_ref(), across);
+        Ok(Films { features, overlay: Some(overlay) })
+    }
+
+    async fn place(&self, images: [&Image; 2]) -> Result<Placing> {
+        let outlines = [self.outlines(images[0]).await?, self.outlines(images[1]).await?];
+        place(self.models.archive.store(), images, outlines).await
+    }
+}
+
+/// As [`Ticket::align`], by the pixels alone.
+pub async fn align_without_model(store: &Store, images: [&Image; 2]) -> Result<Option<Alignment>> {
+    Ok(place(store, images, Default::default()).await?.found)
+}
+
+async fn place(store: &Store, images: [&Image; 2], outlines: [Outlines; 2]) -> Result<Placing> {
+    let (store, [prior, current]) = (store.clone(), images.map(|image| image.file.clone()));
+    blocking(move || {
+        let corners = outlines[1].corners_with(&outlines[0]);
+        let (rough, key) = (Alignment::through(&corners), format!("alignment {}", digest(json!([prior, corners]))));
+        if let Some(found) = store.cached(&current, &key).and_then(|json| serde_json::from_slice(&json).ok()) {
+            return Ok(Placing { outlines, rough, found });
+        }
+        let picture = |file| decode(&store, file).map(|film| film.picture());
+        let pictures = rayon::join(|| picture(&prior), || picture(&current));
+        let found = imaging::align(&pictures.0?, &pictures.1?, rough.as_ref());
+        store.cache(&current, &key, &serde_json::to_vec(&found).map_err(Error::damaged)?);
+        Ok(Placing { outlines, rough, found })
+    })
+    .await
+}

@@ -1,0 +1,42 @@
+//! Sight says what one film shows.
+
+use archive::{Image, ResultKind};
+use nn::{Architecture, Device, ModelFolder, ModelRole};
+use sight::{Observation, Observer, Outlines};
+
+use super::{Kind, Starter};
+use crate::{Error, Result, Ticket};
+
+pub const KIND: Kind = Kind {
+    architecture: Architecture::Sight,
+    starter: Some(Starter { name: "sight-starter", open: sight::starter }),
+    check: |model| Observer::load(model, &Device::Cpu).map(drop),
+    write_freely: None,
+};
+
+const OBSERVATION: ResultKind<Observation, 1> = ResultKind::named("observation");
+
+impl Ticket {
+    /// Each image is read once by each model.
+    pub async fn observation(&self, model: &ModelFolder, image: &Image) -> Result<Observation> {
+        let (folder, file) = (model.clone(), image.file.clone());
+        let observing = self.run(move |engines| {
+            let config = engines.get(&folder, Observer::load)?.config().clone();
+            let features = engines.features(&folder, &config.encoder, &file)?;
+            let picture = config.classifier.map(|_| engines.picture(&file)).transpose()?;
+            let observer = engines.get(&folder, Observer::load)?;
+            let opinion = picture.map(|picture| observer.opinion(&picture)).transpose()?.flatten();
+            Ok(observer.observe_with(&features, opinion.as_ref())?)
+        });
+        self.remembered(OBSERVATION.of([&image.file], model.hash()), observing).await
+    }
+
+    /// Viewing works without a model, so a sight that cannot be had or run leaves them empty.
+    pub(crate) async fn outlines(&self, image: &Image) -> Result<Outlines> {
+        let Ok(sight) = self.models.model_for(ModelRole::Sight, None).await else { return Ok(Outlines::default()) };
+        match self.observation(&sight, image).await {
+            Err(Error::Cancelled) => Err(Error::Cancelled),
+            seen => Ok(seen.map(|seen| seen.outlines).unwrap_or_default()),
+        }
+    }
+}

@@ -29,11 +29,18 @@ describe("a captioner", () => {
     const { window, archive } = session;
     await window.openPatient("SYN-DEMO-6");
     await window.shows(".change figcaption", ["Model output, read against the findings above: tiny-captioner"]);
-    const { caption, warnings } = await archive.json<{ caption: string; warnings: string[] }>("compare", "SYN-DEMO-6-2", "SYN-DEMO-6-3");
+    const { caption, warnings } = await archive.json<{ caption: string; warnings: string[] }>(
+      "compare",
+      "SYN-DEMO-6-2",
+      "SYN-DEMO-6-3",
+    );
     assert.match(caption, /\w/);
     assert.equal(await window.script("return document.querySelector('.change q').textContent"), caption);
     const objections = warnings.filter((warning) => warning.startsWith("The caption"));
     assert.notEqual(objections.length, 0);
-    assert.equal(await window.script("return document.querySelector('.caption .note').textContent"), objections.join(" "));
+    assert.equal(
+      await window.script("return document.querySelector('.caption .note').textContent"),
+      objections.join(" "),
+    );
   });
 });

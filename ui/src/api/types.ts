@@ -146,14 +146,23 @@ detail: string | null, };
 
 export type Authentication = "none" | "basic" | "bearer";
 
+/**
+ * The model that a fine-tuned one would replace, scored on the same patients.
+ */
+export type Baseline = { model: string, patients: number, scores: Array<ModelScore>, rivalry?: ModelComparison, };
+
 export type BodyPart = "right_lung" | "left_lung" | "heart";
 
 export type ByProgression<T> = { improved: T, stable: T, worsened: T, };
 
 /**
- * A language model's words on what changed. Nothing checks them against the verdicts.
+ * A language model's words on what changed.
  */
-export type Caption = { text: string, model: string, };
+export type Caption = { text: string, model: string,
+/**
+ * What the plan has against its sentences, and the changes that it leaves out.
+ */
+objections: Array<string>, };
 
 /**
  * A device or a lasting finding of the prior report, which the reader has settled.
@@ -187,7 +196,7 @@ export type Comparison = { prior: StudyId, current: StudyId,
  */
 prior_image: ImageId, current_image: ImageId, model: string, findings: Array<FindingChange>,
 /**
- * The plan that the draft follows too, against this prior. Empty where the models in use make none.
+ * The plan that the draft follows too, against this prior.
  */
 plan: Array<PlanRow>, warnings: Array<Warning>, };
 
@@ -198,11 +207,7 @@ export type Correctable = "date" | "time" | "order" | "report";
  */
 export type Correction = { study: StudyId, study_uid: string, what: Correctable, stored: string, resent: string, };
 
-export type Course = {
-/**
- * Those of the plan, if the models in use make one.
- */
-finding: string,
+export type Course = { finding: string,
 /**
  * Oldest first. Studies that have not been compared yet are left out.
  */
@@ -345,7 +350,7 @@ assumed: boolean, };
 
 export type ErrorCode = "not_found" | "invalid" | "refused" | "different_patients" | "model_unavailable" | "cancelled" | "conflict" | "already_signed" | "reader_unnamed" | "checks_failed" | "damaged_image" | "storage" | "lost_database" | "pacs";
 
-export type Evaluation = { data: string, split: string, synthetic: boolean, scores: Array<ModelScore>, former?: FormerScores, };
+export type Evaluation = { data: string, split: string, synthetic: boolean, scores: Array<ModelScore>, former?: Baseline, };
 
 export type Event = { "type": "import_progress", done: number, total: number, } | { "type": "jobs", jobs: Array<Job>, } | { "type": "download", bytes_done: number, bytes: number, } | { "type": "left_gpu", notice: string, } | { "type": "archive_changed" } | { "type": "pacs", activity: PacsActivity, };
 
@@ -405,7 +410,7 @@ in_prior: number, in_current: number,
  */
 new: boolean,
 /**
- * The patient's side, where the verdict's map has one.
+ * The patient's side, where the plan names one.
  */
 side: "left" | "right" | "both" | null,
 /**
@@ -422,14 +427,13 @@ maps: ByProgression<Array<Array<number>>>, prior_maps: ByProgression<Array<Array
 zone: "upper" | "middle" | "lower" | null, };
 
 /**
- * The model that a fine-tuned one would replace, scored on the same patients.
+ * One deciding score of the new model, less that of the former.
  */
-export type FormerScores = { model: string, patients: number, scores: Array<ModelScore>, rivalry?: Rivalry, };
-
+export type Gain = { name: string, meaning: string, value: number,
 /**
- * One score of the new model less that of the former, with its paired interval.
+ * The paired 95% bootstrap interval by patient.
  */
-export type Gain = { name: string, meaning: string, value: number, interval: [number, number], outcome: Outcome, };
+interval: [number, number], outcome: Outcome, };
 
 /**
  * One reader's way of working.
@@ -646,9 +650,19 @@ published: boolean, in_use: boolean,
  */
 card: string, evaluations: Array<Evaluation>, findings: Array<string>,
 /**
- * Its drafts are held to a plan.
+ * Its decoder words the plan. Any other drafts freely, and is then read against the plan.
  */
 follows_plan: boolean, };
+
+export type ModelComparison = {
+/**
+ * Worse if any deciding score is, however much the others gained.
+ */
+outcome: Outcome,
+/**
+ * The same in plain words.
+ */
+summary: string, gains: Array<Gain>, };
 
 /**
  * A published model that can be downloaded.
@@ -663,6 +677,9 @@ name: string, title: string, description: string, megabytes: number,
  */
 terms: string, };
 
+/**
+ * The job that a model does. The settings name one model for each.
+ */
 export type ModelRole = "report" | "change" | "caption" | "sight";
 
 export type ModelScore = { name: string, value: number,
@@ -916,11 +933,6 @@ export type ReportText = { indication: string, comparison: string, findings: str
 export type Retrieval = "get" | "move";
 
 export type ReviewOutcome = "accepted" | "accepted_with_all" | "edited" | "dropped";
-
-/**
- * The trainer's word on which of two models is better.
- */
-export type Rivalry = { outcome: Outcome, summary: string, gains: Array<Gain>, };
 
 export type Section = "findings" | "impression";
 

@@ -80,7 +80,7 @@ function Findings({
         <p className="folded">
           Not detected, nor ruled out:{" "}
           {folded.map((statement) => (
-            <FoldedFinding key={statement.finding} {...{ statement, comparison, choose }} />
+            <FoldedFinding key={statement.finding} {...{ statement, choose }} />
           ))}
         </p>
       )}

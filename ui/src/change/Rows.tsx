@@ -60,7 +60,7 @@ export function Row({ statement, comparison, choose, chosen, course }: Props & {
 }
 
 /** A finding that is seen on neither film. Choosing it gives it a row, where the reader can correct that. */
-export function FoldedFinding({ statement, comparison, choose }: Props) {
+export function FoldedFinding({ statement, choose }: Omit<Props, "comparison">) {
   const { finding, change } = statement;
   return (
     <button

@@ -50,6 +50,11 @@ const RANKS: Record<Verdict, number> = { worsened: 0, improved: 1, stable: 2, un
 
 /** What has changed comes first. Otherwise the plan's order holds, in which the gravest leads. */
 export function statementsOf({ plan, findings }: Comparison): Statement[] {
-  const statements = plan.map((row) => planned(row, findings.find(({ finding }) => finding === row.judged_as)));
+  const statements = plan.map((row) =>
+    planned(
+      row,
+      findings.find(({ finding }) => finding === row.judged_as),
+    ),
+  );
   return statements.toSorted((a, b) => RANKS[a.verdict] - RANKS[b.verdict]);
 }

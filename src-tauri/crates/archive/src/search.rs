@@ -114,7 +114,15 @@ fn any_of(phrases: impl IntoIterator<Item = String>) -> String {
 }
 
 fn any_status(statuses: &[Status]) -> String {
-    any_of(statuses.iter().map(|status| format!("{status:?}")[..3].to_uppercase()))
+    // As migration 0013 indexes them.
+    let token = |status: &Status| match status {
+        Status::Unread => "UNR",
+        Status::Draft => "DRA",
+        Status::Preliminary => "PRE",
+        Status::Final => "FIN",
+        Status::Addended => "ADD",
+    };
+    any_of(statuses.iter().map(token).map(str::to_owned))
 }
 
 /// The keys of one rank's studies that lie within the query's dates.

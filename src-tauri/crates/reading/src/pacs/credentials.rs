@@ -24,7 +24,12 @@ fn folder() -> Result<PathBuf> {
 /// Names the entry or the file. It takes in the address, so that changing that, or restoring someone's archive, sends
 /// the credentials nowhere new.
 fn key(server: &PacsServer) -> String {
-    let key = format!("{}\n{}\n{:?}", server.name.to_ascii_lowercase(), server.address, server.authentication);
+    let authentication = match server.authentication {
+        crate::Authentication::None => "None",
+        crate::Authentication::Basic => "Basic",
+        crate::Authentication::Bearer => "Bearer",
+    };
+    let key = format!("{}\n{}\n{authentication}", server.name.to_ascii_lowercase(), server.address);
     FileHash::of(key.as_bytes()).to_string()
 }
 

@@ -71,7 +71,7 @@ fn patients_are_merged_separated_and_deleted_only_when_asked() {
 fn a_backup_restores_what_the_doctor_finds_damaged() {
     let app = App::new();
     app.import_set("ward", 2);
-    app.run(0, &["report", "sign", "ward-0", "--findings", "Clear lungs."]);
+    app.run(0, &["report", "sign", "ward-0", "--findings", "Clear lungs.", "--acknowledge"]);
     assert_eq!(app.json(0, &["backup", "backup"])["files"], 2);
     assert!(app.error(1, &["backup", "backup"]).contains("already holds an archive"));
 

@@ -158,11 +158,11 @@ fn a_kill_during_a_save_leaves_the_old_text_or_the_new() {
 fn a_kill_during_signing_leaves_a_whole_signature_or_none() {
     let app = App::new();
     app.import_set("ward", 4 * kills());
-    let mut killer = Killer::after_rehearsing(&app, &["report", "sign", "ward-0", "--findings", "Clear lungs."]);
+    let mut killer = Killer::after_rehearsing(&app, &["report", "sign", "ward-0", "--findings", "Clear lungs.", "--acknowledge"]);
     let mut signatures = 1;
     while killer.has_more() {
         let study = format!("ward-{signatures}");
-        let acknowledged = killer.interrupt(&app, &["report", "sign", &study, "--findings", "Clear lungs."]);
+        let acknowledged = killer.interrupt(&app, &["report", "sign", &study, "--findings", "Clear lungs.", "--acknowledge"]);
         let report = app.json(0, &["report", "show", &study]);
         let is_signed = report["signed"][0]["content"]["text"]["findings"] == "Clear lungs.";
         assert!((report["status"] == "final") == is_signed && (is_signed || !acknowledged), "{report}");
@@ -178,7 +178,7 @@ fn a_kill_during_signing_leaves_a_whole_signature_or_none() {
 fn a_full_disk_is_reported_and_loses_nothing() {
     let app = App::new();
     app.import_set("ward", 2);
-    app.run(0, &["report", "sign", "ward-0", "--findings", "Clear lungs."]);
+    app.run(0, &["report", "sign", "ward-0", "--findings", "Clear lungs.", "--acknowledge"]);
     app.run(0, &["report", "edit", "ward-1", "--findings", "Half written."]);
     app.write_set("many", 30);
     let mut random = StdRng::seed_from_u64(7);
@@ -216,7 +216,7 @@ fn imports_a_reader_and_a_backup_share_one_archive() {
     let imported: u64 = std::thread::scope(|scope| {
         let imports = [(); 2].map(|()| scope.spawn(|| app.json(0, &["import", "many"])["imported"].as_u64().unwrap()));
         for study in 0..5 {
-            app.run(0, &["report", "sign", &format!("ward-{study}"), "--findings", "Clear lungs."]);
+            app.run(0, &["report", "sign", &format!("ward-{study}"), "--findings", "Clear lungs.", "--acknowledge"]);
             app.run(0, &["backup", &format!("backup{study}")]);
         }
         imports.into_iter().map(|import| import.join().unwrap()).sum()

@@ -22,7 +22,6 @@ mod field;
 #[cfg(all(target_os = "linux", not(feature = "cuda")))]
 mod gpu;
 mod hospital_network;
-mod json_keys;
 mod judges;
 mod learning;
 #[cfg(unix)]

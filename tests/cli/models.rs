@@ -54,6 +54,8 @@ fn a_draft_names_its_history_and_enters_the_report_when_accepted() {
     assert!(shown["status"] == "unread" && drafts[2]["findings"].as_str().unwrap().starts_with(sentence));
     let edited = app.json(0, &["report", "edit", &second, "--findings", "No tubes.", "--accept", "1"]);
     assert_eq!(edited["findings"], format!("No tubes. {sentence}"));
+    let kinds: Vec<_> = edited["checks"].as_array().unwrap().iter().map(|check| &check["kind"]).collect();
+    assert_eq!(kinds, ["empty_impression"], "the sentences that are left raise no check");
     assert!(app.error(1, &["report", "edit", &second, "--accept", "999"]).contains("no sentence 999"));
 
     let signed = app.json(0, &["report", "sign", &second, "--accept-all", "--acknowledge"]);

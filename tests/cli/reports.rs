@@ -32,15 +32,21 @@ fn a_report_is_checked_signed_and_then_only_added_to() {
 }
 
 #[test]
-fn a_contradiction_stops_a_signature_and_an_empty_impression_is_only_warned_of() {
+fn a_contradiction_stops_a_signature_and_so_do_an_empty_impression_and_an_untold_addendum() {
     let app = App::new();
     app.import_set("ward", 1);
     let text = ["--findings", "No pneumothorax.", "--impression", "Large right tension pneumothorax."];
     let refusal = app.error(1, &[&["report", "sign", "ward-0"][..], &text].concat());
     assert!(refusal.contains("both affirmed and denied") && refusal.contains("who was told"), "{refusal}");
 
-    let signed = app.run(0, &["report", "sign", "ward-0", "--impression", ""]);
-    assert!(String::from_utf8_lossy(&signed.stderr).contains("The impression is empty"));
-    let added = app.text(&["report", "addendum", "ward-0", "Right pneumothorax.", "--critical-told", "Ward 4"]);
+    let refusal = app.error(1, &["report", "sign", "ward-0", "--impression", ""]);
+    assert!(refusal.contains("The impression is empty") && refusal.contains("--acknowledge"), "{refusal}");
+    assert_eq!(app.json(0, &["report", "sign", "ward-0", "--acknowledge"])["status"], "final");
+
+    let addendum = ["report", "addendum", "ward-0", "Right pneumothorax."];
+    assert!(app.error(1, &addendum).contains("--critical-told"));
+    assert_eq!(app.json(0, &["report", "show", "ward-0"])["status"], "final");
+    assert_eq!(app.json(0, &[&addendum[..], &["--acknowledge"]].concat())["status"], "addended");
+    let added = app.text(&[&addendum[..], &["--critical-told", "Ward 4"]].concat());
     assert!(added.contains("Critical result told to Ward 4"), "{added}");
 }

@@ -1,9 +1,10 @@
-//! The window's TypeScript types are generated from Rust. `UPDATE_BINDINGS=1` rewrites them.
+//! The window's TypeScript types, and the constants that it shares, are generated from Rust. `UPDATE_BINDINGS=1` rewrites them.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use reading::patterns::{PROMPT, RUNS_ON};
 use reading::*;
 use ts_rs::{Config, TS, TypeVisitor};
 
@@ -34,7 +35,7 @@ impl TypeVisitor for Declarations {
 }
 
 macro_rules! commands {
-    ($station:ident; $($name:ident($($argument:ident: $type:ty),*) -> $result:ty = $call:expr;)*) => {
+    ($station:ident; $($name:ident($($argument:ident: $type:ty),*) -> $result:ty = $call:expr $(=> $topic:ident)?;)*) => {
         fn signatures(types: &mut Declarations) -> Vec<String> {
             vec![$({
                 let arguments: &[String] = &[$(format!("{}: {}", stringify!($argument), types.name::<$type>())),*];
@@ -55,9 +56,13 @@ fn typescript() -> String {
     types.visit::<Event>();
     types.visit::<Failure>();
     let declarations = types.by_name.into_values().collect::<Vec<_>>().join("\n");
+    let statuses = [Status::Unread, Status::Draft, Status::Preliminary, Status::Final, Status::Addended];
+    let finals = serde_json::json!(Vec::from_iter(statuses.into_iter().filter(|status| status.is_final())));
     let text = format!(
         "// Generated from Rust by `UPDATE_BINDINGS=1 cargo test --test bindings`.\n\n\
-         export type Commands = {{\n{commands}}};\n\n{declarations}"
+         export type Commands = {{\n{commands}}};\n\n\
+         export const PROMPT = /{PROMPT}/;\nexport const RUNS_ON = /{RUNS_ON}/;\n\
+         export const FINAL: Status[] = {finals};\n\n{declarations}"
     );
     text.lines().flat_map(|line| [line.trim_end(), "\n"]).collect()
 }

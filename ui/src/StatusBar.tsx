@@ -1,16 +1,16 @@
 import { Cpu, Keyboard, LoaderCircle, MonitorUp, PanelLeft, Settings, X } from "lucide-react";
 import { useEffect, useState } from "react";
-import { useActivity } from "./api/activity";
+import { useActivity } from "./activity";
 import { useAnswer } from "./api/queries";
 import type { Job, Overview } from "./api/types";
 import { IconButton, KeyButton } from "./common/IconButton";
 import { Note } from "./common/Note";
-import { KeysDialog } from "./keys/KeysDialog";
 import { TrainingStatus } from "./learning/TrainingStatus";
 import { UnsentReports } from "./pacs/Outbox";
 import { WaitingCorrections } from "./reading/Corrections";
 import { WaitingSignature } from "./report/WaitingSignature";
 import { attempt, useRoom } from "./room";
+import { KeysDialog } from "./settings/KeysDialog";
 import { toggleFilmsWindow } from "./viewer/filmsWindow";
 
 const NOTICE_MS = 5000;

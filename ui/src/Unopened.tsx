@@ -1,7 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
-import { useActivity } from "./api/activity";
+import { useActivity } from "./activity";
 import { failedWith, rebuildArchive } from "./api/commands";
-import { queryClient } from "./api/queries";
 import { Problem } from "./common/Note";
 import { useImport } from "./worklist/importing";
 
@@ -10,10 +9,7 @@ export function Unopened({ error }: { error: Error }) {
   const progress = useActivity((activity) => activity.imported);
   const rebuild = useMutation({
     mutationFn: rebuildArchive,
-    onSuccess: (summary) => {
-      useImport.setState({ summary });
-      return queryClient.invalidateQueries();
-    },
+    onSuccess: (summary) => useImport.setState({ summary }),
   });
   return (
     <main className="welcome">

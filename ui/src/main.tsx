@@ -2,7 +2,7 @@ import "@fontsource-variable/inter/wght.css";
 import "@fontsource-variable/inter/wght-italic.css";
 import { QueryClientProvider } from "@tanstack/react-query";
 import { createRoot } from "react-dom/client";
-import { followWorkstation } from "./api/activity";
+import { followWorkstation } from "./activity";
 import { queryClient } from "./api/queries";
 import { App } from "./App";
 import { listenTo } from "./keys/keyboard";

@@ -1,5 +1,5 @@
 use anyhow::{Context, Result, bail};
-use reading::{Check, CriticalResult, Draft, Report, ReviewOutcome, Seen, SignRequest, Stage, StudyId, Workstation};
+use reading::{Check, CriticalResult, Draft, Report, Review, Seen, SignRequest, Stage, StudyId, Workstation};
 use serde::Serialize;
 
 use super::output::Format;
@@ -51,6 +51,9 @@ enum Command {
         /// Record that this person has just been told of a critical result
         #[arg(long, value_name = "NAME")]
         critical_told: Option<String>,
+        /// Sign although the checks found something
+        #[arg(long)]
+        acknowledge: bool,
     },
     Export(export::Report),
 }
@@ -72,10 +75,10 @@ struct Edits {
     /// Replace the Impression section
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     impression: Option<String>,
-    /// Append these sentences of the latest draft, as `app report show` numbers them
+    /// Accept these sentences of the latest draft, as `app report show` numbers them
     #[arg(long, value_name = "N,...", value_delimiter = ',')]
-    accept: Vec<usize>,
-    /// Append all of the draft's sentences but a starter model's reassuring ones
+    accept: Vec<u32>,
+    /// Accept the whole draft, but for the reassuring or disputed sentences that must be accepted singly
     #[arg(long)]
     accept_all: bool,
     /// Record that this person has just been told of a critical result
@@ -117,16 +120,12 @@ impl ArchiveCommand for Arguments {
                 let revision = edits.save(workstation, study).await?;
                 let stage = if *preliminary { Stage::Preliminary } else { Stage::Final };
                 let request = SignRequest { study, revision, stage, seen: Seen::default(), acknowledged: *acknowledge };
-                let signed = workstation.reports.sign(request).await.map_err(with_remedy)?;
-                if !acknowledge && signed.content.text.impression.trim().is_empty() {
-                    eprintln!("warning: The impression is empty.");
-                }
+                workstation.reports.sign(request).await.map_err(with_remedy("The text is saved: correct it"))?;
             }
-            Command::Addendum { text, critical_told, .. } => {
-                workstation.reports.add_addendum(study, text, critical_told.as_deref().map(told_now)).await?;
-                if critical_told.is_none() && !workstation.reports.check_addendum(study, text).await?.is_empty() {
-                    eprintln!("warning: The addendum has a critical finding, and no record of who was told.");
-                }
+            Command::Addendum { text, critical_told, acknowledge, .. } => {
+                let critical = critical_told.as_deref().map(told_now);
+                let added = workstation.reports.add_addendum(study, text, critical, *acknowledge).await;
+                added.map_err(with_remedy("Record that with --critical-told"))?;
             }
             Command::Export(export) => return export.run(workstation, study, self.format).await,
         }
@@ -158,16 +157,13 @@ impl Edits {
                 .latest_draft(study)
                 .await?
                 .context("There is no draft. `app draft` makes one.")?;
-            let count = draft.sentences.len();
+            let count = draft.sentences.len() as u32;
             if let Some(number) = self.accept.iter().find(|number| !(1..=count).contains(number)) {
                 bail!("The draft has no sentence {number}. `app report show` numbers them, from 1 to {count}.");
             }
-            for (index, sentence) in draft.sentences.iter().enumerate() {
-                if self.accept.contains(&(index + 1)) {
-                    draft.accept(index, ReviewOutcome::Accepted, &mut content);
-                } else if self.accept_all && !sentence.accept_singly {
-                    draft.accept(index, ReviewOutcome::AcceptedWithAll, &mut content);
-                }
+            let singly = self.accept.iter().map(|number| Review::Accept(number - 1));
+            for review in singly.chain(self.accept_all.then_some(Review::AcceptAll)) {
+                content = workstation.reports.review_draft(draft.id, review, content).await?;
             }
         }
         if content == before {
@@ -181,10 +177,10 @@ fn told_now(told: &str) -> CriticalResult {
     CriticalResult { told: told.to_owned(), at: chrono::Utc::now() }
 }
 
-fn with_remedy(error: reading::Error) -> anyhow::Error {
-    match &error {
-        reading::Error::ChecksFailed(checks) if checks.iter().all(|check| check.kind != reading::CheckKind::Empty) => {
-            anyhow::anyhow!("{error} The text is saved: correct it, or sign with --acknowledge.")
+fn with_remedy(remedy: &str) -> impl FnOnce(reading::Error) -> anyhow::Error {
+    move |error| match &error {
+        reading::Error::ChecksFailed(checks) if checks.iter().all(|check| check.overridable) => {
+            anyhow::anyhow!("{error} {remedy}, or sign with --acknowledge.")
         }
         _ => error.into(),
     }

@@ -1,30 +1,32 @@
 // Every command that the window can call with JSON. This table is included twice: `mod.rs` makes Tauri commands of it,
-// and tests/window/bindings.rs makes ui/src/api/types.ts.
+// and tests/window/bindings.rs makes ui/src/api/types.ts. After `=>` stands the `Topic` that a command changes.
 commands! { station;
     overview() -> Overview = station.activity.overview().await;
     worklist(query: WorklistQuery) -> Worklist = station.patients.worklist(&query).await;
     next_unread(after: Option<StudyId>) -> Option<StudyId> = station.patients.next_unread(after).await;
-    set_urgent(study: StudyId, urgent: bool) -> () = station.patients.set_urgent(study, urgent).await;
+    set_urgent(study: StudyId, urgent: bool) -> () = station.patients.set_urgent(study, urgent).await => Studies;
     settle_corrections(study: StudyId, take: bool) -> Vec<Correction> =
-        station.patients.settle_corrections(study, take).await;
-    import(request: ImportRequest) -> ImportSummary = station.importer.import(request).await;
+        station.patients.settle_corrections(study, take).await => Studies;
+    import(request: ImportRequest) -> ImportSummary = station.importer.import(request).await => Studies;
     cancel_import() -> () = { station.importer.cancel_import(); Ok(()) };
-    load_demo() -> ImportSummary = station.importer.load_demo().await;
+    load_demo() -> ImportSummary = station.importer.load_demo().await => Studies;
 
     open_study(study: StudyId) -> Hanging = station.viewer.open_study(study).await;
     hanging(study: StudyId) -> Hanging = station.viewer.hanging(study).await;
-    choose_image(study: StudyId, image: Option<ImageId>) -> () = station.viewer.choose_image(study, image).await;
+    choose_image(study: StudyId, image: Option<ImageId>) -> () =
+        station.viewer.choose_image(study, image).await => Studies;
     header(image: ImageId) -> Vec<HeaderLine> = station.viewer.header(image).await;
     align(prior: ImageId, current: ImageId) -> Option<Alignment> = station.viewer.align(prior, current).await;
     align_by_points(prior: ImageId, current: ImageId, points: Vec<[[f32; 2]; 2]>) -> () =
-        station.viewer.align_by_points(prior, current, &points).await;
+        station.viewer.align_by_points(prior, current, &points).await => Alignments;
     subtraction(prior: ImageId, current: ImageId) -> Option<Subtraction> =
         station.viewer.subtraction(prior, current).await;
     measurements(image: ImageId) -> Vec<Measurement> = station.viewer.measurements(image).await;
     measure(image: ImageId, annotation: Annotation) -> Measurement = station.viewer.measure(image, annotation).await;
     save_measurement(image: ImageId, annotation: Annotation) -> Measurement =
-        station.viewer.save_measurement(image, annotation).await;
-    delete_measurement(image: ImageId, uid: String) -> () = station.viewer.delete_measurement(image, &uid).await;
+        station.viewer.save_measurement(image, annotation).await => Measurements;
+    delete_measurement(image: ImageId, uid: String) -> () =
+        station.viewer.delete_measurement(image, &uid).await => Measurements;
 
     anatomy(image: ImageId) -> Option<Anatomy> = station.inference.anatomy(image).await;
     draft(study: StudyId, options: DraftOptions) -> Draft = station.inference.draft(study, &options).await;
@@ -35,7 +37,7 @@ commands! { station;
     caption(prior: StudyId, current: StudyId, force: bool) -> Option<Caption> =
         station.inference.caption(prior, current, force).await;
     confirm_verdict(prior: StudyId, current: StudyId, finding: TrackedFinding, verdict: Option<Verdict>) -> () =
-        station.inference.confirm_verdict(prior, current, finding, verdict).await;
+        station.inference.confirm_verdict(prior, current, finding, verdict).await => Verdicts;
     courses(study: StudyId) -> Vec<Course> = station.inference.courses(study).await;
     trace_courses(study: StudyId) -> Vec<Course> = station.inference.trace_courses(study).await;
     film_measures(image: ImageId) -> Option<FilmMeasures> = station.inference.film_measures(image).await;
@@ -44,65 +46,72 @@ commands! { station;
     report(study: StudyId) -> Report = station.reports.report(study).await;
     save_report(study: StudyId, revision: u32, content: ReportContent) -> u32 =
         station.reports.save_report(study, revision, &content).await;
-    comparison_text(prior: StudyId) -> String = station.reports.comparison_text(prior).await;
+    review_draft(draft: DraftId, review: Review, content: ReportContent) -> ReportContent =
+        station.reports.review_draft(draft, review, content).await;
+    comparison_text(study: StudyId, prior: Option<StudyId>) -> String =
+        station.reports.comparison_text(study, prior).await;
     standing_items(prior: StudyId, today: String) -> Vec<StandingItem> =
         station.reports.standing_items(prior, &today).await;
     check_report(study: StudyId, seen: Seen) -> Vec<Check> = station.reports.check_report(study, &seen).await;
-    check_addendum(study: StudyId, text: String) -> Vec<Check> = station.reports.check_addendum(study, &text).await;
-    sign(request: SignRequest) -> Report = station.reports.sign(request).await;
+    check_addendum(study: StudyId, text: String, critical: Option<CriticalResult>) -> Vec<Check> =
+        station.reports.check_addendum(study, &text, critical.as_ref()).await;
+    sign(request: SignRequest) -> Report = station.reports.sign(request).await => Studies;
     unsigned_addendum(study: StudyId) -> Option<String> = station.reports.unsigned_addendum(study).await;
     save_unsigned_addendum(study: StudyId, text: Option<String>) -> () =
         station.reports.save_unsigned_addendum(study, text.as_deref()).await;
-    add_addendum(study: StudyId, text: String, critical: Option<CriticalResult>) -> Report =
-        station.reports.add_addendum(study, &text, critical).await;
+    add_addendum(study: StudyId, text: String, critical: Option<CriticalResult>, acknowledged: bool) -> Report =
+        station.reports.add_addendum(study, &text, critical, acknowledged).await => Studies;
     export_report(study: StudyId) -> String = station.exporter.export_report(study).await;
     export_to_file(request: ExportRequest, path: PathBuf) -> () =
         station.exporter.export_to_file(&request, &path).await;
     export_deidentified(request: DeidentifyRequest) -> Deidentified =
         station.exporter.export_deidentified(&request).await;
     templates() -> Vec<Template> = station.reports.templates().await;
-    save_template(template: Template) -> () = station.reports.save_template(&template).await;
-    delete_template(name: String) -> () = station.reports.delete_template(&name).await;
+    save_template(template: Template) -> () = station.reports.save_template(&template).await => Settings;
+    delete_template(name: String) -> () = station.reports.delete_template(&name).await => Settings;
 
     pacs_servers() -> Vec<PacsServer> = station.pacs.servers().await;
     save_pacs_server(server: PacsServer, credentials: Option<PacsCredentials>) -> Option<String> =
-        station.pacs.save_server(server, credentials).await;
-    remove_pacs_server(name: String) -> () = station.pacs.remove_server(&name).await;
+        station.pacs.save_server(server, credentials).await => Pacs;
+    remove_pacs_server(name: String) -> () = station.pacs.remove_server(&name).await => Pacs;
     test_pacs_server(name: String) -> () = station.pacs.test_server(&name).await;
     search_pacs(server: String, query: PacsQuery) -> PacsStudies = station.pacs.search(&server, query).await;
-    fetch_study(server: String, uid: String) -> Fetched = station.pacs.fetch_study(&server, &uid).await;
-    fetch_priors(server: String, study: StudyId) -> Priors = station.pacs.fetch_priors(&server, study, None).await;
+    fetch_study(server: String, uid: String) -> Fetched = station.pacs.fetch_study(&server, &uid).await => Studies;
+    fetch_priors(server: String, study: StudyId) -> Priors =
+        station.pacs.fetch_priors(&server, study, None).await => Studies;
     cancel_fetch(uid: String) -> () = { station.pacs.cancel_fetch(Some(&uid)); Ok(()) };
     send_report(server: String, study: StudyId, attachments: Attachments) -> Vec<OutboxEntry> =
-        station.pacs.send_report(&server, study, attachments).await;
-    send_outbox() -> Vec<OutboxEntry> = station.pacs.send_outbox().await;
-    withdraw_report(server: String, study: StudyId) -> () = station.pacs.withdraw_report(&server, study).await;
+        station.pacs.send_report(&server, study, attachments).await => Pacs;
+    send_outbox() -> Vec<OutboxEntry> = station.pacs.send_outbox().await => Pacs;
+    withdraw_report(server: String, study: StudyId) -> () =
+        station.pacs.withdraw_report(&server, study).await => Pacs;
     receiver() -> Receiver = station.pacs.receiver().await;
-    save_receiver(receiver: Receiver) -> () = station.pacs.save_receiver(receiver).await;
+    save_receiver(receiver: Receiver) -> () = station.pacs.save_receiver(receiver).await => Pacs;
     pacs_status() -> PacsStatus = station.pacs.status().await;
 
     settings() -> Settings = station.preferences.settings().await;
-    save_settings(settings: Settings) -> () = station.preferences.save_settings(&settings).await;
+    save_settings(settings: Settings) -> () = station.preferences.save_settings(&settings).await => Settings;
     habits() -> Habits = station.habits.get().await;
-    save_habits(habits: Habits) -> () = station.habits.save(&habits).await;
+    save_habits(habits: Habits) -> () = station.habits.save(&habits).await => Settings;
     export_macros(path: PathBuf) -> () = station.habits.export_macros(&path).await;
-    import_macros(path: PathBuf) -> () = station.habits.import_macros(&path).await;
+    import_macros(path: PathBuf) -> () = station.habits.import_macros(&path).await => Settings;
     choose_data_folder(folder: PathBuf) -> () = station.preferences.choose_data_folder(&folder);
     models() -> Vec<Model> = station.models.list().await;
     model_offers() -> Vec<ModelOffer> = station.models.offers().await;
     open_terms(offer: String) -> () = station.models.open_terms(&offer);
-    add_model(source: PathBuf) -> Model = station.models.add(&source).await;
-    use_model(name: String) -> () = station.models.choose(&name).await;
-    remove_model(name: String) -> () = station.models.remove(&name).await;
+    add_model(source: PathBuf) -> Model = station.models.add(&source).await => Settings;
+    use_model(name: String) -> () = station.models.choose(&name).await => Settings;
+    remove_model(name: String) -> () = station.models.remove(&name).await => Settings;
     claims(sentence: String, planned: bool) -> Vec<Claim> = Ok(station.learning.claims(&sentence, planned));
     draft_uptake() -> Vec<DraftUptake> = station.learning.draft_uptake().await;
     training_data(role: ModelRole, accepted: bool) -> TrainingData =
         station.learning.training_data(role, accepted).await;
-    start_training(request: TrainingRequest) -> () = station.learning.start_training(request).await;
+    start_training(request: TrainingRequest) -> () = station.learning.start_training(request).await => Settings;
     training_run() -> Option<TrainingRun> = Ok(station.learning.training_run());
     cancel_training() -> () = { station.learning.cancel_training(); Ok(()) };
     audit_log(offset: u32, limit: u32) -> Vec<AuditEntry> = station.preferences.audit_log(offset, limit).await;
-    merge_patients(from: PatientId, into: PatientId) -> () = station.patients.merge_patients(from, into).await;
-    unmerge_patient(patient: PatientId) -> () = station.patients.unmerge_patient(patient).await;
-    delete_patient(patient: PatientId) -> () = station.patients.delete_patient(patient).await;
+    merge_patients(from: PatientId, into: PatientId) -> () =
+        station.patients.merge_patients(from, into).await => Studies;
+    unmerge_patient(patient: PatientId) -> () = station.patients.unmerge_patient(patient).await => Studies;
+    delete_patient(patient: PatientId) -> () = station.patients.delete_patient(patient).await => Studies;
 }

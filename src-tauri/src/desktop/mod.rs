@@ -11,6 +11,8 @@ use tauri::{AppHandle, Emitter, Manager, State, async_runtime};
 use tokio::sync::OnceCell;
 use tokio::sync::broadcast::error::RecvError;
 
+const EVENTS: &str = "workstation";
+
 type Answer<T> = std::result::Result<T, Failure>;
 
 /// When the archive cannot be opened the window still opens, and every command answers with the reason until it is rebuilt.
@@ -27,12 +29,13 @@ impl Opened {
 }
 
 macro_rules! commands {
-    ($station:ident; $($name:ident($($argument:ident: $type:ty),*) -> $result:ty = $call:expr;)*) => {
+    ($station:ident; $($name:ident($($argument:ident: $type:ty),*) -> $result:ty = $call:expr $(=> $topic:ident)?;)*) => {
         $(
             #[tauri::command]
-            async fn $name(opened: State<'_, Opened>, $($argument: $type),*) -> Answer<$result> {
+            async fn $name(opened: State<'_, Opened>, _app: AppHandle, $($argument: $type),*) -> Answer<$result> {
                 let $station = opened.station()?;
                 let result: reading::Result<$result> = $call;
+                $(announce(&_app, &[Topic::$topic]);)?
                 Ok(result?)
             }
         )*
@@ -62,15 +65,22 @@ async fn rebuild(opened: State<'_, Opened>, app: AppHandle) -> Answer<ImportSumm
     let mut summary = ImportSummary::default();
     if opened.at_start.is_err() {
         let rebuilding = async || {
-            let follow = |activity: &Activity| drop(async_runtime::spawn(forward_events(activity.subscribe(), app)));
+            let follow = |activity: &Activity| drop(async_runtime::spawn(forward_events(activity.subscribe(), app.clone())));
             let station;
             (station, summary) = Workstation::rebuild(opened.options.clone(), follow).await?;
             serve(station.clone());
             Answer::Ok(station)
         };
         opened.rebuilt.get_or_try_init(rebuilding).await?;
+        announce(&app, &[Topic::Studies, Topic::Settings]);
     }
     Ok(summary)
+}
+
+/// Goes ahead of a command's answer, and also of its failure, which may have come half way.
+fn announce(app: &AppHandle, topics: &[Topic]) {
+    // Fails only when the window is gone.
+    let _ = app.emit(EVENTS, Event::Changed { topics: topics.to_vec() });
 }
 
 fn serve(station: Workstation) {
@@ -99,11 +109,11 @@ async fn forward_events(mut events: tokio::sync::broadcast::Receiver<Event>, app
     loop {
         let event = match events.recv().await {
             Ok(event) => event,
-            // Of the missed events, only this one is not repeated by a later one.
-            Err(RecvError::Lagged(_)) => Event::ArchiveChanged,
+            // Of the missed events, only these are not repeated by later ones.
+            Err(RecvError::Lagged(_)) => Event::Changed { topics: vec![Topic::Studies, Topic::Settings, Topic::Pacs] },
             Err(RecvError::Closed) => return,
         };
-        if app.emit("workstation", event).is_err() {
+        if app.emit(EVENTS, event).is_err() {
             return;
         }
     }

@@ -1,7 +1,7 @@
-import { keepPreviousData, QueryClient, skipToken, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, QueryClient, skipToken, useQuery, type Query } from "@tanstack/react-query";
 import { useMemo } from "react";
 import { call, failedWith, loadPicture, type Args, type CommandName, type Picture } from "./commands";
-import type { ImageId } from "./types";
+import type { ImageId, Topic } from "./types";
 
 export const queryClient = new QueryClient({
   defaultOptions: {
@@ -54,7 +54,24 @@ export function usePicture(image: ImageId | undefined, curve = 0, detailed = fal
   return { picture: detailError ? undefined : picture, error: error ?? detailError };
 }
 
-/** Asks these commands again wherever their answers are on screen. */
-export async function refresh(...names: CommandName[]): Promise<void> {
-  await Promise.all(names.map((name) => queryClient.invalidateQueries({ queryKey: [name] })));
+/** The commands whose answers go out of date when Rust announces a change. */
+const READERS: Record<Topic, CommandName[]> = {
+  studies: ["overview", "worklist", "hanging", "report", "latest_draft", "is_stale", "next_unread", "pacs_status", "measurements"],
+  measurements: ["measurements"],
+  alignments: ["align", "subtraction"],
+  verdicts: ["compare", "trace_courses"],
+  settings: ["settings", "habits", "templates", "overview", "worklist", "models", "model_offers", "training_run"],
+  pacs: ["pacs_servers", "receiver", "pacs_status"],
+};
+
+const refetches = new Map<Topic, Promise<void>>();
+
+export function invalidate(topic: Topic): void {
+  const predicate = ({ queryKey }: Query) => READERS[topic].some((name) => name === queryKey[0]);
+  refetches.set(topic, queryClient.invalidateQueries({ predicate }));
+}
+
+/** Resolves when the last change is on screen, so that what stood in for it can go without a flicker. */
+export async function refetched(topic: Topic): Promise<void> {
+  await refetches.get(topic);
 }

@@ -1,6 +1,5 @@
 import { Check } from "lucide-react";
 import { call } from "../api/commands";
-import { refresh } from "../api/queries";
 import type { Comparison, FindingChange, Verdict } from "../api/types";
 import { attempt } from "../room";
 import { VERDICTS } from "./verdicts";
@@ -17,9 +16,7 @@ export function Confirmation({
   const { finding, confirmed } = change;
   const record = (verdict: Verdict | null) => {
     onRecord();
-    attempt(
-      call("confirm_verdict", { prior, current, finding, verdict }).then(() => refresh("compare", "trace_courses")),
-    );
+    attempt(call("confirm_verdict", { prior, current, finding, verdict }));
   };
   return (
     <div className="confirmation" role="group" aria-label="Your verdict">

@@ -1,7 +1,7 @@
 import type { CoursePoint } from "../api/types";
 import { studyDay } from "../common/format";
-import type { Hung } from "../reading/useHung";
 import { timeAxis } from "../series/timeAxis";
+import type { Hung } from "../useHung";
 
 const [WIDTH, HEIGHT, MARGIN] = [72, 24, 4];
 /** Beyond this many, dots would hide the line. */

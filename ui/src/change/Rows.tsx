@@ -2,7 +2,7 @@ import { CircleDot, UserCheck } from "lucide-react";
 import type { ReactNode } from "react";
 import { useAnswer } from "../api/queries";
 import type { Comparison } from "../api/types";
-import { changeRecord, claimRecord, useDraftScores, useRealScores, verdictRecord } from "../settings/scores";
+import { changeRecord, claimRecord, useDraftScores, useRealScores, verdictRecord } from "../common/scores";
 import { lighting } from "../viewer/tools";
 import { Confirmation } from "./Confirmation";
 import type { Statement } from "./statements";

@@ -1,9 +1,9 @@
 import { useState } from "react";
 import { useAnswer } from "../api/queries";
 import type { Comparison, FindingChange, StudyId, TrackedFinding, Verdict } from "../api/types";
+import type { Withheld } from "../common/ModelState";
 import { useShortcut } from "../keys/keyboard";
-import type { Hung } from "../reading/useHung";
-import type { Withheld } from "../reading/useModelsWithheld";
+import type { Hung } from "../useHung";
 import type { Direction } from "../viewer/MapLayer";
 import { MAP_THRESHOLD } from "../viewer/tools";
 import type { ShownMap } from "../viewer/Viewer";

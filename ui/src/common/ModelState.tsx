@@ -1,12 +1,17 @@
 import type { UseQueryResult } from "@tanstack/react-query";
-import { useActivity } from "../api/activity";
+import { useActivity } from "../activity";
 import { failedWith } from "../api/commands";
 import type { Warning } from "../api/types";
 import { KeyHint } from "../keys/KeyHint";
-import type { Withheld } from "../reading/useModelsWithheld";
 import { useRoom } from "../room";
 import { percent } from "./format";
 import { Note, Problem } from "./Note";
+
+/** Why nothing of the models is on screen. */
+export interface Withheld {
+  reason: "off" | "on_request" | "prior_signing";
+  ask: () => void;
+}
 
 interface Props {
   query: UseQueryResult<{ warnings: Warning[] }>;

@@ -1,4 +1,4 @@
-import type { Identity, Patient, Status, Study } from "../api/types";
+import { FINAL, type Identity, type Patient, type Status, type Study } from "../api/types";
 
 const MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
 const DAY_MS = 86_400_000;
@@ -12,7 +12,7 @@ export const STATUS_NAMES: Record<Status, string> = {
 };
 
 export function isSigned(status: Status): boolean {
-  return status === "final" || status === "addended";
+  return FINAL.includes(status);
 }
 
 /** `Doe^Jane^A` reads "DOE, Jane A". A name in several scripts shows each. */

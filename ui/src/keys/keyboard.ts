@@ -4,9 +4,10 @@
  */
 
 import { useEffect, useEffectEvent } from "react";
-import { dictate, focusReport, tabOn } from "../report/caret";
+import { flushSync } from "react-dom";
 import { useRoom } from "../room";
 import { commandFor } from "./bindings";
+import { dictate, focusReport, tabOn, typeInto } from "./caret";
 import { chordOf, textOf } from "./chord";
 import { SHORTCUTS, type ShortcutName } from "./table";
 
@@ -16,6 +17,7 @@ type Action = (place: number) => void;
 
 const actions = new Map<ShortcutName, Set<Action>>();
 let onRelease: (() => void) | undefined;
+let held: KeyboardEvent[] | undefined;
 
 /** Runs `action` with the place of the key among the command's keys, unless it is false or a dialog is open. */
 export function useShortcut(name: ShortcutName, action: Action | false | undefined): void {
@@ -30,6 +32,18 @@ export function useShortcut(name: ShortcutName, action: Action | false | undefin
 /** For a command that lasts while its key is held. */
 export function whenReleased(end: () => void): void {
   onRelease = end;
+}
+
+/** Keeps text, Tab and commands back until `edit` is made, since dictation software sends them without a pause. */
+export function holdKeys(edit: Promise<void>): Promise<void> {
+  held ??= [];
+  return edit.finally(() => {
+    const keys = held ?? [];
+    held = undefined;
+    // Each key acts on what has been drawn of the one before.
+    flushSync(() => undefined);
+    for (const key of keys) flushSync(() => routeKey(key, key.view?.document.activeElement ?? null));
+  });
 }
 
 function topDialog(): HTMLDialogElement | undefined {
@@ -47,6 +61,8 @@ function routeText(event: KeyboardEvent, text: string, focused: Element | null):
   if (focused?.matches(`${TEXT_FIELD}, dialog :is(select, input)`)) {
     // Enter would save a form over whatever a dictated line had just put into it.
     if (text === "\n" && !focused.matches("textarea, form[data-enter-submits] *")) event.preventDefault();
+    // A key that was held no longer types by itself.
+    else if (event.defaultPrevented && focused.matches(TEXT_FIELD)) typeInto(focused as HTMLTextAreaElement, text);
     return;
   }
   event.preventDefault();
@@ -55,18 +71,21 @@ function routeText(event: KeyboardEvent, text: string, focused: Element | null):
 
 function routeKey(event: KeyboardEvent, focused: Element | null): void {
   if (event.isComposing || focused?.matches("[data-takes-keys]")) return;
-  const text = textOf(event);
+  const [text, chord, dialog] = [textOf(event), chordOf(event), topDialog()];
+  const command = chord === undefined ? undefined : commandFor(chord);
+  if (held && (text !== undefined || chord === "Tab" || command)) {
+    event.preventDefault();
+    held.push(event);
+    return;
+  }
   if (text !== undefined) {
     routeText(event, text, focused);
     return;
   }
-
-  const [chord, dialog] = [chordOf(event), topDialog()];
   if (chord === "Tab" && !dialog && focused?.matches("body, .report textarea") && tabOn()) {
     event.preventDefault();
     return;
   }
-  const command = chord === undefined ? undefined : commandFor(chord);
   if (!command || (dialog && chord === "Escape")) return;
   const { name, place } = command;
   if ((name === "undo" || name === "redo") && focused?.matches(`:is(${TEXT_FIELD}):not(.writing *)`)) return;

@@ -2,7 +2,7 @@ import { useEffect, useRef } from "react";
 import type { Evaluation, FormerScores, Model, Outcome } from "../api/types";
 import { count, percent } from "../common/format";
 import { Note } from "../common/Note";
-import { isPlanned, ownName, range, SENSITIVITY, useModel } from "../settings/scores";
+import { isPlanned, ownName, range, SENSITIVITY, useModel } from "../common/scores";
 
 /** The scores that the trainer's verdict can rest on. */
 const HEADLINES: Record<string, string> = {

@@ -1,7 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { call } from "../api/commands";
-import { refresh, useAnswer } from "../api/queries";
+import { useAnswer } from "../api/queries";
 import type { ModelRole, TrainingData, TrainingRequest, TrainingRun } from "../api/types";
 import { count } from "../common/format";
 import { Note, Problem } from "../common/Note";
@@ -51,10 +51,7 @@ function Start() {
   const [request, setRequest] = useState<TrainingRequest>({ role: "report", steps: null, include_accepted: false });
   const { role, steps, include_accepted: accepted } = request;
   const data = useAnswer("training_data", { role, accepted });
-  const start = useMutation({
-    mutationFn: () => call("start_training", { request }),
-    onSuccess: () => refresh("training_run"),
-  });
+  const start = useMutation({ mutationFn: () => call("start_training", { request }) });
   return (
     <form
       onSubmit={(event) => {

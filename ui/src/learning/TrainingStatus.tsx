@@ -1,6 +1,6 @@
 import { GraduationCap } from "lucide-react";
+import { useModel } from "../common/scores";
 import { useRoom } from "../room";
-import { useModel } from "../settings/scores";
 import { useTrainingRun } from "./useTrainingRun";
 
 /** For the status bar: leads back to a run that goes on, has failed, or has made a model that is not in use. */

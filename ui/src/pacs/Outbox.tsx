@@ -1,7 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { Send, TriangleAlert, X } from "lucide-react";
 import { call } from "../api/commands";
-import { refresh, useAnswer } from "../api/queries";
+import { useAnswer } from "../api/queries";
 import { DialogBody } from "../common/Dialog";
 import { count, localMoment } from "../common/format";
 import { IconButton } from "../common/IconButton";
@@ -10,10 +10,7 @@ import { useRoom } from "../room";
 
 export function Outbox() {
   const entries = useAnswer("pacs_status", undefined).data?.outbox ?? [];
-  const { mutate, isPending, error } = useMutation({
-    mutationFn: (action: () => Promise<unknown>) => action(),
-    onSettled: () => refresh("pacs_status"),
-  });
+  const { mutate, isPending, error } = useMutation({ mutationFn: (action: () => Promise<unknown>) => action() });
   return (
     <>
       <DialogBody>

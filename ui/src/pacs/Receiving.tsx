@@ -3,7 +3,7 @@ import { open } from "@tauri-apps/plugin-dialog";
 import { FolderOpen } from "lucide-react";
 import { useState } from "react";
 import { call } from "../api/commands";
-import { refresh, useAnswer } from "../api/queries";
+import { useAnswer } from "../api/queries";
 import type { Receiver } from "../api/types";
 import { DialogBody } from "../common/Dialog";
 import { localMoment } from "../common/format";
@@ -15,12 +15,7 @@ export function Receiving() {
   const stored = useAnswer("receiver", undefined).data;
   const status = useAnswer("pacs_status", undefined).data;
   const [changes, setChanges] = useState<Partial<Receiver>>({});
-  const save = useMutation({
-    mutationFn: async (receiver: Receiver) => {
-      await call("save_receiver", { receiver });
-      await refresh("receiver");
-    },
-  });
+  const save = useMutation({ mutationFn: (receiver: Receiver) => call("save_receiver", { receiver }) });
   if (!stored || !status) return null;
 
   const receiver = { ...stored, ...changes };

@@ -1,6 +1,5 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
-import { refreshArchive } from "../api/activity";
 import { call } from "../api/commands";
 import { useAnswer } from "../api/queries";
 import type { PacsStudy } from "../api/types";
@@ -88,10 +87,7 @@ export function Search() {
 }
 
 function Found({ server, found: { patient, study, modalities, images_here } }: { server: string; found: PacsStudy }) {
-  const fetch = useMutation({
-    mutationFn: () => call("fetch_study", { server, uid: study.uid }),
-    onSuccess: refreshArchive,
-  });
+  const fetch = useMutation({ mutationFn: () => call("fetch_study", { server, uid: study.uid }) });
   const fetched = fetch.data?.state === "complete" ? fetch.data : undefined;
   const problem = fetch.data?.problem ?? fetch.error?.message;
   function open() {

@@ -1,7 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { call } from "../api/commands";
-import { refresh } from "../api/queries";
 import type { Authentication, PacsCredentials, PacsServer, Retrieval } from "../api/types";
 import { DialogBody } from "../common/Dialog";
 import { Problem } from "../common/Note";
@@ -40,12 +39,10 @@ export function ServerForm({ saved, others, onClose }: Props) {
       if (!saved && others.some(({ name }) => name.toLowerCase() === server.name.trim().toLowerCase()))
         throw new Error("Another server has this name. Choose another name, or edit that server.");
       const unused = web ? ({ retrieval: "get" } as const) : ({ authentication: "none", certificate: null } as const);
-      const warning = await call("save_pacs_server", {
+      return call("save_pacs_server", {
         server: { ...server, ...unused },
         credentials: entering ? credentials : null,
       });
-      await refresh("pacs_servers");
-      return warning;
     },
     onSuccess: (warning) => onClose(server.name.trim(), warning),
   });

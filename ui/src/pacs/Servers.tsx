@@ -2,7 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { Pencil, Plus, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { call } from "../api/commands";
-import { refresh, useAnswer } from "../api/queries";
+import { useAnswer } from "../api/queries";
 import type { PacsServer } from "../api/types";
 import { DialogBody } from "../common/Dialog";
 import { IconButton } from "../common/IconButton";
@@ -20,7 +20,6 @@ export function Servers() {
   const action = useMutation({
     mutationFn: async ([verb, name]: ["test" | "remove", string]) => {
       await call(`${verb}_pacs_server`, { name });
-      await refresh("pacs_servers", "pacs_status");
       return verb === "test" ? `${name} answers.` : `${name} was removed.`;
     },
   });

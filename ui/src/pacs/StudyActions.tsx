@@ -1,9 +1,8 @@
 import { useMutation } from "@tanstack/react-query";
 import { CloudDownload, ImageUp, Send } from "lucide-react";
 import { useState } from "react";
-import { refreshArchive } from "../api/activity";
 import { call } from "../api/commands";
-import { refresh, useAnswer } from "../api/queries";
+import { useAnswer } from "../api/queries";
 import type { Patient, Priors, Study } from "../api/types";
 import { Dialog, DialogBody } from "../common/Dialog";
 import { count, day } from "../common/format";
@@ -19,7 +18,6 @@ export function StudyActions({ patient, study }: { patient: Patient; study: Stud
   const server = servers.find((name) => name === chosen) ?? servers[0];
   const priors = useMutation({
     mutationFn: (server: string) => call("fetch_priors", { server, study: study.id }),
-    onSettled: refreshArchive,
   });
   if (server === undefined || patient.synthetic) return null;
 
@@ -67,7 +65,6 @@ export function StudyActions({ patient, study }: { patient: Patient; study: Stud
 async function send(server: string, study: Study, withPictures: boolean) {
   const attachments = { maps: withPictures, measurements: withPictures };
   const [entry] = await call("send_report", { server, study: study.id, attachments });
-  await refresh("pacs_status");
   if (entry?.problem) throw new Error(`The report waits in the outbox. ${entry.problem}`);
   announce(`${server} has the report${withPictures ? " and its pictures" : ""}.`);
 }

@@ -1,5 +1,4 @@
 import { TriangleAlert } from "lucide-react";
-import { refreshArchive } from "../api/activity";
 import { call } from "../api/commands";
 import type { Hanging, Overview, StudyId } from "../api/types";
 import { count, studyDay } from "../common/format";
@@ -9,7 +8,7 @@ import { attempt, openStudy } from "../room";
 /** What the patient's studies were sent again with, for the reader to take or dismiss. */
 export function Corrections({ hanging: { timeline, corrections } }: { hanging: Hanging }) {
   const settle = (study: StudyId, take: boolean) =>
-    attempt(call("settle_corrections", { study, take }).then(refreshArchive));
+    attempt(call("settle_corrections", { study, take }));
   return timeline.map(({ study }) => {
     const own = corrections.filter((correction) => correction.study === study.id);
     const differences = own.map(({ what, stored, resent }) => `the ${what} “${resent}” in place of “${stored}”`);

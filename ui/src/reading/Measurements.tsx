@@ -2,20 +2,20 @@ import { Lock, Spline, TextCursorInput, Trash2 } from "lucide-react";
 import { useEffect } from "react";
 import { useStore } from "zustand";
 import { call } from "../api/commands";
-import { refresh, useAnswer } from "../api/queries";
+import { useAnswer } from "../api/queries";
 import type { ImageId, Measurement } from "../api/types";
 import { isSigned } from "../common/format";
 import { IconButton } from "../common/IconButton";
 import { leaveField } from "../keys/keyboard";
 import { SHORTCUTS } from "../keys/table";
 import type { Editor } from "../report/editor";
-import { useIsSigning } from "../report/signatures";
 import { withDrawingsFollowed, withMeasurement } from "../report/text";
 import { attempt } from "../room";
+import { useIsSigning } from "../signatures";
+import type { Hung } from "../useHung";
 import { useTools } from "../viewer/tools";
 import { useIsFixed } from "../viewer/useIsFixed";
 import { useProposedRatio } from "../viewer/useProposedRatio";
-import type { Hung } from "./useHung";
 
 const isRatio = ({ tool }: Measurement) => tool === "cardiothoracic_ratio";
 
@@ -80,7 +80,6 @@ function Proposed({ image, measurement, editor }: Pick<RowProps, "image" | "meas
   const outlinesShown = useTools((tools) => tools.outlinesShown);
   async function take() {
     const stored = await call("save_measurement", { image, annotation: { uid, tool, points, label } });
-    await refresh("measurements");
     editor?.edit((content) => withMeasurement(content, image, stored));
   }
   return (
@@ -121,7 +120,6 @@ interface RowProps {
 function Row({ image, measurement, owner, before, editor }: RowProps) {
   const { uid, tool, points, label, reading, caution } = measurement;
   const fixed = useIsFixed(image)(measurement);
-  const save = (action: Promise<unknown>) => attempt(action.then(() => refresh("measurements")));
   return (
     <li>
       <p>
@@ -135,7 +133,7 @@ function Row({ image, measurement, owner, before, editor }: RowProps) {
             disabled={fixed}
             onKeyDown={({ key }) => key === "Enter" && leaveField()}
             onBlur={({ target }) =>
-              save(call("save_measurement", { image, annotation: { uid, tool, points, label: target.value } }))
+              attempt(call("save_measurement", { image, annotation: { uid, tool, points, label: target.value } }))
             }
           />
         ) : (
@@ -154,7 +152,7 @@ function Row({ image, measurement, owner, before, editor }: RowProps) {
         icon={fixed ? Lock : Trash2}
         label={fixed ? "Part of the signed report" : "Delete the measurement"}
         disabled={fixed}
-        onClick={() => save(call("delete_measurement", { image, uid }))}
+        onClick={() => attempt(call("delete_measurement", { image, uid }))}
       />
       {caution && <p className="caution">{caution}</p>}
     </li>

@@ -1,19 +1,18 @@
 import { Merge, Siren, Split, Trash2, VenetianMask } from "lucide-react";
 import { useState } from "react";
-import { refreshArchive } from "../api/activity";
 import { call } from "../api/commands";
 import type { Patient } from "../api/types";
 import { Confirm } from "../common/Confirm";
 import { count, day, patientName, sexAndAge } from "../common/format";
 import { IconButton } from "../common/IconButton";
 import { Note } from "../common/Note";
-import { StudyActions } from "../pacs/StudyActions";
 import { DeidentifyDialog } from "../export/DeidentifyDialog";
+import { StudyActions } from "../pacs/StudyActions";
 import { discardAddenda } from "../report/addendum";
 import { discardEditors } from "../report/editor";
 import { attempt, openStudy } from "../room";
+import type { Hung } from "../useHung";
 import { Corrections } from "./Corrections";
-import type { Hung } from "./useHung";
 
 function described(patient: Patient): string {
   return `${patientName(patient)}, ${patient.birth_date ? `born ${day(patient.birth_date)}` : "birth date unknown"}`;
@@ -40,7 +39,6 @@ export function PatientBar({ hung: { hanging, current } }: { hung: Hung }) {
     discardEditors(studies);
     discardAddenda(studies);
     openStudy(null);
-    await refreshArchive();
   }
 
   return (
@@ -60,7 +58,7 @@ export function PatientBar({ hung: { hanging, current } }: { hung: Hung }) {
             icon={Siren}
             label="Urgent"
             pressed={study.urgent}
-            onClick={() => attempt(call("set_urgent", { study: study.id, urgent: !study.urgent }).then(refreshArchive))}
+            onClick={() => attempt(call("set_urgent", { study: study.id, urgent: !study.urgent }))}
           />
         </span>
         <IconButton icon={VenetianMask} label="De-identified export" onClick={() => setExporting(true)} />
@@ -80,7 +78,7 @@ export function PatientBar({ hung: { hanging, current } }: { hung: Hung }) {
           Includes the studies of {described(other)}.{" "}
           <button
             className="link"
-            onClick={() => attempt(call("unmerge_patient", { patient: other.id }).then(refreshArchive))}
+            onClick={() => attempt(call("unmerge_patient", { patient: other.id }))}
           >
             <Split /> Undo the merge
           </button>
@@ -90,7 +88,7 @@ export function PatientBar({ hung: { hanging, current } }: { hung: Hung }) {
         <Confirm
           title="Are these the same person?"
           verb="Merge"
-          action={() => call("merge_patients", { from: merging.id, into: patient.id }).then(refreshArchive)}
+          action={() => call("merge_patients", { from: merging.id, into: patient.id })}
           onClose={() => setMerging(undefined)}
         >
           <p>

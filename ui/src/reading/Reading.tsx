@@ -1,4 +1,4 @@
-import { useEffect, useState } from "react";
+import { useEffect, useReducer, useState } from "react";
 import { createPortal } from "react-dom";
 import { useAnswer, usePicture } from "../api/queries";
 import type { StudyId } from "../api/types";
@@ -10,13 +10,14 @@ import { openEditor } from "../report/editor";
 import { ReportPanel } from "../report/ReportPanel";
 import { useDraft } from "../report/useDraft";
 import { useRoom } from "../room";
-import { light, type Mode } from "../viewer/tools";
+import { useHung, type Hung } from "../useHung";
+import { OPENED, viewerReducer } from "../viewer/state";
+import { light } from "../viewer/tools";
 import { Viewer } from "../viewer/Viewer";
 import { Measurements } from "./Measurements";
 import { PatientBar } from "./PatientBar";
 import { Timeline } from "./Timeline";
 import { useFreshResults } from "./useFreshResults";
-import { useHung, type Hung } from "./useHung";
 import { useModelsWithheld } from "./useModelsWithheld";
 
 export function Reading({ study }: { study: StudyId }) {
@@ -30,18 +31,18 @@ export function Reading({ study }: { study: StudyId }) {
 
 function Room({ hung }: { hung: Hung }) {
   const { study } = hung.current.entry;
-  const [mode, setMode] = useState<Mode>("side_by_side");
+  const [state, dispatch] = useReducer(viewerReducer, OPENED);
   const filmsWindow = useRoom((room) => room.filmsWindow);
   const withheld = useModelsWithheld(hung.hanging);
   // A map is shown only side by side.
-  const change = useChange(hung, () => setMode("side_by_side"), withheld);
+  const change = useChange(hung, () => dispatch({ type: "mode", mode: "side_by_side" }), withheld);
   const draft = useDraft(study, change.query.data?.warnings, withheld);
   const [editor] = useState(() => openEditor(study.id));
   useFreshResults(hung.hanging);
   useNextStudy(study.id, !change.query.isFetching && !draft.query.isFetching);
   useEffect(() => light, []);
   const viewer = (
-    <Viewer hung={hung} mode={mode} onMode={setMode} map={change.map} legend={<Legend change={change} />} />
+    <Viewer {...{ hung, state, dispatch }} map={change.map} legend={<Legend change={change} />} />
   );
   return (
     <main className="reading" data-study={study.id} data-films-apart={filmsWindow !== null}>

@@ -10,7 +10,7 @@ import { useShortcut } from "../keys/keyboard";
 import { SHORTCUTS } from "../keys/table";
 import { openStudy } from "../room";
 import { SeriesDialog } from "../series/SeriesDialog";
-import type { Hung } from "./useHung";
+import type { Hung } from "../useHung";
 
 /** `used` are the studies that the draft read. */
 export function Timeline({ hung, used }: { hung: Hung; used: StudyId[] }) {

@@ -1,10 +1,12 @@
 import { useEffect, useRef } from "react";
-import { queryClient } from "../api/queries";
 import type { CommandName } from "../api/commands";
+import { queryClient, useAnswer } from "../api/queries";
 import type { Hanging } from "../api/types";
 import { isSigned } from "../common/format";
 
-const RESULTS: CommandName[] = ["compare", "caption", "courses", "trace_courses"];
+const CHANGES: CommandName[] = ["compare", "caption", "courses", "trace_courses"];
+/** A draft outlasts a change of history, and is marked stale, since the reader may be working through it. */
+const ALL_RESULTS: CommandName[] = [...CHANGES, "draft", "anatomy"];
 
 /** What the models read of a patient: each study's image and place in time, and the signed reports of the others. */
 function groundsOf({ study: open, patient, timeline }: Hanging): string {
@@ -15,12 +17,18 @@ function groundsOf({ study: open, patient, timeline }: Hanging): string {
   return JSON.stringify([patient.id, patient.conflicted, studies]);
 }
 
-/** Takes comparisons and courses off the screen, and asks for them again, when what they were made from changes. */
-export function useFreshResults(hanging: Hanging): void {
-  const grounds = groundsOf(hanging);
+function useReset(results: CommandName[], grounds: string): void {
   const shown = useRef(grounds);
   useEffect(() => {
-    if (shown.current !== grounds) RESULTS.forEach((name) => void queryClient.resetQueries({ queryKey: [name] }));
+    if (shown.current !== grounds) results.forEach((name) => void queryClient.resetQueries({ queryKey: [name] }));
     shown.current = grounds;
-  }, [grounds]);
+  }, [results, grounds]);
+}
+
+/** Takes the models' results off the screen, and asks for them again, when what they were made from changes. */
+export function useFreshResults(hanging: Hanging): void {
+  const models = useAnswer("settings", undefined).data?.models;
+  const areOff = useAnswer("habits", undefined).data?.models === "off";
+  useReset(CHANGES, groundsOf(hanging));
+  useReset(ALL_RESULTS, JSON.stringify([models, areOff]));
 }

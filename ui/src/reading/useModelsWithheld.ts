@@ -1,14 +1,9 @@
 import { useState } from "react";
 import { useAnswer } from "../api/queries";
 import type { Hanging } from "../api/types";
+import type { Withheld } from "../common/ModelState";
 import { useShortcut } from "../keys/keyboard";
-import { useIsSigning } from "../report/signatures";
-
-/** Why nothing of the models is on screen. */
-export interface Withheld {
-  reason: "off" | "on_request" | "prior_signing";
-  ask: () => void;
-}
+import { useIsSigning } from "../signatures";
 
 /** The models read the prior's signed report, so they wait for a signature that is on its way. */
 export function useModelsWithheld({ earlier }: Hanging): Withheld | undefined {

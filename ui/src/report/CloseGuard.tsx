@@ -3,9 +3,9 @@ import { useEffect, useState } from "react";
 import { Confirm } from "../common/Confirm";
 import { Problem } from "../common/Note";
 import { attempt } from "../room";
+import { signAllNow } from "../signatures";
 import { hasTypedAddendum, saveAddenda } from "./addendum";
 import { saveAll } from "./editor";
-import { signAllNow } from "./signatures";
 
 type Objection = Error | "unsigned addendum";
 

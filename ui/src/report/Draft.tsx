@@ -1,19 +1,19 @@
 import { Check, CheckCheck, History, Pencil, RefreshCw, X } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
 import { useAnswer } from "../api/queries";
-import type { Evaluation, ReportContent, ReviewOutcome, Section } from "../api/types";
+import type { Evaluation, ReportContent, Review, Section } from "../api/types";
 import { count } from "../common/format";
 import { IconButton, KeyButton } from "../common/IconButton";
 import { ModelState } from "../common/ModelState";
 import { Note } from "../common/Note";
-import { useShortcut } from "../keys/keyboard";
+import { claimRecord, comparisonSummary, draftSummary, isPlanned, useDraftScores, useModel } from "../common/scores";
+import { holdKeys, useShortcut } from "../keys/keyboard";
 import { KeyHint } from "../keys/KeyHint";
-import { useRoom } from "../room";
+import { attempt, useRoom } from "../room";
 import { ModelLink } from "../settings/ModelCard";
-import { claimRecord, comparisonSummary, draftSummary, isPlanned, useDraftScores, useModel } from "../settings/scores";
 import { light, lighting } from "../viewer/tools";
 import type { Editor } from "./editor";
-import { pendingOf, reviewed, SECTIONS, type Pending } from "./text";
+import { pendingOf, SECTIONS, type Pending } from "./text";
 import type { Drafting } from "./useDraft";
 
 /** How long a place stays lit once the keys have moved to its sentence. */
@@ -43,18 +43,13 @@ export function Draft({ drafting, editor, content, onEdit }: Props) {
   const chosen = pending.find(({ index }) => index >= cursor) ?? pending[0];
   const inBulk = pending.filter((sentence) => !sentence.accept_singly);
 
-  function review(outcome: ReviewOutcome, sentence = chosen) {
-    if (!draft || !sentence) return;
-    editor.edit((before) => reviewed(before, draft, sentence.index, outcome));
-    if (outcome === "edited") onEdit(sentence.text, sentence.section);
+  function review(review: Review, then?: () => void) {
+    if (draft) attempt(holdKeys(editor.review(draft.id, review).then(then)));
   }
-  function acceptAll() {
-    if (!draft || inBulk.length === 0) return;
-    editor.edit((start) =>
-      inBulk.reduce((next, { index }) => reviewed(next, draft, index, "accepted_with_all"), start),
-    );
-    setCursor(0);
-  }
+  const accept = () => chosen && review({ accept: chosen.index });
+  const edit = () => chosen && review({ edit: chosen.index }, () => onEdit(chosen.text, chosen.section));
+  const drop = () => chosen && review({ drop: chosen.index });
+  const acceptAll = () => inBulk.length > 0 && review("accept_all", () => setCursor(0));
   useShortcut("acceptAll", acceptAll);
   useShortcut("scores", draft && (() => useRoom.setState({ modelCard: draft.model })));
   useShortcut("moveInDraft", (place) => {
@@ -78,9 +73,9 @@ export function Draft({ drafting, editor, content, onEdit }: Props) {
         />
         <IconButton icon={RefreshCw} label="Draft again" onClick={drafting.again} />
         <span className="spacer" />
-        <KeyButton shortcut="accept" icon={Check} disabled={!chosen} onClick={() => review("accepted")} />
-        <KeyButton shortcut="edit" icon={Pencil} disabled={!chosen} onClick={() => review("edited")} />
-        <KeyButton shortcut="drop" icon={X} disabled={!chosen} onClick={() => review("dropped")} />
+        <KeyButton shortcut="accept" icon={Check} disabled={!chosen} onClick={accept} />
+        <KeyButton shortcut="edit" icon={Pencil} disabled={!chosen} onClick={edit} />
+        <KeyButton shortcut="drop" icon={X} disabled={!chosen} onClick={drop} />
         <button
           disabled={inBulk.length === 0}
           title={

@@ -1,5 +1,5 @@
 import { useRef } from "react";
-import { rememberField } from "./caret";
+import { rememberField } from "../keys/caret";
 import { withSentence } from "./text";
 
 interface Props {

@@ -2,7 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { PhoneCall } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { call } from "../api/commands";
-import { refresh, useAnswer } from "../api/queries";
+import { useAnswer } from "../api/queries";
 import type { Check } from "../api/types";
 import { Dialog, DialogBody } from "../common/Dialog";
 import { Note, Problem } from "../common/Note";
@@ -28,7 +28,6 @@ export function SignDialog({ title, subject, found, onSign, onCritical, onClose,
       if (settings?.reader !== "") return;
       if (!typedName.trim()) throw new Error("A signature needs a name. Enter yours.");
       await call("save_settings", { settings: { ...settings, reader: typedName } });
-      await refresh("settings", "habits");
     },
     onSuccess: onSign,
   });
@@ -40,8 +39,8 @@ export function SignDialog({ title, subject, found, onSign, onCritical, onClose,
         </p>
         <div className="checks" role="group" aria-label="Checks">
           {found.length === 0 && <Note kind="info">The checks have nothing more to ask.</Note>}
-          {found.map(({ kind, message }, index) => (
-            <Note key={index} kind={kind === "empty" || kind === "critical_untold" ? "error" : "warning"}>
+          {found.map(({ kind, message, overridable }, index) => (
+            <Note key={index} kind={!overridable || kind === "critical_untold" ? "error" : "warning"}>
               {message}{" "}
               {kind === "critical_untold" && (
                 <button className="link" onClick={onCritical}>
@@ -65,7 +64,7 @@ export function SignDialog({ title, subject, found, onSign, onCritical, onClose,
         <button onClick={onClose}>
           Back <kbd>Escape</kbd>
         </button>
-        {!found.some(({ kind }) => kind === "empty") && (
+        {found.every(({ overridable }) => overridable) && (
           <button className="primary" onClick={() => signing.mutate()}>
             {found.length > 0 ? "Sign anyway" : "Sign"} <KeyHint of="sign" />
           </button>

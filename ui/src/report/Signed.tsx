@@ -4,14 +4,14 @@ import { call } from "../api/commands";
 import type { Check, CriticalResult, Report, ReportText, StudyId } from "../api/types";
 import { capitalised, localMoment } from "../common/format";
 import { KeyButton } from "../common/IconButton";
+import { startAtEnd, useLooseText } from "../keys/caret";
 import { useShortcut } from "../keys/keyboard";
 import { KeyHint } from "../keys/KeyHint";
 import { announce, attempt } from "../room";
+import { signSoon, takeBack } from "../signatures";
 import { saveAddenda, useAddendum } from "./addendum";
-import { startAtEnd, useLooseText } from "./caret";
 import { CriticalDialog, CriticalLine } from "./Critical";
 import { Field } from "./Field";
-import { signSoon, takeBack } from "./signatures";
 import { SignDialog } from "./SignDialog";
 
 export function Sections({ text }: { text: ReportText }) {
@@ -76,19 +76,24 @@ export function Signed({ report: { study, content, signed, addenda }, subject }:
   useLayoutEffect(() => startAtEnd(body.current?.querySelector("textarea")), [isWriting]);
   useLooseText(study, addendum !== undefined && ((text) => write((addendum ?? "") + text)));
 
-  function sign(text: string, critical: CriticalResult | null) {
+  function sign(text: string, acknowledged: boolean) {
     signSoon(study, `the addendum for ${subject}`, async () => {
       await saveAddenda();
-      await call("add_addendum", { study, text, critical });
+      await call("add_addendum", { study, text, critical, acknowledged });
       write(null);
     });
   }
+  const check = (critical: CriticalResult | null) => call("check_addendum", { study, text: addendum ?? "", critical });
   async function checkAndSign() {
     if (!addendum?.trim()) return;
-    const untold = critical ? [] : await call("check_addendum", { study, text: addendum });
+    const found = await check(critical);
     if (body.current?.querySelector("textarea")?.value !== addendum) return;
-    if (untold.length > 0) setFound(untold);
-    else sign(addendum, critical);
+    if (found.length > 0) setFound(found);
+    else sign(addendum, false);
+  }
+  function record(critical: CriticalResult | null) {
+    tell(critical);
+    if (found) attempt(check(critical).then((now) => setFound((asked) => asked && now)));
   }
   useShortcut("sign", () => attempt(checkAndSign()));
 
@@ -143,15 +148,15 @@ export function Signed({ report: { study, content, signed, addenda }, subject }:
         <SignDialog
           title="Before you sign the addendum"
           subject={subject}
-          found={critical ? [] : found}
-          onSign={() => sign(addendum, critical)}
+          found={found}
+          onSign={() => sign(addendum, found.length > 0)}
           onCritical={() => setTelling(true)}
           onClose={() => setFound(undefined)}
         >
           <AddendumText text={addendum} />
         </SignDialog>
       )}
-      {telling && <CriticalDialog critical={critical} onChange={tell} onClose={() => setTelling(false)} />}
+      {telling && <CriticalDialog critical={critical} onChange={record} onClose={() => setTelling(false)} />}
     </>
   );
 }

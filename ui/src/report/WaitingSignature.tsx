@@ -2,7 +2,7 @@ import { Undo2 } from "lucide-react";
 import { useEffect, useState } from "react";
 import { useShortcut } from "../keys/keyboard";
 import { KeyHint } from "../keys/KeyHint";
-import { takeBack, useSignatures } from "./signatures";
+import { takeBack, useSignatures } from "../signatures";
 
 const TICK_MS = 250;
 

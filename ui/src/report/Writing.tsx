@@ -6,10 +6,10 @@ import { useAnswer } from "../api/queries";
 import type { Report, ReportContent, ReportText, Section, StandingItem } from "../api/types";
 import { capitalised, localMoment } from "../common/format";
 import { KeyButton } from "../common/IconButton";
+import { startAtEnd, useLooseText } from "../keys/caret";
 import { useShortcut } from "../keys/keyboard";
 import { KeyHint } from "../keys/KeyHint";
-import type { Hung } from "../reading/useHung";
-import { startAtEnd, useLooseText } from "./caret";
+import type { Hung } from "../useHung";
 import { CriticalDialog, CriticalLine } from "./Critical";
 import { Draft } from "./Draft";
 import type { Editor } from "./editor";
@@ -38,8 +38,7 @@ export function Writing({ hung, draft, editor, report, content, standing }: Prop
   const { sign, asking, back } = useSigning(hung, editor);
   const element = (section: Section) => body.current?.querySelector<HTMLTextAreaElement>(`[name=${section}]`);
 
-  const named = useAnswer("comparison_text", hung.prior === null ? null : { prior: hung.prior }).data;
-  const comparison = hung.prior === null ? "None." : named;
+  const comparison = useAnswer("comparison_text", { study: editor.study, prior: hung.prior }).data;
   useEffect(() => {
     if (comparison !== undefined) editor.followComparison(comparison);
   }, [editor, comparison, content.text.comparison]);

@@ -1,6 +1,6 @@
 import { createStore } from "zustand";
 import { call } from "../api/commands";
-import type { Report, ReportContent, StudyId } from "../api/types";
+import type { DraftId, Report, ReportContent, Review, StudyId } from "../api/types";
 import { attempt } from "../room";
 import { withText } from "./text";
 
@@ -50,6 +50,15 @@ export class Editor {
     const continued = typed && Date.now() - this.lastTyped < TYPING_PAUSE_MS;
     this.changed({ content: change(content), past: continued ? past : [...past, content], future: [] });
     if (typed) this.lastTyped = Date.now();
+  }
+
+  /** Rust places a draft's sentences. Its answer is for the text that it was sent, and so never replaces a newer one. */
+  async review(draft: DraftId, review: Review): Promise<void> {
+    const { content } = this.store.getState();
+    if (!content) return;
+    const reviewed = await call("review_draft", { draft, review, content });
+    if (this.store.getState().content === content) this.edit(() => reviewed);
+    else await this.review(draft, review);
   }
 
   /** A change that follows from something else, and so is no step of its own to undo. */

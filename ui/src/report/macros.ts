@@ -1,8 +1,8 @@
 import { useAnswer } from "../api/queries";
 import type { Macro } from "../api/types";
+import { reportField, selectPrompt, typeInto } from "../keys/caret";
 import { useShortcut } from "../keys/keyboard";
 import { announce } from "../room";
-import { reportField, selectPrompt, typeInto } from "./caret";
 
 /** Writes the macro at the caret, over `letters` that stand before it, and selects its first field. */
 export function insertMacro({ text }: Macro, letters = 0): void {

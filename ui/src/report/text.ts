@@ -1,4 +1,4 @@
-/** How draft sentences, the prior's words, measurements and templates enter the reader's text. */
+/** How the prior's words, measurements and templates enter the reader's text. */
 
 import type {
   CarriedOutcome,
@@ -8,26 +8,20 @@ import type {
   Measurement,
   ReportContent,
   ReportText,
-  ReviewOutcome,
   Section,
   StandingItem,
   StudyId,
   Template,
 } from "../api/types";
+import { PROMPT, RUNS_ON } from "../api/types";
+import { promptIn } from "../keys/caret";
 
 export const SECTIONS: Section[] = ["findings", "impression"];
-
-const PROMPT = /\[[^\]\n]*\]/;
 
 export interface Place {
   section: Section;
   start: number;
   end: number;
-}
-
-export function promptIn(text: string, from = 0): { start: number; end: number } | undefined {
-  const found = PROMPT.exec(text.slice(from));
-  return found ? { start: from + found.index, end: from + found.index + found[0].length } : undefined;
 }
 
 /** The first `[prompt]` that is still to be answered. */
@@ -49,31 +43,9 @@ export function withPromptAnswered(content: ReportContent, answer: string): Repo
   return withText(content, { [prompt.section]: text.slice(0, prompt.start) + answer + text.slice(prompt.end) });
 }
 
-/** Continues the last line, unless that is unfinished or a template's labelled line. */
 export function withSentence(text: string, sentence: string): string {
   if (text === "" || text.endsWith("\n")) return text + sentence;
-  const lastLine = text.slice(text.lastIndexOf("\n") + 1).trimEnd();
-  return text.trimEnd() + (/[.!?]$/.test(lastLine) && !lastLine.includes(":") ? " " : "\n") + sentence;
-}
-
-/** Where the sentence stands whole: "Pneumothorax." is not in "No Pneumothorax.". */
-export function findSentence(text: string, sentence: string): number | undefined {
-  for (let at = text.indexOf(sentence); at >= 0; at = text.indexOf(sentence, at + 1)) {
-    if (/(^|[.!?\n]) *$/.test(text.slice(0, at))) return at;
-  }
-  return undefined;
-}
-
-/** Keeps the draft's order, whichever order its sentences are accepted in. */
-function withDraftSentence(text: string, sentence: DraftSentence, draft: Draft): string {
-  if (findSentence(text, sentence.text) !== undefined) return text;
-  const siblings = draft.sentences.filter(({ section }) => section === sentence.section);
-  const following = siblings
-    .slice(siblings.indexOf(sentence) + 1)
-    .map((later) => findSentence(text, later.text))
-    .find((at) => at !== undefined);
-  if (following === undefined) return withSentence(text, sentence.text);
-  return `${text.slice(0, following)}${sentence.text} ${text.slice(following)}`;
+  return text.trimEnd() + (RUNS_ON.test(text) ? " " : "\n") + sentence;
 }
 
 export interface Pending extends DraftSentence {
@@ -84,14 +56,6 @@ export function pendingOf(draft: Draft | undefined, { reviews }: ReportContent):
   return (draft?.sentences ?? [])
     .map((sentence, index) => ({ ...sentence, index }))
     .filter(({ index }) => !reviews.some((review) => review.draft === draft?.id && review.sentence === index));
-}
-
-export function reviewed(content: ReportContent, draft: Draft, index: number, outcome: ReviewOutcome): ReportContent {
-  const sentence = draft.sentences[index];
-  if (!sentence) return content;
-  const recorded = { ...content, reviews: [...content.reviews, { draft: draft.id, sentence: index, outcome }] };
-  if (outcome === "dropped") return recorded;
-  return withText(recorded, { [sentence.section]: withDraftSentence(content.text[sentence.section], sentence, draft) });
 }
 
 /** A section that is still as some template left it is replaced; one the reader has written in is added to. */

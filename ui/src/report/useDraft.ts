@@ -2,7 +2,7 @@ import { useState } from "react";
 import { queryClient, useAnswer } from "../api/queries";
 import type { Study, Warning } from "../api/types";
 import { isSigned } from "../common/format";
-import type { Withheld } from "../reading/useModelsWithheld";
+import type { Withheld } from "../common/ModelState";
 
 /** The study's draft, which starts unasked unless the report is signed. */
 export function useDraft({ id: study, status }: Study, warnedAlready: Warning[] | undefined, withheld?: Withheld) {

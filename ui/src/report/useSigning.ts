@@ -4,11 +4,11 @@ import { call } from "../api/commands";
 import { useAnswer } from "../api/queries";
 import type { Check, Stage } from "../api/types";
 import { patientName, studyMoment } from "../common/format";
-import type { Hung } from "../reading/useHung";
 import { attempt, openStudy, useRoom } from "../room";
+import { signSoon } from "../signatures";
+import type { Hung } from "../useHung";
 import { wasShown } from "../viewer/shown";
 import type { Editor } from "./editor";
-import { signSoon } from "./signatures";
 
 export function subjectOf({ hanging, current }: Hung): string {
   return `${patientName(hanging.patient)}, ${studyMoment(current.entry.study)}`;
@@ -38,8 +38,7 @@ export function useSigning(hung: Hung, editor: Editor) {
       if (editor.store.getState().content !== content || useRoom.getState().study !== study) {
         throw new Error("The text or the study changed during the checks, so nothing was signed. Sign again.");
       }
-      const isNews = ({ kind, message }: Check) =>
-        kind === "empty" || !despite?.some((each) => each.message === message);
+      const isNews = ({ overridable, message }: Check) => !overridable || !despite?.some((each) => each.message === message);
       if (!despite || !(isNamed || asking) || found.some(isNews)) {
         setAsking({ stage, found });
         return;

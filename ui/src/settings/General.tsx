@@ -3,7 +3,7 @@ import { open } from "@tauri-apps/plugin-dialog";
 import { FolderOpen } from "lucide-react";
 import { useState } from "react";
 import { call } from "../api/commands";
-import { refresh, useAnswer } from "../api/queries";
+import { useAnswer } from "../api/queries";
 import type { ModelUse, Settings } from "../api/types";
 import { DialogBody } from "../common/Dialog";
 import { Note, Problem } from "../common/Note";
@@ -34,7 +34,6 @@ export function General() {
     mutationFn: async (settings: Settings) => {
       await call("save_settings", { settings });
       if (models) await call("save_habits", { habits: { ...(await call("habits", undefined)), models } });
-      await refresh("settings", "overview", "habits", "worklist", "anatomy");
     },
   });
   if (!stored) return null;

@@ -3,7 +3,7 @@ import { open, save } from "@tauri-apps/plugin-dialog";
 import { Plus, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { call } from "../api/commands";
-import { refresh, useAnswer } from "../api/queries";
+import { refetched, useAnswer } from "../api/queries";
 import type { Macro } from "../api/types";
 import { DialogBody } from "../common/Dialog";
 import { IconButton } from "../common/IconButton";
@@ -33,7 +33,8 @@ export function Macros() {
   } = useMutation({
     mutationFn: async (action: Action) => {
       if (habits && edited) await call("save_habits", { habits: { ...habits, macros: edited } });
-      const isDone = await withFile(action).finally(() => refresh("habits"));
+      const isDone = await withFile(action);
+      await refetched("settings");
       setEdited(undefined);
       return isDone && action;
     },

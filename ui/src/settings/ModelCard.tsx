@@ -2,8 +2,8 @@ import { Sparkles } from "lucide-react";
 import Markdown from "markdown-to-jsx/react";
 import type { ReactNode } from "react";
 import { Dialog, DialogBody } from "../common/Dialog";
+import { useModel } from "../common/scores";
 import { useRoom } from "../room";
-import { useModel } from "./scores";
 
 /** Marks model output, and leads to the model's card. */
 export function ModelLink({ name }: { name: string }) {

@@ -1,11 +1,10 @@
 import { useIsMutating, useMutation, useMutationState } from "@tanstack/react-query";
 import { Download, ExternalLink } from "lucide-react";
-import { useActivity } from "../api/activity";
+import { useActivity } from "../activity";
 import { call } from "../api/commands";
 import { useAnswer } from "../api/queries";
 import type { ModelOffer } from "../api/types";
 import { Problem } from "../common/Note";
-import { changeModels } from "./changeModels";
 
 const BYTES_PER_MB = 1e6;
 
@@ -19,11 +18,10 @@ function Offer({ offer: { name, title, description, megabytes, terms } }: { offe
   const mutationKey = ["install", name];
   const install = useMutation({
     mutationKey,
-    mutationFn: () =>
-      changeModels(async () => {
-        const model = await call("add_model", { source: name });
-        await call("use_model", { name: model.name });
-      }),
+    mutationFn: async () => {
+      const model = await call("add_model", { source: name });
+      await call("use_model", { name: model.name });
+    },
   });
   const installing = useIsMutating({ mutationKey }) > 0;
   const failure = useMutationState({ filters: { mutationKey }, select: ({ state }) => state.error }).at(-1);

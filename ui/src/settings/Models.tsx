@@ -13,7 +13,6 @@ import { comparisonOf, Rivals } from "../learning/Rivals";
 import { Training } from "../learning/Training";
 import { useTrainingRun } from "../learning/useTrainingRun";
 import { shortcomingOf, WorseModel } from "../learning/WorseModel";
-import { changeModels } from "./changeModels";
 import { ModelLink } from "./ModelCard";
 import { ModelOffers } from "./ModelOffers";
 
@@ -56,7 +55,7 @@ export function Models() {
   const [choice, setChoice] = useState<{ name: string; after: string | undefined }>();
   const wanted = choice && choice.after === trained ? choice.name : trained;
   const compared = models.data?.find(({ name }) => name === wanted);
-  const { mutate, error } = useMutation({ mutationFn: changeModels });
+  const { mutate, error } = useMutation({ mutationFn: (action: () => Promise<unknown>) => action() });
   const [doubted, setDoubted] = useState<Model>();
   function switchTo(name: string) {
     setDoubted(undefined);

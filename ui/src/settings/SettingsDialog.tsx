@@ -1,5 +1,3 @@
-import { useEffect } from "react";
-import { refresh } from "../api/queries";
 import { Dialog } from "../common/Dialog";
 import { Pacs } from "../pacs/Pacs";
 import { useRoom, type SettingsTab } from "../room";
@@ -16,10 +14,6 @@ const PAGES = { General, Models, Templates, Macros, PACS: Pacs, "Audit log": Aud
 
 export function SettingsDialog() {
   const tab = useRoom((room) => room.settingsTab);
-  useEffect(() => {
-    // The command line may have changed them.
-    if (tab) void refresh("models", "settings", "pacs_servers", "pacs_status");
-  }, [tab]);
   if (!tab) return null;
   const Page = PAGES[tab];
   return (

@@ -2,7 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { Plus } from "lucide-react";
 import { useState } from "react";
 import { call } from "../api/commands";
-import { refresh, useAnswer } from "../api/queries";
+import { useAnswer } from "../api/queries";
 import type { Template } from "../api/types";
 import { DialogBody } from "../common/Dialog";
 import { Note, Problem } from "../common/Note";
@@ -23,7 +23,6 @@ export function Templates() {
       await (action === "Saved"
         ? call("save_template", { template })
         : call("delete_template", { name: template.name }));
-      await refresh("templates");
       if (action === "Deleted") setEdited(undefined);
       return action;
     },

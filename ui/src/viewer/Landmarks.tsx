@@ -3,7 +3,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { call, type Args } from "../api/commands";
-import { refresh } from "../api/queries";
+import { refetched } from "../api/queries";
 import type { Alignment } from "../api/types";
 import { useShortcut } from "../keys/keyboard";
 import { pointerAt } from "./gestures";
@@ -99,7 +99,7 @@ export function LandmarkBar({ landmarks, onDone }: { landmarks: Landmarks; onDon
   const saving = useMutation({
     mutationFn: async (points: Pairs) => {
       if (pair) await call("align_by_points", { ...pair, points });
-      await refresh("align", "subtraction");
+      await refetched("alignments");
     },
     onSuccess: onDone,
   });

@@ -1,6 +1,6 @@
 import { useState, type PointerEvent } from "react";
 import { call } from "../api/commands";
-import { refresh, useAnswer } from "../api/queries";
+import { refetched, useAnswer } from "../api/queries";
 import type { Annotation, ImageId, Tool } from "../api/types";
 import { useShortcut } from "../keys/keyboard";
 import { attempt } from "../room";
@@ -47,7 +47,7 @@ export function MeasureLayer({ image, bounds, pane, toScreen }: Props) {
   function store(annotation: Annotation) {
     setDrawing(undefined);
     setHandle(undefined);
-    const saving = call("save_measurement", { image, annotation }).then(() => refresh("measurements"));
+    const saving = call("save_measurement", { image, annotation }).then(() => refetched("measurements"));
     attempt(saving.finally(() => setLive((shown) => (shown?.uid === annotation.uid ? undefined : shown))));
   }
 

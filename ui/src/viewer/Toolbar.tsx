@@ -25,8 +25,9 @@ import { KeyButton } from "../common/IconButton";
 import { leaveField, useShortcut } from "../keys/keyboard";
 import type { Look } from "./gestures";
 import { isMeasuring } from "./shapes";
+import type { Mode } from "./state";
 import type { Preset } from "./tone";
-import { useTools, type Mode, type Tool } from "./tools";
+import { useTools, type Tool } from "./tools";
 import { mirrored, nudged, rotated, zoomed } from "./view";
 
 const ZOOM_STEP = 1.25;

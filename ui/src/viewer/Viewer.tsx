@@ -1,11 +1,11 @@
 import { Crosshair } from "lucide-react";
-import { useState, type ReactNode } from "react";
+import { useState, type Dispatch, type ReactNode } from "react";
 import { useAnswer, usePicture } from "../api/queries";
 import type { Comparison, FindingChange } from "../api/types";
 import { daysBetween, span } from "../common/format";
 import { KeyButton } from "../common/IconButton";
 import { Note, Problem } from "../common/Note";
-import type { Hung, HungStudy } from "../reading/useHung";
+import type { Hung, HungStudy } from "../useHung";
 import { Blink, BlinkLegend } from "./Blink";
 import { followed, type Field } from "./field";
 import type { Look } from "./gestures";
@@ -15,10 +15,11 @@ import { MapLayer, type Direction, type PlacedMap } from "./MapLayer";
 import { Pane, type Side } from "./Pane";
 import { isMeasuring } from "./shapes";
 import { Stage } from "./Stage";
+import type { Mode, Slot, ViewerAction, ViewerState } from "./state";
 import { SubtractionLayer, SubtractionLegend } from "./Subtraction";
 import { DEFAULT_TONE, presetsOf } from "./tone";
 import { Toolbar } from "./Toolbar";
-import { useTools, type Mode } from "./tools";
+import { useTools } from "./tools";
 import { pointOn, TwinCursor } from "./TwinCursor";
 import { FITTED, type Size } from "./view";
 
@@ -35,9 +36,6 @@ function following(own: Look, { view, tone, inverted }: Partial<Look>, toOwn: Fi
     inverted: inverted ?? own.inverted,
   };
 }
-
-/** A pane: a study's first image, or the lateral view beside it. */
-type Slot = Side | `${Side} lateral`;
 
 const TWINS: Record<Slot, Slot> = {
   prior: "current",
@@ -61,15 +59,14 @@ export interface ShownMap {
 
 interface Props {
   hung: Hung;
-  /** Holds as far as the hung films allow it. */
-  mode: Mode;
-  onMode: (mode: Mode) => void;
+  state: ViewerState;
+  dispatch: Dispatch<ViewerAction>;
   map?: ShownMap;
   legend: ReactNode;
 }
 
 /** The toolbar and the panes. */
-export function Viewer({ hung, mode: chosenMode, onMode, map, legend }: Props) {
+export function Viewer({ hung, state, dispatch, map, legend }: Props) {
   const { current, beside, hanging } = hung;
   const linked = useTools((tools) => tools.linked);
   // The images come first: aligning them takes as long as loading them.
@@ -81,31 +78,27 @@ export function Viewer({ hung, mode: chosenMode, onMode, map, legend }: Props) {
   const byPoints = alignment !== undefined && alignment.points.length > 0;
   const onto = { prior: alignment?.to_prior, current: alignment?.to_current };
 
-  /** By image, so that one film's flip is never inherited by another. */
-  const [looks, setLooks] = useState<Record<number, Look>>({});
-  const [chosenSlot, setSlot] = useState<Slot>("current");
-  const [lateralsWanted, setLateralsWanted] = useState(true);
-  const [enlarged, setEnlarged] = useState(false);
+  const { looks, enlarged } = state;
   const [detailed, setDetailed] = useState(false);
   const [headerShown, setHeaderShown] = useState(false);
   const modes: Mode[] = [];
   if (alignment || failed) modes.push("landmarks");
   if (hung.prior && (alignment || failed)) modes.push("blink");
   if (hung.prior && alignment) modes.push("subtraction");
-  const mode = modes.includes(chosenMode) ? chosenMode : "side_by_side";
+  const mode = modes.includes(state.mode) ? state.mode : "side_by_side";
   const combined = mode === "blink" || mode === "subtraction";
   // Blink takes its matched exposure from the subtraction.
   const subtraction = useAnswer("subtraction", combined && alignment ? pair : null);
   const landmarks = useLandmarks(mode === "landmarks" ? pair : null, alignment?.points);
   const laterals = { current: lateralOf(current), prior: lateralOf(beside) };
-  const withLaterals = lateralsWanted && mode === "side_by_side" && laterals.current !== undefined;
+  const withLaterals = state.laterals && mode === "side_by_side" && laterals.current !== undefined;
   const hanged: Partial<Record<Slot, HungStudy>> = {
     current,
     prior: beside,
     ...(withLaterals && { "current lateral": laterals.current, "prior lateral": laterals.prior }),
   };
-  const active = hanged[chosenSlot] ? chosenSlot : "current";
-  const canEnlarge = beside !== undefined || withLaterals;
+  const active = hanged[state.slot] ? state.slot : "current";
+  const enlarge = beside || withLaterals ? () => dispatch({ type: "enlarge" }) : undefined;
   const imageIn = (slot: Slot) => (hanged[slot] ?? current).image.id;
 
   function lookOf(slot: Slot): Look {
@@ -116,11 +109,11 @@ export function Viewer({ hung, mode: chosenMode, onMode, map, legend }: Props) {
 
   /** Lateral views are not aligned, so they follow each other by position. */
   function changeLook(slot: Slot, change: Partial<Look>) {
-    const changed = { ...looks, [imageIn(slot)]: { ...lookOf(slot), ...change } };
+    const changed = { [imageIn(slot)]: { ...lookOf(slot), ...change } };
     const other = TWINS[slot];
     const toOther = other === "prior" || other === "current" ? onto[other] : undefined;
     if (linked && hanged[other]) changed[imageIn(other)] = following(lookOf(other), change, toOther);
-    setLooks(changed);
+    dispatch({ type: "look", looks: changed });
   }
 
   const usePictureIn = (slot: Slot) => usePicture(hanged[slot]?.image.id, lookOf(slot).tone.curve, detailed);
@@ -131,12 +124,9 @@ export function Viewer({ hung, mode: chosenMode, onMode, map, legend }: Props) {
     "prior lateral": usePictureIn("prior lateral"),
   };
 
-  function changeMode(wanted: Mode) {
-    onMode(wanted);
-    if (wanted === "side_by_side") return;
-    if (isMeasuring(useTools.getState().tool)) useTools.setState({ tool: "window" });
-    if (wanted === "landmarks") setEnlarged(false);
-    else setSlot("current");
+  function changeMode(mode: Mode) {
+    dispatch({ type: "mode", mode });
+    if (mode !== "side_by_side" && isMeasuring(useTools.getState().tool)) useTools.setState({ tool: "window" });
   }
 
   /** The model places the prior's map by the automatic alignment, which the reader's points overrule. */
@@ -191,9 +181,9 @@ export function Viewer({ hung, mode: chosenMode, onMode, map, legend }: Props) {
         choices={slot === side ? entry.images.filter((each) => each !== besideIt || each === image) : []}
         onImage={(id) => hung.showImage(entry.study.id, id)}
         active={slot === active}
-        onActivate={() => setSlot(slot)}
+        onActivate={() => dispatch({ type: "activate", slot })}
         onEnlarge={() =>
-          canEnlarge && mode !== "landmarks" && !isMeasuring(useTools.getState().tool) && setEnlarged(!enlarged)
+          mode !== "landmarks" && !isMeasuring(useTools.getState().tool) && enlarge?.()
         }
       >
         {picture ? (
@@ -255,20 +245,12 @@ export function Viewer({ hung, mode: chosenMode, onMode, map, legend }: Props) {
         look={lookOf(active)}
         onLook={(change) => changeLook(active, change)}
         presets={pictures[active].picture ? presetsOf(pictures[active].picture) : []}
-        onReset={() => setLooks({})}
-        mode={mode}
-        modes={modes}
+        onReset={() => dispatch({ type: "reset" })}
+        {...{ mode, modes, enlarged }}
         onMode={changeMode}
-        enlarged={enlarged}
-        onEnlarge={canEnlarge ? () => setEnlarged(!enlarged) : undefined}
+        onEnlarge={enlarge}
         laterals={withLaterals}
-        onLaterals={
-          laterals.current &&
-          (() => {
-            setLateralsWanted(!withLaterals);
-            onMode("side_by_side");
-          })
-        }
+        onLaterals={laterals.current && (() => dispatch({ type: "laterals", shown: !withLaterals }))}
         onHeader={() => setHeaderShown(true)}
       />
       <div className="panes" data-laterals={withLaterals && !enlarged}>
@@ -288,7 +270,7 @@ export function Viewer({ hung, mode: chosenMode, onMode, map, legend }: Props) {
         {mode === "subtraction" && (
           <SubtractionLegend query={subtraction} views={[beside?.image.view, current.image.view]} />
         )}
-        {mode === "landmarks" && <LandmarkBar landmarks={landmarks} onDone={() => onMode("side_by_side")} />}
+        {mode === "landmarks" && <LandmarkBar landmarks={landmarks} onDone={() => changeMode("side_by_side")} />}
       </div>
       {headerShown && <HeaderDialog image={imageIn(active)} onClose={() => setHeaderShown(false)} />}
     </div>

@@ -3,9 +3,6 @@ import type { Place, Tool as MeasuringTool } from "../api/types";
 
 export type Tool = "window" | "pan" | "zoom" | "magnifier" | MeasuringTool;
 
-/** How the two films are compared. */
-export type Mode = "side_by_side" | "blink" | "subtraction" | "landmarks";
-
 interface Tools {
   /** What the left button does. */
   tool: Tool;

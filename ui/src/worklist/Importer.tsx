@@ -1,7 +1,7 @@
 import { getCurrentWebview } from "@tauri-apps/api/webview";
 import { Download } from "lucide-react";
 import { useEffect, useState } from "react";
-import { useActivity } from "../api/activity";
+import { useActivity } from "../activity";
 import { call } from "../api/commands";
 import type { ImportNote, ImportSummary } from "../api/types";
 import { Dialog, DialogBody } from "../common/Dialog";

@@ -30,7 +30,7 @@ export function PictureDialog({ paths }: { paths: string[] }) {
       });
       const [problem] = [...summary.failed, ...summary.skipped];
       if (problem) throw new Error(problem.reason);
-      await showImported(summary);
+      showImported(summary);
     },
     onSuccess: next,
   });

@@ -1,6 +1,6 @@
 import { open } from "@tauri-apps/plugin-dialog";
 import { create } from "zustand";
-import { refreshArchive, useActivity } from "../api/activity";
+import { useActivity } from "../activity";
 import { call } from "../api/commands";
 import type { ImportSummary } from "../api/types";
 import { count } from "../common/format";
@@ -24,8 +24,7 @@ export function outcome({ imported, reports, duplicates, corrected, cancelled }:
 }
 
 /** An import never takes the reader away from an open study. */
-export async function showImported({ last_study: study }: ImportSummary): Promise<void> {
-  await refreshArchive();
+export function showImported({ last_study: study }: ImportSummary): void {
   if (useRoom.getState().study === null) openStudy(study);
 }
 
@@ -42,7 +41,7 @@ async function run(start: () => Promise<ImportSummary>) {
     const remarkable = skipped.length + failed.length + conflicts.length + corrections.length > 0;
     useImport.setState({ unidentified, summary: remarkable ? { ...summary, skipped, failed } : null });
     if (!remarkable && waiting.size === 0) announce(outcome(summary));
-    await showImported(summary);
+    showImported(summary);
   } finally {
     useImport.setState({ running: false });
   }

@@ -1,5 +1,6 @@
 //! What is going on, in this process and in others that share the archive.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::Duration;
@@ -9,7 +10,7 @@ use tokio::sync::broadcast;
 
 use crate::blocking::blocking;
 use crate::inference::Worker;
-use crate::{Event, Overview, Result};
+use crate::{Event, Overview, Result, Topic};
 
 /// A listener that falls this far behind misses the oldest events, which later ones supersede.
 const EVENT_BACKLOG: usize = 256;
@@ -34,10 +35,24 @@ impl Activity {
 
     /// Announces other processes' changes. Never returns.
     pub async fn watch_archive(&self) {
+        let models = self.archive.models_folder().unwrap_or_default();
+        let mut settings = self.settings_stamp(&models).await;
         loop {
             tokio::time::sleep(WATCH_INTERVAL).await;
             self.announcer.announce_changes().await;
+            let before = std::mem::replace(&mut settings, self.settings_stamp(&models).await);
+            if before != settings {
+                self.announcer.emit(Event::Changed { topics: vec![Topic::Settings, Topic::Pacs] });
+            }
         }
+    }
+
+    /// Differs once the command line or a training run has changed what the settings show.
+    async fn settings_stamp(&self, models: &Path) -> Option<impl PartialEq + use<>> {
+        let archive = &self.archive;
+        let installed = models.metadata().and_then(|folder| folder.modified()).ok();
+        let stored = tokio::try_join!(archive.settings(), archive.pacs_servers(), archive.receiver(), archive.outbox(1));
+        Some((installed, stored.ok()?))
     }
 
     pub async fn overview(&self) -> Result<Overview> {
@@ -82,7 +97,7 @@ impl Announcer {
         if let Ok(count) = self.archive.change_count().await
             && self.changes_announced.fetch_max(count, Ordering::Relaxed) < count
         {
-            self.emit(Event::ArchiveChanged);
+            self.emit(Event::Changed { topics: vec![Topic::Studies] });
         }
     }
 }

@@ -32,7 +32,7 @@ pub enum Error {
     Cancelled,
     #[error("A signature needs a name. Enter yours in Settings, or pass --reader NAME.")]
     ReaderUnnamed,
-    #[error("The report was not signed. {}", .0.iter().map(|check| &*check.message).collect::<Vec<_>>().join(" "))]
+    #[error("Nothing was signed. {}", .0.iter().map(|check| &*check.message).collect::<Vec<_>>().join(" "))]
     ChecksFailed(Vec<Check>),
     #[error(
         "A stored image cannot be read ({0}). Import its original again to mend it; `app doctor` lists such images."

@@ -48,41 +48,6 @@ impl Inference {
         Ok(Finding::JUDGED.into_iter().filter_map(own).collect())
     }
 
-    /// The reader's verdicts on a pair and, where there is none, those that the model in use has already given.
-    pub(crate) async fn standing_verdicts(
-        &self,
-        timeline: &Timeline,
-        prior: &TimelineEntry,
-        current: &TimelineEntry,
-    ) -> Result<Vec<(Finding, Verdict)>> {
-        let confirmed = self.archive.confirmed_verdicts(current.study.patient).await?;
-        let mut judgements = match self.models.model_for(ModelRole::Change, None).await {
-            Ok(model) => {
-                self.archive.result(COMPARISON.of(pair(prior, current), model.hash())).await?.unwrap_or_default()
-            }
-            // Reporting works without a model.
-            Err(_) => Vec::new(),
-        };
-        let mut plan = Vec::new();
-        if let Some(models) = self.planners_in_use().await {
-            match self.known_pair_plan(&models, &Chart::of(&self.archive, timeline).await?, [prior, current]).await? {
-                Some(known) => plan = known,
-                // The reader has never been shown ProTrans's own verdicts.
-                None => judgements.clear(),
-            }
-        }
-        let standing = Finding::JUDGED.into_iter().filter_map(|finding| {
-            // On the further findings a model's word is too often wrong to question a report.
-            let judged = judgements.iter().find(|it| it.finding == finding && Finding::TRACKED.contains(&finding));
-            // The plan's opacity may be called by either name, whichever ProTrans maps it under.
-            let has_opacity = plan.iter().any(|row| row.finding == finding.on_film() && row.in_current);
-            let judged = judged.filter(|it| it.row(&plan).is_some() || !has_opacity);
-            let judged = judged.map(|it| offered(it, it.row(&plan), [prior, current]));
-            Some((finding, confirmed_verdict(&confirmed, prior, current, finding).or(judged)?))
-        });
-        Ok(standing.collect())
-    }
-
     pub(super) async fn make_comparison(
         &self,
         prior: StudyId,

@@ -29,8 +29,6 @@ impl Models {
                 name,
             });
         }
-        // The first release had no sight, and programs may count on the places of its entries.
-        models.sort_by_key(|model| Some(model.name.as_str()) == ModelRole::Sight.chosen(&settings));
         Ok(models)
     }
 }

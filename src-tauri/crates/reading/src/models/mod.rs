@@ -39,7 +39,7 @@ impl Models {
         Models { archive: archive.clone(), announcer: announcer.clone(), opened: Arc::default() }
     }
 
-    /// The starters, then the installed models by name, with sight's last. One whose folder no longer opens is left out.
+    /// The starters, then the installed models by name. One whose folder no longer opens is left out.
     pub async fn list(&self) -> Result<Vec<Model>> {
         let settings = self.archive.settings().await?;
         let mut models = Vec::new();
@@ -47,8 +47,6 @@ impl Models {
         for name in names {
             models.extend(self.open(&name).await.ok().map(|model| describe(&model, &settings)));
         }
-        // The first release had no sight, and programs may count on the places of its entries.
-        models.sort_by_key(|model| model.role == ModelRole::Sight);
         Ok(models)
     }
 

@@ -10,11 +10,11 @@ use crate::inference::progression;
 use crate::timeline::Timeline;
 use crate::viewing::measurements_of;
 use crate::{
-    Check, CheckKind, Draft, Error, ImageId, Report, ReportContent, ReportText, Reports, Result, Seen, StudyId,
-    TimelineEntry, Verdict,
+    Check, CheckKind, CriticalResult, Error, ImageId, Report, ReportContent, ReportText, Reports, Result, Seen, StudyId,
+    TimelineEntry, Verdict, patterns,
 };
 
-static PROMPT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\[[^\[\]]*\]").expect("a valid pattern"));
+static PROMPT: LazyLock<Regex> = LazyLock::new(|| Regex::new(patterns::PROMPT).expect("a valid pattern"));
 
 impl Reports {
     /// Checks the saved text. Runs no model.
@@ -22,26 +22,23 @@ impl Reports {
         self.checks(&self.report(study).await?, seen).await
     }
 
-    /// For an addendum that records no communication.
-    pub async fn check_addendum(&self, study: StudyId, text: &str) -> Result<Vec<Check>> {
+    pub async fn check_addendum(&self, study: StudyId, text: &str, critical: Option<&CriticalResult>) -> Result<Vec<Check>> {
+        if is_told(critical) {
+            return Ok(Vec::new());
+        }
         let signed = self.report(study).await?.content.text;
         Ok(untold(text, Some(&body(&signed))))
     }
 
     pub(super) async fn checks(&self, report: &Report, seen: &Seen) -> Result<Vec<Check>> {
-        // A starter model's findings are more often wrong than right, so the window questions no report with them.
-        // The command line always has, and its callers count on that.
-        let heeds_models = seen.images.is_none();
         let text = &report.content.text;
         let empty = emptiness(text);
         let mut checks = Vec::from_iter(empty.clone());
-        if let Some(draft) = self.inference.latest_draft(report.study).await? {
-            checks.extend(unreviewed(&draft, &report.content).filter(|_| heeds_models));
-            if self.inference.rests_on_stale_draft(&report.content, &draft).await? {
-                let message =
-                    "The report has sentences of a draft made before the patient's history or identity changed.";
-                checks.push(check(CheckKind::StaleDraft, message));
-            }
+        if let Some(draft) = self.inference.latest_draft(report.study).await?
+            && self.inference.rests_on_stale_draft(&report.content, &draft).await?
+        {
+            let message = "The report has sentences of a draft made before the patient's history or identity changed.";
+            checks.push(check(CheckKind::StaleDraft, message));
         }
         checks.extend(PROMPT.find_iter(&body(text)).map(|prompt| {
             check(CheckKind::UnfilledPrompt, format!("The prompt {} has not been filled in.", prompt.as_str()))
@@ -58,10 +55,8 @@ impl Reports {
         let own_words = own_words(&body(text));
         match prior {
             Some(prior) => {
-                let verdicts = match heeds_models {
-                    true => self.inference.standing_verdicts(&timeline, prior, current).await?,
-                    false => self.inference.own_verdicts(prior, current).await?,
-                };
+                // A model is too often wrong to question a report on its word.
+                let verdicts = self.inference.own_verdicts(prior, current).await?;
                 checks.extend(scoring::statements(&own_words).iter().filter_map(|said| disagreement(said, &verdicts)));
             }
             None if timeline.earlier(current).next().is_none() => {
@@ -79,7 +74,7 @@ impl Reports {
             None => None,
         };
         checks.extend(mistakes(&own_words, before.as_deref()));
-        if report.content.critical.as_ref().is_none_or(|critical| critical.told.trim().is_empty()) {
+        if !is_told(report.content.critical.as_ref()) {
             checks.extend(untold(&own_words, before.as_deref()));
         }
         if empty.is_none() && !says_something(&text.impression) {
@@ -130,6 +125,10 @@ fn mistakes(today: &str, prior: Option<&str>) -> impl Iterator<Item = Check> {
     })
 }
 
+fn is_told(critical: Option<&CriticalResult>) -> bool {
+    critical.is_some_and(|critical| !critical.told.trim().is_empty())
+}
+
 fn untold(today: &str, prior: Option<&str>) -> Vec<Check> {
     let critical = scoring::critical_findings(today, prior).into_iter();
     let message = |sentence| format!("\"{sentence}\" is a critical finding, and there is no record of who was told.");
@@ -147,7 +146,7 @@ fn not_shown<'a>(study: &'a TimelineEntry, shown: &'a [ImageId]) -> impl Iterato
 }
 
 fn check(kind: CheckKind, message: impl Into<String>) -> Check {
-    Check { kind, message: message.into() }
+    Check { kind, message: message.into(), overridable: kind != CheckKind::Empty }
 }
 
 /// A sentence that still holds its prompt says nothing.
@@ -158,19 +157,6 @@ fn says_something(section: &str) -> bool {
 fn emptiness(text: &ReportText) -> Option<Check> {
     let is_empty = !says_something(&text.findings) && !says_something(&text.impression);
     is_empty.then(|| check(CheckKind::Empty, "The findings and the impression are empty. Write one of them."))
-}
-
-fn unreviewed(draft: &Draft, content: &ReportContent) -> Option<Check> {
-    let reviews: Vec<_> = content.reviews.iter().filter(|review| review.draft == draft.id).collect();
-    let unreviewed = draft.sentences.iter().zip(0..).filter(|(sentence, index)| {
-        // One that was accepted from an earlier draft is in the text already.
-        let is_in_text =
-            [&content.text.findings, &content.text.impression].iter().any(|text| text.contains(&sentence.text));
-        !is_in_text && reviews.iter().all(|review| review.sentence != *index)
-    });
-    let unreviewed: Vec<_> = unreviewed.map(|(sentence, _)| format!("\"{}\"", sentence.text)).collect();
-    let message = format!("Not reviewed, and so not in the report: {}", unreviewed.join(" "));
-    (!unreviewed.is_empty()).then(|| check(CheckKind::UnreviewedDraft, message))
 }
 
 fn disagreement(said: &Statement, verdicts: &[(Finding, Verdict)]) -> Option<Check> {

@@ -1,6 +1,7 @@
 //! Writing, checking and signing a report.
 
 mod checks;
+mod review;
 mod standing;
 mod text;
 
@@ -11,7 +12,7 @@ use crate::activity::Announcer;
 use crate::reader::Reader;
 use crate::timeline::Timeline;
 use crate::{
-    CheckKind, CriticalResult, Error, Inference, Report, ReportContent, ReportText, Result, SignRequest, StudyId,
+    Check, CriticalResult, Error, Inference, Report, ReportContent, ReportText, Result, SignRequest, StudyId,
     Template,
 };
 
@@ -71,13 +72,7 @@ impl Reports {
         if report.revision != revision {
             return Err(archive::Error::Conflict.into());
         }
-        let mut checks = self.checks(&report, &seen).await?;
-        // Programs have always been able to sign findings alone, so the command line only warns of that.
-        checks.retain(|check| seen.images.is_some() || check.kind != CheckKind::EmptyImpression);
-        checks.retain(|check| !acknowledged || check.kind == CheckKind::Empty);
-        if !checks.is_empty() {
-            return Err(Error::ChecksFailed(checks));
-        }
+        enforce(self.checks(&report, &seen).await?, acknowledged)?;
         // A default template may be signed untouched.
         let revision = if revision == 0 { self.save_report(study, 0, &report.content).await? } else { revision };
         self.archive.sign_report(study, revision, stage, &author).await?;
@@ -96,20 +91,18 @@ impl Reports {
         Ok(self.archive.save_unsigned_addendum(study, text).await?)
     }
 
+    /// Signs an addendum, unless the checks find something that the reader has not acknowledged.
     /// Who was told of a critical result becomes the addendum's last line, and so is in every export of it.
-    pub async fn add_addendum(&self, study: StudyId, text: &str, critical: Option<CriticalResult>) -> Result<Report> {
+    pub async fn add_addendum(&self, study: StudyId, text: &str, critical: Option<CriticalResult>, acknowledged: bool) -> Result<Report> {
         let text = text.trim();
         if text.is_empty() {
             return Err(Error::Invalid("The addendum is empty. Write what it adds or corrects.".into()));
         }
-        let text = match critical {
-            Some(CriticalResult { told, at }) => {
-                format!("{text}\nCritical result told to {}.", Act { person: told, at })
-            }
-            None => text.to_owned(),
-        };
-        check_length([&text])?;
-        self.archive.add_addendum(study, &text, &self.signatory().await?).await?;
+        let told = critical.clone().map(|CriticalResult { told, at }| Act { person: told, at });
+        let whole = told.map_or(text.to_owned(), |told| format!("{text}\nCritical result told to {told}."));
+        check_length([&whole])?;
+        enforce(self.check_addendum(study, text, critical.as_ref()).await?, acknowledged)?;
+        self.archive.add_addendum(study, &whole, &self.signatory().await?).await?;
         self.announcer.announce_changes().await;
         self.report(study).await
     }
@@ -135,6 +128,11 @@ impl Reports {
     async fn signatory(&self) -> Result<String> {
         Some(self.reader.name().await?).filter(|reader| !reader.is_empty()).ok_or(Error::ReaderUnnamed)
     }
+}
+
+fn enforce(mut checks: Vec<Check>, acknowledged: bool) -> Result<()> {
+    checks.retain(|check| !(acknowledged && check.overridable));
+    if checks.is_empty() { Ok(()) } else { Err(Error::ChecksFailed(checks)) }
 }
 
 /// A report that was never saved starts from the default template.

@@ -3,40 +3,20 @@
 use exchange::report::day;
 
 use crate::timeline::Timeline;
-use crate::{
-    Draft, ReportContent, Reports, Result, ReviewOutcome, Section, SentenceReview, StudyDetails, StudyId, TimelineEntry,
-};
+use crate::{Draft, Reports, Result, Section, StudyDetails, StudyId, TimelineEntry};
 
 const MANNERS: [&str; 9] =
     ["portable", "mobile", "bedside", "supine", "semi-erect", "erect", "upright", "decubitus", "expiration"];
 
 impl Reports {
-    /// The Comparison section for a reader who compares with `prior`.
-    pub async fn comparison_text(&self, prior: StudyId) -> Result<String> {
-        let timeline = Timeline::of(&self.archive, prior).await?;
-        Ok(comparison(&timeline, Some(timeline.entry(prior)?)))
+    /// The Comparison section for a reader who compares `study` with `prior`, or with nothing.
+    pub async fn comparison_text(&self, study: StudyId, prior: Option<StudyId>) -> Result<String> {
+        let timeline = Timeline::of(&self.archive, study).await?;
+        Ok(comparison(&timeline, prior.map(|prior| timeline.entry(prior)).transpose()?))
     }
 }
 
 impl Draft {
-    /// Appends a sentence to its section and records how it got there. A sentence is accepted once.
-    pub fn accept(&self, index: usize, outcome: ReviewOutcome, into: &mut ReportContent) {
-        let Some(sentence) = self.sentences.get(index) else { return };
-        let review = SentenceReview { draft: self.id, sentence: index as u32, outcome };
-        if into.reviews.iter().any(|earlier| (earlier.draft, earlier.sentence) == (review.draft, review.sentence)) {
-            return;
-        }
-        let section = match sentence.section {
-            Section::Findings => &mut into.text.findings,
-            Section::Impression => &mut into.text.impression,
-        };
-        if !section.is_empty() && !section.ends_with(char::is_whitespace) {
-            section.push(' ');
-        }
-        section.push_str(&sentence.text);
-        into.reviews.push(review);
-    }
-
     pub fn text(&self, section: Section) -> String {
         let sentences = self.sentences.iter().filter(|sentence| sentence.section == section);
         sentences.map(|sentence| sentence.text.as_str()).collect::<Vec<_>>().join(" ")

@@ -62,6 +62,22 @@ pub struct Job {
     pub steps: u32,
 }
 
+/// A part of the archive that a listener may be showing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Topic {
+    /// Patients, studies, their reports and their statuses.
+    Studies,
+    Measurements,
+    Alignments,
+    /// The reader's own.
+    Verdicts,
+    /// With the habits, the templates and the models.
+    Settings,
+    /// The servers, the receiver and the outbox.
+    Pacs,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Event {
@@ -78,8 +94,8 @@ pub enum Event {
     },
     /// The GPU failed, and the models now run on the CPU.
     LeftGpu { notice: String },
-    /// Patients, studies or their statuses changed, here or in another process.
-    ArchiveChanged,
+    /// What was read of these is out of date, through this process or another.
+    Changed { topics: Vec<Topic> },
     /// The receiver, the watched folder or the outbox has done something.
     Pacs { activity: PacsActivity },
 }

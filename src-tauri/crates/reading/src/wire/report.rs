@@ -18,9 +18,7 @@ pub struct Report {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum CheckKind {
-    /// The only one that cannot be acknowledged.
     Empty,
-    UnreviewedDraft,
     StaleDraft,
     UnfilledPrompt,
     SideConflict,
@@ -39,6 +37,28 @@ pub enum CheckKind {
 pub struct Check {
     pub kind: CheckKind,
     pub message: String,
+    /// A reader who has seen it may sign all the same.
+    pub overridable: bool,
+}
+
+/// What a reader does with a draft's sentence, by its index, or with the whole draft.
+#[derive(Clone, Copy, Debug, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Review {
+    Accept(u32),
+    /// Accepts it in order to reword it.
+    Edit(u32),
+    Drop(u32),
+    /// Leaves out those that are marked `accept_singly`.
+    AcceptAll,
+}
+
+/// Regular expressions that the window needs between two keystrokes. They are generated into its TypeScript.
+pub mod patterns {
+    /// Text in square brackets, which is still to be answered.
+    pub const PROMPT: &str = r"\[[^\[\]\n]*\]";
+    /// Text whose last line a new sentence continues: one that is finished, and no template's labelled line.
+    pub const RUNS_ON: &str = r"(^|\n)[^:\n]*[.!?][^\S\n]*$";
 }
 
 /// What was on screen while a report was written.

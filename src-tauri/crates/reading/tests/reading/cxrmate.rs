@@ -91,7 +91,7 @@ async fn it_reads_the_latest_signed_report_and_turns_stale_when_that_changes() {
     assert!(after_latest.history == [latest] && after_latest.warnings.is_empty() && !is_stale(&desk, study).await);
     assert_ne!(after_latest.sentences, after_oldest.sentences);
 
-    desk.reports.add_addendum(latest, "Heart size is normal.", None).await.unwrap();
+    desk.reports.add_addendum(latest, "Heart size is normal.", None, false).await.unwrap();
     assert!(is_stale(&desk, study).await);
     assert_ne!(draft(&desk, study).await.sentences, after_latest.sentences);
 

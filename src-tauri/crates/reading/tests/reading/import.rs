@@ -149,7 +149,7 @@ async fn another_process_s_import_is_announced() {
     let mut events = other.activity.subscribe();
     desk.add(Film::new("1.1", "")).await;
     tokio::select! {
-        event = events.recv() => assert_eq!(event.unwrap(), Event::ArchiveChanged),
+        event = events.recv() => assert_eq!(event.unwrap(), Event::Changed { topics: vec![Topic::Studies] }),
         () = other.activity.watch_archive() => unreachable!(),
     }
 }

@@ -58,10 +58,9 @@ async fn a_draft_reads_earlier_studies_only_and_turns_stale_with_its_history() {
     desk.add(Film::new("1.4", "20240601").showing(&chest(2))).await;
     assert_eq!(desk.plain_draft(study).await.unwrap(), alone, "a later study changes nothing");
 
-    let mut content = ReportContent::default();
-    alone.accept(0, ReviewOutcome::Accepted, &mut content);
+    let content = desk.reports.review_draft(alone.id, Review::Accept(0), ReportContent::default()).await.unwrap();
     desk.reports.save_report(study, 0, &content).await.unwrap();
-    assert_eq!(checks(&desk, study).await, [CheckKind::UnreviewedDraft, CheckKind::EmptyImpression]);
+    assert_eq!(checks(&desk, study).await, [CheckKind::EmptyImpression]);
 
     let prior = desk.add(Film::new("1.1", "20240301").showing(&chest(1))).await;
     desk.add(Film::new("1.2", "20240401").showing(&GrayImage::new(64, 64))).await;
@@ -94,8 +93,8 @@ async fn a_stale_drafts_sentence_is_flagged_after_a_new_draft_unless_that_says_i
         let mut record = desk.archive().draft(fresh.id).await.unwrap().unwrap();
         (record.inputs, record.sentences[0].text) = (format!("history {revision}"), text.into());
         desk.archive().add_draft(&record, "reader").await.unwrap();
-        let mut content = ReportContent::default();
-        desk.inference.latest_draft(study).await.unwrap().unwrap().accept(0, ReviewOutcome::Accepted, &mut content);
+        let stale = desk.inference.latest_draft(study).await.unwrap().unwrap().id;
+        let mut content = desk.reports.review_draft(stale, Review::Accept(0), ReportContent::default()).await.unwrap();
         desk.reports.save_report(study, revision, &content).await.unwrap();
         assert!(checks(&desk, study).await.contains(&CheckKind::StaleDraft));
         assert_eq!(desk.plain_draft(study).await.unwrap(), fresh);

@@ -97,7 +97,7 @@ async fn only_final_reports_that_a_reader_worked_on_are_learned_from() {
         desk.answer(name, model, outcomes, &findings, Stage::Final).await;
     }
     desk.answer("preliminary", "three", &[Accepted; 3], &drafted, Stage::Preliminary).await;
-    desk.reports.add_addendum(desk.study("amended").await.id, "There is a rib fracture.", None).await.unwrap();
+    desk.reports.add_addendum(desk.study("amended").await.id, "There is a rib fracture.", None, true).await.unwrap();
 
     let reviewed = ["added", "changed", "dropped", "ignored", "imported", "singly"].map(|name| format!("{name} train"));
     assert_eq!(desk.taught(false).await, reviewed);

@@ -153,7 +153,7 @@ impl Real {
                 desk.reports.sign(request).await.map(drop)
             }
             Operation::Addendum(study) => {
-                desk.reports.add_addendum(desk.patients.find_study(&uid(*study)).await?, "More.", None).await.map(drop)
+                desk.reports.add_addendum(desk.patients.find_study(&uid(*study)).await?, "More.", None, false).await.map(drop)
             }
             Operation::BackUp | Operation::Restore => Ok(()),
         }

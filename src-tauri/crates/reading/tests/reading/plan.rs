@@ -91,7 +91,7 @@ async fn signing_the_prior_makes_its_report_the_truth_about_it() {
     };
     assert_eq!(change_in_effusion().await.as_deref(), Some("new"));
     write(&desk, pair[1], "No pleural effusion.", "").await;
-    assert!(checks(&desk, pair[1]).await.contains(&CheckKind::DisagreesWithVerdict));
+    assert!(!checks(&desk, pair[1]).await.contains(&CheckKind::DisagreesWithVerdict), "only a model disagrees");
 
     write(&desk, pair[0], "There is a pleural effusion.", "Effusion.").await;
     assert_eq!(change_in_effusion().await.as_deref(), Some("new"), "unsigned text is never read");

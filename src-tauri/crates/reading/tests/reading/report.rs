@@ -30,8 +30,8 @@ async fn a_new_report_starts_from_the_template_and_cannot_be_signed_so() {
     assert!(text.findings.starts_with("Tubes and lines: ["));
     assert_eq!(desk.reports.report(first).await.unwrap().content.text.comparison, "None.");
     let undated = desk.add(Film::new("1.4", "")).await;
-    assert_eq!(desk.reports.comparison_text(first).await.unwrap(), "Radiograph of 1 Mar 2024 (PA).");
-    assert_eq!(desk.reports.comparison_text(undated).await.unwrap(), "Undated radiograph 1.4 (PA).");
+    assert_eq!(desk.reports.comparison_text(study, Some(first)).await.unwrap(), "Radiograph of 1 Mar 2024 (PA).");
+    assert_eq!(desk.reports.comparison_text(study, Some(undated)).await.unwrap(), "Undated radiograph 1.4 (PA).");
     assert_eq!(desk.reports.report(second).await.unwrap().content.text.technique, "AP view.");
 
     assert_eq!(checks(&desk, study).await, [CheckKind::Empty, CheckKind::UnfilledPrompt]);
@@ -89,8 +89,8 @@ async fn signing_records_who_and_when_and_closes_the_text() {
     assert_eq!((&signed.signed[1].content, &*signed.signed[1].author), (&content, READER));
     assert_eq!(code(desk.reports.save_report(study, corrected, &content).await), ErrorCode::AlreadySigned);
 
-    assert_eq!(code(desk.reports.add_addendum(study, " \n", None).await), ErrorCode::Invalid);
-    desk.reports.add_addendum(study, "A drain was placed.", None).await.unwrap();
+    assert_eq!(code(desk.reports.add_addendum(study, " \n", None, true).await), ErrorCode::Invalid);
+    desk.reports.add_addendum(study, "A drain was placed.", None, false).await.unwrap();
     let exported = desk.exporter.export_report(study).await.unwrap();
     for part in ["Patient: Sample Alma", "Final, signed by Reader One", "Told to Ward 4", "A drain was placed.", NOTICE]
     {
@@ -103,7 +103,7 @@ async fn signing_records_who_and_when_and_closes_the_text() {
 async fn a_signature_needs_a_name() {
     let desk = Desk::new().await;
     let study = desk.add(Film::new("1.1", "")).await;
-    let revision = write(&desk, study, "Clear lungs.", "").await;
+    let revision = write(&desk, study, "Clear lungs.", "Normal.").await;
     let shared =
         Workstation::open(Options { data_folder: Some(desk.path("data")), ..Options::default() }).await.unwrap();
     shared.preferences.save_settings(&Settings { reader: " ".into(), ..Settings::default() }).await.unwrap();
@@ -129,6 +129,51 @@ async fn a_report_past_the_limit_is_refused_and_the_saved_text_stays() {
     longer.text.impression.push('.');
     assert!(desk.reports.save_report(study, 1, &longer).await.unwrap_err().to_string().contains("limit of 100000"));
     assert!(desk.reports.report(study).await.unwrap().content == content);
+}
+
+#[tokio::test]
+async fn accepted_sentences_keep_the_drafts_order_and_enter_the_text_once() {
+    use Review::*;
+    let desk = Desk::new().await;
+    let study = desk.add(Film::new("1.1", "")).await;
+    let sentence = |section: &str, text: &str| {
+        let singly = text.starts_with("No ");
+        serde_json::json!({"section": section, "text": text, "confidence": 1, "unsure": false, "accept_singly": singly})
+    };
+    let findings = ["Edema.", "No effusion.", "Atelectasis."].map(|text| sentence("findings", text));
+    let sentences = findings.into_iter().chain([sentence("impression", "Edema.")]).collect();
+    let record = DraftRecord {
+        study,
+        model: "made-up".into(),
+        model_hash: String::new(),
+        inputs: String::new(),
+        history: Vec::new(),
+        history_withheld: false,
+        sentences: serde_json::from_value(sentences).unwrap(),
+    };
+    let (draft, _) = desk.archive().add_draft(&record, READER).await.unwrap();
+    for (before, reviews, findings, impression) in [
+        ("", &[AcceptAll][..], "Edema. Atelectasis.", "Edema."),
+        ("", &[Accept(2), Accept(0), Edit(1), Accept(1)], "Edema. No effusion. Atelectasis.", ""),
+        ("", &[Drop(0), Drop(3), Accept(0), AcceptAll], "Atelectasis.", ""),
+        ("Clear.  ", &[Accept(0)], "Clear. Edema.", ""),
+        ("Clear.\n", &[Accept(0)], "Clear.\nEdema.", ""),
+        ("Tubes: none.", &[Accept(0)], "Tubes: none.\nEdema.", ""),
+        ("Größer", &[Accept(0)], "Größer\nEdema.", ""),
+        ("Clear. Edema.", &[Accept(0)], "Clear. Edema.", ""),
+        ("No Edema.", &[Accept(0)], "No Edema. Edema.", ""),
+    ] {
+        let mut content = ReportContent::default();
+        content.text.findings = before.into();
+        for &review in reviews {
+            content = desk.reports.review_draft(draft, review, content).await.unwrap();
+        }
+        assert_eq!([content.text.findings, content.text.impression], [findings, impression], "{before} {reviews:?}");
+    }
+    for index in [4, u32::MAX] {
+        let reviewed = desk.reports.review_draft(draft, Accept(index), ReportContent::default()).await;
+        assert_eq!(code(reviewed), ErrorCode::NotFound);
+    }
 }
 
 fn in_window(images: &[ImageId]) -> Seen {
@@ -170,13 +215,18 @@ async fn a_report_is_held_against_itself_its_prior_and_what_was_on_screen() {
     }
     let on_the_command_line = final_signature(study, desk.reports.report(study).await.unwrap().revision);
     let in_the_window = SignRequest { seen: in_window(&images), ..on_the_command_line.clone() };
-    assert_eq!(code(desk.reports.sign(in_the_window).await), ErrorCode::ChecksFailed);
-    desk.reports.sign(on_the_command_line).await.unwrap();
+    for request in [&on_the_command_line, &in_the_window] {
+        assert_eq!(code(desk.reports.sign(request.clone()).await), ErrorCode::ChecksFailed);
+    }
+    desk.reports.sign(SignRequest { acknowledged: true, ..on_the_command_line }).await.unwrap();
 
     let missed = "There is a right pneumothorax.";
-    assert_eq!(desk.reports.check_addendum(study, missed).await.unwrap()[0].kind, CriticalUntold);
-    let told = CriticalResult { told: "Ward 4".into(), at: chrono::Utc::now() };
-    desk.reports.add_addendum(study, missed, Some(told)).await.unwrap();
+    let told = |told: &str| Some(CriticalResult { told: told.into(), at: chrono::Utc::now() });
+    assert_eq!(desk.reports.check_addendum(study, missed, None).await.unwrap()[0].kind, CriticalUntold);
+    for nobody in [None, told(" ")] {
+        assert_eq!(code(desk.reports.add_addendum(study, missed, nobody, false).await), ErrorCode::ChecksFailed);
+    }
+    desk.reports.add_addendum(study, missed, told("Ward 4"), false).await.unwrap();
     let exported = desk.exporter.export_report(study).await.unwrap();
     let places = ["ADDENDUM", "Critical result told to Ward 4", "TECHNIQUE", "FINDINGS"]
         .map(|part| exported.find(part).unwrap());

@@ -1,8 +1,8 @@
 import { listen } from "@tauri-apps/api/event";
 import { create } from "zustand";
-import { useRoom } from "../room";
-import { refresh } from "./queries";
-import type { Event, Job } from "./types";
+import { invalidate } from "./api/queries";
+import type { Event, Job } from "./api/types";
+import { useRoom } from "./room";
 
 interface Progress {
   done: number;
@@ -12,32 +12,18 @@ interface Progress {
 /** What Rust is busy with. */
 export const useActivity = create<{ jobs: Job[]; download?: Progress; imported?: Progress }>(() => ({ jobs: [] }));
 
-export function refreshArchive(): Promise<void> {
-  return refresh(
-    "overview",
-    "worklist",
-    "hanging",
-    "report",
-    "latest_draft",
-    "is_stale",
-    "next_unread",
-    "pacs_status",
-    "measurements",
-  );
-}
-
 export async function followWorkstation(): Promise<void> {
   await listen<Event>("workstation", ({ payload: event }) => {
     switch (event.type) {
-      case "archive_changed":
-        void refreshArchive();
+      case "changed":
+        event.topics.forEach(invalidate);
         break;
       case "left_gpu":
         useRoom.setState({ notice: { text: event.notice, failed: true } });
-        void refresh("overview");
+        invalidate("settings");
         break;
       case "pacs":
-        void refresh("pacs_status");
+        invalidate("pacs");
         break;
       case "import_progress":
         useActivity.setState({ imported: event });

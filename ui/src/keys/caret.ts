@@ -2,9 +2,8 @@
 
 import { useEffect, useEffectEvent } from "react";
 import { create } from "zustand";
-import type { StudyId } from "../api/types";
+import { PROMPT, type StudyId } from "../api/types";
 import { announce, useRoom } from "../room";
-import { promptIn } from "./text";
 
 let lastField: HTMLTextAreaElement | undefined;
 
@@ -34,6 +33,11 @@ export function focusReport(): boolean {
 export function startAtEnd(field: HTMLTextAreaElement | null | undefined): void {
   field?.setSelectionRange(field.value.length, field.value.length);
   if (!document.activeElement?.matches("input, textarea") || !document.activeElement.clientWidth) focusReport();
+}
+
+export function promptIn(text: string, from = 0): { start: number; end: number } | undefined {
+  const found = PROMPT.exec(text.slice(from));
+  return found ? { start: from + found.index, end: from + found.index + found[0].length } : undefined;
 }
 
 /** Selects the first `[prompt]` from `from` on, so that the next words replace it. */

@@ -1,12 +1,12 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState, type KeyboardEvent } from "react";
 import { call } from "../api/commands";
-import { refresh, useAnswer } from "../api/queries";
+import { useAnswer } from "../api/queries";
 import type { Habits } from "../api/types";
 import { Dialog, DialogBody } from "../common/Dialog";
-import { commandFor, keysOf, type Command } from "./bindings";
-import { chordName, chordOf, isFreeForCommands } from "./chord";
-import { SHORTCUT_GROUPS, SHORTCUTS, type ShortcutName } from "./table";
+import { commandFor, keysOf, type Command } from "../keys/bindings";
+import { chordName, chordOf, isFreeForCommands } from "../keys/chord";
+import { SHORTCUT_GROUPS, SHORTCUTS, type ShortcutName } from "../keys/table";
 
 function withKey(habits: Habits, { name, place }: Command, chord: string): Habits["keys"] {
   if (!isFreeForCommands(chord)) {
@@ -25,7 +25,6 @@ export function KeysDialog({ onClose }: { onClose: () => void }) {
   const saving = useMutation({
     mutationFn: async (keys: (habits: Habits) => Habits["keys"]) => {
       if (habits) await call("save_habits", { habits: { ...habits, keys: keys(habits) } });
-      await refresh("habits");
     },
     onSettled: () => setChanging(undefined),
   });

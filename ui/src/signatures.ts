@@ -1,9 +1,9 @@
 /** A signature waits ten seconds, in which it can be taken back. Until then the archive holds only the saved text. */
 
 import { create } from "zustand";
-import { refreshArchive } from "../api/activity";
-import type { ImageId, StudyId } from "../api/types";
-import { announce, attempt, NOT_SIGNED, openStudy } from "../room";
+import { refetched } from "./api/queries";
+import type { ImageId, StudyId } from "./api/types";
+import { announce, attempt, NOT_SIGNED, openStudy } from "./room";
 
 const WAIT_MS = 10_000;
 
@@ -43,7 +43,7 @@ function finish(signature: Signature): Promise<void> {
     } catch (error) {
       throw new Error(`${NOT_SIGNED}: ${subject}. ${(error as Error).message}`, { cause: error });
     } finally {
-      await refreshArchive();
+      await refetched("studies");
       replace(study);
     }
   })();

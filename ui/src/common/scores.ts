@@ -2,7 +2,7 @@
 
 import { useAnswer } from "../api/queries";
 import type { Claim, Evaluation, FindingChange, Model, ModelScore, Verdict } from "../api/types";
-import { count, percent } from "../common/format";
+import { count, percent } from "./format";
 
 const UNMEASURED = "Not tested on real films";
 export const SENSITIVITY = "sensitivity_";

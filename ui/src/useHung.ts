@@ -1,5 +1,5 @@
 import { useState } from "react";
-import type { Hanging, Image, ImageId, StudyId, TimelineEntry } from "../api/types";
+import type { Hanging, Image, ImageId, StudyId, TimelineEntry } from "./api/types";
 
 export interface HungStudy {
   entry: TimelineEntry;

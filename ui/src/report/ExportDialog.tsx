@@ -7,9 +7,9 @@ import type { Change } from "../change/useChange";
 import { Dialog, DialogBody } from "../common/Dialog";
 import { capitalised, isSigned } from "../common/format";
 import { Note, Problem } from "../common/Note";
-import type { Hung } from "../reading/useHung";
-import { saveAll } from "../report/editor";
 import { announce } from "../room";
+import type { Hung } from "../useHung";
+import { saveAll } from "./editor";
 
 interface Format {
   format: ExportFormat;

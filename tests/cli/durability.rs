@@ -95,7 +95,7 @@ fn a_kill_during_an_upgrade_loses_nothing() {
     }
 }
 
-fn copy_folder(from: &Path, to: &Path) {
+pub fn copy_folder(from: &Path, to: &Path) {
     fs::create_dir(to).unwrap();
     for entry in fs::read_dir(from).unwrap().flatten() {
         match entry.path().is_dir() {

@@ -19,6 +19,7 @@ mod durability;
 mod exports;
 #[cfg(unix)]
 mod field;
+mod format_2;
 #[cfg(all(target_os = "linux", not(feature = "cuda")))]
 mod gpu;
 mod hospital_network;

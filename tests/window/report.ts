@@ -4,7 +4,7 @@ import { Key } from "selenium-webdriver";
 import { Archive, READER } from "./support/archive";
 import { studyUid } from "./support/films";
 import { Gate } from "./support/gate";
-import { draftSentences, sign, storedReport, useWindow } from "./support/suite";
+import { draftSentences, sign, storedReport, useWindow, type Stored } from "./support/suite";
 import { eventually, Window } from "./support/window";
 
 const FINDINGS = "[name=findings]";
@@ -15,6 +15,47 @@ describe("the report", () => {
     const archive = await Archive.withDemo();
     await archive.import({ id: "ALONE", study: 1, date: "2020-01-01" });
     return archive;
+  });
+
+  test("keys that come while Rust places a sentence act after it, in their order", async () => {
+    const { window } = session;
+    await window.openPatient("SYN-DEMO-5");
+    const [first = "", , ...rest] = await draftSentences(window);
+    const reviews = await Gate.forAnswers(window, "review_draft");
+    await window.command("accept", "edit");
+    await window.press("Reworded.", Key.TAB, "Brief.");
+    await reviews.holds(1);
+    await window.shows(FINDINGS, ["Tubes and lines: [describe, or none]"]);
+    await reviews.open();
+    await window.shows(".draft .words", rest);
+    await window.shows(FINDINGS, [`Tubes and lines: [describe, or none]\n${first} Reworded.`]);
+    await window.shows("[name=impression]", ["Brief."]);
+  });
+
+  test("the command line places a draft's sentences and asks its questions as the window does", async () => {
+    const { window, archive } = session;
+    const other = await Archive.withDemo();
+    await other.run("draft", "SYN-DEMO-6-3");
+    const edit = (...words: string[]) => other.json<Stored>("report", "edit", "SYN-DEMO-6-3", ...words);
+    await window.openPatient("SYN-DEMO-6");
+    const [first, second] = await draftSentences(window);
+    await window.command(["moveInDraft", 1], "accept");
+    await window.shows(FINDINGS, [(await edit("--accept", "2")).findings]);
+    await window.click(first ?? "", ".draft .words");
+    await window.command("accept", "acceptAll");
+    const { findings, impression } = await edit("--accept", "1", "--accept-all");
+    assert.ok(findings.includes(`]\n${first} ${second}`), findings);
+    await window.shows(`${FINDINGS}, [name=impression]`, [findings, impression]);
+
+    await window.fill("[name=impression]", "");
+    await window.command("sign");
+    const asked = (await edit("--impression", "")).checks.map(({ message }) => message);
+    assert.ok(asked.includes("The impression is empty."));
+    await window.shows(".checks .note", asked);
+    await assert.rejects(other.run("report", "sign", "SYN-DEMO-6-3"), /The impression is empty/);
+    await window.command("sign");
+    await window.outwaitSignatures();
+    assert.equal((await storedReport(archive, "SYN-DEMO-6-3")).status, "final");
   });
 
   test("looking at a study and its draft leaves it unread", async () => {

@@ -34,4 +34,12 @@ describe("one archive", () => {
     await archive.run("model", "add", out);
     await archive.run("doctor");
   });
+
+  test("shows in the window the model that the command line has chosen", async () => {
+    const { window, archive } = session;
+    await window.openPatient("SYN-DEMO-5");
+    await window.shows(".side .model", ["protrans-starter", "hergen-starter"]);
+    await archive.run("model", "use", "tuned");
+    await window.shows(".side .model", ["tuned", "hergen-starter"]);
+  });
 });

@@ -1,6 +1,6 @@
 import { after, before, beforeEach } from "node:test";
 import { Key } from "selenium-webdriver";
-import type { Draft, Report, ReportText } from "../../../ui/src/api/types";
+import type { Check, Draft, Report, ReportText } from "../../../ui/src/api/types";
 import type { Archive } from "./archive";
 import { eventually, Window } from "./window";
 
@@ -31,6 +31,7 @@ export function useWindow(prepare: () => Archive | Promise<Archive>): Session {
 /** What `app report show --json` prints. */
 export interface Stored extends ReportText, Pick<Report, "status" | "signed" | "addenda"> {
   draft: Draft | null;
+  checks: Check[];
 }
 
 export function storedReport(archive: Archive, study: string): Promise<Stored> {

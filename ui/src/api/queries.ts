@@ -56,7 +56,17 @@ export function usePicture(image: ImageId | undefined, curve = 0, detailed = fal
 
 /** The commands whose answers go out of date when Rust announces a change. */
 const READERS: Record<Topic, CommandName[]> = {
-  studies: ["overview", "worklist", "hanging", "report", "latest_draft", "is_stale", "next_unread", "pacs_status", "measurements"],
+  studies: [
+    "overview",
+    "worklist",
+    "hanging",
+    "report",
+    "latest_draft",
+    "is_stale",
+    "next_unread",
+    "pacs_status",
+    "measurements",
+  ],
   measurements: ["measurements"],
   alignments: ["align", "subtraction"],
   verdicts: ["compare", "trace_courses"],

@@ -7,8 +7,7 @@ import { attempt, openStudy } from "../room";
 
 /** What the patient's studies were sent again with, for the reader to take or dismiss. */
 export function Corrections({ hanging: { timeline, corrections } }: { hanging: Hanging }) {
-  const settle = (study: StudyId, take: boolean) =>
-    attempt(call("settle_corrections", { study, take }));
+  const settle = (study: StudyId, take: boolean) => attempt(call("settle_corrections", { study, take }));
   return timeline.map(({ study }) => {
     const own = corrections.filter((correction) => correction.study === study.id);
     const differences = own.map(({ what, stored, resent }) => `the ${what} “${resent}” in place of “${stored}”`);

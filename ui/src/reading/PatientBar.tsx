@@ -76,10 +76,7 @@ export function PatientBar({ hung: { hanging, current } }: { hung: Hung }) {
       {merged.map((other) => (
         <Note key={other.id} kind="info">
           Includes the studies of {described(other)}.{" "}
-          <button
-            className="link"
-            onClick={() => attempt(call("unmerge_patient", { patient: other.id }))}
-          >
+          <button className="link" onClick={() => attempt(call("unmerge_patient", { patient: other.id }))}>
             <Split /> Undo the merge
           </button>
         </Note>

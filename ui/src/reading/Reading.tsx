@@ -41,9 +41,7 @@ function Room({ hung }: { hung: Hung }) {
   useFreshResults(hung.hanging);
   useNextStudy(study.id, !change.query.isFetching && !draft.query.isFetching);
   useEffect(() => light, []);
-  const viewer = (
-    <Viewer {...{ hung, state, dispatch }} map={change.map} legend={<Legend change={change} />} />
-  );
+  const viewer = <Viewer {...{ hung, state, dispatch }} map={change.map} legend={<Legend change={change} />} />;
   return (
     <main className="reading" data-study={study.id} data-films-apart={filmsWindow !== null}>
       <PatientBar hung={hung} />

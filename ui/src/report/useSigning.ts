@@ -38,7 +38,8 @@ export function useSigning(hung: Hung, editor: Editor) {
       if (editor.store.getState().content !== content || useRoom.getState().study !== study) {
         throw new Error("The text or the study changed during the checks, so nothing was signed. Sign again.");
       }
-      const isNews = ({ overridable, message }: Check) => !overridable || !despite?.some((each) => each.message === message);
+      const isNews = ({ overridable, message }: Check) =>
+        !overridable || !despite?.some((each) => each.message === message);
       if (!despite || !(isNamed || asking) || found.some(isNews)) {
         setAsking({ stage, found });
         return;

@@ -4,8 +4,7 @@ import { attempt } from "../room";
 
 /** Makes the image on screen the one that its study is read on, or takes that choice back. */
 export function ImageChoice({ entry: { study, images }, shown }: { entry: TimelineEntry; shown: Image }) {
-  const choose = (image: ImageId | null) =>
-    attempt(call("choose_image", { study: study.id, image }));
+  const choose = (image: ImageId | null) => attempt(call("choose_image", { study: study.id, image }));
   const isRead = shown.id === images[0]?.id;
   if (isRead ? !shown.chosen : shown.lateral) return null;
   return (

@@ -182,9 +182,7 @@ export function Viewer({ hung, state, dispatch, map, legend }: Props) {
         onImage={(id) => hung.showImage(entry.study.id, id)}
         active={slot === active}
         onActivate={() => dispatch({ type: "activate", slot })}
-        onEnlarge={() =>
-          mode !== "landmarks" && !isMeasuring(useTools.getState().tool) && enlarge?.()
-        }
+        onEnlarge={() => mode !== "landmarks" && !isMeasuring(useTools.getState().tool) && enlarge?.()}
       >
         {picture ? (
           <Stage

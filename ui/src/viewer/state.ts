@@ -21,7 +21,13 @@ export interface ViewerState {
   enlarged: boolean;
 }
 
-export const OPENED: ViewerState = { mode: "side_by_side", slot: "current", looks: {}, laterals: true, enlarged: false };
+export const OPENED: ViewerState = {
+  mode: "side_by_side",
+  slot: "current",
+  looks: {},
+  laterals: true,
+  enlarged: false,
+};
 
 export type ViewerAction =
   | { type: "mode"; mode: Mode }

@@ -46,7 +46,7 @@ fn the_commands_of_that_release_still_print_its_keys_and_its_values() {
     let app = restored();
     let recorded = fs::read(in_repository(&format!("{FIXTURE}/expected.json"))).unwrap();
     let recorded: Vec<(String, Value)> = serde_json::from_slice(&recorded).unwrap();
-    assert_eq!(recorded.len(), 24);
+    assert_eq!(recorded.len(), 25);
     for (command, recorded) in recorded {
         let printed = app.json(0, &command.split(' ').collect::<Vec<_>>());
         if let Some(path) = missing(&recorded, &printed) {

@@ -3,6 +3,7 @@ import { useState } from "react";
 import { call } from "../api/commands";
 import { useAnswer } from "../api/queries";
 import type { ModelRole, TrainingData, TrainingRequest, TrainingRun } from "../api/types";
+import { Form } from "../common/Form";
 import { count } from "../common/format";
 import { Note, Problem } from "../common/Note";
 import { attempt } from "../room";
@@ -53,12 +54,7 @@ function Start() {
   const data = useAnswer("training_data", { role, accepted });
   const start = useMutation({ mutationFn: () => call("start_training", { request }) });
   return (
-    <form
-      onSubmit={(event) => {
-        event.preventDefault();
-        start.mutate();
-      }}
-    >
+    <Form onSubmit={() => start.mutate()}>
       <div className="actions">
         <div className="segments" role="group" aria-label="What to learn">
           {(Object.keys(LESSONS) as Lesson[]).map((each) => (
@@ -97,7 +93,7 @@ function Start() {
       </div>
       {data.data && <Material data={data.data} role={role} />}
       <Problem error={start.error ?? data.error} />
-    </form>
+    </Form>
   );
 }
 

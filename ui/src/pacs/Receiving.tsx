@@ -6,6 +6,7 @@ import { call } from "../api/commands";
 import { useAnswer } from "../api/queries";
 import type { Receiver } from "../api/types";
 import { DialogBody } from "../common/Dialog";
+import { Form } from "../common/Form";
 import { localMoment } from "../common/format";
 import { IconButton } from "../common/IconButton";
 import { Note, Problem } from "../common/Note";
@@ -28,12 +29,7 @@ export function Receiving() {
     if (folder) change({ watched_folder: folder });
   }
   return (
-    <form
-      onSubmit={(event) => {
-        event.preventDefault();
-        save.mutate({ ...receiver, callers: receiver.callers.filter((caller) => caller.trim()) });
-      }}
-    >
+    <Form onSubmit={() => save.mutate({ ...receiver, callers: receiver.callers.filter((caller) => caller.trim()) })}>
       <DialogBody>
         <label className="check">
           <input
@@ -95,6 +91,6 @@ export function Receiving() {
         {save.isSuccess && <Note kind="info">Saved</Note>}
         <button className="primary">Save</button>
       </footer>
-    </form>
+    </Form>
   );
 }

@@ -5,6 +5,7 @@ import { useAnswer } from "../api/queries";
 import type { PacsStudy } from "../api/types";
 import { DayInput } from "../common/DayInput";
 import { DialogBody } from "../common/Dialog";
+import { Form } from "../common/Form";
 import { count, day, patientName } from "../common/format";
 import { Note, Problem } from "../common/Note";
 import { openStudy, useRoom } from "../room";
@@ -31,13 +32,7 @@ export function Search() {
     );
   }
   return (
-    <form
-      data-enter-submits
-      onSubmit={(event) => {
-        event.preventDefault();
-        search.mutate(server);
-      }}
-    >
+    <Form data-enter-submits onSubmit={() => search.mutate(server)}>
       <DialogBody>
         <div className="criteria">
           {(Object.keys(TEXT_FIELDS) as (keyof typeof TEXT_FIELDS)[]).map((name) => (
@@ -82,7 +77,7 @@ export function Search() {
           Search
         </button>
       </footer>
-    </form>
+    </Form>
   );
 }
 

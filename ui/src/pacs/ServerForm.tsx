@@ -1,10 +1,13 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { call } from "../api/commands";
-import type { Authentication, PacsCredentials, PacsServer, Retrieval } from "../api/types";
+import type { PacsCredentials, PacsServer } from "../api/types";
 import { DialogBody } from "../common/Dialog";
+import { Form, Select } from "../common/Form";
 import { Problem } from "../common/Note";
 
+const LOGINS = { none: "None", basic: "User and password", bearer: "Bearer token" };
+const RETRIEVALS = { get: "C-GET", move: "C-MOVE" };
 const BLANK: PacsServer = {
   name: "",
   address: "",
@@ -39,10 +42,7 @@ export function ServerForm({ saved, others, onClose }: Props) {
       if (!saved && others.some(({ name }) => name.toLowerCase() === server.name.trim().toLowerCase()))
         throw new Error("Another server has this name. Choose another name, or edit that server.");
       const unused = web ? ({ retrieval: "get" } as const) : ({ authentication: "none", certificate: null } as const);
-      return call("save_pacs_server", {
-        server: { ...server, ...unused },
-        credentials: entering ? credentials : null,
-      });
+      return call("save_pacs_server", { server: { ...server, ...unused }, credentials: entering ? credentials : null });
     },
     onSuccess: (warning) => onClose(server.name.trim(), warning),
   });
@@ -62,12 +62,7 @@ export function ServerForm({ saved, others, onClose }: Props) {
   );
 
   return (
-    <form
-      onSubmit={(event) => {
-        event.preventDefault();
-        save.mutate();
-      }}
-    >
+    <Form onSubmit={() => save.mutate()}>
       <DialogBody>
         <div className="fields">
           <label>
@@ -95,14 +90,11 @@ export function ServerForm({ saved, others, onClose }: Props) {
             <>
               <label>
                 Login
-                <select
+                <Select
                   value={server.authentication}
-                  onChange={(event) => change({ authentication: event.target.value as Authentication })}
-                >
-                  <option value="none">None</option>
-                  <option value="basic">User and password</option>
-                  <option value="bearer">Bearer token</option>
-                </select>
+                  options={LOGINS}
+                  onChange={(authentication) => change({ authentication })}
+                />
               </label>
               <label>
                 Certificate authority
@@ -121,13 +113,7 @@ export function ServerForm({ saved, others, onClose }: Props) {
           ) : (
             <label>
               Fetch by
-              <select
-                value={server.retrieval}
-                onChange={(event) => change({ retrieval: event.target.value as Retrieval })}
-              >
-                <option value="get">C-GET</option>
-                <option value="move">C-MOVE</option>
-              </select>
+              <Select value={server.retrieval} options={RETRIEVALS} onChange={(retrieval) => change({ retrieval })} />
               <small>For C-MOVE, the server must know this workstation as a destination.</small>
             </label>
           )}
@@ -161,6 +147,6 @@ export function ServerForm({ saved, others, onClose }: Props) {
           Save and test
         </button>
       </footer>
-    </form>
+    </Form>
   );
 }

@@ -3,6 +3,7 @@ import { useState } from "react";
 import type { CriticalResult } from "../api/types";
 import { DayInput } from "../common/DayInput";
 import { Dialog, DialogBody } from "../common/Dialog";
+import { Form } from "../common/Form";
 import { localIso, localMoment } from "../common/format";
 
 export function CriticalLine({ critical }: { critical: CriticalResult | null }) {
@@ -31,12 +32,9 @@ export function CriticalDialog({ critical, onChange, onClose }: Props) {
   }
   return (
     <Dialog title="Critical result" onClose={onClose}>
-      <form
+      <Form
         data-enter-submits
-        onSubmit={(event) => {
-          event.preventDefault();
-          finish({ told: form.told.trim(), at: new Date(`${form.day}T${form.time}`).toISOString() });
-        }}
+        onSubmit={() => finish({ told: form.told.trim(), at: new Date(`${form.day}T${form.time}`).toISOString() })}
       >
         <DialogBody>
           <label>
@@ -70,7 +68,7 @@ export function CriticalDialog({ critical, onChange, onClose }: Props) {
           )}
           <button className="primary">Record</button>
         </footer>
-      </form>
+      </Form>
     </Dialog>
   );
 }

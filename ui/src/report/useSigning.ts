@@ -7,7 +7,7 @@ import { patientName, studyMoment } from "../common/format";
 import { attempt, openStudy, useRoom } from "../room";
 import { signSoon } from "../signatures";
 import type { Hung } from "../useHung";
-import { wasShown } from "../viewer/shown";
+import { shownImages } from "../viewer/tools";
 import type { Editor } from "./editor";
 
 export function subjectOf({ hanging, current }: Hung): string {
@@ -30,7 +30,7 @@ export function useSigning(hung: Hung, editor: Editor) {
       const { content } = editor.store.getState();
       await editor.begin();
       const images = hung.current.entry.images.map(({ id }) => id);
-      const seen = { prior: hung.prior, images: images.filter(wasShown) };
+      const seen = { prior: hung.prior, images: images.filter((image) => shownImages.has(image)) };
       const [found, next] = await Promise.all([
         call("check_report", { study, seen }),
         call("next_unread", { after: study }),

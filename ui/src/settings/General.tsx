@@ -6,6 +6,7 @@ import { call } from "../api/commands";
 import { useAnswer } from "../api/queries";
 import type { ModelUse, Settings } from "../api/types";
 import { DialogBody } from "../common/Dialog";
+import { Form, Select } from "../common/Form";
 import { Note, Problem } from "../common/Note";
 
 const TEXT_SIZES = [90, 100, 110, 125, 150];
@@ -44,12 +45,7 @@ export function General() {
     setChanges({ ...changes, ...part });
   }
   return (
-    <form
-      onSubmit={(event) => {
-        event.preventDefault();
-        save.mutate(settings);
-      }}
-    >
+    <Form onSubmit={() => save.mutate(settings)}>
       <DialogBody>
         <div className="fields">
           <label>
@@ -59,40 +55,31 @@ export function General() {
           </label>
           <label>
             Text size
-            <select value={settings.text_size} onChange={(event) => change({ text_size: Number(event.target.value) })}>
-              {[...new Set([...TEXT_SIZES, stored.text_size])].map((size) => (
-                <option key={size} value={size}>
-                  {size}%
-                </option>
-              ))}
-            </select>
+            <Select
+              value={String(settings.text_size)}
+              options={Object.fromEntries([...TEXT_SIZES, stored.text_size].map((size) => [size, `${size}%`]))}
+              onChange={(size) => change({ text_size: Number(size) })}
+            />
           </label>
           <label>
             Model output
-            <select
+            <Select
               value={models ?? habits?.models}
-              onChange={(event) => {
+              options={MODEL_USES}
+              onChange={(use) => {
                 save.reset();
-                setModels(event.target.value as ModelUse);
+                setModels(use);
               }}
-            >
-              {Object.entries(MODEL_USES).map(([value, name]) => (
-                <option key={value} value={value}>
-                  {name}
-                </option>
-              ))}
-            </select>
+            />
             <small>This, your keys and your macros are kept under your name.</small>
           </label>
           <label>
             Device for the models
-            <select value={settings.device} onChange={(event) => change({ device: event.target.value })}>
-              {Object.entries({ [stored.device]: stored.device, ...DEVICES }).map(([value, name]) => (
-                <option key={value} value={value}>
-                  {name}
-                </option>
-              ))}
-            </select>
+            <Select<string>
+              value={settings.device}
+              options={{ [stored.device]: stored.device, ...DEVICES }}
+              onChange={(device) => change({ device })}
+            />
             <small>In use: {overview?.device}</small>
           </label>
           <div className="field">
@@ -110,6 +97,6 @@ export function General() {
         {save.isSuccess && <Note kind="info">Saved</Note>}
         <button className="primary">Save</button>
       </footer>
-    </form>
+    </Form>
   );
 }

@@ -6,6 +6,7 @@ import { call } from "../api/commands";
 import { refetched, useAnswer } from "../api/queries";
 import type { Macro } from "../api/types";
 import { DialogBody } from "../common/Dialog";
+import { Form } from "../common/Form";
 import { IconButton } from "../common/IconButton";
 import { Note, Problem } from "../common/Note";
 import { KeyHint } from "../keys/KeyHint";
@@ -45,12 +46,7 @@ export function Macros() {
   }
 
   return (
-    <form
-      onSubmit={(event) => {
-        event.preventDefault();
-        mutate("Saved");
-      }}
-    >
+    <Form onSubmit={() => mutate("Saved")}>
       <DialogBody>
         <p>
           Type a macro’s name in the report and press <KeyHint of="macro" />. Text in [square brackets] is a field, and{" "}
@@ -92,6 +88,6 @@ export function Macros() {
         </button>
         <button className="primary">Save</button>
       </footer>
-    </form>
+    </Form>
   );
 }

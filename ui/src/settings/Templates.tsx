@@ -5,6 +5,7 @@ import { call } from "../api/commands";
 import { useAnswer } from "../api/queries";
 import type { Template } from "../api/types";
 import { DialogBody } from "../common/Dialog";
+import { Form } from "../common/Form";
 import { Note, Problem } from "../common/Note";
 
 const BLANK: Template = { name: "", findings: "", impression: "", is_default: false };
@@ -33,12 +34,7 @@ export function Templates() {
   }
 
   return (
-    <form
-      onSubmit={(event) => {
-        event.preventDefault();
-        mutate("Saved");
-      }}
-    >
+    <Form onSubmit={() => mutate("Saved")}>
       <DialogBody>
         <div className="templates">
           <div>
@@ -103,6 +99,6 @@ export function Templates() {
         </button>
         <button className="primary">Save</button>
       </footer>
-    </form>
+    </Form>
   );
 }

@@ -8,10 +8,9 @@ import { Film } from "./Film";
 import { pointerAt, useGestures, type Look } from "./gestures";
 import { Magnifier } from "./Magnifier";
 import { MeasureLayer } from "./MeasureLayer";
-import { noteShown } from "./shown";
 import { SideLetters } from "./SideLetters";
 import { windowOf } from "./tone";
-import { useTools } from "./tools";
+import { shownImages, useTools } from "./tools";
 import { apply, fractionsToScreen, outresolves, pixelsToScreen, scaleOf, type Point, type Size } from "./view";
 
 export interface StageProps {
@@ -72,7 +71,7 @@ function Layers({
   useEffect(() => {
     if (coarse) onCoarse();
   }, [coarse, onCoarse]);
-  useEffect(() => noteShown(image), [image]);
+  useEffect(() => void shownImages.add(image), [image]);
   return (
     <div
       className="layers"

@@ -1,5 +1,5 @@
 import { create } from "zustand";
-import type { Place, Tool as MeasuringTool } from "../api/types";
+import type { ImageId, Place, Tool as MeasuringTool } from "../api/types";
 
 export type Tool = "window" | "pan" | "zoom" | "magnifier" | MeasuringTool;
 
@@ -30,6 +30,9 @@ export const useTools = create<Tools>(() => ({
   outlinesShown: false,
   lit: [],
 }));
+
+/** The images that have been on screen since the launch, for the checks before signing. */
+export const shownImages = new Set<ImageId>();
 
 export function light(lit: Place[] = []): void {
   useTools.setState({ lit });

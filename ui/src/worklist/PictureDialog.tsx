@@ -3,9 +3,12 @@ import { useState } from "react";
 import { call } from "../api/commands";
 import { DayInput } from "../common/DayInput";
 import { Dialog, DialogBody } from "../common/Dialog";
+import { Form, Select } from "../common/Form";
 import { count } from "../common/format";
 import { Problem } from "../common/Note";
 import { showImported, useImport } from "./importing";
+
+const VIEWS = { "": "Unknown", PA: "PA", AP: "AP", LL: "Lateral" };
 
 /** Asks whose each plain PNG or JPEG is. The patient stays filled in from one to the next; the date never does. */
 export function PictureDialog({ paths }: { paths: string[] }) {
@@ -37,12 +40,7 @@ export function PictureDialog({ paths }: { paths: string[] }) {
 
   return (
     <Dialog title="Whose picture is this?" onClose={() => useImport.setState({ unidentified: [] })}>
-      <form
-        onSubmit={(event) => {
-          event.preventDefault();
-          mutate();
-        }}
-      >
+      <Form onSubmit={() => mutate()}>
         <DialogBody>
           <p className="path">{paths[0]}</p>
           <p className="quiet">A PNG or JPEG names no patient and no date. Leave the date empty if it is unknown.</p>
@@ -62,12 +60,7 @@ export function PictureDialog({ paths }: { paths: string[] }) {
             <DayInput label="Study date" value={form.date} onChange={(date) => change({ date })} />
             <label>
               View
-              <select value={form.view} onChange={(event) => change({ view: event.target.value })}>
-                <option value="">Unknown</option>
-                <option>PA</option>
-                <option>AP</option>
-                <option value="LL">Lateral</option>
-              </select>
+              <Select<string> value={form.view} options={VIEWS} onChange={(view) => change({ view })} />
             </label>
           </div>
           <Problem error={error} />
@@ -88,7 +81,7 @@ export function PictureDialog({ paths }: { paths: string[] }) {
             Import
           </button>
         </footer>
-      </form>
+      </Form>
     </Dialog>
   );
 }

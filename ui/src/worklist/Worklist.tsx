@@ -5,16 +5,18 @@ import { call } from "../api/commands";
 import { useAnswer } from "../api/queries";
 import type { Status, WorklistRow } from "../api/types";
 import { DayInput } from "../common/DayInput";
+import { Form, Select } from "../common/Form";
 import { daysAgo, isIsoDay, isSigned, patientName, STATUS_NAMES, studyMoment } from "../common/format";
 import { IconButton, KeyButton } from "../common/IconButton";
 import { Problem } from "../common/Note";
-import { leaveField, useShortcut } from "../keys/keyboard";
 import { StatusBadge } from "../common/StatusBadge";
+import { leaveField, useShortcut } from "../keys/keyboard";
 import logo from "../logo.svg";
 import { attempt, openNextUnread, openStudy, useRoom } from "../room";
 import { chooseAndImport } from "./importing";
 
 const PAGE = 100;
+const STATUSES = { "": "Any status", ...STATUS_NAMES };
 /** How many days back each period begins. */
 const PERIODS: Record<string, number | null> = {
   "Any date": null,
@@ -74,13 +76,7 @@ export function Worklist() {
         <IconButton label="Import a folder" icon={FolderOpen} onClick={() => chooseAndImport("folder")} />
       </header>
       <div className="filters">
-        <form
-          className="search"
-          onSubmit={(event) => {
-            event.preventDefault();
-            attempt(openMatch(() => true));
-          }}
-        >
+        <Form className="search" onSubmit={() => attempt(openMatch(() => true))}>
           <Search />
           <input
             ref={searchField}
@@ -94,15 +90,13 @@ export function Worklist() {
               if (!event.altKey && !event.ctrlKey && !event.metaKey) attempt(openMatch(isScanned));
             }}
           />
-        </form>
-        <select aria-label="Status" value={status} onChange={(event) => change({ status: event.target.value })}>
-          <option value="">Any status</option>
-          {Object.entries(STATUS_NAMES).map(([value, name]) => (
-            <option key={value} value={value}>
-              {name}
-            </option>
-          ))}
-        </select>
+        </Form>
+        <Select<string>
+          aria-label="Status"
+          value={status}
+          options={STATUSES}
+          onChange={(status) => change({ status })}
+        />
         <select aria-label="Date" value={period} onChange={(event) => change({ period: event.target.value })}>
           {Object.keys(PERIODS).map((name) => (
             <option key={name}>{name}</option>

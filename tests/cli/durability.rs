@@ -158,11 +158,13 @@ fn a_kill_during_a_save_leaves_the_old_text_or_the_new() {
 fn a_kill_during_signing_leaves_a_whole_signature_or_none() {
     let app = App::new();
     app.import_set("ward", 4 * kills());
-    let mut killer = Killer::after_rehearsing(&app, &["report", "sign", "ward-0", "--findings", "Clear lungs.", "--acknowledge"]);
+    let mut killer =
+        Killer::after_rehearsing(&app, &["report", "sign", "ward-0", "--findings", "Clear lungs.", "--acknowledge"]);
     let mut signatures = 1;
     while killer.has_more() {
         let study = format!("ward-{signatures}");
-        let acknowledged = killer.interrupt(&app, &["report", "sign", &study, "--findings", "Clear lungs.", "--acknowledge"]);
+        let acknowledged =
+            killer.interrupt(&app, &["report", "sign", &study, "--findings", "Clear lungs.", "--acknowledge"]);
         let report = app.json(0, &["report", "show", &study]);
         let is_signed = report["signed"][0]["content"]["text"]["findings"] == "Clear lungs.";
         assert!((report["status"] == "final") == is_signed && (is_signed || !acknowledged), "{report}");

@@ -58,7 +58,8 @@ fn the_commands_of_that_release_still_print_its_keys_and_its_values() {
 #[tokio::test]
 async fn what_only_its_window_stored_is_still_there() {
     let app = restored();
-    let station = Workstation::open(Options { data_folder: Some(app.path("data")), ..Options::default() }).await.unwrap();
+    let station =
+        Workstation::open(Options { data_folder: Some(app.path("data")), ..Options::default() }).await.unwrap();
     assert_eq!(station.preferences.settings().await.unwrap().text_size, 110);
     let Habits { keys, macros, models } = station.habits.get().await.unwrap();
     assert_eq!((&*keys["normal"][0], &*macros[0].text, models), ("F9", "A [side] drain.", ModelUse::OnRequest));

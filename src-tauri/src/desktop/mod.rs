@@ -65,7 +65,8 @@ async fn rebuild(opened: State<'_, Opened>, app: AppHandle) -> Answer<ImportSumm
     let mut summary = ImportSummary::default();
     if opened.at_start.is_err() {
         let rebuilding = async || {
-            let follow = |activity: &Activity| drop(async_runtime::spawn(forward_events(activity.subscribe(), app.clone())));
+            let follow =
+                |activity: &Activity| drop(async_runtime::spawn(forward_events(activity.subscribe(), app.clone())));
             let station;
             (station, summary) = Workstation::rebuild(opened.options.clone(), follow).await?;
             serve(station.clone());

@@ -33,14 +33,15 @@ export type Commands = {
   cancel_jobs: { args: { study: StudyId }, result: null },
   report: { args: { study: StudyId }, result: Report },
   save_report: { args: { study: StudyId, revision: number, content: ReportContent }, result: number },
-  comparison_text: { args: { prior: StudyId }, result: string },
+  review_draft: { args: { draft: DraftId, review: Review, content: ReportContent }, result: ReportContent },
+  comparison_text: { args: { study: StudyId, prior: StudyId | null }, result: string },
   standing_items: { args: { prior: StudyId, today: string }, result: Array<StandingItem> },
   check_report: { args: { study: StudyId, seen: Seen }, result: Array<Check> },
-  check_addendum: { args: { study: StudyId, text: string }, result: Array<Check> },
+  check_addendum: { args: { study: StudyId, text: string, critical: CriticalResult | null }, result: Array<Check> },
   sign: { args: { request: SignRequest }, result: Report },
   unsigned_addendum: { args: { study: StudyId }, result: string | null },
   save_unsigned_addendum: { args: { study: StudyId, text: string | null }, result: null },
-  add_addendum: { args: { study: StudyId, text: string, critical: CriticalResult | null }, result: Report },
+  add_addendum: { args: { study: StudyId, text: string, critical: CriticalResult | null, acknowledged: boolean }, result: Report },
   export_report: { args: { study: StudyId }, result: string },
   export_to_file: { args: { request: ExportRequest, path: string }, result: null },
   export_deidentified: { args: { request: DeidentifyRequest }, result: Deidentified },
@@ -85,6 +86,10 @@ export type Commands = {
   unmerge_patient: { args: { patient: PatientId }, result: null },
   delete_patient: { args: { patient: PatientId }, result: null },
 };
+
+export const PROMPT = /\[[^\[\]\n]*\]/;
+export const RUNS_ON = /(^|\n)[^:\n]*[.!?][^\S\n]*$/;
+export const FINAL: Status[] = ["final","addended"];
 
 export type Action = "viewed" | "drafted" | "confirmed_verdict" | "signed_preliminary" | "signed" | "addended" | "exported" | "trained" | "fetched" | "sent" | "merged" | "unmerged" | "deleted" | "backed_up" | "corrected" | "dismissed_correction" | "chose_image" | "rebuilt";
 
@@ -162,9 +167,13 @@ export type Carried = { prior: StudyId, words: string, outcome: CarriedOutcome, 
 
 export type CarriedOutcome = "unchanged" | "gone" | "edited";
 
-export type Check = { kind: CheckKind, message: string, };
+export type Check = { kind: CheckKind, message: string,
+/**
+ * A reader who has seen it may sign all the same.
+ */
+overridable: boolean, };
 
-export type CheckKind = "empty" | "unreviewed_draft" | "stale_draft" | "unfilled_prompt" | "side_conflict" | "comparison_without_prior" | "disagrees_with_verdict" | "contradiction" | "critical_untold" | "dropped_from_prior" | "changed_sides" | "empty_impression" | "image_not_shown" | "stale_measurement";
+export type CheckKind = "empty" | "stale_draft" | "unfilled_prompt" | "side_conflict" | "comparison_without_prior" | "disagrees_with_verdict" | "contradiction" | "critical_untold" | "dropped_from_prior" | "changed_sides" | "empty_impression" | "image_not_shown" | "stale_measurement";
 
 /**
  * What a sentence says of one finding.
@@ -347,7 +356,7 @@ export type ErrorCode = "not_found" | "invalid" | "refused" | "different_patient
 
 export type Evaluation = { data: string, split: string, synthetic: boolean, scores: Array<ModelScore>, former?: FormerScores, };
 
-export type Event = { "type": "import_progress", done: number, total: number, } | { "type": "jobs", jobs: Array<Job>, } | { "type": "download", bytes_done: number, bytes: number, } | { "type": "left_gpu", notice: string, } | { "type": "archive_changed" } | { "type": "pacs", activity: PacsActivity, };
+export type Event = { "type": "import_progress", done: number, total: number, } | { "type": "jobs", jobs: Array<Job>, } | { "type": "download", bytes_done: number, bytes: number, } | { "type": "left_gpu", notice: string, } | { "type": "changed", topics: Array<Topic>, } | { "type": "pacs", activity: PacsActivity, };
 
 export type ExportFormat = "text" | "pdf" | "sr" | "dicom-pdf" | "fhir" | "map-png" | "map-dicom";
 
@@ -915,6 +924,11 @@ export type ReportText = { indication: string, comparison: string, findings: str
 
 export type Retrieval = "get" | "move";
 
+/**
+ * What a reader does with a draft's sentence, by its index, or with the whole draft.
+ */
+export type Review = { "accept": number } | { "edit": number } | { "drop": number } | "accept_all";
+
 export type ReviewOutcome = "accepted" | "accepted_with_all" | "edited" | "dropped";
 
 /**
@@ -1102,6 +1116,11 @@ images: Array<Image>,
 days_since_previous: number | null, };
 
 export type Tool = "length" | "angle" | "ellipse" | "arrow" | "cardiothoracic_ratio";
+
+/**
+ * A part of the archive that a listener may be showing.
+ */
+export type Topic = "studies" | "measurements" | "alignments" | "verdicts" | "settings" | "pacs";
 
 /**
  * A finding whose change is judged.

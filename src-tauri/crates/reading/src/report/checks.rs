@@ -10,8 +10,8 @@ use crate::inference::progression;
 use crate::timeline::Timeline;
 use crate::viewing::measurements_of;
 use crate::{
-    Check, CheckKind, CriticalResult, Error, ImageId, Report, ReportContent, ReportText, Reports, Result, Seen, StudyId,
-    TimelineEntry, Verdict, patterns,
+    Check, CheckKind, CriticalResult, Error, ImageId, Report, ReportContent, ReportText, Reports, Result, Seen,
+    StudyId, TimelineEntry, Verdict, patterns,
 };
 
 static PROMPT: LazyLock<Regex> = LazyLock::new(|| Regex::new(patterns::PROMPT).expect("a valid pattern"));
@@ -22,7 +22,12 @@ impl Reports {
         self.checks(&self.report(study).await?, seen).await
     }
 
-    pub async fn check_addendum(&self, study: StudyId, text: &str, critical: Option<&CriticalResult>) -> Result<Vec<Check>> {
+    pub async fn check_addendum(
+        &self,
+        study: StudyId,
+        text: &str,
+        critical: Option<&CriticalResult>,
+    ) -> Result<Vec<Check>> {
         if is_told(critical) {
             return Ok(Vec::new());
         }

@@ -12,8 +12,7 @@ use crate::activity::Announcer;
 use crate::reader::Reader;
 use crate::timeline::Timeline;
 use crate::{
-    Check, CriticalResult, Error, Inference, Report, ReportContent, ReportText, Result, SignRequest, StudyId,
-    Template,
+    Check, CriticalResult, Error, Inference, Report, ReportContent, ReportText, Result, SignRequest, StudyId, Template,
 };
 
 /// For all sections together. A long chest report has about 3,000.
@@ -93,7 +92,13 @@ impl Reports {
 
     /// Signs an addendum, unless the checks find something that the reader has not acknowledged.
     /// Who was told of a critical result becomes the addendum's last line, and so is in every export of it.
-    pub async fn add_addendum(&self, study: StudyId, text: &str, critical: Option<CriticalResult>, acknowledged: bool) -> Result<Report> {
+    pub async fn add_addendum(
+        &self,
+        study: StudyId,
+        text: &str,
+        critical: Option<CriticalResult>,
+        acknowledged: bool,
+    ) -> Result<Report> {
         let text = text.trim();
         if text.is_empty() {
             return Err(Error::Invalid("The addendum is empty. Write what it adds or corrects.".into()));

@@ -13,7 +13,12 @@ static RUNS_ON: LazyLock<Regex> = LazyLock::new(|| Regex::new(patterns::RUNS_ON)
 impl Reports {
     /// `content` with the review recorded and the accepted sentences in its text. Saves nothing. Of two reviews of one
     /// sentence, the first stands.
-    pub async fn review_draft(&self, draft: DraftId, review: Review, mut content: ReportContent) -> Result<ReportContent> {
+    pub async fn review_draft(
+        &self,
+        draft: DraftId,
+        review: Review,
+        mut content: ReportContent,
+    ) -> Result<ReportContent> {
         let sentences = self.archive.draft(draft).await?.ok_or(archive::Error::NotFound("draft"))?.sentences;
         let in_bulk = (0..).zip(&sentences).filter(|(_, sentence)| !sentence.accept_singly);
         let (chosen, outcome) = match review {

@@ -152,9 +152,11 @@ impl Real {
                 let request = SignRequest { study, revision, stage: *stage, seen: Seen::default(), acknowledged: true };
                 desk.reports.sign(request).await.map(drop)
             }
-            Operation::Addendum(study) => {
-                desk.reports.add_addendum(desk.patients.find_study(&uid(*study)).await?, "More.", None, false).await.map(drop)
-            }
+            Operation::Addendum(study) => desk
+                .reports
+                .add_addendum(desk.patients.find_study(&uid(*study)).await?, "More.", None, false)
+                .await
+                .map(drop),
             Operation::BackUp | Operation::Restore => Ok(()),
         }
     }

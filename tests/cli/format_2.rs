@@ -76,7 +76,7 @@ async fn what_only_its_window_stored_is_still_there() {
 
     let hanging = station.viewer.hanging(StudyId(3)).await.unwrap();
     assert_eq!(hanging.merged[0].identity.name.as_deref(), Some("Synthetic^Älma"));
-    assert!(hanging.timeline[2].study.urgent);
+    assert!(hanging.timeline[2].study.details.urgent);
     let confirmed = station.archive().confirmed_verdicts(hanging.patient.id).await.unwrap();
     assert_eq!((&*confirmed[0].finding, confirmed[0].verdict), ("effusion", Verdict::Improved));
 }

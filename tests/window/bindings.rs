@@ -61,7 +61,7 @@ fn typescript() -> String {
     let text = format!(
         "// Generated from Rust by `UPDATE_BINDINGS=1 cargo test --test bindings`.\n\n\
          export type Commands = {{\n{commands}}};\n\n\
-         export const PROMPT = /{PROMPT}/;\nexport const RUNS_ON = /{RUNS_ON}/;\n\
+         export const PROMPT = new RegExp({PROMPT:?});\nexport const RUNS_ON = new RegExp({RUNS_ON:?});\n\
          export const FINAL: Status[] = {finals};\n\n{declarations}"
     );
     text.lines().flat_map(|line| [line.trim_end(), "\n"]).collect()

@@ -87,8 +87,8 @@ export type Commands = {
   delete_patient: { args: { patient: PatientId }, result: null },
 };
 
-export const PROMPT = /\[[^\[\]\n]*\]/;
-export const RUNS_ON = /(^|\n)[^:\n]*[.!?][^\S\n]*$/;
+export const PROMPT = new RegExp("\\[[^\\[\\]\\n]*\\]");
+export const RUNS_ON = new RegExp("(^|\\n)[^:\\n]*[.!?][^\\S\\n]*$");
 export const FINAL: Status[] = ["final","addended"];
 
 export type Action = "viewed" | "drafted" | "confirmed_verdict" | "signed_preliminary" | "signed" | "addended" | "exported" | "trained" | "fetched" | "sent" | "merged" | "unmerged" | "deleted" | "backed_up" | "corrected" | "dismissed_correction" | "chose_image" | "rebuilt";

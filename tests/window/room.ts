@@ -81,6 +81,7 @@ describe("the reading room", () => {
     await window.shows("[name=findings]", /\nOK$/);
     await window.command("filmsWindow");
     await window.imagesShown();
+    await window.shows(".pane.current .altered", "Inverted");
     await eventually(async () => assert.ok(await window.script("return films.closed")));
   });
 

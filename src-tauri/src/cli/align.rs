@@ -32,10 +32,6 @@ struct Output<'a> {
 }
 
 impl ArchiveCommand for Arguments {
-    fn format(&self) -> Format {
-        self.format
-    }
-
     async fn run(self, workstation: &Workstation) -> Result<()> {
         let prior = workstation.patients.find_study(&self.prior).await?;
         let current = workstation.patients.find_study(&self.current).await?;

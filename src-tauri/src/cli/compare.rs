@@ -46,10 +46,6 @@ struct Compared<'a> {
 }
 
 impl ArchiveCommand for Arguments {
-    fn format(&self) -> Format {
-        self.format
-    }
-
     async fn run(self, workstation: &Workstation) -> Result<()> {
         let (prior, current) = (
             workstation.patients.find_study(&self.prior).await?,

@@ -23,10 +23,6 @@ pub struct Arguments {
 }
 
 impl ArchiveCommand for Arguments {
-    fn format(&self) -> Format {
-        self.format
-    }
-
     async fn run(self, workstation: &Workstation) -> Result<()> {
         let patients = &workstation.patients;
         let study = match &self.study {

@@ -141,13 +141,13 @@ impl Layout {
 
 pub fn run(command: Command) -> Result<()> {
     match command {
-        Command::Check { data, format } => format.reporting_failure(check(&data, format)),
+        Command::Check { data, format } => check(&data, format),
         Command::Convert(layout) => {
             let (source, to) = layout.into_source();
-            to.format.reporting_failure(convert(&source, &to))
+            convert(&source, &to)
         }
         Command::Phantoms { patients, seed, size, to } => {
-            to.format.reporting_failure(write_phantoms(&phantoms::Options { patients, seed, size }, &to))
+            write_phantoms(&phantoms::Options { patients, seed, size }, &to)
         }
     }
 }

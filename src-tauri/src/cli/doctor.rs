@@ -53,10 +53,6 @@ struct Examination {
 }
 
 impl ArchiveCommand for Examination {
-    fn format(&self) -> Format {
-        self.format
-    }
-
     async fn run(self, workstation: &Workstation) -> Result<()> {
         let compute = workstation.preferences.device().open()?;
         let gpu_checks = if compute.device.is_cpu() { Vec::new() } else { trials::check_against_cpu(&compute.device)? };

@@ -49,10 +49,6 @@ struct Sentence {
 }
 
 impl ArchiveCommand for Arguments {
-    fn format(&self) -> Format {
-        self.format
-    }
-
     async fn run(self, workstation: &Workstation) -> Result<()> {
         let Arguments { studies, model, no_history, force, format } = self;
         let options = DraftOptions { model, no_history, force };

@@ -50,7 +50,7 @@ pub struct Arguments {
     #[arg(long, requires = "model")]
     record: bool,
     #[command(flatten)]
-    pub format: Format,
+    format: Format,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]

@@ -40,8 +40,8 @@ pub enum Command {
 
 pub fn run(command: Command, options: Options) -> Result<()> {
     match command {
-        Command::Check { data, format } => format.reporting_failure(check(&data, options, format)),
-        Command::Fit { data, out, format } => format.reporting_failure(fit(&data, &out, options, format)),
+        Command::Check { data, format } => check(&data, options, format),
+        Command::Fit { data, out, format } => fit(&data, &out, options, format),
     }
 }
 

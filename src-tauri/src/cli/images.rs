@@ -38,10 +38,6 @@ struct Listed {
 }
 
 impl ArchiveCommand for Arguments {
-    fn format(&self) -> Format {
-        self.format
-    }
-
     async fn run(self, workstation: &Workstation) -> Result<()> {
         let study = workstation.patients.find_study(&self.study).await?;
         if self.auto || self.read.is_some() {

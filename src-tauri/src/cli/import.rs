@@ -54,10 +54,6 @@ pub struct Demo {
 }
 
 impl ArchiveCommand for Import {
-    fn format(&self) -> Format {
-        self.format
-    }
-
     async fn run(self, workstation: &Workstation) -> Result<()> {
         let Import { paths, issuer, patient_id, patient_name, date, view, take_corrections, format } = self;
         let picture = patient_id.map(|patient_id| PictureDetails { patient_id, patient_name, date, view });
@@ -71,10 +67,6 @@ impl ArchiveCommand for Import {
 }
 
 impl ArchiveCommand for Demo {
-    fn format(&self) -> Format {
-        self.format
-    }
-
     async fn run(self, workstation: &Workstation) -> Result<()> {
         if self.if_empty && workstation.archive().count_studies().await?.0 > 0 {
             return self

@@ -34,7 +34,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use reading::{Options, Workstation};
 use tokio::runtime::Runtime;
 
@@ -123,7 +123,9 @@ pub fn definition() -> clap::Command {
 }
 
 pub fn main() -> ExitCode {
-    match run(Cli::parse()) {
+    let matches = definition().get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    match Format::of(&matches).reporting_failure(run(cli)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if output::is_closed_pipe(&error) => ExitCode::FAILURE,
         Err(error) => {
@@ -157,8 +159,8 @@ fn run(cli: Cli) -> Result<()> {
         Command::Pacs(command) => on_archive(options, command),
         Command::Patient(command) => on_archive(options, command),
         Command::Model(command) => on_archive(options, command),
-        Command::Train(arguments) => arguments.format.reporting_failure(train::run(&arguments, options)),
-        Command::Eval(arguments) => arguments.format.reporting_failure(eval::run(&arguments, options)),
+        Command::Train(arguments) => train::run(&arguments, options),
+        Command::Eval(arguments) => eval::run(&arguments, options),
         Command::Dataset(command) => dataset::run(command),
         Command::Guard(command) => guard::run(command, options),
         Command::Audit(command) => on_archive(options, command),
@@ -172,14 +174,11 @@ fn run(cli: Cli) -> Result<()> {
 
 /// A command that needs the archive.
 trait ArchiveCommand {
-    fn format(&self) -> Format;
-
     async fn run(self, workstation: &Workstation) -> Result<()>;
 }
 
 fn on_archive(options: Options, command: impl ArchiveCommand) -> Result<()> {
-    let format = command.format();
-    format.reporting_failure(with_workstation(options, async |workstation| command.run(workstation).await))
+    with_workstation(options, async |workstation| command.run(workstation).await)
 }
 
 fn with_workstation<T>(options: Options, work: impl AsyncFnOnce(&Workstation) -> Result<T>) -> Result<T> {

@@ -39,10 +39,6 @@ enum Command {
 }
 
 impl ArchiveCommand for Arguments {
-    fn format(&self) -> Format {
-        self.format
-    }
-
     async fn run(self, workstation: &Workstation) -> Result<()> {
         match &self.command {
             Command::List => {}

@@ -36,10 +36,6 @@ struct Line {
 }
 
 impl ArchiveCommand for Arguments {
-    fn format(&self) -> Format {
-        self.format
-    }
-
     async fn run(self, workstation: &Workstation) -> Result<()> {
         let options = ObserveOptions { model: self.model, force: self.force };
         let observe = async |study: &str| {

@@ -27,6 +27,12 @@ impl Display for PartlyFailed {
 impl std::error::Error for PartlyFailed {}
 
 impl Format {
+    /// That of whichever command was named.
+    pub fn of(matches: &clap::ArgMatches) -> Format {
+        let mut commands = std::iter::successors(Some(matches), |matches| Some(matches.subcommand()?.1));
+        Format { json: commands.any(|command| matches!(command.try_get_one("json"), Ok(Some(true)))) }
+    }
+
     /// `value` as one line of JSON, or `text`.
     pub fn print(self, value: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
         let output = if self.json { serde_json::to_string(value)? } else { printable(text().trim_end()) };

@@ -100,10 +100,6 @@ struct Shown<'a> {
 }
 
 impl ArchiveCommand for Arguments {
-    fn format(&self) -> Format {
-        self.format
-    }
-
     async fn run(self, workstation: &Workstation) -> Result<()> {
         let (Command::Show { study: name }
         | Command::Edit { study: name, .. }

@@ -31,10 +31,6 @@ struct Listed {
 }
 
 impl ArchiveCommand for Arguments {
-    fn format(&self) -> Format {
-        self.format
-    }
-
     async fn run(self, workstation: &Workstation) -> Result<()> {
         let rows = workstation.patients.studies(self.patient.as_deref().map(str::trim)).await?;
         let studies: Vec<_> = rows.into_iter().map(listed).collect();

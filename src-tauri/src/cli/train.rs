@@ -88,7 +88,7 @@ pub struct Arguments {
     #[arg(long, hide = true)]
     supervised: bool,
     #[command(flatten)]
-    pub format: Format,
+    format: Format,
 }
 
 pub fn run(arguments: &Arguments, options: Options) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, bail};
 use archive::Copied;
 use reading::{Options, Workstation};
 use tokio::runtime::Runtime;
@@ -54,10 +54,6 @@ pub struct Rebuild {
 }
 
 impl ArchiveCommand for Audit {
-    fn format(&self) -> Format {
-        self.format
-    }
-
     async fn run(self, workstation: &Workstation) -> Result<()> {
         let entries = workstation.preferences.audit_log(0, self.limit).await?;
         let rows = entries.iter().cloned().map(|entry| {
@@ -82,18 +78,12 @@ pub fn missing_archive(options: &Options) -> Option<PathBuf> {
 
 pub fn back_up(command: Backup, options: Options) -> Result<()> {
     match missing_archive(&options) {
-        Some(folder) => command
-            .format
-            .reporting_failure(Err(anyhow!("{} holds no archive to back up. Check --data-dir.", folder.display()))),
+        Some(folder) => bail!("{} holds no archive to back up. Check --data-dir.", folder.display()),
         None => super::on_archive(options, command),
     }
 }
 
 impl ArchiveCommand for Backup {
-    fn format(&self) -> Format {
-        self.format
-    }
-
     async fn run(self, workstation: &Workstation) -> Result<()> {
         let (reader, bar) = (workstation.preferences.reader().await?, Bar::of_files("Backing up"));
         let copied =
@@ -107,7 +97,7 @@ pub fn restore(Restore { backup, format }: &Restore, data_folder: Option<PathBuf
     let bar = Bar::of_files("Restoring");
     let copied =
         Runtime::new()?.block_on(archive::restore(backup, &data_folder, move |done, total| bar.set(done, total)));
-    format.reporting_failure(copied.map_err(Into::into).and_then(|copied| report_copy(copied, *format)))
+    report_copy(copied?, *format)
 }
 
 pub fn rebuild(Rebuild { format }: &Rebuild, options: Options) -> Result<()> {
@@ -124,7 +114,7 @@ pub fn rebuild(Rebuild { format }: &Rebuild, options: Options) -> Result<()> {
         workstation.archive().close().await;
         super::import::report(&summary, *format)
     };
-    format.reporting_failure(Runtime::new()?.block_on(rebuilding))
+    Runtime::new()?.block_on(rebuilding)
 }
 
 fn report_copy(copied: Copied, format: Format) -> Result<()> {

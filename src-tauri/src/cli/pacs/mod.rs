@@ -55,10 +55,6 @@ enum Command {
 }
 
 impl ArchiveCommand for Arguments {
-    fn format(&self) -> Format {
-        self.format
-    }
-
     async fn run(self, workstation: &Workstation) -> Result<()> {
         let format = self.format;
         match self.command {

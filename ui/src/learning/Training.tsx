@@ -1,8 +1,9 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { call } from "../api/commands";
-import { refresh, useAnswer } from "../api/queries";
+import { useAnswer } from "../api/queries";
 import type { ModelRole, TrainingData, TrainingRequest, TrainingRun } from "../api/types";
+import { Form } from "../common/Form";
 import { count } from "../common/format";
 import { Note, Problem } from "../common/Note";
 import { attempt } from "../room";
@@ -51,17 +52,9 @@ function Start() {
   const [request, setRequest] = useState<TrainingRequest>({ role: "report", steps: null, include_accepted: false });
   const { role, steps, include_accepted: accepted } = request;
   const data = useAnswer("training_data", { role, accepted });
-  const start = useMutation({
-    mutationFn: () => call("start_training", { request }),
-    onSuccess: () => refresh("training_run"),
-  });
+  const start = useMutation({ mutationFn: () => call("start_training", { request }) });
   return (
-    <form
-      onSubmit={(event) => {
-        event.preventDefault();
-        start.mutate();
-      }}
-    >
+    <Form onSubmit={() => start.mutate()}>
       <div className="actions">
         <div className="segments" role="group" aria-label="What to learn">
           {(Object.keys(LESSONS) as Lesson[]).map((each) => (
@@ -100,7 +93,7 @@ function Start() {
       </div>
       {data.data && <Material data={data.data} role={role} />}
       <Problem error={start.error ?? data.error} />
-    </form>
+    </Form>
   );
 }
 

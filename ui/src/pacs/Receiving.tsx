@@ -3,9 +3,10 @@ import { open } from "@tauri-apps/plugin-dialog";
 import { FolderOpen } from "lucide-react";
 import { useState } from "react";
 import { call } from "../api/commands";
-import { refresh, useAnswer } from "../api/queries";
+import { useAnswer } from "../api/queries";
 import type { Receiver } from "../api/types";
 import { DialogBody } from "../common/Dialog";
+import { Form } from "../common/Form";
 import { localMoment } from "../common/format";
 import { IconButton } from "../common/IconButton";
 import { Note, Problem } from "../common/Note";
@@ -15,12 +16,7 @@ export function Receiving() {
   const stored = useAnswer("receiver", undefined).data;
   const status = useAnswer("pacs_status", undefined).data;
   const [changes, setChanges] = useState<Partial<Receiver>>({});
-  const save = useMutation({
-    mutationFn: async (receiver: Receiver) => {
-      await call("save_receiver", { receiver });
-      await refresh("receiver");
-    },
-  });
+  const save = useMutation({ mutationFn: (receiver: Receiver) => call("save_receiver", { receiver }) });
   if (!stored || !status) return null;
 
   const receiver = { ...stored, ...changes };
@@ -33,12 +29,7 @@ export function Receiving() {
     if (folder) change({ watched_folder: folder });
   }
   return (
-    <form
-      onSubmit={(event) => {
-        event.preventDefault();
-        save.mutate({ ...receiver, callers: receiver.callers.filter((caller) => caller.trim()) });
-      }}
-    >
+    <Form onSubmit={() => save.mutate({ ...receiver, callers: receiver.callers.filter((caller) => caller.trim()) })}>
       <DialogBody>
         <label className="check">
           <input
@@ -100,6 +91,6 @@ export function Receiving() {
         {save.isSuccess && <Note kind="info">Saved</Note>}
         <button className="primary">Save</button>
       </footer>
-    </form>
+    </Form>
   );
 }

@@ -1,11 +1,11 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
-import { refreshArchive } from "../api/activity";
 import { call } from "../api/commands";
 import { useAnswer } from "../api/queries";
 import type { PacsStudy } from "../api/types";
 import { DayInput } from "../common/DayInput";
 import { DialogBody } from "../common/Dialog";
+import { Form } from "../common/Form";
 import { count, day, patientName } from "../common/format";
 import { Note, Problem } from "../common/Note";
 import { openStudy, useRoom } from "../room";
@@ -32,13 +32,7 @@ export function Search() {
     );
   }
   return (
-    <form
-      data-enter-submits
-      onSubmit={(event) => {
-        event.preventDefault();
-        search.mutate(server);
-      }}
-    >
+    <Form data-enter-submits onSubmit={() => search.mutate(server)}>
       <DialogBody>
         <div className="criteria">
           {(Object.keys(TEXT_FIELDS) as (keyof typeof TEXT_FIELDS)[]).map((name) => (
@@ -83,15 +77,12 @@ export function Search() {
           Search
         </button>
       </footer>
-    </form>
+    </Form>
   );
 }
 
 function Found({ server, found: { patient, study, modalities, images_here } }: { server: string; found: PacsStudy }) {
-  const fetch = useMutation({
-    mutationFn: () => call("fetch_study", { server, uid: study.uid }),
-    onSuccess: refreshArchive,
-  });
+  const fetch = useMutation({ mutationFn: () => call("fetch_study", { server, uid: study.uid }) });
   const fetched = fetch.data?.state === "complete" ? fetch.data : undefined;
   const problem = fetch.data?.problem ?? fetch.error?.message;
   function open() {

@@ -3,9 +3,10 @@ import { open, save } from "@tauri-apps/plugin-dialog";
 import { Plus, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { call } from "../api/commands";
-import { refresh, useAnswer } from "../api/queries";
+import { refetched, useAnswer } from "../api/queries";
 import type { Macro } from "../api/types";
 import { DialogBody } from "../common/Dialog";
+import { Form } from "../common/Form";
 import { IconButton } from "../common/IconButton";
 import { Note, Problem } from "../common/Note";
 import { KeyHint } from "../keys/KeyHint";
@@ -33,7 +34,8 @@ export function Macros() {
   } = useMutation({
     mutationFn: async (action: Action) => {
       if (habits && edited) await call("save_habits", { habits: { ...habits, macros: edited } });
-      const isDone = await withFile(action).finally(() => refresh("habits"));
+      const isDone = await withFile(action);
+      await refetched("settings");
       setEdited(undefined);
       return isDone && action;
     },
@@ -44,12 +46,7 @@ export function Macros() {
   }
 
   return (
-    <form
-      onSubmit={(event) => {
-        event.preventDefault();
-        mutate("Saved");
-      }}
-    >
+    <Form onSubmit={() => mutate("Saved")}>
       <DialogBody>
         <p>
           Type a macro’s name in the report and press <KeyHint of="macro" />. Text in [square brackets] is a field, and{" "}
@@ -91,6 +88,6 @@ export function Macros() {
         </button>
         <button className="primary">Save</button>
       </footer>
-    </form>
+    </Form>
   );
 }

@@ -2,9 +2,10 @@ import { useMutation } from "@tanstack/react-query";
 import { Plus } from "lucide-react";
 import { useState } from "react";
 import { call } from "../api/commands";
-import { refresh, useAnswer } from "../api/queries";
+import { useAnswer } from "../api/queries";
 import type { Template } from "../api/types";
 import { DialogBody } from "../common/Dialog";
+import { Form } from "../common/Form";
 import { Note, Problem } from "../common/Note";
 
 const BLANK: Template = { name: "", findings: "", impression: "", is_default: false };
@@ -23,7 +24,6 @@ export function Templates() {
       await (action === "Saved"
         ? call("save_template", { template })
         : call("delete_template", { name: template.name }));
-      await refresh("templates");
       if (action === "Deleted") setEdited(undefined);
       return action;
     },
@@ -34,12 +34,7 @@ export function Templates() {
   }
 
   return (
-    <form
-      onSubmit={(event) => {
-        event.preventDefault();
-        mutate("Saved");
-      }}
-    >
+    <Form onSubmit={() => mutate("Saved")}>
       <DialogBody>
         <div className="templates">
           <div>
@@ -104,6 +99,6 @@ export function Templates() {
         </button>
         <button className="primary">Save</button>
       </footer>
-    </form>
+    </Form>
   );
 }

@@ -1,10 +1,7 @@
 import { create } from "zustand";
-import type { Place, Tool as MeasuringTool } from "../api/types";
+import type { ImageId, Place, Tool as MeasuringTool } from "../api/types";
 
 export type Tool = "window" | "pan" | "zoom" | "magnifier" | MeasuringTool;
-
-/** How the two films are compared. */
-export type Mode = "side_by_side" | "blink" | "subtraction" | "landmarks";
 
 interface Tools {
   /** What the left button does. */
@@ -33,6 +30,9 @@ export const useTools = create<Tools>(() => ({
   outlinesShown: false,
   lit: [],
 }));
+
+/** The images that have been on screen since the launch, for the checks before signing. */
+export const shownImages = new Set<ImageId>();
 
 export function light(lit: Place[] = []): void {
   useTools.setState({ lit });

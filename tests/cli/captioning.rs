@@ -78,7 +78,7 @@ fn a_written_caption_wins_and_the_rest_are_composed() {
     set.studies[1].caption = "Less fluid.".into();
     let row =
         |finding, position: &str| dataset::Pair { finding, position: Some(position.into()), ..set.pairs[1].clone() };
-    set.pairs.extend([row(dataset::Finding::Effusion, "left base"), row(dataset::Finding::Edema, "right lung")]);
+    set.pairs.extend([row(clinical::Finding::Effusion, "left base"), row(clinical::Finding::Edema, "right lung")]);
     set.pairs.retain(|pair| !["2-1", "3-1"].contains(&pair.current.as_str()));
     for study in &mut set.studies[4..6] {
         (study.findings, study.impression) = ("No effusion.".into(), String::new());

@@ -41,6 +41,7 @@ mod rebuilding;
 mod received_reports;
 mod reports;
 mod usage;
+mod vocabulary;
 
 use std::fs;
 use std::path::{Path, PathBuf};

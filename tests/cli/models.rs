@@ -37,7 +37,7 @@ fn any_model_with_a_plan_keeps_its_reassurance_out_of_accept_all() {
     assert_eq!(app.json(0, &["draft", &study])["model"], "ward");
     let shown = app.json(0, &["report", "show", &study]);
     let sentences = shown["draft"]["sentences"].as_array().unwrap();
-    let reassuring: Vec<_> = sentences.iter().filter(|it| scoring::reassures(it["text"].as_str().unwrap())).collect();
+    let reassuring: Vec<_> = sentences.iter().filter(|it| language::reassures(it["text"].as_str().unwrap())).collect();
     assert!(!reassuring.is_empty() && reassuring.iter().all(|it| it["accept_singly"] == true), "{sentences:?}");
 }
 
@@ -148,7 +148,7 @@ fn observe_gives_findings_zones_and_outlines_and_refuses_what_is_no_chest() {
     app.import_set("ramps", 1);
     let [seen, refused] = <[Value; 2]>::try_from(lines(app.run(1, &["observe", &study, "ramps-0", "--json"]))).unwrap();
     assert_eq!([&seen["study"], &seen["model"], &seen["view"]], [&study, "sight-starter", "frontal"]);
-    for finding in dataset::Finding::LABELLED {
+    for finding in clinical::Finding::headline() {
         let row = seen["findings"].as_array().unwrap().iter().find(|row| row["finding"] == finding.name()).unwrap();
         assert_eq!(row["call"] == "present", row["probability"].as_f64() >= row["threshold"].as_f64(), "{finding}");
         assert!(row["map"][1][1].is_number() && row["side"].is_null() == (finding.name() == "cardiomegaly"));

@@ -1,6 +1,7 @@
 //! What the starters say with 8-bit products, against what they say in `f32`.
 
-use dataset::{DataSet, Finding, Pair, Progression, Split};
+use clinical::{Finding, Progression};
+use dataset::{DataSet, Pair, Split};
 
 use super::outside_data::outside_data;
 use super::*;
@@ -27,7 +28,7 @@ fn agreement(subject: &str, [full, reduced]: [Vec<&Value>; 2]) -> f64 {
 fn asking_for_every_verdict(series: &DataSet, folder: PathBuf) -> DataSet {
     let timelines = series.timelines(Some(Split::Val));
     let pairs = timelines.iter().flat_map(|timeline| timeline.windows(2)).flat_map(|pair| {
-        Finding::JUDGED.map(|finding| {
+        Finding::headline().chain([Finding::Opacity]).map(move |finding| {
             let [prior, current] = [0, 1].map(|place| pair[place].study_id.clone());
             Pair { prior, current, finding, progression: Progression::Stable, position: None }
         })

@@ -96,9 +96,9 @@ fn banned_words_are_kept_out_of_a_draft_that_would_have_them() {
     let compares = |banned| {
         let tokens = small.generate(&[0], ["", ""], banned).tokens;
         assert!(!tokens.is_empty());
-        scoring::compares(&small.0.vocabulary().unwrap().decode(&tokens).unwrap())
+        language::compares(&small.0.vocabulary().unwrap().decode(&tokens).unwrap())
     };
-    assert!(compares(&[]) && !compares(scoring::COMPARISON_WORDS));
+    assert!(compares(&[]) && !compares(language::COMPARISON_WORDS));
 }
 
 #[test]

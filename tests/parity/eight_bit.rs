@@ -57,7 +57,7 @@ fn the_starter_picks_the_same_tokens() {
         };
         Weights::load(tensors, CPU, build).unwrap()
     };
-    let pieces = plan::Piece::every_kind().concat();
+    let pieces = plan::every_piece(&[]).concat();
     assert!(
         agreement(
             build,

@@ -1,7 +1,7 @@
 //! The progression encoder and ProTrans's losses, against the paper's equations.
 
 use candle_core::{IndexOp, Tensor};
-use dataset::{Finding, Progression};
+use clinical::{Finding, Progression};
 use nn::{Features, Framing, Pass, Tensors, Vocabulary, Weights};
 use protrans::{Comparer, Config, Example, FindingLabel, Protrans, Transition};
 use serde_json::{Value, json};

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use dataset::{DataSet, Finding, Pair, Progression, Split};
+use clinical::{Finding, Progression};
+use dataset::{DataSet, Pair, Split};
 use nn::{Architecture, Backbone, EncoderConfig, ImageEncoder, ModelFolder, Tensors, TextEncoder};
 use serde_json::Value;
 use tempfile::TempDir;

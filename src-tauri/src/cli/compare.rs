@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use dataset::Finding;
+use clinical::Finding;
 use reading::{Caption, CompareOptions, Comparison, FindingChange, NOTICE, PlanRow, Workstation};
 use serde::Serialize;
 
@@ -23,7 +23,7 @@ pub struct Arguments {
     #[arg(long)]
     model: Option<String>,
     /// Only consolidation, edema, effusion, pneumonia, pneumothorax, opacity, atelectasis or cardiomegaly
-    #[arg(long, value_parser = tracked_finding)]
+    #[arg(long)]
     finding: Option<Finding>,
     /// Write both images with the map of --finding, or of the finding that changed most
     #[arg(long, value_name = "PNG")]
@@ -100,8 +100,4 @@ fn describe(comparison: &Comparison, caption: Option<&Caption>, warnings: &[&str
         table(["FINDING", "VERDICT", "SIDE", "IMPROVED", "STABLE", "WORSENED"], rows),
         comparison.model
     )
-}
-
-pub fn tracked_finding(text: &str) -> Result<Finding, String> {
-    text.parse().map_err(|_| format!("use one of {}", Finding::JUDGED.map(Finding::name).join(", ")))
 }

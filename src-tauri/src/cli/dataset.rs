@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use clinical::{Finding, Progression};
 use dataset::convert::{Converted, Source};
-use dataset::{Check, Finding, Progression, Split, SplitCounts};
+use dataset::{Check, Split, SplitCounts};
 use serde_json::json;
 
 use super::output::{Format, PartlyFailed, count, table};
@@ -179,7 +180,9 @@ fn balance(check: &Check) -> String {
         row("  with a prior".into(), &|split| split.with_prior.to_string()),
         row("  with a report".into(), &|split| split.with_report.to_string()),
     ];
-    rows.extend(Finding::LABELLED.map(|it| row(format!("  labelled {it}"), &|split| split.findings[&it].to_string())));
+    for it in Finding::ALL.into_iter().filter(|it| check.splits.values().any(|split| split.findings.contains_key(it))) {
+        rows.push(row(format!("  labelled {it}"), &|split| split.findings.get(&it).unwrap_or(&0).to_string()));
+    }
     rows.push(row("boxes".into(), &|split| split.boxes.to_string()));
     let paired: Vec<_> =
         Finding::ALL.into_iter().filter(|it| check.splits.values().any(|split| split.pairs.contains_key(it))).collect();

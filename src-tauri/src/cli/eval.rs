@@ -87,7 +87,7 @@ impl Arguments {
 struct Part(Option<Split>);
 
 impl std::str::FromStr for Part {
-    type Err = dataset::UnknownWord;
+    type Err = clinical::UnknownWord;
 
     fn from_str(name: &str) -> Result<Part, Self::Err> {
         Ok(Part(if name.eq_ignore_ascii_case("all") { None } else { Some(name.parse()?) }))
@@ -95,6 +95,7 @@ impl std::str::FromStr for Part {
 }
 
 pub fn run(arguments: &Arguments, options: Options) -> Result<()> {
+    options.adopt_terms()?;
     let assessment = arguments.assessment().unwrap_or_else(|wrong_usage| wrong_usage.exit());
     let compute = options.device.unwrap_or_default().open()?;
     let role = nn::Architecture::from(arguments.method).role();

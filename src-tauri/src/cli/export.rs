@@ -2,13 +2,12 @@ use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use dataset::Finding;
+use clinical::Finding;
 use reading::{
     Deidentified, DeidentifyRequest, ExportFormat, ExportRequest, PatientId, StudyId, TrackedFinding, Workstation,
 };
 use serde_json::json;
 
-use super::compare::tracked_finding;
 use super::output::{Format, PartlyFailed, count};
 
 /// Print the report as text, or write it or its change map to a file, and note that in the audit log
@@ -30,7 +29,7 @@ pub struct Report {
     #[arg(long, value_name = "STUDY")]
     prior: Option<String>,
     /// The finding that a map shows [default: the one that changed most]
-    #[arg(long, value_parser = tracked_finding)]
+    #[arg(long)]
     finding: Option<Finding>,
     /// Override the image guards for a map
     #[arg(long)]

@@ -81,6 +81,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, options: Options) -> Result<()> {
+    options.adopt_terms()?;
     let Arguments { method, settings, out, resume, format, .. } = arguments;
     let monitor: Box<dyn Monitor> =
         if arguments.supervised { Box::new(Supervised::start(out)) } else { Box::new(Bar::of_tasks()) };

@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use clinical::{Finding, Progression};
 use serde::Serialize;
 
-use crate::{DataSet, Error, Finding, Progression, Split, Study};
+use crate::{DataSet, Error, Split, Study};
 
 /// The outcome of [`check`].
 #[derive(Debug, Serialize)]
@@ -66,9 +67,12 @@ fn count(set: &DataSet, split: Split) -> SplitCounts {
         with_prior: studies.len() - timelines.len(),
         with_report: studies.iter().filter(|study| study.has_report()).count(),
         boxes: set.boxes.iter().filter(|region| ids.contains(&region.study_id)).count(),
-        findings: Finding::LABELLED.map(|it| (it, studies.iter().filter(|study| study.labelled(it)).count())).into(),
+        findings: Finding::headline().map(|it| (it, 0)).collect(),
         pairs: BTreeMap::new(),
     };
+    for entry in studies.iter().flat_map(|study| study.observed(&[])) {
+        *counts.findings.entry(entry.finding).or_default() += 1;
+    }
     for pair in set.pairs.iter().filter(|pair| ids.contains(&pair.current)) {
         let classes = counts.pairs.entry(pair.finding).or_insert_with(|| Progression::ALL.map(|it| (it, 0)).into());
         *classes.entry(pair.progression).or_default() += 1;

@@ -1,10 +1,10 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use chrono::NaiveDate;
+use clinical::{Entry, Finding, Progression, Side, folded};
 
-use crate::vocabulary::folded;
-use crate::{Finding, Observed, Progression, Side, Split};
+use crate::Split;
 
 pub(crate) const STUDIES_FILE: &str = "studies.csv";
 pub(crate) const PAIRS_FILE: &str = "pairs.csv";
@@ -106,7 +106,7 @@ impl Study {
     }
 
     pub fn labelled(&self, finding: Finding) -> bool {
-        self.labelled_findings().any(|labelled| is_kind_of(labelled, finding))
+        self.labelled_findings().any(|labelled| labelled.is_a(finding))
     }
 
     fn labelled_findings(&self) -> impl Iterator<Item = Finding> {
@@ -120,12 +120,11 @@ impl Study {
     }
 
     /// The findings among its labels, each with the side on which its own among `boxes` lie.
-    pub fn observed(&self, boxes: &[Region]) -> Vec<Observed> {
+    pub fn observed(&self, boxes: &[Region]) -> Vec<Entry> {
         let own = || boxes.iter().filter(|region| region.study_id == self.study_id);
         let side = |finding| own().filter(|it| it.shows(finding)).map(Region::side).reduce(Side::joined);
-        let named: Vec<_> = self.labelled_findings().collect();
-        let labelled = Finding::LABELLED.into_iter().filter(|&finding| named.iter().any(|&it| is_kind_of(it, finding)));
-        labelled.map(|finding| Observed { finding, side: side(finding), severity: None }).collect()
+        let named: BTreeSet<_> = self.labelled_findings().filter(|finding| finding.is_disease()).collect();
+        named.into_iter().map(|finding| Entry { side: side(finding), ..Entry::of(finding) }).collect()
     }
 }
 
@@ -158,13 +157,9 @@ impl Region {
 /// Whether `label` is the finding `name` or a kind of it, as consolidation is of opacity.
 fn names(label: &str, name: &str) -> bool {
     match (label.parse::<Finding>(), name.parse::<Finding>()) {
-        (Ok(labelled), Ok(finding)) => is_kind_of(labelled, finding),
+        (Ok(labelled), Ok(finding)) => labelled.is_a(finding),
         _ => folded(label) == folded(name),
     }
-}
-
-fn is_kind_of(labelled: Finding, finding: Finding) -> bool {
-    labelled == finding || labelled.on_film() == finding
 }
 
 impl DataSet {

@@ -7,7 +7,6 @@
 //! ```
 
 mod check;
-mod compose;
 pub mod convert;
 mod data_set;
 mod dates;
@@ -18,15 +17,12 @@ mod projection;
 mod read;
 mod splits;
 mod table;
-mod vocabulary;
 mod write;
 
 pub use check::{Check, SplitCounts, check};
-pub use compose::{Observed, Report, compose_report};
 pub use data_set::{DataSet, Pair, Region, Study};
 pub use error::Error;
-pub use observation::Observation;
 pub use projection::Projection;
+pub use splits::Split;
 pub use table::{Row, Table};
-pub use vocabulary::{Finding, Progression, Severity, Side, Split, UnknownWord, Zone};
 pub use write::write_table;

@@ -5,13 +5,13 @@ use std::collections::hash_map::Entry;
 use std::path::{Path, PathBuf};
 
 use chrono::{NaiveDate, Timelike};
+use clinical::folded;
 use rayon::prelude::*;
 
 use crate::data_set::{BOX_COLUMNS, BOXES_FILE, PAIR_COLUMNS, PAIRS_FILE, STUDIES_FILE};
 use crate::finder::Finder;
 use crate::splits::StatedSplits;
 use crate::table::{Row, Table};
-use crate::vocabulary::folded;
 use crate::{DataSet, Error, Pair, Region, Study, dates};
 
 /// How far rounding may push a box past the image's edge.

@@ -4,11 +4,20 @@ use std::collections::{HashMap, HashSet};
 
 use sha2::{Digest, Sha256};
 
+use crate::Error;
 use crate::table::{Row, Table};
-use crate::{Error, Split};
 
 /// Part of the data set format: another seed would move patients out of the test split of every existing set.
 const SEED: &str = "interval-split-1";
+
+clinical::words! {
+    /// The part of a data set that a patient belongs to.
+    Split, "split", {
+        Train = "train" | "training",
+        Val = "val" | "valid" | "validate" | "validation" | "dev",
+        Test = "test" | "testing",
+    }
+}
 
 impl Split {
     /// The split of a patient whose table names none: 70% train, 10% val and 20% test, by a seeded hash of the id.

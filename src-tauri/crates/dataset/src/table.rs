@@ -7,12 +7,12 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+use clinical::folded;
 use csv::StringRecord;
 use flate2::read::MultiGzDecoder;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::Error;
-use crate::vocabulary::folded;
 
 const MAX_TABLE_MEGABYTES: u64 = 512;
 const SEPARATORS: [u8; 4] = *b",;\t|";

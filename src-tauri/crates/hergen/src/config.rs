@@ -1,4 +1,4 @@
-use dataset::Finding;
+use clinical::Finding;
 use nn::{Architecture, EncoderConfig, Error, Identity, Input, Published, Result, StackConfig};
 use serde::{Deserialize, Serialize};
 
@@ -40,7 +40,7 @@ pub struct Config {
 }
 
 fn labelled() -> Vec<Finding> {
-    Finding::LABELLED.into()
+    Finding::headline().collect()
 }
 
 /// The protocol of published results: the model learns and is scored on cleaned Findings, by plain beam search.

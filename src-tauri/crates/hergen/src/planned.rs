@@ -1,7 +1,7 @@
 //! HERGen with a plan: the history refines what sight saw, and the decoder words the plan that is made of it.
 
 use candle_core::Tensor;
-use dataset::Finding;
+use clinical::Finding;
 use nn::{BeamSearch, Device, Error, ModelFolder, Pass, Result, Rules, Tensors, Vocabulary};
 use plan::{Account, Piece, Plan, RATIO, Reported};
 use sight::{Observation, logit};
@@ -91,12 +91,15 @@ impl PlannedDrafter {
         let reading = |(patient, (current, corrections)): (usize, (&Observed, Vec<f32>))| {
             let correction =
                 |finding| config.findings.iter().position(|it| *it == finding).map_or(0.0, |at| corrections[at]);
-            Ok(Reading { account: Account::new(current.observation, correction), tokens: tokens.get(patient)? })
+            Ok(Reading {
+                account: Account::new(current.observation, &config.findings, correction),
+                tokens: tokens.get(patient)?,
+            })
         };
         currents.map(reading).collect()
     }
 
-    /// Words each plan. No sentence drops, adds or reverses a finding: the labeller has read each back into its piece.
+    /// Words each plan. No sentence drops, adds or reverses a finding: the reader has read each back into its piece.
     pub fn word(&self, studies: &[(&Reading, &Plan)]) -> Result<Vec<Wording>> {
         let mut asks = Vec::new();
         for (study, &(reading, plan)) in studies.iter().enumerate() {
@@ -153,7 +156,7 @@ impl Ask<'_> {
     fn sentences(&self, tokens: &[u32], vocabulary: &Vocabulary) -> Option<Vec<String>> {
         let text = vocabulary.decode(tokens.get(self.prompt.len()..).unwrap_or_default()).unwrap_or_default();
         let (is_rest, mut sentences) = (matches!(self.piece, Piece::Rest { .. }), Vec::new());
-        for sentence in scoring::sentences(&text).into_iter().map(str::to_owned) {
+        for sentence in language::sentences(&text).into_iter().map(str::to_owned) {
             let is_kept =
                 !is_rest || self.piece.admits(&sentence, &self.plan.absent) && !plan::repeats(&sentence, &sentences);
             sentences.extend(is_kept.then_some(sentence));

@@ -1,10 +1,11 @@
 //! Every draft starts from the plan. A planned drafter words it, and what a free one writes is read against it.
 
 use archive::{DraftRecord, DraftSentence, Section, StudyId, Subject};
-use dataset::{DataSet, Finding};
+use clinical::{Entry, Finding};
+use dataset::DataSet;
 use hergen::{PlannedDrafter, Worded};
 use nn::{ModelFolder, ModelRole, Precision, Sentence};
-use plan::{Account, Entry, Heart, Piece, Plan, Reported};
+use plan::{Account, Heart, Piece, Plan, Reported};
 use serde_json::json;
 use sight::Outlines;
 
@@ -86,7 +87,7 @@ impl Drafter {
         let is_guarded = matches!(self.decoding, Decoding::Planned) || learned_from_archive(&self.model);
         for sentence in &mut sentences {
             sentence.accept_singly =
-                is_guarded && scoring::reassures(&sentence.text) || !sentence.objections.is_empty();
+                is_guarded && language::reassures(&sentence.text) || !sentence.objections.is_empty();
         }
         Ok(DraftRecord {
             study: case.current.study,
@@ -160,7 +161,7 @@ fn rejoined(pieces: Vec<Sentence>) -> Vec<Sentence> {
     let mut sentences = Vec::<Sentence>::new();
     for piece in pieces {
         let joined = |last: &Sentence| format!("{} {}", last.text, piece.text);
-        match sentences.last_mut().filter(|last| scoring::sentences(&joined(last)).len() == 1) {
+        match sentences.last_mut().filter(|last| language::sentences(&joined(last)).len() == 1) {
             Some(last) => *last = Sentence { text: joined(last), confidence: last.confidence.min(piece.confidence) },
             None => sentences.push(piece),
         }

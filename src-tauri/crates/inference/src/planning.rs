@@ -1,10 +1,10 @@
 //! The one account of a study, from which its draft, its verdicts and its courses are all read.
 
 use archive::{BodyPart, Place, ResultKind, StudyId, Subject, Verdict};
-use dataset::{Finding, Progression};
+use clinical::{Entry, Finding, Progression};
 use hergen::{Observed, PlannedDrafter, Reading};
 use nn::{ModelFolder, ModelRole};
-use plan::{Account, Entry, GRAVEST_FIRST, Past, Plan, Reported};
+use plan::{Account, Past, Plan, Reported};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sight::{Call, Outlines, Part};
@@ -44,16 +44,14 @@ pub struct PairPlan {
 
 /// A finding whose change is judged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
-#[ts(
-    type = r#""consolidation" | "edema" | "effusion" | "pneumonia" | "pneumothorax" | "opacity" | "atelectasis" | "cardiomegaly""#
-)]
-pub struct TrackedFinding(pub dataset::Finding);
+#[ts(type = "string")]
+pub struct TrackedFinding(pub clinical::Finding);
 
 /// One finding of a plan: what is stated first, the gravest leading, and then the rest.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct PlanRow {
     #[ts(type = "string")]
-    pub finding: dataset::Finding,
+    pub finding: clinical::Finding,
     pub verdict: Verdict,
     /// Whether the prior and the current study show it.
     pub in_prior: bool,
@@ -71,8 +69,13 @@ impl Planners {
         [self.sight.hash(), self.history.hash(), self.change.as_ref().map_or("", ModelFolder::hash)]
     }
 
+    /// What their plans speak of, the gravest first.
+    pub fn findings(&self) -> Vec<Finding> {
+        plan::findings(&self.history.identity().findings.iter().filter_map(|key| key.parse().ok()).collect::<Vec<_>>())
+    }
+
     fn key(&self, pair: &Pair) -> String {
-        digest(json!([self.hashes(), pair.key()]))
+        digest(json!([self.hashes(), pair.key(), language::Terms::site_text()]))
     }
 }
 
@@ -180,7 +183,7 @@ impl Ticket {
 
 fn rows(plan: &Plan, past: Past, judgements: &[Judgement], now: &Read) -> Vec<PlanRow> {
     let account = &now.reading.account;
-    let unstated = GRAVEST_FIRST.into_iter().filter(|&finding| plan.entry(finding).is_none());
+    let unstated = plan.findings.iter().copied().filter(|&finding| plan.entry(finding).is_none());
     let row = |finding: Finding| {
         let (planned, probability) =
             (plan.entry(finding), |account: &Account| Some(account.sighting(finding)?.probability));

@@ -1,6 +1,6 @@
 //! How findings come, stay, grow, shrink and go from one study to the next.
 
-use dataset::{Finding, Severity, Side};
+use clinical::{Extent, Finding, Side};
 use rand::Rng;
 use rand::seq::{IndexedRandom, SliceRandom};
 
@@ -28,7 +28,7 @@ pub fn random(studies: usize, rng: &mut impl Rng) -> Vec<Vec<Lesion>> {
     for _ in 0..studies {
         let (prior, onset) = course.last().map_or((&[][..], AT_FIRST_STUDY), |prior| (prior, APPEARS));
         let mut lesions: Vec<Lesion> = prior.iter().filter_map(|lesion| evolve(lesion, rng)).collect();
-        let mut findings = [&Finding::TRACKED[..], &[Finding::Cardiomegaly]].concat();
+        let mut findings = Finding::benchmarked().chain([Finding::Cardiomegaly]).collect::<Vec<_>>();
         findings.retain(|&finding| prior.iter().all(|lesion| lesion.finding != finding));
         findings.shuffle(rng);
         for finding in findings {
@@ -46,8 +46,7 @@ fn evolve(lesion: &Lesion, rng: &mut impl Rng) -> Option<Lesion> {
         return None;
     }
     let stays = rng.random_bool(STAYS);
-    let choices: Vec<_> =
-        Severity::ALL.into_iter().filter(|&severity| (severity == lesion.severity) == stays).collect();
+    let choices: Vec<_> = Extent::ALL.into_iter().filter(|&severity| (severity == lesion.severity) == stays).collect();
     Some(Lesion::draw(lesion.finding, *choices.choose(rng)?, lesion.site, rng))
 }
 
@@ -57,7 +56,7 @@ fn appear(finding: Finding, chance: Chance, present: &[Lesion], rng: &mut impl R
         Finding::Edema => (Some(Side::Both), chance.anywhere),
         _ => (Some(free_side(finding, present, rng)?), chance.in_free_lung),
     };
-    let (severity, site) = (*Severity::ALL.choose(rng)?, Site::draw(side, rng));
+    let (severity, site) = (*Extent::ALL.choose(rng)?, Site::draw(side, rng));
     rng.random_bool(chance).then(|| Lesion::draw(finding, severity, site, rng))
 }
 

@@ -1,9 +1,10 @@
 //! The demo patients: scripted courses, each ending in a study that waits to be read.
 
 use chrono::{Days, NaiveDate};
-use dataset::Finding::{self, Cardiomegaly, Consolidation, Edema, Effusion, Pneumonia, Pneumothorax};
-use dataset::Severity::{self, Mild, Moderate, Severe};
-use dataset::{Side, Split};
+use clinical::Extent::{self, Large, Moderate, Small};
+use clinical::Finding::{self, Cardiomegaly, Consolidation, Edema, Effusion, Pneumonia, Pneumothorax};
+use clinical::Side;
+use dataset::Split;
 
 use crate::patient::{Cohort, ID_PREFIX, Patient, Visit, birth_date};
 use crate::render::View::{Ap, Pa};
@@ -23,7 +24,7 @@ struct Story {
 }
 
 /// Days before the latest study, view, reason for the study, and findings.
-struct Scene(u64, View, &'static str, &'static [(Finding, Severity)]);
+struct Scene(u64, View, &'static str, &'static [(Finding, Extent)]);
 
 const STORIES: [Story; 6] = [
     Story {
@@ -33,9 +34,9 @@ const STORIES: [Story; 6] = [
         urgent: false,
         scenes: &[
             Scene(412, Pa, "Preoperative assessment", &[]),
-            Scene(45, Pa, "Right-sided chest discomfort", &[(Effusion, Mild)]),
-            Scene(9, Pa, "Increasing shortness of breath", &[(Effusion, Severe)]),
-            Scene(0, Pa, "Follow-up after thoracentesis", &[(Effusion, Mild)]),
+            Scene(45, Pa, "Right-sided chest discomfort", &[(Effusion, Small)]),
+            Scene(9, Pa, "Increasing shortness of breath", &[(Effusion, Large)]),
+            Scene(0, Pa, "Follow-up after thoracentesis", &[(Effusion, Small)]),
         ],
     },
     Story {
@@ -45,8 +46,8 @@ const STORIES: [Story; 6] = [
         urgent: false,
         scenes: &[
             Scene(52, Pa, "Fever and productive cough", &[(Pneumonia, Moderate)]),
-            Scene(49, Ap, "Rising oxygen requirement", &[(Pneumonia, Severe)]),
-            Scene(41, Pa, "Before discharge", &[(Pneumonia, Mild)]),
+            Scene(49, Ap, "Rising oxygen requirement", &[(Pneumonia, Large)]),
+            Scene(41, Pa, "Before discharge", &[(Pneumonia, Small)]),
             Scene(0, Pa, "Six weeks after antibiotics", &[]),
         ],
     },
@@ -56,14 +57,14 @@ const STORIES: [Story; 6] = [
         sites: &[(Cardiomegaly, None, false), (Edema, Some(Side::Both), false), (Effusion, Some(Side::Both), false)],
         urgent: false,
         scenes: &[
-            Scene(640, Pa, "Hypertension", &[(Cardiomegaly, Mild)]),
+            Scene(640, Pa, "Hypertension", &[(Cardiomegaly, Small)]),
             Scene(180, Pa, "Breathless on exertion", &[(Cardiomegaly, Moderate)]),
-            Scene(3, Ap, "Orthopnea and ankle swelling", &[(Cardiomegaly, Moderate), (Edema, Mild)]),
+            Scene(3, Ap, "Orthopnea and ankle swelling", &[(Cardiomegaly, Moderate), (Edema, Small)]),
             Scene(
                 0,
                 Ap,
                 "Heart failure, more breathless",
-                &[(Cardiomegaly, Moderate), (Edema, Moderate), (Effusion, Mild)],
+                &[(Cardiomegaly, Moderate), (Edema, Moderate), (Effusion, Small)],
             ),
         ],
     },
@@ -74,8 +75,8 @@ const STORIES: [Story; 6] = [
         urgent: true,
         scenes: &[
             Scene(300, Pa, "Cough", &[]),
-            Scene(1, Pa, "Sudden left chest pain", &[(Pneumothorax, Mild)]),
-            Scene(0, Pa, "Acutely short of breath under observation", &[(Pneumothorax, Severe)]),
+            Scene(1, Pa, "Sudden left chest pain", &[(Pneumothorax, Small)]),
+            Scene(0, Pa, "Acutely short of breath under observation", &[(Pneumothorax, Large)]),
         ],
     },
     Story {
@@ -85,10 +86,10 @@ const STORIES: [Story; 6] = [
         urgent: false,
         scenes: &[
             Scene(520, Pa, "Fatigue", &[]),
-            Scene(96, Pa, "Left pleuritic pain", &[(Effusion, Mild)]),
-            Scene(30, Pa, "Follow-up of effusion", &[(Effusion, Mild)]),
-            Scene(4, Pa, "Fever and cough", &[(Effusion, Mild), (Consolidation, Mild)]),
-            Scene(0, Pa, "Fever despite antibiotics", &[(Effusion, Mild), (Consolidation, Severe)]),
+            Scene(96, Pa, "Left pleuritic pain", &[(Effusion, Small)]),
+            Scene(30, Pa, "Follow-up of effusion", &[(Effusion, Small)]),
+            Scene(4, Pa, "Fever and cough", &[(Effusion, Small), (Consolidation, Small)]),
+            Scene(0, Pa, "Fever despite antibiotics", &[(Effusion, Small), (Consolidation, Large)]),
         ],
     },
     Story {

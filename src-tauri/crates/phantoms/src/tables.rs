@@ -3,7 +3,9 @@
 use std::cmp::Ordering;
 use std::path::{Path, PathBuf};
 
-use dataset::{DataSet, Finding, Observed, Pair, Progression, Region, Report, Study, compose_report};
+use clinical::{Entry, Finding, Progression};
+use dataset::{DataSet, Pair, Region, Study};
+use language::{Report, compose_report};
 
 use crate::patient::{Patient, Visit};
 use crate::render::Film;
@@ -22,7 +24,7 @@ impl Rows {
         let prior = patient.visits[..index].last().map(observed);
         let report = if visit.reported { compose_report(&current, prior.as_deref()) } else { Report::default() };
 
-        let pairs = Finding::TRACKED.into_iter().filter_map(|finding| {
+        let pairs = Finding::benchmarked().filter_map(|finding| {
             let progression = progression(finding, prior.as_ref()?, &current)?;
             Some(Pair {
                 prior: patient.study_id(index - 1),
@@ -71,18 +73,18 @@ pub fn data_set(folder: &Path, patients: Vec<Vec<Rows>>) -> DataSet {
     set
 }
 
-fn observed(visit: &Visit) -> Vec<Observed> {
+fn observed(visit: &Visit) -> Vec<Entry> {
     let lesions = visit.lesions.iter();
     let mut observed: Vec<_> = lesions
-        .map(|lesion| Observed { finding: lesion.finding, side: lesion.site.side, severity: Some(lesion.severity) })
+        .map(|lesion| Entry { side: lesion.site.side, extent: Some(lesion.severity), ..Entry::of(lesion.finding) })
         .collect();
     observed.sort_by_key(|observed| observed.finding);
     observed
 }
 
 /// `None` when neither study shows `finding`.
-fn progression(finding: Finding, prior: &[Observed], current: &[Observed]) -> Option<Progression> {
-    let [before, now] = [prior, current].map(|study| study.iter().find(|it| it.finding == finding)?.severity);
+fn progression(finding: Finding, prior: &[Entry], current: &[Entry]) -> Option<Progression> {
+    let [before, now] = [prior, current].map(|study| study.iter().find(|it| it.finding == finding)?.extent);
     before.or(now)?;
     Some(match now.cmp(&before) {
         Ordering::Less => Progression::Improved,

@@ -1,10 +1,10 @@
 //! What one film shows, before any comparison.
 
-use dataset::{Finding, Side, Zone};
+use clinical::{Entry, Extent, Finding, Side, Site, Zone, Zones};
 use serde::{Deserialize, Serialize};
 use sight::{ByLung, Call, Observation, Part, Place, logit, sigmoid};
 
-use crate::{Entry, Extent, GRAVEST_FIRST, Span};
+use crate::pruned;
 
 /// A zone this opaque is reported whatever the label's probability, since a reader would see it.
 const PLAINLY_OPAQUE: f32 = 0.5;
@@ -36,7 +36,8 @@ pub struct Sighting {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Account {
-    /// The gravest first.
+    /// What was looked for, the gravest first, and those of them that sight knows.
+    pub findings: Vec<Finding>,
     pub sightings: Vec<Sighting>,
     pub opacity: ByLung<[f32; 3]>,
     pub cardiothoracic_ratio: Option<f32>,
@@ -45,17 +46,18 @@ pub struct Account {
 }
 
 impl Account {
-    /// `correction` is what the history adds to a finding's log-odds.
-    pub fn new(film: &Observation, correction: impl Fn(Finding) -> f32) -> Account {
+    /// For a report model that `knows` these findings. `correction` is what the history adds to a finding's log-odds.
+    pub fn new(film: &Observation, knows: &[Finding], correction: impl Fn(Finding) -> f32) -> Account {
         let sighting = |finding: Finding| {
             let seen = film.finding(finding)?;
             let evidence = logit(seen.probability);
             let probability = sigmoid(evidence + correction(finding));
-            let entry = Entry { side: seen.side, zone: seen.zone.map(Span::from), ..Entry::of(finding) };
+            let entry = Entry { side: seen.side, zone: seen.zone.map(Zones::from), ..Entry::of(finding) };
             let call = Call::of(probability, seen.threshold);
             Some(Sighting { entry, call, probability, evidence, places: places_of(entry) })
         };
-        let mut sightings: Vec<_> = GRAVEST_FIRST.into_iter().filter_map(sighting).collect();
+        let findings = crate::findings(knows);
+        let mut sightings: Vec<_> = findings.iter().copied().filter_map(sighting).collect();
         let is_called = |it: &&Sighting| it.entry.finding == Finding::Effusion && it.call == Call::Present;
         let wet_lungs = sightings.iter().find(is_called).map_or(&[][..], |it| Part::lungs_on(it.entry.side));
         for sighting in &mut sightings {
@@ -74,10 +76,11 @@ impl Account {
                 }
                 _ => {}
             }
-            sighting.entry = sighting.entry.pruned();
+            sighting.entry = pruned(sighting.entry);
         }
         let is_present = |finding| film.finding(finding).is_some_and(|seen| seen.call == Call::Present);
         Account {
+            findings,
             sightings,
             opacity: film.opacity,
             cardiothoracic_ratio: film.cardiothoracic_ratio,
@@ -119,7 +122,7 @@ impl Sighting {
         let side_of = |lung: Part| if lung == Part::RightLung { Side::Right } else { Side::Left };
         self.entry.side = spans.iter().map(|&(lung, ..)| side_of(lung)).reduce(Side::joined);
         self.entry.zone =
-            Span::all().find(|&span| spans.iter().all(|&(_, first, last)| Span::new(first, last) == Some(span)));
+            Zones::all().find(|&span| spans.iter().all(|&(_, first, last)| Zones::new(first, last) == Some(span)));
         self.entry.extent = (worst(zones) >= DENSE).then_some(Extent::Large);
         self.places = spans.into_iter().map(|(lung, first, last)| Place::zones(lung, first, last)).collect();
     }
@@ -146,10 +149,10 @@ fn effusion_extent(film: &Observation, side: Option<Side>) -> Option<Extent> {
 }
 
 pub(crate) fn places_of(Entry { finding, side, zone, .. }: Entry) -> Vec<Place> {
-    let (side, zone) = match finding {
-        Finding::Cardiomegaly => return vec![Place::whole(Part::Heart)],
-        Finding::Edema => (None, None),
-        Finding::Effusion => (side, Some(Zone::Lower.into())),
+    let (side, zone) = match finding.row().site {
+        Site::Heart => return vec![Place::whole(Part::Heart)],
+        Site::Lungs | Site::Midline => (None, None),
+        _ if finding == Finding::Effusion => (side, Some(Zone::Lower.into())),
         _ => (side, zone),
     };
     let place = |&lung: &Part| zone.map_or(Place::whole(lung), |zone| Place::zones(lung, zone.first, zone.last));

@@ -1,11 +1,10 @@
 //! Whether a change can be told. ProTrans says which way a finding went, the two accounts say whether that makes it new or
 //! resolved, and what sight measures on the two films may veto it.
 
-use dataset::{Finding, Progression, Side};
-use scoring::Change;
+use clinical::{Change, Entry, Finding, Progression, Side};
 use sight::Call;
 
-use crate::{Account, Entry, Reported, Sighting};
+use crate::{Account, Reported, Sighting};
 
 /// Sight contradicts a direction when a film's own log-odds, or the six zones' sum of an opacity, moved this far against it.
 const CLEAR_STEP: f32 = 1.2;
@@ -52,7 +51,7 @@ impl Past<'_> {
                 (denied || seen_before.call != Call::Present).then_some(Change::New)
             }
             (Progression::Worsened, Some(before), Call::Present) => {
-                overlap(before, now.entry).then_some(Change::Worsened)
+                before.overlaps(&now.entry).then_some(Change::Worsened)
             }
             // A model that missed it on the prior cannot tell that it has gone.
             (Progression::Improved, Some(_), Call::Absent) => {
@@ -62,7 +61,7 @@ impl Past<'_> {
             (Progression::Improved, Some(_), Call::Uncertain) => {
                 (seen_before.call == Call::Present && finding != Finding::Cardiomegaly).then_some(Change::Improved)
             }
-            (_, Some(before), Call::Present) if overlap(before, now.entry) && !has_spread => {
+            (_, Some(before), Call::Present) if before.overlaps(&now.entry) && !has_spread => {
                 Some(if way == Progression::Stable { Change::Unchanged } else { Change::Improved })
             }
             _ => None,
@@ -100,11 +99,4 @@ impl Past<'_> {
         let mut ways = self.judged.iter().filter(|(judged, _)| judged.on_film() == finding).filter_map(|(_, way)| *way);
         ways.next().filter(|&first| ways.all(|way| way == first))
     }
-}
-
-/// Whether two entries can be one and the same lesion.
-fn overlap(one: Entry, other: Entry) -> bool {
-    let opposite =
-        matches!((one.side, other.side), (Some(Side::Left), Some(Side::Right)) | (Some(Side::Right), Some(Side::Left)));
-    !opposite && one.zone.zip(other.zone).is_none_or(|(one, other)| one.overlaps(other))
 }

@@ -1,68 +1,49 @@
-use dataset::{Finding, Side};
-use scoring::Change;
-use serde::{Deserialize, Serialize};
+//! What a plan can hold of a finding.
 
-use crate::Span;
+use clinical::{Change, Entry, Extent, Finding, Side, Site, Zones};
 
-/// What a plan can hold. A film does not tell consolidation from pneumonia, so both are opacity.
-pub const GRAVEST_FIRST: [Finding; 6] = [
-    Finding::Pneumothorax,
-    Finding::Opacity,
-    Finding::Edema,
-    Finding::Effusion,
-    Finding::Atelectasis,
-    Finding::Cardiomegaly,
-];
-
-/// Of an effusion, its size; of an opacity, its density.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Extent {
-    Small,
-    Large,
+/// What every plan speaks of, the gravest first, with the further findings that its report model `knows`.
+/// A film does not tell consolidation from pneumonia, so both are opacity.
+pub fn findings(knows: &[Finding]) -> Vec<Finding> {
+    Finding::gravest_first(Finding::headline().chain(knows.iter().copied()))
 }
 
-/// One finding, as a sentence should state it. What is unknown is not written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Entry {
-    pub finding: Finding,
-    pub side: Option<Side>,
-    pub zone: Option<Span>,
-    pub extent: Option<Extent>,
-    pub change: Option<Change>,
-    /// It is worded as possible.
-    pub hedged: bool,
+/// Leaves only what the models can tell: the heart has no side, and only effusions and opacities are graded.
+pub fn pruned(entry: Entry) -> Entry {
+    let (finding, is_present) = (entry.finding, entry.is_present());
+    let side = entry.side.filter(|_| finding.has_side());
+    let has_zone = is_present && side.is_some() && finding.row().site == Site::Lung;
+    let is_graded = is_present && [Finding::Effusion, Finding::Opacity].contains(&finding);
+    Entry {
+        side,
+        zone: entry.zone.filter(|zone| has_zone && (finding == Finding::Opacity || zone.single().is_some())),
+        extent: entry.extent.filter(|&extent| is_graded && extent != Extent::Moderate),
+        hedged: entry.hedged && is_present,
+        ..entry
+    }
 }
 
-impl Entry {
-    pub fn of(finding: Finding) -> Entry {
-        Entry { finding, side: None, zone: None, extent: None, change: None, hedged: false }
-    }
+/// As the Impression names it.
+pub(crate) fn in_brief(entry: Entry) -> Entry {
+    Entry { zone: None, extent: entry.extent.filter(|&extent| extent == Extent::Large), ..entry }
+}
 
-    /// False for one that has resolved.
-    pub fn is_present(&self) -> bool {
-        self.change != Some(Change::Resolved)
+pub(crate) fn every_entry(finding: Finding) -> Vec<Entry> {
+    fn or_unknown<T>(values: impl IntoIterator<Item = T>) -> impl Iterator<Item = Option<T>> {
+        values.into_iter().map(Some).chain([None])
     }
-
-    /// Leaves only what a report says of such a finding: the heart has no side, and an effusion no zone.
-    pub fn pruned(self) -> Entry {
-        use Finding::{Atelectasis, Effusion, Opacity, Pneumothorax};
-        let has = |findings: &[Finding]| findings.contains(&self.finding) && self.is_present();
-        let side = self.side.filter(|_| [Atelectasis, Effusion, Opacity, Pneumothorax].contains(&self.finding));
-        Entry {
-            side,
-            zone: self
-                .zone
-                .filter(|zone| side.is_some() && (has(&[Opacity]) || has(&[Atelectasis]) && zone.single().is_some())),
-            extent: self.extent.filter(|_| has(&[Effusion, Opacity])),
-            hedged: self.hedged && self.is_present(),
-            ..self
+    // A heart that is no longer enlarged is simply called normal.
+    let changes = Change::ALL.into_iter().filter(|&it| finding != Finding::Cardiomegaly || it != Change::Resolved);
+    let mut entries = Vec::new();
+    for (side, zone) in or_unknown(Side::ALL).flat_map(|side| or_unknown(Zones::all()).map(move |zone| (side, zone))) {
+        for (extent, change) in or_unknown([Extent::Small, Extent::Large])
+            .flat_map(|it| or_unknown(changes.clone()).map(move |change| (it, change)))
+        {
+            for hedged in [false, finding.row().gravity == clinical::Gravity::Critical] {
+                let entry = pruned(Entry { finding, side, zone, extent, change, hedged });
+                entries.extend((!entries.contains(&entry)).then_some(entry));
+            }
         }
     }
-
-    /// As the Impression names it.
-    pub fn in_brief(self) -> Entry {
-        let extent = self.extent.filter(|&extent| extent == Extent::Large);
-        Entry { zone: None, extent, ..self }
-    }
+    entries
 }

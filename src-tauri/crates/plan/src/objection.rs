@@ -1,20 +1,18 @@
 //! Holds text that was written without a plan against one.
 
-use dataset::{Finding, Side};
+use clinical::{Entry, Finding, Side};
+use language::describe;
 
-use crate::reading::claims;
-use crate::{Entry, Piece, Plan, Reported};
+use crate::{Piece, Plan, Reported};
 
 impl Plan {
     /// Where `sentence` goes against the plan, each in words for a reader. What the plan leaves unsaid raises none.
     pub fn objections(&self, sentence: &str) -> Vec<String> {
+        let Reported { stated, denied } = Reported::read(sentence);
+        let denied = denied.into_iter().filter_map(|finding| self.shown(finding)).map(seen_instead);
         let mut objections = Vec::new();
-        for claim in claims(sentence) {
-            let objection = match (claim.stated(), claim.denied()) {
-                (Some(said), _) => self.objection_to(said),
-                (None, denied) => denied.and_then(|finding| self.shown(finding)).map(seen_instead),
-            };
-            objections.extend(objection.filter(|objection| !objections.contains(objection)));
+        for objection in stated.into_iter().filter_map(|said| self.objection_to(said)).chain(denied) {
+            objections.extend(Some(objection).filter(|objection| !objections.contains(objection)));
         }
         objections
     }
@@ -22,15 +20,14 @@ impl Plan {
     /// The same of each finding of the plan that a whole `report` neither states nor denies.
     pub fn omissions(&self, report: &str) -> Vec<String> {
         let said = Reported::read(report);
-        let is_passed_over =
-            |it: &Entry| it.is_present() && said.described(it.finding).is_none() && !said.denies(it.finding);
+        let is_passed_over = |it: &Entry| it.is_present() && !said.mentions(it.finding);
         let entries = self.entries.iter().map(|planned| planned.entry).filter(is_passed_over);
-        entries.map(|entry| format!("The draft leaves out what the image models see: {}", wording(entry))).collect()
+        entries.map(|entry| format!("The draft leaves out what the image models see: {}", describe(entry))).collect()
     }
 
     /// The plan's own entry for the first finding that `sentence` states, which knows where to look.
     pub fn piece_like(&self, sentence: &str) -> Option<Piece> {
-        let said = claims(sentence).iter().find_map(|claim| claim.stated())?;
+        let said = *Reported::read(sentence).stated.first()?;
         Some(Piece::Finding(self.entry(said.finding)?.entry))
     }
 
@@ -43,17 +40,12 @@ impl Plan {
             let is_unfounded = said.is_present() && self.absent.contains(&said.finding);
             return is_unfounded.then(|| format!("The image models see no {}.", said.finding));
         };
-        let sides = said.pruned().side.zip(planned.side);
-        let other_side = matches!(sides, Some((Side::Left, Side::Right) | (Side::Right, Side::Left)));
+        let other_side = Side::opposed(said.side, planned.side);
         let other_way = said.change.zip(planned.change).is_some_and(|(a, b)| a.progression() != b.progression());
         (other_side || other_way || said.is_present() != planned.is_present()).then(|| seen_instead(planned))
     }
 }
 
 fn seen_instead(entry: Entry) -> String {
-    format!("The image models say otherwise: {}", wording(entry))
-}
-
-fn wording(entry: Entry) -> String {
-    Piece::Finding(entry).plain_wording()
+    format!("The image models say otherwise: {}", describe(entry))
 }

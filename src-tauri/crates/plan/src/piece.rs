@@ -1,10 +1,9 @@
-//! The parts in which a report is written. Each prompts the decoder, and judges its text with the labeller.
+//! The parts in which a report is written. Each prompts the decoder, and judges its text by reading it back.
 
-use dataset::{Finding, Side};
-use scoring::Change;
+use clinical::{Change, Entry, Extent, Finding, Side, Site};
+use language::{COMPARISON_WORDS, sentence};
 
-use crate::reading::{Claim, claims};
-use crate::{Entry, Extent, GRAVEST_FIRST, lexicon};
+use crate::{Reported, lexicon, pruned};
 
 /// The decoder writes this where the measured cardiothoracic ratio goes, so that it cannot make one up.
 pub const RATIO: &str = "RATIO";
@@ -40,11 +39,23 @@ pub enum Piece {
     },
 }
 
+/// What the rest of a report denies where it can. The heart has a sentence of its own.
+pub(crate) fn deniable() -> Vec<Finding> {
+    crate::findings(&[]).into_iter().filter(|&finding| finding != Finding::Cardiomegaly).collect()
+}
+
 impl Piece {
-    /// The heart has a sentence of its own.
-    pub fn rest(is_undeniable: impl Fn(Finding) -> bool) -> Piece {
-        let undeniable = GRAVEST_FIRST.into_iter().filter(|&it| it != Finding::Cardiomegaly && is_undeniable(it));
-        Piece::Rest { undeniable: undeniable.collect() }
+    /// A lung is not clear while any of the `planned` findings that can lie in it may be there.
+    pub fn rest(planned: &[Finding], absent: &[Finding]) -> Piece {
+        let is_open = |finding: &Finding| !absent.contains(finding);
+        let is_further = |it: &&Finding| matches!(it.row().site, Site::Lung | Site::Lungs) && !deniable().contains(it);
+        let is_unclear = planned.iter().filter(is_further).any(is_open);
+        Piece::Rest {
+            undeniable: deniable()
+                .into_iter()
+                .filter(|it| is_open(it) || is_unclear && *it == Finding::Opacity)
+                .collect(),
+        }
     }
 
     /// The finding that it states.
@@ -76,50 +87,72 @@ impl Piece {
                 entry.side.map(|side| side.name()),
                 entry.zone.map(|zone| zone.first.name()),
                 entry.zone.filter(|zone| zone.single().is_none()).map(|zone| zone.last.name()),
-                entry.extent.map(|extent| if extent == Extent::Small { "small" } else { "large" }),
+                entry.extent.map(Extent::name),
                 entry.change.map(Change::name),
             ]
         });
         [Some(kind)].into_iter().chain(entry).chain(words).flatten().collect::<Vec<_>>().join(" ")
     }
 
+    /// What a decoder is drilled in, and what stands in where it finds no sentence that the piece admits.
+    pub fn plain_wording(&self) -> String {
+        match *self {
+            Piece::Finding(entry) => language::describe(entry),
+            Piece::Summary { entry, pneumonia } => language::summarise(entry, pneumonia.then_some(Finding::Pneumonia)),
+            Piece::Heart { heart, measured } => {
+                let (size, change) = match heart {
+                    Heart::Normal => (Some("heart size is normal"), None),
+                    Heart::Enlarged(change) => (Some("the heart is enlarged"), change),
+                    Heart::Unjudged => (None, None),
+                };
+                let change = change.map(|change| language::change_word(Finding::Cardiomegaly, change));
+                let ratio = measured.then(|| format!("cardiothoracic ratio {RATIO}"));
+                sentence(&[size, change, ratio.as_deref()].into_iter().flatten().collect::<Vec<_>>().join(", "))
+            }
+            Piece::Rest { ref undeniable } => {
+                let is_clear = undeniable.iter().all(|finding| finding.row().site == Site::Pleura);
+                let pleura = Finding::headline().filter(|it| it.row().site == Site::Pleura && !undeniable.contains(it));
+                let lungs = is_clear.then(|| "The lungs are clear.".to_owned());
+                lungs.into_iter().chain(language::deny(&pleura.collect::<Vec<_>>())).collect::<Vec<_>>().join(" ")
+            }
+            Piece::Conclusion { settled: true } => language::NORMAL_IMPRESSION.into(),
+            Piece::Conclusion { settled: false } => "No definite acute abnormality.".into(),
+        }
+    }
+
     /// Whether `text` says what this piece has to, and nothing against `absent`, the findings that may be denied.
     pub fn admits(&self, text: &str, absent: &[Finding]) -> bool {
-        let (said, entry) = (claims(text), self.entry());
-        let stated = || said.iter().filter_map(Claim::stated);
+        let (Reported { stated, denied }, entry) = (Reported::read(text), self.entry());
         let states_its_entry =
-            stated().all(|it| Some(it.pruned()) == entry) && stated().next().is_some() == entry.is_some();
+            stated.iter().all(|&it| Some(pruned(it)) == entry) && stated.is_empty() == entry.is_none();
         let may_deny = |finding: Finding| match self {
             Piece::Heart { heart, .. } if finding == Finding::Cardiomegaly => *heart == Heart::Normal,
-            Piece::Rest { .. } if finding == Finding::Cardiomegaly => false,
+            Piece::Rest { undeniable } if finding == Finding::Cardiomegaly || undeniable.contains(&finding) => false,
             _ => absent.contains(&finding),
         };
-        let denied = || said.iter().filter_map(Claim::denied);
         let has_ratio = text.contains(RATIO);
         let fits_its_kind = match self {
             Piece::Heart { heart: Heart::Unjudged, .. } => has_ratio,
             Piece::Heart { heart: Heart::Normal, measured } => {
-                denied().any(|it| it == Finding::Cardiomegaly) && (*measured || !has_ratio)
+                denied.contains(&Finding::Cardiomegaly) && (*measured || !has_ratio)
             }
             Piece::Heart { measured, .. } => *measured || !has_ratio,
             Piece::Summary { pneumonia: true, .. } => !has_ratio,
-            _ => {
-                !has_ratio && !scoring::statements(text).iter().any(|it| it.finding == Finding::Pneumonia && it.present)
-            }
+            _ => !has_ratio && !language::affirmed(text).contains(&Finding::Pneumonia),
         };
-        let sentences = scoring::sentences(text).len();
+        let sentences = language::sentences(text).len();
         states_its_entry
-            && denied().all(may_deny)
+            && denied.into_iter().all(may_deny)
             && fits_its_kind
             && (sentences == 1 || sentences > 1 && matches!(self, Piece::Conclusion { .. }))
-            && (self.may_compare() || !scoring::compares(text))
-            && !invents(text)
-            && lexicon::covers(text, entry.is_some())
+            && (self.may_compare() || !language::compares(text))
+            && !text.contains(|letter: char| letter.is_ascii_digit())
+            && lexicon::covers(text, entry.map(|entry| entry.finding))
     }
 
     /// Lower-case words that no admitted text has.
     pub fn banned_words(&self) -> Vec<&'static str> {
-        let comparing = if self.may_compare() { &[] } else { scoring::COMPARISON_WORDS };
+        let comparing = if self.may_compare() { &[] } else { COMPARISON_WORDS };
         let other_sides: &[&str] = match self.entry().and_then(|entry| entry.side) {
             Some(Side::Left) => &["right", "bilateral", "both"],
             Some(Side::Right) => &["left", "bilateral", "both"],
@@ -131,13 +164,4 @@ impl Piece {
     fn may_compare(&self) -> bool {
         self.entry().is_some_and(|entry| entry.change.is_some())
     }
-}
-
-/// Whether `text` holds a number or affirms something that no plan can hold, such as a nodule or a tube.
-pub(crate) fn invents(text: &str) -> bool {
-    let is_planned = |seen| Finding::ALL.into_iter().any(|finding| dataset::Observation::from(finding) == seen);
-    text.contains(|letter: char| letter.is_ascii_digit())
-        || scoring::observations(text)
-            .into_iter()
-            .any(|seen| seen != dataset::Observation::NoFinding && !is_planned(seen))
 }

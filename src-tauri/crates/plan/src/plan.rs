@@ -1,10 +1,10 @@
-use dataset::Finding;
-use scoring::Change;
+use clinical::{Change, Entry, Finding};
 use serde::{Deserialize, Serialize};
 use sight::{Call, Part, Place};
 
 use crate::account::{NORMAL_RATIO, places_of};
-use crate::{Account, Entry, Heart, Past, Piece};
+use crate::entry::in_brief;
+use crate::{Account, Heart, Past, Piece, pruned};
 
 /// The Impression names the gravest finding and one more.
 const SUMMARISED: usize = 2;
@@ -20,6 +20,8 @@ pub struct Planned {
 /// What a study's report should say.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
+    /// What was looked for, the gravest first.
+    pub findings: Vec<Finding>,
     /// What is present, the gravest first, and then what has resolved.
     pub entries: Vec<Planned>,
     /// What a report may deny. Any other finding without an entry is left unsaid.
@@ -45,7 +47,7 @@ impl Plan {
                 }
                 (_, Some(before)) => {
                     entries.push(Planned {
-                        entry: Entry { change, ..before }.pruned(),
+                        entry: pruned(Entry { change, ..before }),
                         probability,
                         places: places_of(before),
                     });
@@ -59,7 +61,13 @@ impl Plan {
         }
         entries.sort_by_key(|planned| !planned.entry.is_present());
         let suggests_pneumonia = current.suggests_pneumonia && current.call(Finding::Edema) != Call::Present;
-        Plan { entries, absent, cardiothoracic_ratio: current.cardiothoracic_ratio, suggests_pneumonia }
+        Plan {
+            findings: current.findings.clone(),
+            entries,
+            absent,
+            cardiothoracic_ratio: current.cardiothoracic_ratio,
+            suggests_pneumonia,
+        }
     }
 
     pub fn entry(&self, finding: Finding) -> Option<&Planned> {
@@ -82,16 +90,12 @@ impl Plan {
         let others =
             self.entries.iter().map(|planned| planned.entry).filter(|entry| entry.finding != Finding::Cardiomegaly);
         let heart = (measured || heart != Heart::Unjudged).then_some(Piece::Heart { heart, measured });
-        others
-            .map(Piece::Finding)
-            .chain(heart)
-            .chain([Piece::rest(|finding| !self.absent.contains(&finding))])
-            .collect()
+        others.map(Piece::Finding).chain(heart).chain([Piece::rest(&self.findings, &self.absent)]).collect()
     }
 
     /// The pieces of the Impression: the gravest finding, and then what has changed before what has not.
     pub fn impression(&self) -> Vec<Piece> {
-        let mut entries: Vec<Entry> = self.entries.iter().map(|planned| planned.entry.in_brief()).collect();
+        let mut entries: Vec<Entry> = self.entries.iter().map(|planned| in_brief(planned.entry)).collect();
         if let [_, others @ ..] = &mut entries[..] {
             others.sort_by_key(|entry| entry.change.is_none_or(|change| change == Change::Unchanged));
         }
@@ -101,7 +105,7 @@ impl Plan {
             Piece::Summary { entry, pneumonia }
         };
         match entries.is_empty() {
-            true => vec![Piece::Conclusion { settled: self.absent.len() == crate::GRAVEST_FIRST.len() }],
+            true => vec![Piece::Conclusion { settled: self.absent == self.findings }],
             false => entries.into_iter().take(SUMMARISED).map(summary).collect(),
         }
     }

@@ -1,7 +1,7 @@
 //! From similarities to probabilities, and from those to what is stated. `improved` and `worsened` are treated alike, so
 //! that swapping the images swaps them exactly. Arrays of three are in the order improved, stable, worsened.
 
-use dataset::Progression;
+use clinical::Progression;
 use serde::{Deserialize, Serialize};
 use sight::sigmoid;
 

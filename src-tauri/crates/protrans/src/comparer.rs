@@ -1,7 +1,7 @@
 //! ProTrans in use: two images' features in, verdicts and maps out.
 
 use candle_core::Tensor;
-use dataset::{Finding, Progression};
+use clinical::{Finding, Progression};
 use nn::kernels::computing_on;
 use nn::patch_maps::{cell_centres, over_picture, sample};
 use nn::{

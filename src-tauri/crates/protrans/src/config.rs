@@ -1,4 +1,4 @@
-use dataset::Finding;
+use clinical::Finding;
 use nn::{Architecture, EncoderConfig, Error, Identity, Published, Result, StackConfig};
 use serde::{Deserialize, Serialize};
 use sight::TrunkConfig;
@@ -10,7 +10,7 @@ use crate::Calibration;
 #[serde(deny_unknown_fields)]
 pub struct Config {
     pub encoder: EncoderConfig,
-    /// Those whose change it judges. The first five are always [`Finding::TRACKED`].
+    /// Those whose change it judges. The first five are always [`Finding::benchmarked`].
     #[serde(default = "tracked", skip_serializing_if = "are_tracked")]
     pub findings: Vec<Finding>,
     #[serde(default)]
@@ -71,11 +71,11 @@ pub struct Config {
 }
 
 fn tracked() -> Vec<Finding> {
-    Finding::TRACKED.into()
+    Finding::benchmarked().collect()
 }
 
 fn are_tracked(findings: &[Finding]) -> bool {
-    findings == Finding::TRACKED
+    findings == tracked()
 }
 
 impl Config {
@@ -86,7 +86,7 @@ impl Config {
     pub(crate) fn check(&self) -> Result<()> {
         let is_single = |finding| self.findings.iter().filter(|other| *other == finding).count() == 1;
         let rules = [
-            (self.findings.starts_with(&Finding::TRACKED), "findings must begin with the five that every model judges"),
+            (self.findings.starts_with(&tracked()), "findings must begin with the five that every model judges"),
             (self.temperature > 0.0, "The temperature must be above 0"),
             (self.findings.iter().all(is_single), "findings may name each finding once"),
             ((0.0..1.0).contains(&self.most_false_changes), "most_false_changes must be at least 0 and under 1"),

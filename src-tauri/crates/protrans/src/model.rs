@@ -1,5 +1,5 @@
 use candle_core::Tensor;
-use dataset::{Finding, Progression};
+use clinical::{Finding, Progression};
 use nn::kernels::token_similarity;
 use nn::losses::unit;
 use nn::patch_maps::Blur;

@@ -21,6 +21,11 @@ pub struct Options {
 }
 
 impl Options {
+    /// Has reports read with the site's own terms too, where the data folder holds some.
+    pub fn adopt_terms(&self) -> Result<()> {
+        language::Terms::adopt(&self.folder()?.join("terms.toml")).map_err(|fault| Error::Invalid(fault.to_string()))
+    }
+
     pub fn folder(&self) -> Result<PathBuf> {
         self.data_folder.clone().map_or_else(default_data_folder, Ok)
     }
@@ -65,6 +70,7 @@ impl Workstation {
     }
 
     async fn over(archive: Archive, options: Options) -> Result<Workstation> {
+        options.adopt_terms()?;
         let device = match options.device {
             Some(device) => device,
             None => archive.settings().await?.device.parse().unwrap_or_default(),

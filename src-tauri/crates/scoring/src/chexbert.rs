@@ -5,7 +5,8 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use dataset::{Error, Observation, Table};
+use clinical::Observation;
+use dataset::{Error, Table};
 
 use crate::{ReportCase, Score, confusion, reports, tokens};
 
@@ -26,12 +27,11 @@ pub struct ChexbertLabels {
 
 impl ChexbertLabels {
     pub fn open(path: &Path) -> Result<ChexbertLabels, Error> {
-        let columns: Vec<_> = [TEXT_COLUMN].into_iter().chain(Observation::COLUMNS.map(|(_, name)| name)).collect();
+        let columns: Vec<_> = [TEXT_COLUMN].into_iter().chain(Observation::ALL.map(Observation::name)).collect();
         let table = Table::open(path, &columns)?;
-        let entries = table.rows().map(|row| {
-            let positives = row.positive_observations()?.into_iter().map(|(observation, _)| observation);
-            Ok((tokens(row.required(TEXT_COLUMN)?), positives.collect()))
-        });
+        let entries = table
+            .rows()
+            .map(|row| Ok((tokens(row.required(TEXT_COLUMN)?), row.positive_observations()?.into_iter().collect())));
         Ok(ChexbertLabels { path: path.to_owned(), by_text: entries.collect::<Result<_, Error>>()? })
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use dataset::Observation;
+use clinical::Observation;
 
 use crate::Score;
 use crate::bootstrap::{Bootstrap, mean, ratio, totals};
@@ -48,7 +48,7 @@ pub(crate) fn score_observations(
     constant: &BTreeSet<Observation>,
 ) -> Vec<Score> {
     let row = |truth: &BTreeSet<_>, said: &BTreeSet<_>| {
-        counts(Observation::COLUMNS.iter().map(|(it, _)| (truth.contains(it), said.contains(it))))
+        counts(Observation::ALL.iter().map(|it| (truth.contains(it), said.contains(it))))
     };
     let rows: Vec<_> = cases.iter().map(|(truth, said)| row(truth, said)).collect();
     let Some(blind) = totals(&cases.iter().map(|(truth, _)| row(truth, constant)).collect::<Vec<_>>()) else {
@@ -67,7 +67,12 @@ pub(crate) fn score_observations(
 
 /// Macro F1, overall precision, and each label's own scores, given each case's patient and whether each of `labels` is true
 /// and was said. The baselines always say yes; that of sensitivity says it as often as the cases do, at random.
-pub fn score_calls(prefix: &str, labels: &[&str], cases: &[(&str, Vec<(bool, bool)>)], seed: u64) -> Vec<Score> {
+pub fn score_calls(
+    prefix: &str,
+    labels: &[clinical::Finding],
+    cases: &[(&str, Vec<(bool, bool)>)],
+    seed: u64,
+) -> Vec<Score> {
     let bootstrap = Bootstrap::new(cases.iter().map(|(patient, _)| *patient), seed);
     let rows = |always: bool| -> Vec<_> {
         cases.iter().map(|(_, labels)| counts(labels.iter().map(|&(truth, said)| (truth, said || always)))).collect()

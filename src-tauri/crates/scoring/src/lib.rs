@@ -1,11 +1,10 @@
-//! Reads findings out of report text, and scores drafts and progression verdicts against the truth.
+//! Scores drafts and progression verdicts against the truth.
 //!
 //! Every [`Score`] has a bootstrap interval by patient and stands beside what can be reached without the image.
 
 mod bootstrap;
 mod chexbert;
 mod confusion;
-mod labeller;
 mod model_comparison;
 mod operating_point;
 mod overlap;
@@ -15,21 +14,16 @@ mod reports;
 mod text;
 mod verdicts;
 mod word_counts;
-mod wrapping;
 
 pub use bootstrap::{Score, proportion, quotient};
 pub use chexbert::{ChexbertLabels, write_chexbert_input};
 pub use confusion::score_calls;
-pub use labeller::{
-    Change, Mistake, MistakeKind, StandingItem, Statement, critical_findings, every_statement, is_clinical, mistakes,
-    observations, reassures, side_conflicts, standing_items, statements,
-};
 pub use model_comparison::{Gain, ModelComparison, Outcome};
 pub use operating_point::balance;
 pub use overlap::{constant_report, most_typical};
 pub use pairs::{PairCase, gains_over, macro_accuracy, score_pairs};
 pub use ranking::{Ranked, Rankings};
 pub use reports::{ReportCase, Tally, bleu4, comparison_accuracy, finding_f1, score_reports, tally_findings};
-pub use text::{COMPARISON_WORDS, compares, sentences, spaced_tokens, tokens};
+pub use text::{spaced_tokens, tokens};
 pub use verdicts::{Told, ToldPair, score_verdicts};
 pub use word_counts::WordCounts;

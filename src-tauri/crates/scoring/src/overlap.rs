@@ -4,7 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use rust_stemmers::{Algorithm, Stemmer};
 
-use crate::text::{tokens, words};
+use crate::text::tokens;
+use language::words;
 
 pub(crate) const BLEU_ORDERS: usize = 4;
 /// The weight of recall in pycocoevalcap's ROUGE-L.

@@ -1,6 +1,6 @@
 //! The scores of progression verdicts and their maps.
 
-use dataset::{Finding, Progression};
+use clinical::{Finding, Progression};
 
 use crate::Score;
 use crate::bootstrap::{Bootstrap, mean, share, totals};

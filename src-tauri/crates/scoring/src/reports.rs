@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
-use dataset::Finding;
-
 use crate::bootstrap::{Bootstrap, mean, share, totals};
 use crate::confusion::{self, Metric, PER_LABEL};
 use crate::overlap::{self, BLEU_ORDERS};
-use crate::{Change, Score, observations, statements, tokens};
+use crate::{Score, tokens};
+use clinical::{Change, Finding};
+use language::{affirmed, observations, summary};
 
 /// One study's draft beside its reference report.
 #[derive(Clone, Debug)]
@@ -19,9 +19,9 @@ pub struct ReportCase {
     pub truth: Option<Vec<Finding>>,
 }
 
-/// Macro F1 over the findings that some case has. Quick enough for early stopping.
+/// Macro F1 over the headline findings that some case has. Quick enough for early stopping.
 pub fn finding_f1(cases: &[ReportCase]) -> f64 {
-    let rows: Vec<_> = cases.iter().map(finding_counts).collect();
+    let rows = finding_counts(cases, Finding::headline());
     totals(&rows).and_then(|sums| confusion::macro_average(&sums, confusion::f1)).unwrap_or(0.0)
 }
 
@@ -33,9 +33,10 @@ pub struct Tally {
     pub false_alarms: f64,
 }
 
-/// In the order of [`Finding::LABELLED`].
-pub fn tally_findings(cases: &[ReportCase]) -> Vec<Tally> {
-    let sums = totals(&cases.iter().map(finding_counts).collect::<Vec<_>>()).unwrap_or_default();
+/// One for each of `findings`.
+pub fn tally_findings(cases: &[ReportCase], findings: &[Finding]) -> Vec<Tally> {
+    let sums =
+        totals(&finding_counts(cases, findings.iter().copied())).unwrap_or(vec![0.0; PER_LABEL * findings.len()]);
     let tally = |&[found, present, said]: &[f64; PER_LABEL]| Tally {
         found,
         missed: present - found,
@@ -52,10 +53,11 @@ pub fn bleu4(cases: &[ReportCase]) -> f64 {
 }
 
 /// Every report metric that is defined on `cases`. `constant_report` is what an image-blind model would always say.
-pub fn score_reports(cases: &[ReportCase], constant_report: &str, seed: u64) -> Vec<Score> {
+/// Each headline finding is scored, and each further one of those that the model `knows`.
+pub fn score_reports(cases: &[ReportCase], knows: &[Finding], constant_report: &str, seed: u64) -> Vec<Score> {
     let bootstrap = bootstrap(cases, seed);
     let labelled: Vec<_> = cases.iter().map(|it| (observations(&it.reference), observations(&it.predicted))).collect();
-    let mut scores = score_findings(cases, &bootstrap);
+    let mut scores = score_findings(cases, knows, &bootstrap);
     scores.extend(comparison_accuracy("comparison_accuracy", cases, seed));
     scores.extend(confusion::score_observations("observation", &bootstrap, &labelled, &observations(constant_report)));
     scores.extend(score_overlap(cases, constant_report, &bootstrap));
@@ -67,8 +69,10 @@ pub fn score_reports(cases: &[ReportCase], constant_report: &str, seed: u64) -> 
 ///
 /// The baseline always states the commonest change.
 pub fn comparison_accuracy(name: &str, cases: &[ReportCase], seed: u64) -> Option<Score> {
-    let changes =
-        |text| statements(text).into_iter().filter_map(|it| Some((it.finding, it.change?))).collect::<Vec<_>>();
+    let changes = |text| {
+        let headline = summary(text).into_iter().filter(|it| it.finding.row().is_headline);
+        headline.filter_map(|it| Some((it.finding, it.change?))).collect::<Vec<_>>()
+    };
     let mut stated = Vec::new();
     let mut rows = Vec::new();
     for case in cases {
@@ -91,22 +95,28 @@ pub(crate) fn bootstrap(cases: &[ReportCase], seed: u64) -> Bootstrap {
     Bootstrap::new(cases.iter().map(|case| case.patient.as_str()), seed)
 }
 
-fn finding_counts(case: &ReportCase) -> Vec<f64> {
-    let affirmed = |text| statements(text).iter().filter(|it| it.present).map(|it| it.finding).collect::<Vec<_>>();
-    let (truth, said) = (case.truth.clone().unwrap_or_else(|| affirmed(&case.reference)), affirmed(&case.predicted));
-    confusion::counts(Finding::LABELLED.iter().map(|finding| (truth.contains(finding), said.contains(finding))))
+fn finding_counts(cases: &[ReportCase], findings: impl Iterator<Item = Finding> + Clone) -> Vec<Vec<f64>> {
+    let counts = |case: &ReportCase| {
+        let (truth, said) =
+            (case.truth.clone().unwrap_or_else(|| affirmed(&case.reference)), affirmed(&case.predicted));
+        let has = |named: &[Finding], finding| named.iter().any(|it| it.is_a(finding));
+        confusion::counts(findings.clone().map(|finding| (has(&truth, finding), has(&said, finding))))
+    };
+    cases.iter().map(counts).collect()
 }
 
-fn score_findings(cases: &[ReportCase], bootstrap: &Bootstrap) -> Vec<Score> {
-    let rows: Vec<_> = cases.iter().map(finding_counts).collect();
+fn score_findings(cases: &[ReportCase], knows: &[Finding], bootstrap: &Bootstrap) -> Vec<Score> {
+    let further = knows.iter().copied().filter(|&known| !Finding::headline().any(|finding| finding.is_a(known)));
+    let findings = Finding::headline().chain(further);
+    let rows = finding_counts(cases, findings.clone());
     let all = cases.len() as f64;
     let mut scores = Vec::new();
     let mut always_yes = Vec::new();
-    for (index, finding) in Finding::LABELLED.into_iter().enumerate() {
+    for (index, finding) in findings.enumerate() {
         let rows: Vec<_> = rows.iter().map(|row| &row[index * PER_LABEL..][..PER_LABEL]).collect();
         let Some(&[_, positives @ (1.0..), said]) = totals(&rows).as_deref() else { continue };
         let always_yes_f1 = 2.0 * positives / (positives + all);
-        always_yes.push(always_yes_f1);
+        always_yes.extend(finding.row().is_headline.then_some(always_yes_f1));
         // Always saying yes has a sensitivity of 1, so that baseline is to say yes as often as the drafts, at random.
         let metrics = [
             ("f1", confusion::f1 as Metric, always_yes_f1),
@@ -118,7 +128,8 @@ fn score_findings(cases: &[ReportCase], bootstrap: &Bootstrap) -> Vec<Score> {
             scores.extend(estimate.map(|it| it.named(format!("{name}_{finding}"), baseline, positives as usize)));
         }
     }
-    let overall = bootstrap.estimate(&rows, |sums| confusion::macro_average(sums, confusion::f1));
+    let headline = PER_LABEL * Finding::headline().count();
+    let overall = bootstrap.estimate(&rows, |sums| confusion::macro_average(&sums[..headline], confusion::f1));
     let overall = overall.zip(mean(always_yes.into_iter()));
     overall
         .map(|(it, baseline)| it.named("finding_macro_f1", baseline, cases.len()))

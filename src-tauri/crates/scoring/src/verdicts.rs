@@ -1,6 +1,6 @@
 //! How often each kind of statement on change is made, and how often it is then right.
 
-use dataset::Progression;
+use clinical::Progression;
 
 use crate::Score;
 use crate::bootstrap::{mean, proportion};

@@ -1,7 +1,7 @@
 //! The outlines of lungs and heart, and the sides and zones that they define. Points are `[x, y]` fractions of the
 //! picture, which faces the reader: its left is the patient's right.
 
-use dataset::{Side, Zone};
+use clinical::{Side, Zone};
 use serde::{Deserialize, Serialize};
 
 use crate::contour::{Point, Polygon, area, edges};

@@ -2,7 +2,7 @@
 //! or inserted, teach outlines, opacity and the view.
 
 use candle_core::Tensor;
-use dataset::Side;
+use clinical::Side;
 use nn::kernels::{log_softmax, softmax};
 use nn::losses::{Term, binary_cross_entropy, cross_entropy};
 use nn::{Pass, Result};

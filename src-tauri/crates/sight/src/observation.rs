@@ -1,6 +1,6 @@
 //! What sight says of one film.
 
-use dataset::{Finding, Side, Zone};
+use clinical::{Finding, Side, Zone};
 use serde::{Deserialize, Serialize};
 
 use crate::{Outlines, Part};

@@ -1,7 +1,7 @@
 //! Sight in use: a film's features in, an observation out.
 
 use candle_core::Tensor;
-use dataset::{Finding, Side, Zone};
+use clinical::{Finding, Side, Zone};
 use image::GrayImage;
 use nn::kernels::softmax;
 use nn::patch_maps::{cell_centres, over_picture, sample};

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use dataset::Report;
+use language::Report;
 use scoring::{ChexbertLabels, ReportCase, Score};
 
 use crate::Result;
@@ -40,7 +40,12 @@ impl Assessment<'_> {
     }
 
     /// The image-blind baseline always says the most typical of the `known` texts.
-    pub(crate) fn score_texts(&self, cases: &[ReportCase], known: &[String]) -> Result<Vec<Score>> {
+    pub(crate) fn score_texts(
+        &self,
+        cases: &[ReportCase],
+        findings: &[clinical::Finding],
+        known: &[String],
+    ) -> Result<Vec<Score>> {
         let constant = scoring::constant_report(known.iter().map(String::as_str));
         if let Some(path) = self.export {
             write_lines(&path.with_extension("references.txt"), cases.iter().map(|case| &case.reference))?;
@@ -48,7 +53,7 @@ impl Assessment<'_> {
             write_lines(&path.with_extension("blind.txt"), cases.iter().map(|_| constant))?;
             scoring::write_chexbert_input(&path.with_extension("chexbert.csv"), cases, constant)?;
         }
-        let mut scores = scoring::score_reports(cases, constant, BOOTSTRAP_SEED);
+        let mut scores = scoring::score_reports(cases, findings, constant, BOOTSTRAP_SEED);
         if let Some(path) = self.chexbert {
             scores.extend(ChexbertLabels::open(path)?.score(cases, constant, BOOTSTRAP_SEED)?);
         }

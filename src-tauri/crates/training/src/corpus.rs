@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use chrono::Datelike;
-use dataset::{
-    DataSet, Finding, Observed, Pair, Progression, Projection, Region, Report, Split, Study, compose_report,
-};
+use clinical::{Entry, Finding, Progression};
+use dataset::{DataSet, Pair, Projection, Region, Split, Study};
 use imaging::Turn;
+use language::{Report, compose_report};
 use plan::Reported;
 use rayon::prelude::*;
 
@@ -40,8 +40,6 @@ pub struct Case {
     pub report: Report,
     /// What the image shows: by its labels, or else by its report. `None` if there is neither.
     pub findings: Option<Vec<Finding>>,
-    /// The same of lung opacity, which takes in two of those and more.
-    opacity: Option<bool>,
     /// On the picture as it hangs.
     pub boxes: Vec<Region>,
     /// Takes boxes and masks, which are drawn on the stored grid, to the picture.
@@ -75,7 +73,7 @@ impl Corpus {
         corpus.with_readings(reports.par_iter().map(|report| reading(report)).collect())
     }
 
-    /// The same, but what the labeller reads in a large set is kept in the cache.
+    /// The same, but what is read in a large set is kept in the cache.
     pub fn open(sets: &[DataSet], place: Workplace) -> Result<Self> {
         let (corpus, reports) = Self::unread(sets);
         let read = || Ok(reports.par_iter().map(|report| reading(report)).collect());
@@ -91,9 +89,9 @@ impl Corpus {
         (corpus, reports)
     }
 
-    fn with_readings(mut self, readings: Vec<Reading>) -> Self {
-        for (case, (findings, opacity)) in self.cases.iter_mut().filter(|case| case.is_unread()).zip(readings) {
-            (case.findings, case.opacity) = (Some(findings), Some(opacity));
+    fn with_readings(mut self, readings: Vec<Vec<Finding>>) -> Self {
+        for (case, findings) in self.cases.iter_mut().filter(|case| case.is_unread()).zip(readings) {
+            case.findings = Some(findings);
         }
         self
     }
@@ -172,7 +170,7 @@ impl Corpus {
 
 /// One patient's. Those without labels have no findings yet.
 fn cases_of(timeline: &[&Study], boxes: &HashMap<&str, Vec<Region>>, set: usize) -> Vec<Case> {
-    let mut before = None::<Vec<Observed>>;
+    let mut before = None::<Vec<Entry>>;
     let case = |(priors, &study): (usize, &&Study)| {
         let mut report = Report { findings: study.findings.clone(), impression: study.impression.clone() };
         let boxes = boxes.get(study.study_id.as_str()).cloned().unwrap_or_default();
@@ -184,19 +182,14 @@ fn cases_of(timeline: &[&Study], boxes: &HashMap<&str, Vec<Region>>, set: usize)
             report = compose_report(observed, before.as_deref());
         }
         let findings = labelled.as_ref().map(|observed| observed.iter().map(|it| it.finding).collect());
-        let opacity = labelled.is_some().then(|| study.labelled(Finding::Opacity));
         before = labelled;
-        Case { study: study.clone(), set, priors, report, findings, opacity, boxes, turn }
+        Case { study: study.clone(), set, priors, report, findings, boxes, turn }
     };
     timeline.iter().filter(|study| is_frontal(study)).enumerate().map(case).collect()
 }
 
-/// The findings that a report states, and whether it describes an opacity.
-type Reading = (Vec<Finding>, bool);
-
-fn reading(report: &str) -> Reading {
-    let stated = scoring::statements(report).into_iter().filter(|it| it.present).map(|it| it.finding);
-    (stated.collect(), Reported::read(report).described(Finding::Opacity).is_some())
+fn reading(report: &str) -> Vec<Finding> {
+    language::affirmed(report).into_iter().filter(|finding| finding.is_disease()).collect()
 }
 
 impl CasePair {
@@ -206,7 +199,7 @@ impl CasePair {
 
     /// The rows on the five findings that every model judges.
     pub fn tracked_rows(&self) -> impl Iterator<Item = &Pair> {
-        self.rows.iter().filter(|row| Finding::TRACKED.contains(&row.finding))
+        self.rows.iter().filter(|row| row.finding.row().ms_cxr_t.is_some())
     }
 }
 
@@ -227,16 +220,13 @@ impl Case {
         if self.study.ruled_out.contains(&finding) {
             return Some(false);
         }
-        if self.study.confirmed.iter().any(|&it| it == finding || it.on_film() == finding) {
+        if self.study.confirmed.iter().any(|&it| it.is_a(finding)) {
             return Some(true);
         }
-        match finding {
-            Finding::Opacity => self.opacity,
-            _ => self.findings.as_ref().map(|findings| findings.contains(&finding)),
-        }
+        self.findings.as_ref().map(|findings| findings.iter().any(|it| it.is_a(finding)))
     }
 
-    /// Of a finding, or of any other label, which reports are not read for.
+    /// Of a finding of the table, or of any other label, which reports are not read for.
     pub fn shows_label(&self, name: &str) -> Option<bool> {
         let by_label = || (!self.study.labels.is_empty()).then(|| self.study.has_label(name));
         name.parse().map_or_else(|_| by_label(), |finding| self.shows(finding))
@@ -253,8 +243,10 @@ impl Case {
             self.study.labels.is_empty() || ["no finding", "normal"].iter().any(|it| self.study.has_label(it));
         is_blank
             && self.study.confirmed.is_empty()
-            && self.opacity == Some(false)
-            && self.findings.as_ref().is_some_and(Vec::is_empty)
+            && self
+                .findings
+                .as_ref()
+                .is_some_and(|findings| findings.iter().all(|it| it.row().gravity == clinical::Gravity::Incidental))
     }
 
     /// What its report says or, where that was composed, its labels.
@@ -278,7 +270,7 @@ pub fn whole_text(report: &Report) -> String {
     format!("{} {}", report.findings, report.impression).trim().to_owned()
 }
 
-/// For the labeller, so that a denial with no full stop does not reach into the Impression.
+/// For the reader, so that a denial with no full stop does not reach into the Impression.
 fn paragraphs(report: &Report) -> String {
     format!("{}\n\n{}", report.findings, report.impression)
 }

@@ -63,7 +63,7 @@ pub fn remembered<T: Serialize + DeserializeOwned, E: From<nn::Error>>(
 }
 
 /// What `make` gives for `texts`, kept in `cache` if they are many. Only this build of the program finds it again,
-/// since another may read them differently.
+/// and only with the same terms, since another may read them differently.
 pub fn of_texts<T: Serialize + DeserializeOwned>(
     cache: &Path,
     what: &str,
@@ -72,7 +72,7 @@ pub fn of_texts<T: Serialize + DeserializeOwned>(
 ) -> nn::Result<T> {
     let build = || std::env::current_exe()?.metadata().and_then(|program| Ok((program.len(), program.modified()?)));
     let (true, Ok(build)) = (texts.len() >= TEXTS_WORTH_AN_ENTRY, build()) else { return make() };
-    let start = Sha256::new().chain_update(format!("{what} {build:?}"));
+    let start = Sha256::new().chain_update(serde_json::json!([what, build, language::Terms::site_text()]).to_string());
     let name = texts.iter().fold(start, |name, text| name.chain_update(text.len().to_le_bytes()).chain_update(text));
     let folder = cache.join("texts");
     create_private_folder(&folder)?;

@@ -24,7 +24,7 @@ pub enum Error {
     #[error("A probe needs labelled pairs of {needed} patients, and has {patients}. Use `--split all`, or more data.")]
     TooFewToProbe { patients: usize, needed: usize },
     #[error("This probe takes at most {limit} pairs of a finding, and {finding} has {count}. Choose a smaller split.")]
-    TooManyToProbe { finding: dataset::Finding, count: usize, limit: usize },
+    TooManyToProbe { finding: clinical::Finding, count: usize, limit: usize },
     #[error("The image {0:?} is both in a training split and in a held-out one. Take it out of one of them.")]
     Leak(PathBuf),
     #[error("{0:?} already holds a model or an unfinished run. Pass --resume to go on, or choose another --out.")]

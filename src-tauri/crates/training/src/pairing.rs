@@ -1,6 +1,6 @@
 //! Pairs of cases as a ProTrans model reads them: each film's features and, for an aligned model, their overlay.
 
-use dataset::{Finding, Progression};
+use clinical::{Finding, Progression};
 use imaging::Alignment;
 use nn::{Architecture, Backbone, Features};
 use protrans::{Comparer, Overlay, Pair};

@@ -1,6 +1,7 @@
 //! Whether a map points at a finding's boxes.
 
-use dataset::{Finding, Region};
+use clinical::Finding;
+use dataset::Region;
 use nn::patch_maps::cell_centres;
 
 use crate::corpus::{Corpus, Subset};

@@ -33,6 +33,6 @@ pub fn plain_comparer() -> Result<(protrans::Config, Tensors)> {
     let (mut config, mut tensors) = (starter.config::<protrans::Config>(Architecture::Protrans)?, starter.tensors()?);
     tensors
         .retain(|name, _| !["sight.", "from_sight.", "progression.difference."].iter().any(|it| name.starts_with(it)));
-    (config.sight, config.difference, config.findings) = (None, false, dataset::Finding::TRACKED.into());
+    (config.sight, config.difference, config.findings) = (None, false, clinical::Finding::benchmarked().collect());
     Ok((config, tensors))
 }

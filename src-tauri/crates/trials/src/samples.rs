@@ -1,9 +1,10 @@
 //! Made-up inputs. Each is the same in every process, so the benchmark can hand them to its peer.
 
 use candle_core::{Device, Tensor};
-use dataset::{Finding, Observed, Progression, compose_report};
+use clinical::{Entry, Finding, Progression};
 use hergen::{Labels, Target};
 use image::GrayImage;
+use language::compose_report;
 use nn::{EncoderConfig, Features, Framing, Init, Result, Weights};
 use protrans::{Example, FindingLabel, Transition};
 use rand::{Rng, SeedableRng};
@@ -42,16 +43,12 @@ pub fn days(studies: usize) -> Vec<Option<i64>> {
 
 /// Reports as they are composed from labels, each comparing with the one before.
 pub fn reports(count: usize, findings: &[Finding]) -> Vec<Target> {
-    let (mut generator, mut prior) = (ChaCha8Rng::seed_from_u64(SEED), None::<Vec<Observed>>);
+    let (mut generator, mut prior) = (ChaCha8Rng::seed_from_u64(SEED), None::<Vec<Entry>>);
     let report = |index: usize| {
-        let present = Finding::LABELLED.map(|_| generator.random_bool(FINDING_SHARE));
-        let seen = Finding::LABELLED.into_iter().filter(|&finding| present[finding as usize]);
-        let seen: Vec<_> = seen.map(|finding| Observed { finding, side: None, severity: None }).collect();
+        let seen: Vec<_> =
+            Finding::headline().filter(|_| generator.random_bool(FINDING_SHARE)).map(Entry::of).collect();
         let text = compose_report(&seen, prior.replace(seen.clone()).as_deref());
-        let present: Vec<_> = findings
-            .iter()
-            .map(|&finding| seen.iter().any(|it| finding == it.finding || finding == it.finding.on_film()))
-            .collect();
+        let present: Vec<_> = findings.iter().map(|&finding| seen.iter().any(|it| it.finding.is_a(finding))).collect();
         let labels = Labels { change: present.iter().map(|present| present.then_some(index % 5)).collect(), present };
         Target { findings: text.findings, impression: text.impression, labels, ..Target::default() }
     };
@@ -59,7 +56,7 @@ pub fn reports(count: usize, findings: &[Finding]) -> Vec<Target> {
 }
 
 pub fn pairs(count: usize, config: &protrans::Config) -> Vec<Example> {
-    let patches = config.encoder.patches();
+    let (patches, benchmarked) = (config.encoder.patches(), Vec::from_iter(Finding::benchmarked()));
     let pair = |(index, studies): (usize, &[Target])| {
         let label = |finding: Finding| {
             let present = [0, 1].map(|time| studies[time].labels.present[finding as usize]);
@@ -72,7 +69,7 @@ pub fn pairs(count: usize, config: &protrans::Config) -> Vec<Example> {
             let region = (0..patches).map(|patch| f32::from(patch == index % patches)).collect();
             FindingLabel { present: present.map(Some), progression, region: Some(region), ..FindingLabel::default() }
         };
-        let (finding, progression) = (Finding::TRACKED[index % 5], Progression::ALL[index % 3]);
+        let (finding, progression) = (benchmarked[index % benchmarked.len()], Progression::ALL[index % 3]);
         Example {
             reports: [0, 1].map(|time| format!("{} {}", studies[time].findings, studies[time].impression)),
             transitions: vec![Transition { finding, position: None, progression }],

@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 
+use clinical::{Finding, Progression};
 use serde::Deserialize;
 
 use super::{Converted, Progress, files_ending, mimic, read_json};
-use crate::{Error, Finding, Pair, Progression};
+use crate::{Error, Pair};
 
 #[derive(Deserialize)]
 struct SceneGraph {
@@ -96,6 +97,6 @@ fn affirmed(attribute: &str) -> Option<Finding> {
         "pulmonary edema/hazy opacity" => Some(Finding::Edema),
         "enlarged cardiac silhouette" => Some(Finding::Cardiomegaly),
         "lung opacity" => Some(Finding::Opacity),
-        name => name.parse().ok().filter(|finding| Finding::LABELLED.contains(finding)),
+        name => name.parse().ok().filter(|finding: &Finding| finding.row().is_headline),
     }
 }

@@ -5,8 +5,10 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use clinical::Observation;
+
 use super::{Converted, Progress, sections};
-use crate::{Error, Observation, Row, Split, Study, Table, dates};
+use crate::{Error, Row, Split, Study, Table, dates};
 
 /// Every image as a study of its own, by its `dicom_id`.
 pub(super) type Images = BTreeMap<String, Study>;
@@ -111,9 +113,9 @@ fn splits(mimic: &Path) -> Result<HashMap<String, Split>, Error> {
 
 /// Each study's positive CheXpert observations. Uncertain ones are not among them.
 fn labels(mimic: &Path) -> Result<HashMap<String, Vec<String>>, Error> {
-    let columns: Vec<_> = ["study_id"].into_iter().chain(Observation::COLUMNS.map(|(_, name)| name)).collect();
+    let columns: Vec<_> = ["study_id"].into_iter().chain(Observation::ALL.map(Observation::name)).collect();
     let labels = |row: Row| {
-        let positives = row.positive_observations()?.into_iter().map(|(_, name)| name.to_owned());
+        let positives = row.positive_observations()?.into_iter().map(|observation| observation.to_string());
         Ok((row.id("study_id")?.to_owned(), positives.collect()))
     };
     table(mimic, "chexpert", &columns)?.rows().map(labels).collect()

@@ -3,20 +3,19 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
-use super::{Converted, mimic};
-use crate::{Error, Finding, Pair, Study, Table};
+use clinical::Finding;
 
-const PROGRESSION_COLUMNS: [(Finding, &str); 5] = [
-    (Finding::Consolidation, "consolidation_progression"),
-    (Finding::Edema, "edema_progression"),
-    (Finding::Effusion, "pleural_effusion_progression"),
-    (Finding::Pneumonia, "pneumonia_progression"),
-    (Finding::Pneumothorax, "pneumothorax_progression"),
-];
+use super::{Converted, mimic};
+use crate::{Error, Pair, Study, Table};
+
+fn progression_columns() -> Vec<(Finding, String)> {
+    Finding::ALL.into_iter().filter_map(|it| Some((it, format!("{}_progression", it.row().ms_cxr_t?)))).collect()
+}
 
 fn open(table: &Path) -> Result<Table, Error> {
-    let labels = PROGRESSION_COLUMNS.map(|(_, column)| column);
-    Table::open(table, &[&["dicom_id", "previous_dicom_id", "subject_id"], &labels[..]].concat())
+    let columns = progression_columns();
+    let labels = columns.iter().map(|(_, column)| column.as_str());
+    Table::open(table, &["dicom_id", "previous_dicom_id", "subject_id"].into_iter().chain(labels).collect::<Vec<_>>())
 }
 
 pub(super) fn patients(table: &Path) -> Result<HashSet<String>, Error> {
@@ -26,7 +25,7 @@ pub(super) fn patients(table: &Path) -> Result<HashSet<String>, Error> {
 /// The labels were given to particular images, so each image is a study, named by its `dicom_id`.
 pub(super) fn convert(table: &Path, mimic: &Path, into: &mut Converted) -> Result<(), Error> {
     let (table, images) = (open(table)?, mimic::images(mimic)?);
-    let mut studies = BTreeMap::new();
+    let (mut studies, columns) = (BTreeMap::new(), progression_columns());
     for row in table.rows() {
         let mut study = |column| {
             // The table gives the image's path under `files/`, without its extension.
@@ -37,7 +36,7 @@ pub(super) fn convert(table: &Path, mimic: &Path, into: &mut Converted) -> Resul
             Ok::<_, Error>(id)
         };
         let (prior, current) = (study("previous_dicom_id")?, study("dicom_id")?);
-        for (finding, column) in PROGRESSION_COLUMNS.into_iter().filter(|(_, column)| row.optional(column).is_some()) {
+        for &(finding, ref column) in columns.iter().filter(|(_, column)| row.optional(column).is_some()) {
             let (prior, current) = (prior.to_owned(), current.to_owned());
             into.set.pairs.push(Pair { prior, current, finding, progression: row.word(column)?, position: None });
         }

@@ -2,9 +2,8 @@
 
 use std::sync::LazyLock;
 
+use language::Report;
 use regex::Regex;
-
-use crate::Report;
 
 /// `FINAL REPORT` has no colon, and ends the wet read or addendum above it.
 static HEADING: LazyLock<Regex> = LazyLock::new(|| {

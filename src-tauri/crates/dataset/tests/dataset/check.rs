@@ -1,4 +1,5 @@
-use dataset::{Finding, Progression, Split, check};
+use clinical::{Finding, Progression};
+use dataset::{Split, check};
 
 use crate::{assert_says, folder_with, put};
 

@@ -1,7 +1,7 @@
 mod check;
-mod compose;
 mod convert;
 mod dates;
+mod labels;
 mod tables;
 
 use std::fs;

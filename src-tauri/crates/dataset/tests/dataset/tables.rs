@@ -1,6 +1,7 @@
 use std::fs;
 
-use dataset::{DataSet, Finding, Progression, Split};
+use clinical::{Finding, Progression};
+use dataset::{DataSet, Split};
 use proptest::prelude::*;
 
 use crate::{assert_says, folder_with, open, put, seeded};

@@ -68,7 +68,7 @@ impl Scrubber {
         let words = names.flat_map(|(name, text)| text.split(is_gap).map(move |word| (name, word)));
         // One Chinese or Korean character can be a whole family name.
         let words = words.filter(|(_, word)| word.len() >= SHORTEST_NAME);
-        let words = words.map(|(name, word)| (word_pattern(word), scoring::is_clinical(word), name));
+        let words = words.map(|(name, word)| (word_pattern(word), language::is_clinical(word), name));
         let digits = |number: &'_ String| {
             let runs =
                 number.split(|letter: char| !letter.is_ascii_digit()).filter(|_| number.contains(char::is_alphabetic));
@@ -76,7 +76,7 @@ impl Scrubber {
         };
         let numbers: BTreeSet<_> =
             numbers.iter().flat_map(digits).filter(|number| number.len() >= SHORTEST_NUMBER).collect();
-        let numbers = numbers.iter().map(|number| (number_pattern(number), scoring::is_clinical(number), usize::MAX));
+        let numbers = numbers.iter().map(|number| (number_pattern(number), language::is_clinical(number), usize::MAX));
         // Only a word of many thousand letters is too large a pattern, and that is nobody's name.
         let known = words.chain(numbers).filter_map(|(pattern, is_clinical, name)| {
             Some(Known { pattern: Regex::new(&pattern).ok()?, is_clinical, name })
@@ -118,7 +118,7 @@ impl Scrubber {
                     && between.is_some_and(|it| [" ", ", ", ",", "^", "_", "-"].contains(&it))
             };
             let is_titled = before.rsplit([' ', '(']).next().is_some_and(|word| TITLES.contains(&word))
-                && !scoring::reassures(&plain.text[hit.clone()]);
+                && !language::reassures(&plain.text[hit.clone()]);
             !known.is_clinical
                 || is_titled
                 || hits[at.saturating_sub(NEARBY)..].iter().take(2 * NEARBY + 1).any(is_beside)

@@ -1,7 +1,7 @@
-use dataset::{Finding, Side};
+use clinical::{Finding, Side};
 use hergen::{Config, Hergen, Labels, Observed, PlannedDrafter, Seen, Target, Timelines, Visit};
 use nn::{AdamW, Pass, Tensors, Vocabulary, Weights};
-use plan::{GRAVEST_FIRST, Piece, Plan, Reported};
+use plan::{Piece, Plan, Reported};
 use sight::{Call, Observation, SeenFinding, View};
 
 use crate::finite_differences::{check_every_gradient, randomised};
@@ -9,13 +9,13 @@ use crate::tiny_models::image;
 use crate::{CPU, OBJECTIVE, SERIES, timelines};
 
 fn config() -> Config {
-    let mut config = Config { plan: true, findings: GRAVEST_FIRST.into(), max_tokens: 32, ..crate::config() };
+    let mut config = Config { plan: true, findings: plan::findings(&[]), max_tokens: 32, ..crate::config() };
     (config.projection.finding_width, config.history.width, config.decoder.width) = (0, 16, 16);
     config
 }
 
 fn vocabulary() -> Vocabulary {
-    let texts = Piece::every_kind().concat().into_iter().flat_map(|piece| [piece.prompt(), piece.plain_wording()]);
+    let texts = plan::every_piece(&[]).concat().into_iter().flat_map(|piece| [piece.prompt(), piece.plain_wording()]);
     Vocabulary::learn(&texts.collect::<Vec<_>>(), 600).unwrap()
 }
 
@@ -35,7 +35,7 @@ fn left_effusion(probability: f32) -> Observation {
     };
     Observation {
         view: View::Frontal,
-        findings: GRAVEST_FIRST.map(seen).into(),
+        findings: plan::findings(&[]).into_iter().map(seen).collect(),
         opacity: Default::default(),
         outlines: Default::default(),
         cardiothoracic_ratio: Some(0.472),
@@ -108,7 +108,7 @@ fn taught(wording: impl Fn(&Piece) -> String) -> Vec<(String, bool)> {
     let pieces =
         [plan.findings(), plan.impression()].concat().into_iter().map(|piece| (piece.clone(), wording(&piece)));
     let target = [Target { pieces: pieces.collect(), ..Target::default() }];
-    let seen = vec![Seen::new(&GRAVEST_FIRST, |finding| Some(observation.finding(finding)?.probability), None)];
+    let seen = vec![Seen::new(&plan::findings(&[]), |finding| Some(observation.finding(finding)?.probability), None)];
     let batch = Timelines { seen, ..timelines(&[&[(1, None)]]) };
     let (model, mut optimizer) =
         (Weights::load(variables.clone(), CPU, build).unwrap(), AdamW::new(&variables, 0.0).unwrap());
@@ -147,7 +147,7 @@ fn a_decoder_that_has_learned_to_contradict_the_plan_cannot() {
         other => other.plain_wording(),
     });
     let said = Reported::read(&sentences.iter().map(|(text, _)| text.as_str()).collect::<Vec<_>>().join(" "));
-    let described: Vec<_> = GRAVEST_FIRST.into_iter().filter_map(|finding| said.described(finding)).collect();
+    let described: Vec<_> = plan::findings(&[]).into_iter().filter_map(|finding| said.described(finding)).collect();
     assert_eq!(
         described.iter().map(|entry| (entry.finding, entry.side)).collect::<Vec<_>>(),
         [(Finding::Effusion, Some(Side::Left))]

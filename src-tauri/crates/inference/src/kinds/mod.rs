@@ -51,5 +51,5 @@ impl Kind {
 
 /// With no prior to read, a model cannot write that anything has changed or stayed.
 fn banned_words(history: &[StudyId]) -> &'static [&'static str] {
-    if history.is_empty() { scoring::COMPARISON_WORDS } else { &[] }
+    if history.is_empty() { language::COMPARISON_WORDS } else { &[] }
 }

@@ -1,7 +1,7 @@
 //! ProTrans says which way each finding went, and maps where. The plan makes the verdict of that.
 
 use archive::ResultKind;
-use dataset::{Finding, Progression};
+use clinical::{Finding, Progression};
 use nn::{Architecture, Device, ModelFolder};
 use protrans::{Comparer, FindingChange};
 use serde::{Deserialize, Serialize};

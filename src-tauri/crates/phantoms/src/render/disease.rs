@@ -1,6 +1,6 @@
 //! How each finding looks. Points are in lung space, at the standard breath.
 
-use dataset::{Finding, Severity, Side};
+use clinical::{Extent, Finding, Side};
 use glam::{Vec2, vec2};
 use rand::Rng;
 
@@ -16,7 +16,7 @@ const LUNG_ROOT: Vec2 = Vec2::new(2.5, 15.0);
 #[derive(Clone, Copy)]
 pub struct Lesion {
     pub finding: Finding,
-    pub severity: Severity,
+    pub severity: Extent,
     pub site: Site,
     /// A factor near 1, so that no two studies are exactly alike.
     jitter: f32,
@@ -46,16 +46,16 @@ impl Site {
 }
 
 impl Lesion {
-    pub fn draw(finding: Finding, severity: Severity, site: Site, rng: &mut impl Rng) -> Lesion {
+    pub fn draw(finding: Finding, severity: Extent, site: Site, rng: &mut impl Rng) -> Lesion {
         Lesion { finding, severity, site, jitter: rng.random_range(0.97..1.03) }
     }
 
     /// The one of three measures, mild to severe, that applies.
     fn graded<T>(&self, [mild, moderate, severe]: [T; 3]) -> T {
         match self.severity {
-            Severity::Mild => mild,
-            Severity::Moderate => moderate,
-            Severity::Severe => severe,
+            Extent::Small => mild,
+            Extent::Moderate => moderate,
+            Extent::Large => severe,
         }
     }
 

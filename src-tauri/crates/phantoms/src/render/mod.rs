@@ -13,7 +13,7 @@ mod tree;
 
 use std::collections::BTreeMap;
 
-use dataset::Finding;
+use clinical::Finding;
 use glam::{Vec2, Vec3Swizzles, vec2};
 
 pub use self::anatomy::{Anatomy, Pose, Sex, View};

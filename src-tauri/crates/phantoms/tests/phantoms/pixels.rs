@@ -1,6 +1,7 @@
 //! The images show what the tables say.
 
-use dataset::{Finding, Region, Severity, Study};
+use clinical::{Extent, Finding};
+use dataset::{Region, Study};
 use image::imageops::{self, FilterType};
 
 use crate::support::{COHORT, Picture, boxes, generate, picture, severity, shown_findings};
@@ -20,7 +21,7 @@ fn showing_only(finding: Finding) -> impl Iterator<Item = &'static Study> {
 #[test]
 fn a_box_is_denser_than_in_a_normal_chest_unless_it_holds_free_air() {
     let normal: Vec<_> = COHORT.studies.iter().filter(|study| study.labels.is_empty()).map(picture).collect();
-    for finding in Finding::TRACKED {
+    for finding in Finding::benchmarked() {
         assert!(showing_only(finding).count() >= 10);
         for study in showing_only(finding) {
             for region in boxes(&COHORT, study, finding) {
@@ -42,7 +43,7 @@ fn a_box_is_denser_than_in_a_normal_chest_unless_it_holds_free_air() {
 fn boxes_grow_with_severity() {
     // A pneumothorax lines the whole chest wall however large it is, so its box says little.
     for finding in shown_findings().filter(|&finding| finding != Finding::Pneumothorax) {
-        let [mild, moderate, severe] = Severity::ALL.map(|grade| {
+        let [mild, moderate, severe] = Extent::ALL.map(|grade| {
             let studies = showing_only(finding).filter(|study| severity(study, finding) == Some(grade));
             let regions = studies.flat_map(|study| boxes(&COHORT, study, finding));
             let areas: Vec<f32> = regions.map(|region| region.width * region.height).collect();

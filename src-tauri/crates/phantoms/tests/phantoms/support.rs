@@ -1,6 +1,7 @@
 use std::sync::LazyLock;
 
-use dataset::{DataSet, Finding, Region, Severity, Study};
+use clinical::{Extent, Finding};
+use dataset::{DataSet, Region, Study};
 use dicom_core::Tag;
 use dicom_dictionary_std::tags;
 use image::{ImageBuffer, Luma};
@@ -51,14 +52,10 @@ pub fn sentence<'a>(study: &'a Study, opening: &str, finding: Finding) -> Option
 }
 
 /// The severity that the report gives.
-pub fn severity(study: &Study, finding: Finding) -> Option<Severity> {
-    sentence(study, "There is", finding)?.split(' ').find_map(|word| match word {
-        "small" => Some(Severity::Mild),
-        "large" => Some(Severity::Severe),
-        other => other.parse().ok(),
-    })
+pub fn severity(study: &Study, finding: Finding) -> Option<Extent> {
+    sentence(study, "There ", finding)?.split(' ').find_map(|word| word.parse().ok())
 }
 
 pub fn shown_findings() -> impl Iterator<Item = Finding> {
-    Finding::TRACKED.into_iter().chain([Finding::Cardiomegaly])
+    Finding::benchmarked().chain([Finding::Cardiomegaly])
 }

@@ -1,6 +1,7 @@
 //! Labels, boxes, pairs and reports agree with one another, and are balanced.
 
-use dataset::{Finding, Progression, Side, Split};
+use clinical::{Finding, Progression, Side};
+use dataset::Split;
 
 use crate::support::{COHORT, boxes, sentence, severity, shown_findings};
 
@@ -11,14 +12,14 @@ fn share(count: usize, total: usize) -> f32 {
 #[test]
 fn labels_boxes_and_reports_name_the_same_findings_and_sides() {
     for study in &COHORT.studies {
-        for finding in Finding::LABELLED {
+        for finding in Finding::headline() {
             let labelled = study.labelled(finding);
             assert_eq!(severity(study, finding).is_some(), labelled, "{finding} in {study:?}");
             assert_eq!(!boxes(&COHORT, study, finding).is_empty(), labelled, "{finding} in {study:?}");
         }
         for observed in study.observed(&COHORT.boxes) {
             let (finding, side) = (observed.finding, observed.side.unwrap());
-            let stated = sentence(study, "There is", finding).unwrap();
+            let stated = sentence(study, "There ", finding).unwrap();
             match finding {
                 Finding::Cardiomegaly => assert_eq!(boxes(&COHORT, study, finding).len(), 1),
                 Finding::Edema => assert_eq!(side, Side::Both),
@@ -33,7 +34,7 @@ fn pairs_and_comparisons_follow_the_severities() {
     for timeline in COHORT.timelines(None) {
         assert!(shown_findings().all(|finding| sentence(timeline[0], "The ", finding).is_none()));
         for [prior, current] in timeline.array_windows() {
-            for finding in Finding::TRACKED {
+            for finding in Finding::benchmarked() {
                 let (progression, words): (_, &[&str]) = match (severity(prior, finding), severity(current, finding)) {
                     (None, None) => (None, &[]),
                     (None, _) => (Some(Progression::Worsened), &["new"]),

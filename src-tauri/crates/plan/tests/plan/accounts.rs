@@ -1,4 +1,4 @@
-use dataset::{Finding, Side, Zone};
+use clinical::{Finding, Side, Zone};
 use plan::{Account, Plan};
 use sight::{Part, Place};
 
@@ -98,7 +98,7 @@ fn a_pneumothorax_that_the_map_does_not_place_has_no_side() {
 fn the_history_can_tip_a_call_either_way() {
     let film =
         Film::normal().with(Finding::Effusion, 0.25, Side::Left, None).with(Finding::Edema, 0.35, Side::Both, None);
-    let account = Account::new(&film.0, |finding| if finding == Finding::Effusion { 0.5 } else { -0.5 });
+    let account = Account::new(&film.0, &[], |finding| if finding == Finding::Effusion { 0.5 } else { -0.5 });
     let stated: Vec<_> = Plan::new(&account, None).entries.iter().map(|planned| planned.entry.finding).collect();
     assert_eq!(stated, [Finding::Effusion]);
 }

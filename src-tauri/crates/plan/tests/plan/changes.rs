@@ -1,5 +1,5 @@
-use dataset::{Finding, Progression, Side};
-use plan::{Change, Past, Plan};
+use clinical::{Change, Finding, Progression, Side};
+use plan::{Past, Plan};
 
 use crate::{Film, worded};
 

@@ -3,8 +3,8 @@ mod changes;
 mod objections;
 mod pieces;
 
-use dataset::{Finding, Progression, Side, Zone};
-use plan::{Account, GRAVEST_FIRST, Past, Plan, Reported};
+use clinical::{Finding, Progression, Side, Zone};
+use plan::{Account, Past, Plan, Reported};
 use sight::{ByLung, Call, Observation, Outlines, SeenFinding, View};
 
 const THRESHOLD: f32 = 0.3;
@@ -61,7 +61,7 @@ impl Film {
     }
 
     fn account(&self) -> Account {
-        Account::new(&self.0, |_| 0.0)
+        Account::new(&self.0, &[], |_| 0.0)
     }
 
     fn alone(&self) -> Plan {
@@ -71,7 +71,7 @@ impl Film {
     /// ProTrans says the same of each finding.
     fn after(&self, prior: &Film, report: Option<&str>, way: Option<Progression>) -> Plan {
         let (account, report, judged) =
-            (prior.account(), report.map(Reported::read), Finding::TRACKED.map(|it| (it, way)));
+            (prior.account(), report.map(Reported::read), Vec::from_iter(Finding::benchmarked().map(|it| (it, way))));
         Plan::new(
             &self.account(),
             Some(Past { account: &account, report: report.as_ref(), judged: &judged, views_differ: false }),
@@ -89,5 +89,5 @@ fn worded(plan: &Plan) -> [String; 2] {
 }
 
 fn all_but(finding: Finding) -> Vec<Finding> {
-    GRAVEST_FIRST.into_iter().filter(|&other| other != finding).collect()
+    plan::findings(&[]).into_iter().filter(|&other| other != finding).collect()
 }

@@ -1,4 +1,4 @@
-use dataset::{Finding, Progression, Side};
+use clinical::{Finding, Progression, Side};
 
 use crate::Film;
 

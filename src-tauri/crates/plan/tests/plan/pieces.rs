@@ -1,15 +1,20 @@
-use dataset::{Finding, Report, Side};
-use plan::{Change, Entry, Extent, GRAVEST_FIRST, Heart, Piece, pieces_of};
+use clinical::{Change, Entry, Extent, Finding, Side};
+use language::Report;
+use plan::{Heart, Piece, pieces_of};
 
 use crate::all_but;
 
 #[test]
 fn every_piece_admits_its_own_plain_wording_and_no_other_pieces() {
-    for kind in Piece::every_kind().into_iter().filter(|kind| !matches!(kind[0], Piece::Rest { .. })) {
+    for kind in plan::every_piece(&[]).into_iter().filter(|kind| !matches!(kind[0], Piece::Rest { .. })) {
         for piece in &kind {
-            assert!(piece.admits(&piece.plain_wording(), &GRAVEST_FIRST), "{piece:?}: {}", piece.plain_wording());
+            assert!(piece.admits(&piece.plain_wording(), &plan::findings(&[])), "{piece:?}: {}", piece.plain_wording());
             for other in kind.iter().filter(|other| other.entry() != piece.entry()) {
-                assert!(!piece.admits(&other.plain_wording(), &GRAVEST_FIRST), "{piece:?}: {}", other.plain_wording());
+                assert!(
+                    !piece.admits(&other.plain_wording(), &plan::findings(&[])),
+                    "{piece:?}: {}",
+                    other.plain_wording()
+                );
             }
         }
     }
@@ -17,7 +22,7 @@ fn every_piece_admits_its_own_plain_wording_and_no_other_pieces() {
 
 #[test]
 fn each_piece_has_a_prompt_of_its_own() {
-    let pieces = Piece::every_kind().concat();
+    let pieces = plan::every_piece(&[]).concat();
     assert_eq!(pieces.iter().map(Piece::prompt).collect::<std::collections::HashSet<_>>().len(), pieces.len());
 }
 
@@ -52,11 +57,12 @@ fn a_sentence_can_neither_drop_add_nor_reverse() {
 #[test]
 fn the_rest_of_a_report_denies_only_what_is_absent() {
     let absent = all_but(Finding::Opacity);
-    let admits = |text| Piece::rest(|finding| !absent.contains(&finding)).admits(text, &absent);
-    assert!(admits("No pleural effusion or pneumothorax.") && admits("No acute fracture."));
+    let admits = |text| Piece::rest(&[], &absent).admits(text, &absent);
+    assert!(admits("No pleural effusion or pneumothorax."));
     for wrong in [
         "The lungs are clear.",
         "No focal consolidation.",
+        "No acute fracture.",
         "Small effusion.",
         "Stable mediastinum.",
         "Heart size is normal.",
@@ -70,7 +76,7 @@ fn a_written_report_falls_into_the_pieces_that_would_prompt_it() {
     let report = Report {
         findings:
             "Right chest tube in place. There is a small left effusion. Normal heart size, CTR 0,45. No pneumothorax. \
-                   Bones are intact."
+                   The spine is intact."
                 .into(),
         impression: "1. Left effusion.".into(),
     };
@@ -78,24 +84,24 @@ fn a_written_report_falls_into_the_pieces_that_would_prompt_it() {
     let expected = [
         (Piece::Finding(Entry { extent: Some(Extent::Small), ..left }), "There is a small left effusion."),
         (Piece::Heart { heart: Heart::Normal, measured: true }, "Normal heart size, CTR RATIO."),
-        (Piece::Rest { undeniable: vec![Finding::Effusion] }, "No pneumothorax. Bones are intact."),
+        (Piece::Rest { undeniable: vec![Finding::Effusion] }, "No pneumothorax. The spine is intact."),
         (Piece::Summary { entry: left, pneumonia: false }, "Left effusion."),
     ];
-    assert_eq!(pieces_of(&report), expected.map(|(piece, text)| (piece, text.to_owned())));
+    assert_eq!(pieces_of(&report, &[]), expected.map(|(piece, text)| (piece, text.to_owned())));
 }
 
 #[test]
 fn a_blacked_out_word_a_doubled_full_stop_and_a_second_heart_are_not_taught() {
     let findings = "Mild cardiomegaly. No XXXX of edema. No pneumothorax.. The ___ is intact. Cardio mediastinal silhouette is unremarkable.";
-    let pieces = plan::pieces_of(&dataset::Report { findings: findings.into(), impression: String::new() });
+    let pieces = plan::pieces_of(&language::Report { findings: findings.into(), impression: String::new() }, &[]);
     let rest = pieces.iter().find(|(piece, _)| matches!(piece, plan::Piece::Rest { .. }));
     assert_eq!(rest.unwrap().1, "No pneumothorax.");
 }
 
 #[test]
 fn nothing_is_affirmed_that_no_model_has_looked_for() {
-    let admits = |piece: &plan::Piece, text| piece.admits(text, &plan::GRAVEST_FIRST);
-    let (rest, conclusion) = (plan::Piece::rest(|_| false), plan::Piece::Conclusion { settled: true });
+    let admits = |piece: &plan::Piece, text| piece.admits(text, &plan::findings(&[]));
+    let (rest, conclusion) = (plan::Piece::Rest { undeniable: Vec::new() }, plan::Piece::Conclusion { settled: true });
     for invented in [
         "Emphysema.",
         "There are degenerative changes of the spine.",
@@ -105,13 +111,14 @@ fn nothing_is_affirmed_that_no_model_has_looked_for() {
         "No pneumothorax, but a hiatal hernia.",
         "No acute disease and chronic scarring.",
         "Lungenemphysem.",
+        "No focal airspace disease, suspicious nodule or fracture.",
     ] {
         assert!(!admits(&rest, invented) && !admits(&conclusion, invented), "{invented}");
     }
-    for reassuring in ["The bony thorax is intact.", "No focal airspace disease, suspicious nodule or fracture."] {
+    for reassuring in ["The bony thorax is intact.", "No focal airspace disease, large effusion or pneumothorax."] {
         assert!(admits(&rest, reassuring), "{reassuring}");
     }
-    let heart = plan::Piece::Summary { entry: plan::Entry::of(dataset::Finding::Cardiomegaly), pneumonia: false };
+    let heart = plan::Piece::Summary { entry: clinical::Entry::of(clinical::Finding::Cardiomegaly), pneumonia: false };
     assert!(admits(&heart, "Mild cardiomegaly."));
     for more in ["Cardiomegaly with a tortuous aorta.", "Mild cardiomegaly, no acute pulmonary findings."] {
         assert!(!admits(&heart, more), "{more}");
@@ -127,4 +134,21 @@ fn a_denial_in_other_words_is_a_repeat() {
     for more in ["No edema or pneumothorax.", "The bony thorax is intact."] {
         assert!(!plan::repeats(more, &earlier), "{more}");
     }
+}
+
+#[test]
+fn a_further_finding_is_worded_and_keeps_the_lungs_from_being_called_clear() {
+    let knows = Finding::ALL.into_iter().filter(|finding| finding.is_disease() && *finding != Finding::Malposition);
+    for finding in knows.map(Finding::on_film).filter(|finding| !plan::findings(&[]).contains(finding)) {
+        let pieces = plan::every_piece(&[finding]).concat();
+        for piece in pieces.iter().filter(|piece| piece.entry().is_some_and(|entry| entry.finding == finding)) {
+            assert!(piece.admits(&piece.plain_wording(), &[]), "{piece:?}: {}", piece.plain_wording());
+        }
+    }
+    let (planned, absent) = (plan::findings(&[Finding::Nodule]), plan::findings(&[]));
+    let rest = Piece::rest(&planned, &absent);
+    assert_eq!(rest.plain_wording(), "No pleural effusion or pneumothorax.");
+    assert!(
+        !rest.admits("The lungs are clear.", &absent) && Piece::rest(&planned, &planned).admits("No nodule.", &planned)
+    );
 }

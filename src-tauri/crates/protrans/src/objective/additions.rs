@@ -1,7 +1,7 @@
 //! Our losses on labels. The paper fine-tunes on text prototypes too, but gives no equation, and does not balance them.
 
 use candle_core::{Device, Tensor};
-use dataset::Progression;
+use clinical::Progression;
 use nn::Result;
 use nn::losses::{binary_cross_entropy, cross_entropy};
 use nn::patch_maps::log_sum_exp;

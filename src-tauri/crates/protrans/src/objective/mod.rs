@@ -6,7 +6,7 @@ mod paper;
 use std::cell::OnceCell;
 
 use candle_core::Tensor;
-use dataset::{Finding, Progression};
+use clinical::{Finding, Progression};
 use nn::losses::Term;
 use nn::{Pass, Result};
 use serde::{Deserialize, Serialize};

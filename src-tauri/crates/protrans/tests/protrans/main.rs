@@ -6,7 +6,7 @@ mod tiny_models;
 mod overlays;
 
 use candle_core::{Device, Tensor};
-use dataset::{Finding, Progression};
+use clinical::{Finding, Progression};
 use finite_differences::{check_every_gradient, randomised};
 use nn::losses::{Term, total};
 use nn::{AdamW, Features, Pass, Tensors, Weights};

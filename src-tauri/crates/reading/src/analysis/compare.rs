@@ -1,7 +1,7 @@
 use std::cmp::Ordering;
 
 use archive::ConfirmedVerdict;
-use dataset::Finding;
+use clinical::Finding;
 use inference::{Judgement, Urgency};
 
 use super::chart::Chart;
@@ -59,33 +59,7 @@ impl Inference {
     ) -> Result<Vec<(Finding, Verdict)>> {
         let confirmed = self.archive.confirmed_verdicts(current.study.patient).await?;
         let own = |finding| Some((finding, confirmed_verdict(&confirmed, prior, current, finding)?));
-        Ok(Finding::JUDGED.into_iter().filter_map(own).collect())
-    }
-
-    /// The reader's verdicts on a pair and, where there is none, those that the models in use have already given.
-    pub(crate) async fn standing_verdicts(
-        &self,
-        timeline: &Timeline,
-        prior: &TimelineEntry,
-        current: &TimelineEntry,
-    ) -> Result<Vec<(Finding, Verdict)>> {
-        let confirmed = self.archive.confirmed_verdicts(current.study.patient).await?;
-        let plan = match self.models.planners(None).await {
-            Ok(planners) => {
-                self.models
-                    .known_plan(&planners, &Chart::of(&self.archive, timeline).await?.pair(prior, current))
-                    .await?
-            }
-            // Reporting works without a model.
-            Err(_) => None,
-        };
-        let standing = Finding::JUDGED.into_iter().filter_map(|finding| {
-            // On the further findings a model's word is too often wrong to question a report.
-            let judged =
-                plan.as_ref().filter(|_| Finding::TRACKED.contains(&finding)).map(|plan| plan.verdict(finding));
-            Some((finding, confirmed_verdict(&confirmed, prior, current, finding).or(judged)?))
-        });
-        Ok(standing.collect())
+        Ok(Finding::ALL.into_iter().filter_map(own).collect())
     }
 
     pub(super) async fn make_comparison(

@@ -17,7 +17,8 @@ impl Inference {
         let timeline = Timeline::of(&self.archive, study).await?;
         let (planners, chart) = (self.models.planners(None).await?, Chart::of(&self.archive, &timeline).await?);
         let confirmed = self.archive.confirmed_verdicts(timeline.patient.id).await?;
-        let mut courses: Vec<_> = plan::GRAVEST_FIRST.map(|finding| Course { finding, points: Vec::new() }).into();
+        let mut courses: Vec<_> =
+            planners.findings().into_iter().map(|finding| Course { finding, points: Vec::new() }).collect();
         for (prior, current) in consecutive_pairs(&timeline) {
             let Some(plan) = self.models.known_plan(&planners, &chart.pair(prior, current)).await? else { continue };
             for Course { finding, points } in &mut courses {

@@ -1,6 +1,6 @@
 //! Prior and current side by side with one finding's map, as a picture that can leave the workstation.
 
-use dataset::Progression;
+use clinical::Progression;
 use image::{GrayImage, Rgb, RgbImage};
 use noto_sans_mono_bitmap::{FontWeight, RasterHeight, get_raster, get_raster_width};
 

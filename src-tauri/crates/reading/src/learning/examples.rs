@@ -212,7 +212,7 @@ impl Rows {
     fn add_changes(&mut self, earlier: &[StudyId], verdicts: &[ConfirmedVerdict]) {
         let current = earlier.len();
         let report = format!("{}\n{}", self.studies[current].findings, self.studies[current].impression);
-        let stated = scoring::statements(&report).into_iter();
+        let stated = language::summary(&report).into_iter().filter(|it| it.finding.is_disease());
         let mut changes: BTreeMap<_, _> =
             stated.filter_map(|it| Some(((current - 1, it.finding), it.change?.progression()))).collect();
         for confirmed in verdicts {

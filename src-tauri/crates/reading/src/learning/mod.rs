@@ -7,6 +7,7 @@ mod trainer;
 use std::sync::Arc;
 
 use archive::Archive;
+use clinical::Finding;
 use dataset::DataSet;
 
 pub(crate) use trainer::Trainer;
@@ -58,13 +59,11 @@ impl Learning {
     /// What a sentence asserts or denies, so that the model's score for just that can stand beside it.
     /// A `planned` model is scored on the plan's findings.
     pub fn claims(&self, sentence: &str, planned: bool) -> Vec<Claim> {
-        if planned {
-            let said = plan::Reported::read(sentence);
-            let mentioned =
-                plan::GRAVEST_FIRST.into_iter().filter(|&it| said.denies(it) || said.described(it).is_some());
-            return mentioned.map(|finding| Claim { finding, present: !said.denies(finding) }).collect();
-        }
-        let claim = |statement: scoring::Statement| Claim { finding: statement.finding, present: statement.present };
-        scoring::statements(sentence).into_iter().map(claim).collect()
+        let (said, named) = (plan::Reported::read(sentence), language::summary(sentence));
+        let mentioned = Finding::ALL
+            .into_iter()
+            .filter(|&it| if planned { said.mentions(it) } else { named.iter().any(|named| named.finding == it) });
+        let is_present = |finding: Finding| named.iter().any(|it| it.affirms() && it.finding.is_a(finding));
+        mentioned.map(|finding| Claim { finding, present: is_present(finding) }).collect()
     }
 }

@@ -10,7 +10,7 @@ use crate::{DraftSentence, DraftUptake, ReportText, ReviewOutcome, StudyId, Temp
 /// own output, and training on it would only confirm that model. Filling in a template is no addition.
 pub(super) fn accepted_whole(drafts: &[AnsweredDraft], templates: &[Template]) -> HashSet<StudyId> {
     let boilerplate = templates.iter().flat_map(|template| [&template.findings, &template.impression]);
-    let boilerplate: Vec<&str> = boilerplate.flat_map(|text| scoring::sentences(text)).collect();
+    let boilerplate: Vec<&str> = boilerplate.flat_map(|text| language::sentences(text)).collect();
     let from_template = |sentence: &str| {
         boilerplate.iter().any(|template| match template.split_once('[') {
             Some((lead, _)) => !lead.is_empty() && sentence.starts_with(lead),
@@ -22,7 +22,7 @@ pub(super) fn accepted_whole(drafts: &[AnsweredDraft], templates: &[Template]) -
         let reviewed = report.reviews.iter().filter_map(|review| {
             drafts.iter().find(|it| it.id == review.draft)?.draft.sentences.get(review.sentence as usize)
         });
-        let drafted: HashSet<_> = reviewed.flat_map(|sentence| scoring::sentences(&sentence.text)).collect();
+        let drafted: HashSet<_> = reviewed.flat_map(|sentence| language::sentences(&sentence.text)).collect();
         let signed = signed_sentences(&report.text);
         report.reviews.iter().any(|review| review.outcome == ReviewOutcome::AcceptedWithAll)
             && drafted.is_subset(&signed)
@@ -36,7 +36,7 @@ pub(super) fn uptake(drafts: &[AnsweredDraft]) -> Vec<DraftUptake> {
     for AnsweredDraft { draft, report, .. } in by_study(drafts).flat_map(offered) {
         let signed = signed_sentences(&report.text);
         let stands = |sentence: &&DraftSentence| {
-            let parts = scoring::sentences(&sentence.text);
+            let parts = language::sentences(&sentence.text);
             !parts.is_empty() && parts.iter().all(|part| signed.contains(part))
         };
         let uptake = models.entry(&draft.model).or_default();
@@ -60,5 +60,5 @@ fn by_study(drafts: &[AnsweredDraft]) -> impl Iterator<Item = &[AnsweredDraft]> 
 }
 
 fn signed_sentences(text: &ReportText) -> HashSet<&str> {
-    [&text.findings, &text.impression].into_iter().flat_map(|section| scoring::sentences(section)).collect()
+    [&text.findings, &text.impression].into_iter().flat_map(|section| language::sentences(section)).collect()
 }

@@ -2,9 +2,10 @@
 
 use std::sync::LazyLock;
 
-use dataset::Finding;
+use clinical::Finding;
+use clinical::Gravity;
+use language::{MistakeKind, Statement};
 use regex::Regex;
-use scoring::{MistakeKind, Statement};
 
 use crate::measuring::measurements_of;
 use crate::timeline::Timeline;
@@ -32,7 +33,7 @@ impl Reports {
             return Ok(Vec::new());
         }
         let signed = self.report(study).await?.content.text;
-        Ok(untold(text, Some(&body(&signed))))
+        Ok(untold([text, ""], Some([&signed.findings, &signed.impression])))
     }
 
     pub(super) async fn checks(&self, report: &Report, seen: &Seen) -> Result<Vec<Check>> {
@@ -48,8 +49,6 @@ impl Reports {
         checks.extend(PROMPT.find_iter(&body(text)).map(|prompt| {
             check(CheckKind::UnfilledPrompt, format!("The prompt {} has not been filled in.", prompt.as_str()))
         }));
-        let conflicts = scoring::side_conflicts(&text.findings, &text.impression);
-        checks.extend(conflicts.into_iter().map(|message| check(CheckKind::SideConflict, message)));
 
         let timeline = Timeline::of(&self.archive, report.study).await?;
         let current = timeline.entry(report.study)?;
@@ -57,16 +56,17 @@ impl Reports {
             Some(prior) => Some(timeline.entry(prior).map_err(|_| Error::DifferentPatients)?),
             None => timeline.latest_prior(current),
         };
-        let own_words = own_words(&body(text));
+        let sections = [&text.findings, &text.impression].map(|section| own_words(section));
+        let own_words = sections.join("\n\n");
         match prior {
             Some(prior) => {
                 // A model is too often wrong to question a report on its word.
                 let verdicts = self.inference.own_verdicts(prior, current).await?;
-                checks.extend(scoring::statements(&own_words).iter().filter_map(|said| disagreement(said, &verdicts)));
+                checks.extend(language::summary(&own_words).iter().filter_map(|said| disagreement(said, &verdicts)));
             }
             None if timeline.earlier(current).next().is_none() => {
                 let comparing =
-                    scoring::sentences(&own_words).into_iter().filter(|sentence| scoring::compares(sentence));
+                    language::sentences(&own_words).into_iter().filter(|sentence| language::compares(sentence));
                 checks.extend(comparing.map(|sentence| {
                     check(CheckKind::ComparisonWithoutPrior, format!("\"{sentence}\" compares, but there is no prior."))
                 }));
@@ -75,12 +75,14 @@ impl Reports {
         }
 
         let before = match prior {
-            Some(prior) => Some(self.prior_words(prior.study.id).await?.join("\n\n")),
+            Some(prior) => Some(self.prior_words(prior.study.id).await?),
             None => None,
         };
-        checks.extend(mistakes(&own_words, before.as_deref()));
+        let (today, before) =
+            (sections.each_ref().map(String::as_str), before.as_ref().map(|it| it.each_ref().map(String::as_str)));
+        checks.extend(mistakes(today, before));
         if !is_told(report.content.critical.as_ref()) {
-            checks.extend(untold(&own_words, before.as_deref()));
+            checks.extend(untold(today, before));
         }
         if empty.is_none() && !says_something(&text.impression) {
             checks.push(check(CheckKind::EmptyImpression, "The impression is empty."));
@@ -119,9 +121,10 @@ pub(super) fn own_words(text: &str) -> String {
     PROMPT.replace_all(text, "").into_owned()
 }
 
-fn mistakes(today: &str, prior: Option<&str>) -> impl Iterator<Item = Check> {
-    scoring::mistakes(today, prior).into_iter().map(|mistake| {
+fn mistakes(today: [&str; 2], prior: Option<[&str; 2]>) -> impl Iterator<Item = Check> {
+    language::mistakes(today, prior).into_iter().map(|mistake| {
         let kind = match mistake.kind {
+            MistakeKind::SideConflict => CheckKind::SideConflict,
             MistakeKind::Contradiction => CheckKind::Contradiction,
             MistakeKind::Dropped => CheckKind::DroppedFromPrior,
             MistakeKind::ChangedSides => CheckKind::ChangedSides,
@@ -134,10 +137,15 @@ fn is_told(critical: Option<&CriticalResult>) -> bool {
     critical.is_some_and(|critical| !critical.told.trim().is_empty())
 }
 
-fn untold(today: &str, prior: Option<&str>) -> Vec<Check> {
-    let critical = scoring::critical_findings(today, prior).into_iter();
-    let message = |sentence| format!("\"{sentence}\" is a critical finding, and there is no record of who was told.");
-    critical.map(|sentence| check(CheckKind::CriticalUntold, message(sentence))).collect()
+fn untold(today: [&str; 2], prior: Option<[&str; 2]>) -> Vec<Check> {
+    let question = |language::Untold { sentence, urgency }| {
+        let what = match urgency {
+            Gravity::Critical => "is a critical finding",
+            _ => "must be communicated within the day",
+        };
+        check(CheckKind::CriticalUntold, format!("\"{sentence}\" {what}, and there is no record of who was told."))
+    };
+    language::untold(today, prior).into_iter().map(question).collect()
 }
 
 /// A dose page, a raw twin or a withdrawn image need not be read.
@@ -156,7 +164,7 @@ fn check(kind: CheckKind, message: impl Into<String>) -> Check {
 
 /// A sentence that still holds its prompt says nothing.
 fn says_something(section: &str) -> bool {
-    scoring::sentences(section).iter().any(|sentence| !PROMPT.is_match(sentence))
+    language::sentences(section).iter().any(|sentence| !PROMPT.is_match(sentence))
 }
 
 fn emptiness(text: &ReportText) -> Option<Check> {
@@ -166,7 +174,7 @@ fn emptiness(text: &ReportText) -> Option<Check> {
 
 fn disagreement(said: &Statement, verdicts: &[(Finding, Verdict)]) -> Option<Check> {
     let &(finding, verdict) = verdicts.iter().find(|(finding, _)| *finding == said.finding)?;
-    let reported = match (said.change.map(|change| change.progression()), said.present, verdict) {
+    let reported = match (said.change.map(|change| change.progression()), said.affirms(), verdict) {
         (_, true, Verdict::Absent) => "present",
         (_, false, Verdict::Stable | Verdict::Worsened) => "absent",
         (Some(reported), ..) if progression(verdict).is_some_and(|judged| judged != reported) => reported.name(),

@@ -9,8 +9,8 @@ impl Reports {
     pub async fn standing_items(&self, prior: StudyId, today: &str) -> Result<Vec<StandingItem>> {
         check_length([today])?;
         let [findings, rest] = self.prior_words(prior).await?;
-        let items = scoring::standing_items([&findings, &rest], &own_words(today)).into_iter();
-        let on_the_wire = |scoring::StandingItem { words, is_device, unchanged, gone, mentioned }| StandingItem {
+        let items = language::standing_items([&findings, &rest], &own_words(today)).into_iter();
+        let on_the_wire = |language::StandingItem { words, is_device, unchanged, gone, mentioned }| StandingItem {
             words,
             is_device,
             unchanged,

@@ -71,6 +71,6 @@ pub struct DraftUptake {
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 pub struct Claim {
     #[ts(type = "string")]
-    pub finding: dataset::Finding,
+    pub finding: clinical::Finding,
     pub present: bool,
 }

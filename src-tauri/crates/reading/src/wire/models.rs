@@ -1,5 +1,5 @@
 use archive::{DraftId, DraftSentence, ImageId, StudyId, Verdict};
-use dataset::Progression;
+use clinical::Progression;
 use inference::{Map, Observation, PlanRow, TrackedFinding};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -117,7 +117,7 @@ pub struct FindingChange {
     pub new: bool,
     /// The patient's side, where the plan names one.
     #[ts(type = r#""left" | "right" | "both" | null"#)]
-    pub side: Option<dataset::Side>,
+    pub side: Option<clinical::Side>,
     /// What the reader confirmed or corrected it to.
     pub confirmed: Option<Verdict>,
     /// Over the current image.
@@ -125,7 +125,7 @@ pub struct FindingChange {
     pub prior_maps: ByProgression<Map>,
     /// The third of the lung, where one holds most of it.
     #[ts(type = r#""upper" | "middle" | "lower" | null"#)]
-    pub zone: Option<dataset::Zone>,
+    pub zone: Option<clinical::Zone>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
@@ -200,7 +200,7 @@ pub struct CoursePoint {
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 pub struct Course {
     #[ts(type = "string")]
-    pub finding: dataset::Finding,
+    pub finding: clinical::Finding,
     /// Oldest first. Studies that have not been compared yet are left out.
     pub points: Vec<CoursePoint>,
 }

@@ -62,7 +62,7 @@ async fn sign(desk: &Desk, study: StudyId, findings: &str) {
 }
 
 fn compares(draft: &Draft) -> bool {
-    draft.sentences.iter().any(|sentence| scoring::compares(&sentence.text))
+    draft.sentences.iter().any(|sentence| language::compares(&sentence.text))
 }
 
 #[tokio::test]

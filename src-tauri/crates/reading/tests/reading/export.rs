@@ -59,7 +59,7 @@ async fn a_deidentified_set_keeps_the_readers_verdicts_and_every_view_and_invent
     let current = desk.add(Film::new("1.3", "20240110")).await;
     let tags = (dicom_dictionary_std::tags::SOP_INSTANCE_UID, dicom_dictionary_std::tags::VIEW_POSITION);
     desk.add(Film::new("1.3", "20240110").with(tags.0, "1.3.2").with(tags.1, "LL")).await;
-    let effusion = TrackedFinding(dataset::Finding::Effusion);
+    let effusion = TrackedFinding(clinical::Finding::Effusion);
     desk.inference.confirm_verdict(prior, current, effusion, Some(Verdict::Worsened)).await.unwrap();
 
     let patients = vec![desk.viewer.hanging(prior).await.unwrap().patient.id];
@@ -70,7 +70,7 @@ async fn a_deidentified_set_keeps_the_readers_verdicts_and_every_view_and_invent
     assert!(studies.iter().all(|study| study.order.is_none() && study.view.as_deref() == Some("PA")));
     assert_eq!(
         (&pairs[0].prior, &pairs[0].current, pairs[0].progression),
-        (&studies[0].study_id, &studies[1].study_id, dataset::Progression::Worsened)
+        (&studies[0].study_id, &studies[1].study_id, clinical::Progression::Worsened)
     );
     assert_eq!(counts(&desk.import_path(desk.path("set/images")).await), [3, 0, 0, 0]);
     assert_eq!(desk.uids().await.len(), 4);

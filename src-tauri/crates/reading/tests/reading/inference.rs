@@ -5,7 +5,7 @@ use std::path::Path;
 use std::pin::pin;
 use std::time::Duration;
 
-use dataset::Finding;
+use clinical::Finding;
 use dicom_dictionary_std::tags;
 use image::GrayImage;
 use rand::{Rng, SeedableRng};
@@ -51,8 +51,8 @@ async fn a_draft_reads_earlier_studies_only_and_turns_stale_with_its_history() {
     assert_eq!(desk.inference.latest_draft(study).await.unwrap(), None);
     let alone = desk.plain_draft(study).await.unwrap();
     assert!(alone.history.is_empty() && !alone.sentences.is_empty());
-    assert!(alone.sentences.iter().all(|sentence| !scoring::compares(&sentence.text)));
-    assert!(alone.sentences.iter().all(|sentence| sentence.accept_singly == scoring::reassures(&sentence.text)));
+    assert!(alone.sentences.iter().all(|sentence| !language::compares(&sentence.text)));
+    assert!(alone.sentences.iter().all(|sentence| sentence.accept_singly == language::reassures(&sentence.text)));
     assert_eq!(desk.reports.report(study).await.unwrap().status, Status::Unread);
 
     desk.add(Film::new("1.4", "20240601").showing(&chest(2))).await;
@@ -147,7 +147,12 @@ async fn a_comparison_warns_of_what_makes_it_hard() {
     let undated = desk.add(Film::new("1.4", "")).await;
 
     let plain = desk.plain_comparison(prior, current).await.unwrap();
-    assert_eq!(plain.findings.iter().map(|change| change.finding.0).collect::<Vec<_>>(), Finding::JUDGED);
+    assert_eq!(
+        plain.findings.iter().map(|change| change.finding.0).collect::<Vec<_>>(),
+        Finding::benchmarked()
+            .chain([Finding::Opacity, Finding::Atelectasis, Finding::Cardiomegaly])
+            .collect::<Vec<_>>()
+    );
     assert_eq!(plain.warnings, []);
     assert_eq!(desk.plain_comparison(prior, current).await.unwrap(), plain, "from the cache");
 
@@ -181,7 +186,7 @@ async fn a_named_model_states_no_change_that_the_plan_does_not_bear_out() {
     let by_name = CompareOptions { model: Some(folder.display().to_string()), force: false };
     let Comparison { findings, plan, .. } = desk.inference.compare(prior, current, &by_name).await.unwrap();
     assert_eq!((findings[0].probabilities.worsened, findings[0].new), (0.9, false));
-    assert_eq!((plan.len(), findings[0].verdict), (plan::GRAVEST_FIRST.len(), Verdict::Absent));
+    assert_eq!((plan.len(), findings[0].verdict), (plan::findings(&[]).len(), Verdict::Absent));
 }
 
 #[tokio::test]

@@ -1,6 +1,7 @@
 //! What the archive offers for training, and what readers made of drafts. No model runs here.
 
-use dataset::{DataSet, Finding, Progression, Split};
+use clinical::{Finding, Progression};
+use dataset::{DataSet, Split};
 use reading::*;
 
 use crate::desk::{Desk, Film, chest, png};

@@ -1,6 +1,6 @@
 //! The starters on the demo patients, whose findings are known: one account, and the prior's report as the truth.
 
-use dataset::Finding;
+use clinical::Finding;
 use plan::Reported;
 use reading::*;
 

@@ -1,4 +1,4 @@
-use dataset::Finding;
+use clinical::Finding;
 use dicom_dictionary_std::tags;
 use reading::*;
 

@@ -1,6 +1,6 @@
 use std::fs;
 
-use dataset::Observation;
+use clinical::Observation;
 use scoring::{ChexbertLabels, write_chexbert_input};
 
 use crate::{assert_score, cases};
@@ -13,7 +13,7 @@ fn a_users_labels_are_matched_by_text_and_only_positives_count() {
     write_chexbert_input(&path, &cases, "Beta.").unwrap();
     assert_eq!(fs::read_to_string(&path).unwrap(), "Report Impression\n\"Alpha, one.\"\nBeta.\nGamma.\n");
 
-    let header = Observation::COLUMNS.map(|(_, name)| name).join(",");
+    let header = Observation::ALL.map(Observation::name).join(",");
     let labels = format!("Report Impression,{header}\nGamma.,,1.0,0.0\n\"Alpha, one.\",,1.0,1.0\nBeta.,,-1.0,1.0\n");
     fs::write(&path, &labels).unwrap();
     let scores = ChexbertLabels::open(&path).unwrap().score(&cases, "Beta.", 0).unwrap();

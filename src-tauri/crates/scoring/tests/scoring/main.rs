@@ -1,13 +1,7 @@
 mod chexbert;
-mod iu_xray;
-mod labeller;
 mod model_comparison;
 mod operating_point;
-#[path = "../../../../../tests/support/outside_data.rs"]
-mod outside_data;
 mod pairs;
-mod planted;
-mod proofreading;
 mod ranking;
 mod reports;
 mod text;

@@ -1,5 +1,5 @@
-use dataset::Finding::{self, Edema, Effusion};
-use dataset::Progression::{self, Improved, Stable, Worsened};
+use clinical::Finding::{self, Edema, Effusion};
+use clinical::Progression::{self, Improved, Stable, Worsened};
 use scoring::{PairCase, Told, ToldPair, gains_over, macro_accuracy, score_pairs, score_verdicts};
 
 use crate::{assert_score, named};

@@ -1,40 +1,8 @@
-use scoring::{compares, reassures, sentences, tokens};
-
-#[test]
-fn sentences_end_at_their_marks_and_at_line_breaks() {
-    let text = "1. A 1.5 cm nodule, e.g. a granuloma. . Told Dr. A at 3 p.m. today.No edema?\r\nLines: none\n\n2. Größe 12. End";
-    let expected = [
-        "1. A 1.5 cm nodule, e.g. a granuloma.",
-        "Told Dr. A at 3 p.m. today.",
-        "No edema?",
-        "Lines: none",
-        "2. Größe 12.",
-        "End",
-    ];
-    assert_eq!(sentences(text), expected);
-    assert!(sentences(" . \n").is_empty());
-}
+use scoring::tokens;
 
 #[test]
 fn tokens_ignore_case_punctuation_and_list_numbers() {
     let cleaned = "leftsided effusion 15 cm . no edema .";
     assert_eq!(tokens("1. Left-sided effusion (1.5 cm).\n2. No edema").join(" "), cleaned);
     assert_eq!(tokens(cleaned).join(" "), cleaned);
-}
-
-#[test]
-fn comparison_is_told_by_whole_words() {
-    assert!(compares("Effusion, UNCHANGED."));
-    assert!(!compares("Degenerative changes. An unstable fracture, pushing against the lung."));
-}
-
-#[test]
-fn absence_resolution_and_normality_reassure() {
-    for sentence in ["No pneumothorax.", "The effusion has resolved.", "Heart size is normal.", "Edema is not seen."] {
-        assert!(reassures(sentence), "{sentence}");
-    }
-    for sentence in ["There is a nodule.", "Pneumonia is not excluded.", "Partially resolved edema.", "Abnormal hilum."]
-    {
-        assert!(!reassures(sentence), "{sentence}");
-    }
 }

@@ -3,7 +3,7 @@
 mod insertion;
 mod plane;
 
-use dataset::Finding;
+use clinical::Finding;
 use rand::Rng;
 use rand_chacha::ChaCha8Rng;
 use sight::{Point, sigmoid};

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use dataset::{Finding, Pair, Progression};
+use clinical::{Finding, Progression};
+use dataset::Pair;
 
 use crate::corpus::Corpus;
 
@@ -25,8 +26,7 @@ pub fn captioned(corpus: &Corpus, cases: &[usize]) -> Vec<Captioned> {
         found.extend((!rows.is_empty()).then(|| (pair.cases(), (compose(&rows), changes))));
     }
     let composing = !found.is_empty();
-    let is_clear =
-        |case: usize| Finding::TRACKED.iter().all(|&finding| corpus.cases[case].shows(finding) == Some(false));
+    let is_clear = |case: usize| Finding::benchmarked().all(|finding| corpus.cases[case].shows(finding) == Some(false));
     for pair @ [_, current] in corpus.follow_ups(cases) {
         let written = &corpus.cases[current].study.caption;
         if !written.is_empty() {

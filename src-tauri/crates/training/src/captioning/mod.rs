@@ -173,6 +173,6 @@ impl Method for CaptionerTrainer {
             let [prior, current] = pair.cases.map(|case| &corpus.cases[case].study.study_id);
             json!({"prior": prior, "current": current, "reference": case.reference, "prediction": case.predicted})
         });
-        Ok((assessment.score_texts(&cases, &known)?, predictions.collect()))
+        Ok((assessment.score_texts(&cases, &[], &known)?, predictions.collect()))
     }
 }

@@ -1,7 +1,7 @@
 //! Fits the scales and biases that turn ProTrans's similarities into probabilities. Classes are weighted equally, so a
 //! probability carries no data set's prevalence.
 
-use dataset::Progression;
+use clinical::Progression;
 use protrans::{Calibration, Config, TwoQuestions};
 use sight::{Call, sigmoid};
 

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use dataset::{Finding, Progression, Region};
+use clinical::{Finding, Progression};
+use dataset::Region;
 use protrans::{Comparer, Config, Evidence, FindingChange, Transition, Verdict};
 use scoring::{PairCase, Score, Told, ToldPair};
 use serde_json::{Value, json};

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use dataset::{Finding, Progression};
+use clinical::{Finding, Progression};
 use protrans::{Config, Example, FindingLabel, Overlay, Transition};
 
 use crate::corpus::{Case, CasePair, whole_text};

@@ -1,7 +1,7 @@
 //! Degrees for real pairs. A mined label comes and goes with what a report happened to mention, and says nothing of how
 //! much there is or where. So sight grades the two aligned films, and the label has a vote and a veto.
 
-use dataset::{Finding, Progression};
+use clinical::{Finding, Progression};
 use protrans::FindingLabel;
 use sight::{Degree, Degrees, sigmoid};
 

@@ -2,7 +2,7 @@
 
 use std::array;
 
-use dataset::{Finding, Progression};
+use clinical::{Finding, Progression};
 use image::GrayImage;
 use nn::{Features, Framing};
 use protrans::{Config, Example, FindingLabel, Overlay, Transition};

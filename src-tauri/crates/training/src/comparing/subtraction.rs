@@ -1,7 +1,7 @@
 //! The rival that ProTrans has to beat: sight's log-odds on the current film, less those on the prior. No answer is
 //! used to fit it.
 
-use dataset::{Finding, Progression};
+use clinical::{Finding, Progression};
 use scoring::{PairCase, ToldPair};
 use sight::{Call, Observation, logit};
 

@@ -34,8 +34,7 @@ pub fn calibrate(model: &mut Parts<Config>, subsets: &[&Subset], context: Contex
             let cases = drafts(model)?.concat();
             let f1 = scoring::finding_f1(&cases);
             context.place.monitor.note(&format!("finding shifts {shifts:.1?}: finding F1 {f1:.3}"));
-            let tallies = scoring::tally_findings(&cases);
-            Ok(model.config.findings.iter().map(|&it| tallies.get(it as usize).copied().unwrap_or_default()).collect())
+            Ok(scoring::tally_findings(&cases, &model.config.findings))
         };
         model.config.decoding.finding_shifts = scoring::balance(&start, tally)?;
     }

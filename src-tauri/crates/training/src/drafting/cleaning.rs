@@ -1,7 +1,7 @@
 //! The text on which report generators are compared in the literature.
 
-use dataset::Report;
 use hergen::Benchmark;
+use language::Report;
 use rayon::prelude::*;
 use scoring::WordCounts;
 

@@ -1,9 +1,9 @@
 //! Drafts held-out studies the way the viewer does, and scores them.
 
-use dataset::Report;
 use hergen::{Config, Draft, FreeDrafter, Hergen, Request, Timelines, Visit};
+use language::{COMPARISON_WORDS, Report};
 use nn::{Features, Pass, Weights};
-use scoring::{COMPARISON_WORDS, ReportCase, Score};
+use scoring::{ReportCase, Score};
 use serde_json::{Value, json};
 
 use super::planned::Series;
@@ -132,7 +132,7 @@ pub fn score(
     } else {
         (draft_sections(model, subset, History::Own, assessment, context)?, Vec::new())
     };
-    scores.splice(..0, assessment.score_texts(&cases, &reports)?);
+    scores.splice(..0, assessment.score_texts(&cases, &model.config.findings, &reports)?);
 
     if subset.cases.iter().any(|&case| corpus.cases[case].priors > 0) {
         for (name, history) in [

@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use dataset::{Finding, Split};
+use clinical::Finding;
+use dataset::Split;
 use hergen::Seen;
 use plan::{Piece, pieces_of};
 use rand::Rng;
@@ -57,7 +58,7 @@ impl Examples {
         let mut examples = Self {
             findings: findings.into(),
             evidence: cases.into_iter().zip(scores.into_iter().map(evidence)).collect(),
-            drills: Piece::every_kind(),
+            drills: plan::every_piece(findings),
             typical: HashMap::new(),
             typical_share: recipe.typical_share,
             real_wording_only: recipe.real_wording_only,
@@ -104,7 +105,7 @@ impl Examples {
 
     fn written(&self, case: &Case) -> Vec<(Piece, String)> {
         let teaches = case.study.has_report() && !(self.real_wording_only && case.study.synthetic);
-        if teaches { pieces_of(&case.report) } else { Vec::new() }
+        if teaches { pieces_of(&case.report, &self.findings) } else { Vec::new() }
     }
 
     pub fn pieces(&self, case: &Case, generator: &mut impl Rng) -> Vec<(Piece, String)> {

@@ -9,7 +9,6 @@ mod task;
 
 use hergen::{Config, Hergen};
 use nn::{Architecture, EncoderConfig, Identity, Progress, Tensors, Vocabulary, Weights};
-use plan::Piece;
 use scoring::Score;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -58,7 +57,7 @@ impl FromRecipe for HergenTrainer {
     }
 
     fn own_texts(config: &Config) -> Vec<String> {
-        let pieces = Piece::every_kind().into_iter().flatten().filter(|_| config.follows_plan());
+        let pieces = plan::every_piece(&config.findings).into_iter().flatten().filter(|_| config.follows_plan());
         pieces.flat_map(|piece| [piece.prompt(), piece.plain_wording()]).collect()
     }
 

@@ -2,9 +2,11 @@
 
 use std::collections::HashMap;
 
-use dataset::{Finding, Progression, Projection, Report};
+use clinical::{Finding, Progression};
+use dataset::Projection;
 use hergen::{Config, Observed, PlannedDrafter, Reading, Visit, Wording};
-use plan::{GRAVEST_FIRST, Past, Plan, Reported};
+use language::Report;
+use plan::{Past, Plan, Reported};
 use scoring::{Ranked, Rankings, Score, Told, ToldPair, proportion};
 use sight::Observation;
 
@@ -23,6 +25,8 @@ const WORDED_IN_VALIDATION: usize = 96;
 /// A subset's patients, each of whose films sight has seen.
 pub struct Series<'a> {
     drafter: PlannedDrafter,
+    /// What its plans speak of.
+    findings: Vec<Finding>,
     subset: &'a Subset,
     observations: Vec<Observation>,
     context: Context<'a>,
@@ -71,7 +75,7 @@ impl<'a> Series<'a> {
         let drafter =
             PlannedDrafter::new(&model.config, &model.vocabulary, model.tensors.clone(), context.place.device)?;
         let observations = Eyes::open(context.corpus, &subset.cases, context.place)?.observe(&subset.cases, context)?;
-        Ok(Self { drafter, subset, observations, context })
+        Ok(Self { drafter, findings: plan::findings(&model.config.findings), subset, observations, context })
     }
 
     fn case(&self, case: usize) -> &Case {
@@ -152,7 +156,10 @@ impl<'a> Series<'a> {
         let outcome = |finding, (number, &case): (usize, &usize)| {
             (probability(number, finding).unwrap_or(0.0), self.case(case).shows(finding))
         };
-        GRAVEST_FIRST.map(|finding| Ranked::new(cases.iter().enumerate().map(|it| outcome(finding, it)))).into()
+        self.findings
+            .iter()
+            .map(|&finding| Ranked::new(cases.iter().enumerate().map(|it| outcome(finding, it))))
+            .collect()
     }
 
     fn refined(&self, history: History, with_reports: bool) -> Result<Vec<Ranked>> {
@@ -167,18 +174,16 @@ impl<'a> Series<'a> {
     fn plan_scores(&self, drafts: &[Drafted]) -> Vec<Score> {
         let patient = |draft: &Drafted| self.case(draft.case).study.patient_id.as_str();
         let outcomes = |draft: &Drafted| {
-            GRAVEST_FIRST
-                .map(|finding| (self.case(draft.case).shows(finding) == Some(true), draft.states(finding)))
-                .into()
+            self.findings.iter().map(|&it| (self.case(draft.case).shows(it) == Some(true), draft.states(it))).collect()
         };
         let mut scores = scoring::score_calls(
             "plan",
-            &GRAVEST_FIRST.map(Finding::name),
+            &self.findings,
             &drafts.iter().map(|it| (patient(it), outcomes(it))).collect::<Vec<_>>(),
             BOOTSTRAP_SEED,
         );
 
-        let is_alarm = |draft: &Drafted| GRAVEST_FIRST.into_iter().any(|finding| draft.states(finding));
+        let is_alarm = |draft: &Drafted| self.findings.iter().copied().any(|finding| draft.states(finding));
         let normal = drafts.iter().filter(|draft| self.case(draft.case).is_normal());
         let alarms: Vec<_> = normal.map(|draft| (patient(draft).to_owned(), is_alarm(draft))).collect();
         let alarm_rate = drafts.iter().filter(|draft| is_alarm(draft)).count() as f64 / drafts.len() as f64;
@@ -218,7 +223,7 @@ impl<'a> Series<'a> {
             ToldPair {
                 patient: cases[1].study.patient_id.clone(),
                 is_normal: cases.iter().all(|case| case.is_normal()),
-                findings: GRAVEST_FIRST.into_iter().filter_map(told).collect(),
+                findings: self.findings.iter().copied().filter_map(told).collect(),
             }
         });
         scoring::score_verdicts(&told.collect::<Vec<_>>(), BOOTSTRAP_SEED)

@@ -30,7 +30,7 @@ pub struct DraftingTask<'a> {
     model: Hergen,
     config: Config,
     examples: Option<Examples>,
-    /// Reports in a language that the labeller cannot read would teach that every finding is always absent.
+    /// Reports in a language that Interval cannot read would teach that every finding is always absent.
     knows_findings: bool,
     sampler: Sampler,
     context: Context<'a>,
@@ -141,11 +141,11 @@ fn days_of(window: &[Case], stage: &Curriculum, generator: &mut impl Rng) -> Vec
 fn target_of(shown: &Shown, blind: bool, config: &Config) -> Target {
     let case = shown.case;
     let section = |text: &str| {
-        let kept = scoring::sentences(text).into_iter().filter(|sentence| !scoring::compares(sentence));
+        let kept = language::sentences(text).into_iter().filter(|sentence| !language::compares(sentence));
         if blind { kept.collect::<Vec<_>>().join(" ") } else { text.to_owned() }
     };
     let (findings, impression) = (section(&case.report.findings), section(&case.report.impression));
-    let statements = scoring::statements(&format!("{findings} {impression}"));
+    let statements = language::summary(&format!("{findings} {impression}"));
     let change = |&finding| Some(statements.iter().find(|statement| statement.finding == finding)?.change? as usize);
     let labels = Labels {
         present: config.findings.iter().map(|&finding| case.shows(finding) == Some(true)).collect(),

@@ -7,7 +7,8 @@ mod svm;
 
 use std::collections::{BTreeSet, HashMap};
 
-use dataset::{Finding, Pair, Progression};
+use clinical::{Finding, Progression};
+use dataset::Pair;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
@@ -66,9 +67,9 @@ pub fn score<P: Probe>(
 ) -> Result<(Vec<Score>, Vec<Value>)> {
     let samples = samples::<P>(subset, aligned, context, represent)?;
     let (mut cases, mut predictions) = (Vec::new(), Vec::new());
-    let fits = Finding::TRACKED.into_iter().flat_map(|finding| (0..P::ROUNDS).map(move |round| (finding, round)));
+    let fits = Finding::benchmarked().flat_map(|finding| (0..P::ROUNDS).map(move |round| (finding, round)));
     for (done, (finding, round)) in fits.enumerate() {
-        context.place.monitor.progress("Probing", done as u64, (Finding::TRACKED.len() * P::ROUNDS) as u64, "");
+        context.place.monitor.progress("Probing", done as u64, (Finding::benchmarked().count() * P::ROUNDS) as u64, "");
         let mut parts = [Role::Train, Role::Validate, Role::Test].map(|role| {
             let serves = |sample: &&Sample| sample.row.finding == finding && P::role(round, sample.fold) == role;
             samples.iter().filter(serves).cloned().collect::<Vec<_>>()
@@ -125,7 +126,7 @@ fn samples<'a, P: Probe>(
     if patients.len() < FOLDS {
         return Err(Error::TooFewToProbe { patients: patients.len(), needed: FOLDS });
     }
-    for finding in Finding::TRACKED {
+    for finding in Finding::benchmarked() {
         let count = pairs.iter().flat_map(|&pair| rows(pair)).filter(|row| row.finding == finding).count();
         if count > P::LIMIT {
             return Err(Error::TooManyToProbe { finding, count, limit: P::LIMIT });

@@ -1,8 +1,9 @@
 //! Scores sight against whatever a data set has: labels, boxes and masks.
 
-use dataset::{Finding, Region, Side};
+use clinical::{Finding, Side};
+use dataset::Region;
 use nn::patch_maps::cell_centres;
-use plan::{Account, GRAVEST_FIRST};
+use plan::Account;
 use scoring::{Ranked, Rankings, Score, proportion, quotient};
 use serde_json::{Value, json};
 use sight::{Call, Observation, Observer, Part, View};
@@ -62,24 +63,26 @@ pub fn score(observer: &Observer, subset: &Subset, context: Context) -> Result<(
         json!({
             "study": case.study.study_id, "view": seen.view, "frontal": seen.frontal, "likeness": seen.likeness,
             "findings": findings.collect::<Vec<_>>(), "opacity": seen.opacity, "cardiothoracic_ratio": seen.cardiothoracic_ratio,
-            "stated": GRAVEST_FIRST.into_iter().zip(statements(seen)).filter(|it| it.1).map(|it| it.0).collect::<Vec<_>>(),
+            "stated": stated(seen),
         })
     };
     Ok((scores, films.iter().map(prediction).collect()))
 }
 
-/// Whether the draft of a first study would state each of a plan's findings.
-fn statements(seen: &Observation) -> [bool; GRAVEST_FIRST.len()] {
-    let account = Account::new(seen, |_| 0.0);
-    GRAVEST_FIRST.map(|finding| account.call(finding) == Call::Present)
+/// What the draft of a first study would state.
+fn stated(seen: &Observation) -> Vec<Finding> {
+    let sightings = Account::new(seen, &[], |_| 0.0).sightings.into_iter();
+    sightings.filter(|it| it.call == Call::Present).map(|it| it.entry.finding).collect()
 }
 
 fn plan_scores(films: &[Film]) -> Vec<Score> {
+    let findings = plan::findings(&[]);
     let labelled = films.iter().filter(|(case, _)| case.findings.is_some()).map(|(case, seen)| {
-        let truths = GRAVEST_FIRST.into_iter().map(|finding| case.shows(finding) == Some(true));
-        (case.study.patient_id.as_str(), truths.zip(statements(seen)).collect())
+        let stated = stated(seen);
+        let outcomes = findings.iter().map(|finding| (case.shows(*finding) == Some(true), stated.contains(finding)));
+        (case.study.patient_id.as_str(), outcomes.collect())
     });
-    scoring::score_calls("plan", &GRAVEST_FIRST.map(Finding::name), &labelled.collect::<Vec<_>>(), BOOTSTRAP_SEED)
+    scoring::score_calls("plan", &findings, &labelled.collect::<Vec<_>>(), BOOTSTRAP_SEED)
 }
 
 /// The mean AUC is over the seven findings that every model has, so that models can be compared by it.
@@ -91,7 +94,7 @@ fn finding_scores(films: &[Film], subset: &Subset, corpus: &Corpus) -> Vec<Score
         let outcomes = || films.iter().map(|(case, seen)| (seen.findings[index].probability, case.shows_label(name)));
         let ranked = Ranked::new(outcomes());
         each.extend(rankings.auc(&format!("auc_{name}"), &ranked));
-        if name.parse().is_ok_and(|finding| Finding::LABELLED.contains(&finding)) {
+        if name.parse().is_ok_and(|finding| Finding::row(finding).is_headline) {
             common.push(ranked);
             let prevalence = known.iter().filter(|&&case| corpus.cases[case].shows_label(name) == Some(true)).count()
                 as f64
@@ -124,7 +127,7 @@ fn finding_scores(films: &[Film], subset: &Subset, corpus: &Corpus) -> Vec<Score
 /// The heart is left out, since anyone can point at it.
 fn place_scores(films: &[Film], subset: &Subset, corpus: &Corpus) -> Vec<Score> {
     let (mut pointed, mut blind_hits, mut sided, mut on_the_right) = (Vec::new(), 0, Vec::new(), 0);
-    for finding in Finding::LABELLED.into_iter().filter(|&finding| finding != Finding::Cardiomegaly) {
+    for finding in Finding::headline().filter(|&finding| finding != Finding::Cardiomegaly) {
         let blind = blind_peak(corpus, subset, finding);
         for (case, seen) in films {
             let (boxes, patient) = (case.boxes_of(finding), &case.study.patient_id);

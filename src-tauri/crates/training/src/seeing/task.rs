@@ -1,7 +1,8 @@
 //! Sight's training batches.
 
 use candle_core::Tensor;
-use dataset::{Finding, Split};
+use clinical::Finding;
+use dataset::Split;
 use nn::losses::Term;
 use nn::{Features, Pass, Tensors, Weights};
 use rand::Rng;
@@ -94,9 +95,10 @@ impl<'a> SeeingTask<'a> {
             reported.as_ref()?.described(finding.on_film())?.side.filter(|_| case.shows(finding) == Some(true))
         };
         let Prevalence { findings, opaque } = &self.prevalences[case.set];
-        // Reports and phantoms speak of every finding that the labeller knows, even one that they never have.
+        // Reports and phantoms speak of every headline finding, even one that they never have.
+        let is_headline = |finding: Finding| Finding::headline().any(|it| it.is_a(finding));
         let present = |(name, excess): (&str, &Option<f32>)| {
-            case.shows_label(name).filter(|_| excess.is_some() || name.parse::<Finding>().is_ok())
+            case.shows_label(name).filter(|_| excess.is_some() || name.parse().is_ok_and(is_headline))
         };
         Labelled {
             present: learned.clone().zip(findings).map(present).collect(),

@@ -160,7 +160,7 @@ fn what_was_read_in_many_reports_is_kept_until_one_changes() {
     }));
     let ill = |set: &DataSet| {
         let corpus = Corpus::open(std::slice::from_ref(set), lab.place(&())).unwrap();
-        corpus.cases.iter().map(|case| case.shows(dataset::Finding::Effusion).unwrap()).take(3).collect::<Vec<_>>()
+        corpus.cases.iter().map(|case| case.shows(clinical::Finding::Effusion).unwrap()).take(3).collect::<Vec<_>>()
     };
     let written =
         || Vec::from_iter(entries(&lab.path("texts")).iter().map(|it| it.metadata().unwrap().modified().unwrap()));

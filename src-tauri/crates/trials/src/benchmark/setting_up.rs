@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use candle_core::{DType, Device, Tensor};
-use dataset::Finding;
+use clinical::Finding;
 use hergen::Hergen;
 use image::GrayImage;
 use nn::{
@@ -138,7 +138,7 @@ fn write_inputs(
     });
     let facts = json!({
         "days": samples::days(paper.0.max_studies),
-        "findings": Finding::TRACKED,
+        "findings": Vec::from_iter(Finding::benchmarked()),
         "reports": reports.collect::<Vec<_>>(),
         "pairs": examples.collect::<Vec<_>>(),
     });

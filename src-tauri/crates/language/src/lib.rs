@@ -1,0 +1,22 @@
+//! The English of chest reports: one reader, one plain writer, and the checks at signing, which filter what is read.
+//!
+//! ```ignore
+//! let [effusion] = &language::read("Small L eff, larger.")[..] else { panic!() };
+//! assert_eq!(language::describe(effusion.entry()), "Small left pleural effusion, larger.");
+//! ```
+
+mod checks;
+mod pattern;
+mod reader;
+mod sentences;
+mod statement;
+mod terms;
+mod tokens;
+mod writer;
+
+pub use checks::{Mistake, MistakeKind, StandingItem, Untold, mistakes, standing_items, untold};
+pub use reader::{affirmed_words, is_clinical, read, reassures};
+pub use sentences::{COMPARISON_WORDS, compares, is_list_number, sentences, words};
+pub use statement::{Basis, Certainty, Statement, affirmed, observations, summary};
+pub use terms::{Terms, TermsError};
+pub use writer::{NORMAL_IMPRESSION, Report, change_word, compose_report, deny, describe, sentence, summarise};

@@ -1,0 +1,144 @@
+//! The one reader. The terms mark a sentence's words, joints cut it into phrases, and each phrase that names a finding
+//! becomes a statement under the cues that reach it.
+
+mod mentions;
+mod phrases;
+mod placement;
+mod sentence;
+
+use std::ops::Range;
+
+use clinical::{Finding, Side};
+
+use crate::sentences::{COMPARISON_WORDS, sentences};
+use crate::terms::{Grammar, Joint, Meaning, Qualifier, Stands, Tag};
+use crate::{Statement, Terms};
+use phrases::Phrase;
+pub(crate) use sentence::Sentence;
+
+/// A longer sentence is a paragraph that has lost its full stops, and is read piece by piece.
+const LONGEST_SENTENCE: usize = 250;
+
+/// A report's statements, and the little else that the checks need.
+#[derive(Default)]
+pub(crate) struct Reading {
+    pub statements: Vec<Statement>,
+    /// The sides on which anything is described, also what the table has no row for, and those of what is old or gone.
+    pub sides: Vec<Side>,
+    pub past_sides: Vec<Side>,
+    /// Findings that it compares without naming them, as "the heart size is unchanged" does.
+    pub topics: Vec<(Finding, Option<Side>)>,
+    /// The side of each phrase that compares something which the terms have no word for.
+    pub unknowns: Vec<Option<Side>>,
+    /// It settles all that is acute at once, as "no interval change" does.
+    pub is_blanket: bool,
+}
+
+/// Every statement of `text`, sentence by sentence. Questions, advice and the patient's past make none.
+pub fn read(text: &str) -> Vec<Statement> {
+    Reading::of(text).statements
+}
+
+impl Reading {
+    pub fn of(text: &str) -> Reading {
+        let (mut reading, mut tubes) = (Reading::default(), placement::Tubes::default());
+        // "Left lung: No consolidation. No effusion." has its side to the end of its line.
+        let (mut heading, mut read_to) = (None, 0);
+        each_sentence(text, |sentence, phrases| {
+            let span = sentence.span(&(0..sentence.tokens.len()));
+            heading = match phrases {
+                [first, second, ..] if second.joint == Joint::Colon => {
+                    sentence.side(&first.tokens).filter(|_| first.subject.is_none())
+                }
+                _ => heading.filter(|_| !text[read_to.min(span.start)..span.start].contains('\n')),
+            };
+            read_to = span.end;
+            let mut statements = mentions::statements(sentence, phrases);
+            statements.iter_mut().filter(|it| it.finding.has_side()).for_each(|it| it.side = it.side.or(heading));
+            let misplaced = tubes.misplaced(sentence, phrases, &statements);
+            reading.note_the_unnamed(sentence, phrases, statements.is_empty());
+            reading.statements.extend(statements.into_iter().chain(misplaced));
+        });
+        reading
+    }
+
+    /// Sides, topics and blanket words, none of which needs a finding's name.
+    fn note_the_unnamed(&mut self, sentence: &Sentence, phrases: &[Phrase], is_nameless: bool) {
+        let whole = 0..sentence.tokens.len();
+        let is_general = phrases.iter().all(|phrase| phrase.subject.is_none() || sentence.is_about_normality(phrase));
+        let is_headed = phrases.get(1).is_some_and(|it| it.joint == Joint::Colon)
+            && sentence.has(Grammar::Structure, &phrases[0].tokens);
+        self.is_blanket |= is_general && !is_headed && sentence.has(Grammar::Blanket, &whole);
+        let is_unknown =
+            |at: usize| sentence.tokens[at].word.starts_with(char::is_alphabetic) && !sentence.covers(at, |_| true);
+        let is_placed = |tag: &Tag| matches!(tag, Tag::Topic(_) | Tag::Grammar(Grammar::Structure | Grammar::Blanket));
+        let leading = sentence.cues(&whole, Stands::After).next().map(|(_, cue)| 0..cue.start);
+        if is_nameless
+            && phrases[0].affirms()
+            && sentence.compares(&whole)
+            && !sentence.tags(&whole).any(is_placed)
+            && leading.is_some_and(|mut words| words.any(is_unknown))
+        {
+            self.unknowns.push(sentence.side(&whole));
+        }
+        let calls_normal = is_general && phrases.iter().any(|phrase| sentence.is_about_normality(phrase));
+        for phrase in phrases.iter().filter(|phrase| phrase.cue.is_none_or(|cue| cue.meaning != Meaning::Absent)) {
+            let (side, is_normal) =
+                (sentence.side(&phrase.tokens), calls_normal || sentence.is_about_normality(phrase));
+            let is_past = |tag: &Tag| matches!(tag, Tag::Qualifier(Qualifier::Old) | Tag::Cue(Meaning::Gone, _));
+            let sides = if sentence.tags(&phrase.tokens).any(is_past) { &mut self.past_sides } else { &mut self.sides };
+            sides.extend(side.filter(|side| !is_normal && !sides.contains(side)));
+            let is_judged = is_normal || sentence.compares(if is_nameless { &whole } else { &phrase.tokens });
+            for tag in sentence.tags(&phrase.tokens) {
+                let Tag::Topic(finding) = *tag else { continue };
+                let counts = if finding.is_device() { is_nameless } else { is_judged };
+                self.topics.extend(Some((finding, side)).filter(|topic| counts && !self.topics.contains(topic)));
+            }
+        }
+    }
+}
+
+fn each_sentence(text: &str, mut visit: impl FnMut(&Sentence, &[Phrase])) {
+    let terms = Terms::in_use();
+    for written in sentences(text) {
+        let start = written.as_ptr().addr() - text.as_ptr().addr();
+        for tokens in terms.abbreviations.tokens(written).chunks(LONGEST_SENTENCE) {
+            let sentence = Sentence { tokens, marks: terms.marks(tokens), start };
+            visit(&sentence, &phrases::phrases(&sentence));
+        }
+    }
+}
+
+/// The lower-case words of `text` that no denial reaches.
+pub fn affirmed_words(text: &str) -> Vec<String> {
+    let mut words = Vec::new();
+    each_sentence(text, |sentence, phrases| {
+        for phrase in phrases {
+            let is_denied = |at: &usize| phrase.cue.is_some_and(|cue| cue.meaning == Meaning::Absent && cue.at <= *at);
+            let tokens = phrase.tokens.clone().filter(|at| !is_denied(at)).map(|at| &sentence.tokens[at]);
+            words.extend(tokens.filter(|token| token.is_word()).map(|token| token.word.clone()));
+        }
+    });
+    words
+}
+
+/// Whether `text` calls something absent, gone or normal: the kind of claim that does harm when it is wrong.
+pub fn reassures(text: &str) -> bool {
+    let mut reassures = false;
+    each_sentence(text, |sentence, phrases| {
+        let denies = |tag: &Tag| matches!(tag, Tag::Cue(Meaning::Absent | Meaning::Gone, _));
+        reassures |= sentence.marks.iter().any(|mark| denies(mark.tag))
+            || phrases.iter().any(|phrase| sentence.is_about_normality(phrase));
+    });
+    reassures
+}
+
+/// Whether a report could not lose `word` without a change in what it asserts.
+pub fn is_clinical(word: &str) -> bool {
+    let mut is_marked = false;
+    each_sentence(word, |sentence, _| {
+        let is_whole = |tokens: &Range<usize>| tokens.len() == sentence.tokens.len();
+        is_marked |= sentence.marks.iter().any(|mark| is_whole(&mark.tokens));
+    });
+    is_marked || word.parse::<Finding>().is_ok() || COMPARISON_WORDS.contains(&word.to_lowercase().as_str())
+}

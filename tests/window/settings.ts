@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
-import { readdirSync } from "node:fs";
+import { readdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, test } from "node:test";
 import { Key } from "selenium-webdriver";
 import { Archive } from "./support/archive";
 import { useWindow } from "./support/suite";
-import { eventually } from "./support/window";
+import { eventually, Window } from "./support/window";
 
 describe("settings", () => {
   const session = useWindow(() => Archive.withFilms({ id: "GONE", name: "Gone^Gil", study: 1, date: "2025-01-01" }));
@@ -73,5 +74,14 @@ describe("settings", () => {
     assert.deepEqual(files(), []);
     await openSettings("Audit log");
     await window.shows("dialog tbody tr", /Second Reader Deleted GONE[^]*Second Reader Viewed GONE/);
+  });
+
+  test("an archive whose database is lost is rebuilt, and then shown", async (context) => {
+    const archive = await Archive.withFilms({ id: "LOST", study: 1 });
+    writeFileSync(join(archive.folder, "archive.sqlite3"), "");
+    const window = await Window.open(archive);
+    context.after(() => window.close());
+    await window.click("Rebuild from the stored images");
+    await window.shows(".worklist li", "LOST");
   });
 });

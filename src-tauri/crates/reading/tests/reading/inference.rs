@@ -262,7 +262,7 @@ async fn models_are_added_used_and_removed() {
     assert_eq!((&*added.name, added.role, added.starter, added.in_use), ("ward", ModelRole::Report, false, false));
     fs::remove_dir_all(desk.path("ward")).unwrap();
     desk.models.choose("ward").await.unwrap();
-    assert_eq!(in_use().await, ["protrans-starter", "ward", "sight-starter"]);
+    assert_eq!(in_use().await, ["protrans-starter", "sight-starter", "ward"]);
     assert_eq!(
         code(desk.models.model_for(ModelRole::Change, Some("ward")).await.map(drop)),
         ErrorCode::ModelUnavailable

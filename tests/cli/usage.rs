@@ -57,7 +57,7 @@ fn wrong_usage_exits_with_2_and_a_failure_with_1() {
     for wrong in [
         &["import"][..],
         &["--device", "tpu", "studies"],
-        &["compare", "a", "b", "--finding", "nodule"],
+        &["compare", "a", "b", "--finding", "gout"],
         &["import", "a.png", "--date", "2024-05-22"],
         &["import", "a.png", "--patient-id", "7", "--date", "03/04/05"],
     ] {

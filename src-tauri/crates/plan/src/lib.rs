@@ -3,6 +3,10 @@
 //! Sight's observation, refined by the history, is a film's [`Account`]. With the prior's account, its signed report and
 //! ProTrans's probabilities, that becomes a [`Plan`]. The plan falls into [`Piece`]s, each of which prompts the decoder
 //! and judges what it wrote.
+//!
+//! ```ignore
+//! let plan = Plan::new(&Account::new(&observation, &config.findings, |_| 0.0), None);
+//! ```
 
 mod account;
 mod change;

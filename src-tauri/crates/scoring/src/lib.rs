@@ -1,6 +1,10 @@
 //! Scores drafts and progression verdicts against the truth.
 //!
 //! Every [`Score`] has a bootstrap interval by patient and stands beside what can be reached without the image.
+//!
+//! ```ignore
+//! let scores = scoring::score_reports(&cases, &config.findings, constant_report, seed);
+//! ```
 
 mod bootstrap;
 mod chexbert;

@@ -204,7 +204,7 @@ fn faulty_pairs_and_boxes_are_refused_but_leave_the_studies_readable() {
     let refusals = [
         ("pairs.csv", PAIRS, "a,x,edema,stable", "pairs.csv, row 2: study `x` is not in studies.csv"),
         ("pairs.csv", PAIRS, "a,c,edema,stable", "belong to two patients"),
-        ("pairs.csv", PAIRS, "a,b,nodule,stable", "`nodule` is not a known finding"),
+        ("pairs.csv", PAIRS, "a,b,gout,stable", "`gout` is not a known finding"),
         ("boxes.csv", BOXES, "a,edema,120,80,40,40", "not in pixels"),
         ("boxes.csv", BOXES, "a,edema,NaN,0,1,1", "`NaN` in `x` is not a number"),
     ];

@@ -7,7 +7,7 @@ use crate::reader::Reading;
 use crate::terms::Qualifier;
 use crate::{Basis, Certainty, Statement};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum MistakeKind {
     /// The findings have it on one side, and the impression on the other.
     SideConflict,
@@ -106,6 +106,7 @@ pub fn mistakes(today: [&str; 2], prior: Option<[&str; 2]>) -> Vec<Mistake> {
     if mistakes.iter().all(|mistake| mistake.kind != MistakeKind::SideConflict) {
         mistakes.extend(stray_side(&findings, &impression));
     }
+    mistakes.sort_by_key(|mistake| mistake.kind);
     mistakes
 }
 

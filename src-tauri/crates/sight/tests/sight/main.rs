@@ -178,7 +178,12 @@ fn a_zone_is_a_third_of_its_lung_and_no_ratio_is_given_without_a_heart() {
 fn the_starter_says_what_it_is_and_has_no_tokenizer() {
     let starter = sight::starter().unwrap();
     let reported = &starter.identity().findings;
-    assert!(clinical::Finding::ALL.iter().all(|finding| reported.contains(&finding.to_string())), "{reported:?}");
+    assert!(
+        clinical::Finding::headline()
+            .chain([clinical::Finding::Opacity])
+            .all(|finding| reported.contains(&finding.to_string())),
+        "{reported:?}"
+    );
     assert!(starter.role() == nn::ModelRole::Sight && !starter.has_words());
     assert_eq!(Observer::load(&starter, CPU).unwrap().config().identity(), *starter.identity());
 }

@@ -26,6 +26,8 @@ pub struct Statement {
     pub span: Range<usize>,
     pub term: Range<usize>,
     pub sentence: Range<usize>,
+    /// Its own phrase calls it old, and no neighbour's.
+    pub(crate) is_old: bool,
     pub(crate) is_plural: bool,
     /// It is the subject of a verb that the terms do not know, which may as well say that it is gone.
     pub(crate) is_unclear: bool,

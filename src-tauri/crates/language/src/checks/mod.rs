@@ -87,6 +87,10 @@ fn addresses(said: &Statement, old: &Statement) -> bool {
     let is_denial = said.certainty == Certainty::Absent;
     let is_about = match old.finding.row().kind {
         _ if said.basis == Basis::NormalFilm => false,
+        // A suspicion is settled by any word on its like.
+        Kind::Lasting if old.certainty == Certainty::Possible && said.is_explicit() => {
+            are_akin(said.finding, old.finding) && (said.affirms() || said.finding != Finding::Opacity)
+        }
         // "No tubes or lines" is what a template says, whatever was there yesterday.
         Kind::Device if is_denial && said.is_plural => said.finding == old.finding,
         // "No acute fracture" is silent on an old one, and "no consolidation" on a nodule.

@@ -55,7 +55,8 @@ pub fn untold(today: [&str; 2], prior: Option<[&str; 2]>) -> Vec<Untold> {
     };
     let mut news = Vec::<&Statement>::new();
     for said in now.affirmed().filter(|it| it.finding.row().gravity >= Gravity::Significant) {
-        let is_old = said.has(Qualifier::Old)
+        let is_old = said.is_old
+            && said.change != Some(Change::New)
             && !said.has(Qualifier::Acute)
             && (said.finding != Finding::Pneumothorax || said.extent.is_none() && said.side.is_none());
         // The findings may weigh what the impression then dismisses.

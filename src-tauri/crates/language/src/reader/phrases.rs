@@ -57,13 +57,22 @@ pub(super) fn phrases(sentence: &Sentence) -> Vec<Phrase> {
             cues.map(|(meaning, tokens)| Cue { meaning, at: tokens.start })
         };
         let subject_end = phrase.subject.as_ref().map_or(phrase.tokens.end, |subject| subject.end);
-        phrase.cue = inherited.into_iter().chain(cues(phrase.tokens.start..subject_end)).min_by_key(|cue| cue.meaning);
+        let before = inherited.into_iter().chain(cues(phrase.tokens.start..subject_end));
+        let is_spared = |cue: &Cue| cue.meaning == Meaning::Absent && is_presupposed(sentence, phrase, cue.at);
+        phrase.cue = before.filter(|cue| !is_spared(cue)).min_by_key(|cue| cue.meaning);
         // "The opacity does not represent pneumonia".
         let trailing = cues(subject_end..phrase.tokens.end).last();
         let cue = phrase.cue;
         reaching = trailing.filter(|_| phrases.get(index + 1).is_some_and(|next| next.joint == Joint::Cause)).or(cue);
     }
     phrases
+}
+
+/// "No shift from the pneumothorax" denies only the shift, unlike "no sign of the pneumothorax".
+fn is_presupposed(sentence: &Sentence, phrase: &Phrase, denial: usize) -> bool {
+    let link = (phrase.body.max(denial) + 1..phrase.rest().start).rfind(|&at| sentence.is(Grammar::Preposition, at));
+    let is_light = |tag: &Tag| matches!(tag, Tag::Grammar(Grammar::Light) | Tag::Cue(..));
+    link.is_some_and(|at| sentence.tokens[at + 1].word == "the" && !sentence.covers(at - 1, is_light))
 }
 
 /// Whether a cue that holds for the first of `phrases` holds for the second too.
@@ -84,8 +93,10 @@ fn reaches(sentence: &Sentence, cue: Cue, phrases: &[Phrase]) -> bool {
         (Meaning::Background, _) | (_, Joint::Cause) => true,
         // "No post-biopsy pneumothorax", but not "Pneumothorax: no, effusion: yes".
         (_, joint) if is_bare_cue => joint != Joint::Comma && (before.joint != Joint::Colon || joint == Joint::Aside),
+        // "Neither view shows a pneumothorax".
+        (Meaning::Absent, Joint::Aside) => before.subject.is_none() && sentence.is(Grammar::Verb, phrase.tokens.start),
         (_, Joint::Colon | Joint::Aside) => false,
-        (Meaning::Unasserted, Joint::Or | Joint::And) => true,
+        (Meaning::Unasserted, Joint::Or) => true,
         (Meaning::Unasserted, Joint::Comma) if sentence.tokens.get(phrase.body).is_some_and(|it| it.word == "?") => {
             true
         }
@@ -164,7 +175,7 @@ fn supplied(sentence: &Sentence, open: &Phrase, at: usize, is_subject: bool) -> 
     };
     let after_subject = open.subject.as_ref().is_some_and(|subject| subject.end == at);
     let is_denied =
-        sentence.cues(&(open.tokens.start..at), Stands::Before).any(|(meaning, _)| meaning == Meaning::Absent);
+        sentence.cues(&(open.tokens.start..at), Stands::Before).any(|(meaning, _)| meaning <= Meaning::Absent);
     // "No visible pneumothorax", and "an unchanged left effusion".
     let is_unfinished = is_denied && !sentence.has(Grammar::Verb, &(open.body..at));
     let is_attribute =

@@ -142,3 +142,20 @@ fn long_runs_of_marks_and_lines_are_read() {
         assert!(kinds(&text, Some(&text)).len() < 3, "{unit:?}");
     }
 }
+
+#[test]
+fn any_run_of_the_terms_own_words_is_read_into_spans_of_its_text() {
+    use rand::{SeedableRng, seq::IndexedRandom};
+    let words: Vec<_> = include_str!("../../terms.toml").split(|it: char| !it.is_alphanumeric()).collect();
+    let common =
+        "no , : . ? and or with the of tip left is not ( ) / - \n é 3 cm effusion tube clear lungs rt".split(' ');
+    let (common, mut random) = (Vec::from_iter(common), rand_chacha::ChaCha8Rng::seed_from_u64(1));
+    for length in (1..20).cycle().take(20_000) {
+        let mut word = |_| *[&words, &common].choose(&mut random).unwrap().choose(&mut random).unwrap();
+        let text = (0..length).map(&mut word).collect::<Vec<_>>().join(" ");
+        for said in language::read(&text) {
+            assert!(text[said.sentence].contains(&text[said.span]), "{text}");
+        }
+        let _ = (kinds(&text, Some(&text)), untold([&text, ""], None), standing_items([&text, ""], ""));
+    }
+}

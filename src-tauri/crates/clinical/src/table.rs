@@ -44,6 +44,7 @@ table! {
     Hyperinflation = "hyperinflation" => Row::new("hyperinflation", Lasting, Lungs, Incidental),
     PleuralThickening = "pleural_thickening" => Row::new("pleural thickening", Lasting, Pleura, Incidental).chexpert(CheXpert::PleuralOther),
     Adenopathy = "adenopathy" => Row::new("lymphadenopathy", Lasting, Chest, Notable),
+    Aneurysm = "aneurysm" => Row::new("aneurysm", Lasting, Midline, Notable).counted("aneurysms"),
     WideMediastinum = "wide_mediastinum" => Row::new("mediastinal widening", Acute, Midline, Incidental).chexpert(CheXpert::EnlargedCardiomediastinum),
     Hernia = "hernia" => Row::new("hiatal hernia", Lasting, Midline, Incidental).counted("hiatal hernias"),
     Fracture = "fracture" => Row::new("fracture", Lasting, Bone, Notable).counted("fractures").chexpert(CheXpert::Fracture),

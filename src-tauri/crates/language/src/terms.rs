@@ -71,10 +71,10 @@ pub(crate) struct Mark<'a> {
 }
 
 clinical::words! {
-    /// The changes stand in the order in which they win over one another: "stable, but with a new part" is new.
+    /// The changes stand in the order in which they win over one another: a "new decrease" is an improvement.
     Meaning, "meaning of a cue", {
         Background = "background", Unasserted = "unasserted", Gone = "gone", Absent = "absent", Possible = "possible",
-        Unchanged = "unchanged", Improved = "improved", New = "new", Worsened = "worsened", Persisting = "persisting",
+        Worsened = "worsened", Unchanged = "unchanged", Improved = "improved", New = "new", Persisting = "persisting",
     }
 }
 clinical::words! { Stands, "place of a cue", { Before = "before", After = "after", Either = "either", } }
@@ -91,7 +91,7 @@ clinical::words! {
     Grammar, "part of the grammar", {
         Verb = "verb", Plural = "plural", Predicate = "predicate", Place = "place", Opening = "opening",
         Preposition = "preposition", Structure = "structure", Light = "light", Negation = "negation", No = "no",
-        Dated = "dated", Event = "event", Normal = "normal", Tip = "tip", Locating = "locating", Exception = "exception", Blanket = "blanket",
+        Dated = "dated", Event = "event", Normal = "normal", Tip = "tip", Anaphor = "anaphor", Locating = "locating", Exception = "exception", Blanket = "blanket",
     }
 }
 
@@ -105,7 +105,7 @@ pub(crate) enum Placement {
 
 impl Meaning {
     pub fn is_change(self) -> bool {
-        self >= Meaning::Unchanged
+        self >= Meaning::Worsened
     }
 
     /// `None` for what claims nothing about the film.

@@ -117,7 +117,8 @@ fn is_same_thing(one: &Statement, other: &Statement) -> bool {
 fn is_opposite(one: &Statement, other: &Statement) -> bool {
     let ways = [one.change, other.change];
     let is_one_place = one.side == other.side && one.side != Some(Side::Both) && one.entry().overlaps(&other.entry());
-    let is_one_thing = one.finding == other.finding && one.finding.is_disease() && one.finding != Finding::Opacity;
+    let is_one_thing =
+        one.finding.on_film() == other.finding.on_film() && one.finding.is_disease() && one.finding != Finding::Opacity;
     let sizes =
         [one.extent, other.extent].map(|it| it.filter(|_| ways == [None; 2] && one.finding.row().site == Site::Pleura));
     let differ_in_way = ways.contains(&Some(Change::Improved)) && ways.contains(&Some(Change::Worsened));

@@ -192,7 +192,8 @@ impl<'a> Mention<'a> {
         let is_disease = self.subjects.iter().all(|(finding, basis)| finding.is_disease() && *basis == Basis::Named);
         let is_other_side =
             traits.side.zip(self.traits.side).is_some_and(|(own, first)| own != first && own != Side::Both);
-        if is_other_side && (is_predicate || is_disease && traits.extent.is_some() && phrase.affirms()) {
+        let is_taken_up = is_disease && phrase.cue.is_none() && sentence.has(Grammar::Anaphor, &phrase.tokens);
+        if is_taken_up || is_other_side && (is_predicate || is_disease && traits.extent.is_some() && phrase.affirms()) {
             return Some(Mention {
                 phrase,
                 tokens: self.tokens.start..phrase.tokens.end,
@@ -206,6 +207,8 @@ impl<'a> Mention<'a> {
         let is_description = is_predicate || is_denial || phrase.affirms() && phrase.joint != Joint::Cause;
         if is_description {
             traits.change = traits.change.filter(|_| is_predicate);
+            // "No better, and in fact larger".
+            self.traits.change.take_if(|_| traits.change == Some(Meaning::Worsened) && traits.side.is_none());
             traits.side = traits.side.filter(|_| is_disease || phrase.joint != Joint::Aside);
             self.traits.fill(traits, is_disease && phrase.joint == Joint::And);
         }

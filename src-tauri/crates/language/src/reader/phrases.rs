@@ -58,7 +58,9 @@ pub(super) fn phrases(sentence: &Sentence) -> Vec<Phrase> {
         };
         let subject_end = phrase.subject.as_ref().map_or(phrase.tokens.end, |subject| subject.end);
         let before = inherited.into_iter().chain(cues(phrase.tokens.start..subject_end));
-        let is_spared = |cue: &Cue| cue.meaning == Meaning::Absent && is_presupposed(sentence, phrase, cue.at);
+        let is_spared = |cue: &Cue| {
+            matches!(cue.meaning, Meaning::Absent | Meaning::Unasserted) && is_presupposed(sentence, phrase, cue.at)
+        };
         phrase.cue = before.filter(|cue| !is_spared(cue)).min_by_key(|cue| cue.meaning);
         // "The opacity does not represent pneumonia".
         let trailing = cues(subject_end..phrase.tokens.end).last();
@@ -69,10 +71,12 @@ pub(super) fn phrases(sentence: &Sentence) -> Vec<Phrase> {
 }
 
 /// "No shift from the pneumothorax" denies only the shift, unlike "no sign of the pneumothorax".
-fn is_presupposed(sentence: &Sentence, phrase: &Phrase, denial: usize) -> bool {
-    let link = (phrase.body.max(denial) + 1..phrase.rest().start).rfind(|&at| sentence.is(Grammar::Preposition, at));
-    let is_light = |tag: &Tag| matches!(tag, Tag::Grammar(Grammar::Light) | Tag::Cue(..));
-    link.is_some_and(|at| sentence.tokens[at + 1].word == "the" && !sentence.covers(at - 1, is_light))
+fn is_presupposed(sentence: &Sentence, phrase: &Phrase, cue: usize) -> bool {
+    let own =
+        (phrase.body.max(cue)..phrase.rest().start).rev().take_while(|&at| !sentence.is(Grammar::Preposition, at));
+    let is_light = |at| sentence.covers(at, |tag| matches!(tag, Tag::Grammar(Grammar::Light) | Tag::Cue(..)));
+    let article = own.filter(|_| phrase.joint != Joint::Or).find(|&at| sentence.tokens[at].word == "the");
+    article.is_some_and(|article| !(cue..article).all(is_light))
 }
 
 /// Whether a cue that holds for the first of `phrases` holds for the second too.
@@ -86,10 +90,14 @@ fn reaches(sentence: &Sentence, cue: Cue, phrases: &[Phrase]) -> bool {
     let items = later.iter().take_while(|next| next.joint >= Joint::Or && !has_verb(phrase));
     let is_in_list = items.clone().any(|next| next.joint == Joint::Or);
     let is_normal = |phrase: &Phrase| sentence.subjects(phrase).iter().any(|(_, basis)| *basis != crate::Basis::Named);
+    // What is given a side, a size or a hedge is there to be described.
+    let describes = |tag: &Tag| matches!(tag, Tag::Side(_) | Tag::Extent(_) | Tag::Cue(Meaning::Possible, _));
+    let is_particular = sentence.tags(&phrase.tokens).any(describes);
     let is_bare_cue = before.subject.is_none()
         && sentence.marks_in(&(cue.at..cue.at + 1)).iter().any(|it| it.tokens.end == before.tokens.end);
     match (cue.meaning, phrase.joint) {
         (_, Joint::End) => false,
+        (Meaning::Absent, Joint::Cause) => sentence.tokens[phrase.tokens.start].word != ",",
         (Meaning::Background, _) | (_, Joint::Cause) => true,
         // "No post-biopsy pneumothorax", but not "Pneumothorax: no, effusion: yes".
         (_, joint) if is_bare_cue => joint != Joint::Comma && (before.joint != Joint::Colon || joint == Joint::Aside),
@@ -104,7 +112,7 @@ fn reaches(sentence: &Sentence, cue: Cue, phrases: &[Phrase]) -> bool {
         (_, Joint::Or) => true,
         _ if is_normal(before) => false,
         (Meaning::Gone, Joint::And) => !has_verb(phrase) && sentence.change(&phrase.tokens).is_none(),
-        _ => is_in_list || !phrase.has_opening(sentence) && (is_device(before) || !is_device(phrase)),
+        _ => is_in_list || !phrase.has_opening(sentence) && !is_particular && (is_device(before) || !is_device(phrase)),
     }
 }
 

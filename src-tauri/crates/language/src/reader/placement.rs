@@ -8,6 +8,8 @@ use crate::{Certainty, Statement};
 
 /// "Needs resiting" speaks of a tube that was named at most this many sentences before.
 const MEMORY: usize = 6;
+/// "Not" or "previously" takes back a position that follows within this many words.
+const NEGATION_REACH: usize = 5;
 
 #[derive(Default)]
 pub(super) struct Tubes {
@@ -38,11 +40,17 @@ impl Tubes {
             let Some((tube, _)) = &self.last else { continue };
             for mark in sentence.marks_in(&phrase.tokens) {
                 let Tag::Position(devices, placement) = mark.tag else { continue };
-                let is_denied = sentence.has(Grammar::Negation, &(phrase.tokens.start..mark.tokens.start))
-                    || sentence
-                        .tags(&(mark.tokens.end..phrase.tokens.end))
-                        .any(|tag| matches!(tag, Tag::Cue(Meaning::Gone, _)))
-                    || phrase.cue.is_some_and(|cue| cue.meaning != Meaning::Possible && cue.at < mark.tokens.start);
+                let is_denied = sentence.has(
+                    Grammar::Negation,
+                    &(phrase.tokens.start.max(mark.tokens.start.saturating_sub(NEGATION_REACH))..mark.tokens.start),
+                ) || sentence
+                    .tags(&(mark.tokens.end..phrase.tokens.end))
+                    .any(|tag| matches!(tag, Tag::Cue(Meaning::Gone, _)))
+                    || phrase.cue.is_some_and(|cue| {
+                        cue.meaning != Meaning::Possible
+                            && cue.at < mark.tokens.start
+                            && (cue.at >= phrase.tokens.start || phrase.joint == Joint::Or)
+                    });
                 let counts = devices.iter().any(|&device| tube.finding.is_a(device))
                     && !is_denied
                     && (is_about_tube || *placement == Placement::Wrong && named.is_none())

@@ -4,7 +4,7 @@ use clinical::{Change, Extent, Finding, Gravity, Kind, Side};
 
 use super::{Sections, are_akin, is_narrower};
 use crate::terms::Qualifier;
-use crate::{Certainty, Statement};
+use crate::{Basis, Certainty, Statement};
 
 /// A length has grown once it is more than this many times the prior's.
 const MEASURING_ERROR: f32 = 1.2;
@@ -63,7 +63,7 @@ pub fn untold(today: [&str; 2], prior: Option<[&str; 2]>) -> Vec<Untold> {
         let dismisses = |it: &Statement| {
             it.finding == said.finding
                 && !it.affirms()
-                && it.is_explicit()
+                && it.basis != Basis::NormalPart
                 && it.span.start > now.impression.max(said.span.start)
                 && it.side.is_none()
                 && !is_narrower(it, said)

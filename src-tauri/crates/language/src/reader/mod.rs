@@ -18,6 +18,7 @@ pub(crate) use sentence::Sentence;
 
 /// A longer sentence is a paragraph that has lost its full stops, and is read piece by piece.
 const LONGEST_SENTENCE: usize = 250;
+const HEADING_TOKENS: usize = 5;
 
 /// A report's statements, and the little else that the checks need.
 #[derive(Default)]
@@ -46,11 +47,12 @@ impl Reading {
         let (mut heading, mut read_to) = (None, 0);
         each_sentence(text, |sentence, phrases| {
             let span = sentence.span(&(0..sentence.tokens.len()));
-            heading = match phrases {
-                [first, second, ..] if second.joint == Joint::Colon => {
-                    sentence.side(&first.tokens).filter(|_| first.subject.is_none())
-                }
-                _ => heading.filter(|_| !text[read_to.min(span.start)..span.start].contains('\n')),
+            let colon = sentence.tokens.iter().take(HEADING_TOKENS).position(|token| token.word == ":");
+            heading = match colon {
+                Some(colon) => sentence
+                    .side(&(0..colon))
+                    .filter(|_| phrases[0].subject.is_none() || sentence.is_about_normality(&phrases[0])),
+                None => heading.filter(|_| !text[read_to.min(span.start)..span.start].contains('\n')),
             };
             read_to = span.end;
             let mut statements = mentions::statements(sentence, phrases);
@@ -73,14 +75,12 @@ impl Reading {
             |at: usize| sentence.tokens[at].word.starts_with(char::is_alphabetic) && !sentence.covers(at, |_| true);
         let is_placed = |tag: &Tag| matches!(tag, Tag::Topic(_) | Tag::Grammar(Grammar::Structure | Grammar::Blanket));
         let leading = sentence.cues(&whole, Stands::After).next().map(|(_, cue)| 0..cue.start);
-        if is_nameless
-            && phrases[0].affirms()
-            && sentence.compares(&whole)
-            && !sentence.tags(&whole).any(is_placed)
-            && leading.is_some_and(|mut words| words.any(is_unknown))
-        {
-            self.unknowns.push(sentence.side(&whole));
-        }
+        // "The granularity has cleared", or "None now on the right".
+        let has_own_word = |mut words: Range<usize>| words.any(is_unknown) && sentence.compares(&whole);
+        let is_elliptic =
+            leading.is_some_and(|words| words.is_empty() && sentence.side(&whole).is_some() || has_own_word(words));
+        let is_unplaced = is_nameless && phrases[0].affirms() && !sentence.tags(&whole).any(is_placed);
+        self.unknowns.extend((is_elliptic && is_unplaced).then(|| sentence.side(&whole)));
         let calls_normal = is_general && phrases.iter().any(|phrase| sentence.is_about_normality(phrase));
         for phrase in phrases.iter().filter(|phrase| phrase.cue.is_none_or(|cue| cue.meaning != Meaning::Absent)) {
             let (side, is_normal) =

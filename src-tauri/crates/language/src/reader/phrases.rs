@@ -190,7 +190,8 @@ fn supplied(sentence: &Sentence, open: &Phrase, at: usize, is_subject: bool) -> 
         open.subject.is_none() && (at <= open.body + 1 || is_unfinished || sentence.change(&(at - 1..at)).is_some());
     let is_closed = after_subject || ends_on(Grammar::Predicate) && !is_attribute;
     // "Effusion resolved mild atelectasis", but "no pneumothorax unchanged effusion".
-    if after_subject && !is_denied && !is_subject && sentence.is(Grammar::Predicate, at) {
+    let is_adjective = sentence.tags(&(at..at + 2)).any(|tag| matches!(tag, Tag::Subject(..)));
+    if after_subject && !is_denied && !is_adjective && sentence.is(Grammar::Predicate, at) {
         return None;
     }
     if opens(sentence, at) && (is_closed || ends_on(Grammar::Place) && open.subject.is_some())
@@ -212,5 +213,15 @@ fn supplied(sentence: &Sentence, open: &Phrase, at: usize, is_subject: bool) -> 
     }
     let is_object =
         |&from: &usize| !sentence.has(Grammar::Place, &(from..at)) || sentence.side(&(earlier.end..from)).is_none();
-    Some(preposition.filter(is_object).map_or((Joint::Comma, at), |from| (Joint::Aside, from)))
+    // In "fracture of L1 right basal consolidation", the side is the consolidation's.
+    let describes =
+        |&word: &usize| sentence.covers(word, |tag| matches!(tag, Tag::Side(_) | Tag::Zone(_) | Tag::Extent(_)));
+    let is_free =
+        |&word: &usize| !sentence.is(Grammar::Preposition, word - 1) && !sentence.is(Grammar::Opening, word - 1);
+    let own = (earlier.end..at).rev().take_while(describes).last().filter(is_free);
+    Some(
+        own.map(|from| (Joint::Comma, from))
+            .or(preposition.filter(is_object).map(|from| (Joint::Aside, from)))
+            .unwrap_or((Joint::Comma, at)),
+    )
 }

@@ -32,7 +32,11 @@ impl Tubes {
                 || sentence.has(Grammar::Tip, &phrase.tokens) && named.is_none();
             if let Some(device) = named.filter(|finding| finding.is_device()) {
                 // "The tube" is the one that was named before.
-                let known = self.last.take().map(|(tube, _)| tube.finding).filter(|known| known.is_a(device));
+                let known = self
+                    .last
+                    .take()
+                    .map(|(tube, _)| tube.finding)
+                    .filter(|known| known.is_a(device) && device != Finding::SupportDevice);
                 let own = statements.iter().find(is_named).filter(|it| it.affirms());
                 self.last = own.map(|own| (Statement { finding: known.unwrap_or(device), ..own.clone() }, 0));
                 misplaced.extend(verdict.take_if(|_| known.is_none()));

@@ -57,7 +57,7 @@ table! {
     RetainedObject = "retained_object" => Row::new("retained object", Acute, Midline, Critical),
     Malposition = "malposition" => Row::new("misplaced tube", Acute, Midline, Critical),
 
-    SupportDevice = "device" => Row::new("device", Device, Chest, Notable).chexpert(CheXpert::SupportDevices),
+    SupportDevice = "device" => Row::new("device", Device, Midline, Notable).chexpert(CheXpert::SupportDevices),
     Tube = "tube" => Row::device("tube", Chest, Finding::SupportDevice),
     EndotrachealTube = "endotracheal_tube" => Row::device("endotracheal tube", Midline, Finding::Tube),
     Tracheostomy = "tracheostomy" => Row::device("tracheostomy", Midline, Finding::Tube),

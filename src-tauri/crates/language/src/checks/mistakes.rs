@@ -162,7 +162,10 @@ fn is_addressed(old: &Statement, before: &Sections, now: &Sections) -> bool {
     // "ICD" is a drain or a defibrillator.
     let readings = before.statements().filter(|it| it.term == old.term);
     let mut readings = readings.map(|it| Statement { finding: it.finding, ..old.clone() });
-    let is_topic = |&(finding, side): &(Finding, _)| old.finding.is_a(finding) && !Side::opposed(side, old.side);
+    let is_topic = |&(finding, side): &(Finding, _)| {
+        (old.finding.is_a(finding) || (old.finding, finding) == (Finding::Atelectasis, Finding::Opacity))
+            && !Side::opposed(side, old.side)
+    };
     now.reading.topics.iter().any(is_topic)
         || readings.any(|old| now.statements().any(|said| addresses(said, &old) && !is_spoken_for(said, &old)))
 }
@@ -233,6 +236,10 @@ fn contradicts(denial: &Statement, said: &Statement, report: &Sections) -> bool 
                 && denial.sentence != said.sentence
                 && !report.statements().any(is_another)
                 && said.side.is_none_or(|_| denial.side.is_some())
+        }
+        // "No tubes or lines", but not "no device embolisation" or "no bronchial intubation".
+        _ if finding.is_device() => {
+            finding.is_a(denied) && !denial.has(Qualifier::Kind) && (denial.is_plural || !is_general(denied))
         }
         // "Opacity" names too many things.
         _ if finding == Finding::Opacity => denied == finding && is_firm,

@@ -255,7 +255,11 @@ impl<'a> Mention<'a> {
                 millimetres: sentence.millimetres(&self.tokens),
                 persists: self.traits.change.is_some_and(|change| change != Meaning::New),
                 span: span.clone(),
-                is_old: sentence.tags(&self.phrase.tokens).any(|tag| *tag == Tag::Qualifier(Qualifier::Old)),
+                is_old: self
+                    .phrase
+                    .tokens
+                    .clone()
+                    .any(|at| sentence.covers(at, |tag| *tag == Tag::Qualifier(Qualifier::Old))),
                 is_plural: sentence.tokens[name.end - 1].word.ends_with('s'),
                 is_unclear,
                 term: sentence.span(&name),

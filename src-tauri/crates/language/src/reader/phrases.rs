@@ -85,7 +85,7 @@ fn reaches(sentence: &Sentence, cue: Cue, phrases: &[Phrase]) -> bool {
     let has_verb = |phrase: &Phrase| sentence.has(Grammar::Verb, &phrase.tokens);
     let is_device = |phrase: &Phrase| sentence.subjects(phrase).iter().any(|(finding, _)| !finding.is_disease());
     let is_own_claim = has_verb(before) && has_verb(phrase) && before.subject.is_some()
-        || sentence.change(&phrase.rest()).is_some_and(|_| phrase.subject.is_some());
+        || phrase.joint != Joint::Or && phrase.subject.is_some() && sentence.change(&phrase.rest()).is_some();
     // In "no consolidation, large effusion or pneumothorax", the denial runs to the end of the list.
     let items = later.iter().take_while(|next| next.joint >= Joint::Or && !has_verb(phrase));
     let is_in_list = items.clone().any(|next| next.joint == Joint::Or);
@@ -188,7 +188,11 @@ fn supplied(sentence: &Sentence, open: &Phrase, at: usize, is_subject: bool) -> 
     let is_unfinished = is_denied && !sentence.has(Grammar::Verb, &(open.body..at));
     let is_attribute =
         open.subject.is_none() && (at <= open.body + 1 || is_unfinished || sentence.change(&(at - 1..at)).is_some());
-    let is_closed = after_subject || ends_on(Grammar::Predicate) && !is_attribute;
+    let ends_on_cue = sentence
+        .marks_in(&(open.body..at))
+        .iter()
+        .any(|it| it.tokens.end == at && matches!(it.tag, Tag::Cue(Meaning::Gone, Stands::After)));
+    let is_closed = after_subject || ends_on_cue || ends_on(Grammar::Predicate) && !is_attribute;
     // "Effusion resolved mild atelectasis", but "no pneumothorax unchanged effusion".
     let is_adjective = sentence.tags(&(at..at + 2)).any(|tag| matches!(tag, Tag::Subject(..)));
     if after_subject && !is_denied && !is_adjective && sentence.is(Grammar::Predicate, at) {
@@ -211,8 +215,7 @@ fn supplied(sentence: &Sentence, open: &Phrase, at: usize, is_subject: bool) -> 
     if sentence.tokens[earlier.end].word == "of" && !sentence.has(Grammar::Opening, &(earlier.end..at)) {
         return Some((Joint::Or, earlier.end));
     }
-    let is_object =
-        |&from: &usize| !sentence.has(Grammar::Place, &(from..at)) || sentence.side(&(earlier.end..from)).is_none();
+    let is_object = |&from: &usize| !sentence.has(Grammar::Place, &(from..at)) || sentence.is(Grammar::Place, at - 1);
     // In "fracture of L1 right basal consolidation", the side is the consolidation's.
     let describes =
         |&word: &usize| sentence.covers(word, |tag| matches!(tag, Tag::Side(_) | Tag::Zone(_) | Tag::Extent(_)));

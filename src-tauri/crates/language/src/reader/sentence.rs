@@ -59,8 +59,10 @@ impl<'a> Sentence<'a> {
     }
 
     pub fn compares(&self, tokens: &Range<usize>) -> bool {
-        self.tags(tokens)
-            .any(|tag| matches!(tag, Tag::Cue(meaning, _) if meaning.is_change() || *meaning == Meaning::Gone))
+        self.tags(tokens).any(|tag| {
+            matches!(tag, Tag::Cue(meaning, _) if meaning.is_change() || *meaning == Meaning::Gone)
+                || *tag == Tag::Cue(Meaning::Absent, Stands::After)
+        })
     }
 
     /// The cues that may stand on that side of a finding, with their tokens.

@@ -152,7 +152,9 @@ fn is_addressed(old: &Statement, before: &Sections, now: &Sections) -> bool {
     // "The tube" is the one that this report has named, and its PICC is the prior's PICC and not also its other line.
     let is_spoken_for = |said: &Statement, old: &Statement| {
         let is_one = !said.is_plural && !said.is_excepting();
-        let is_named = |it: &Statement| it.finding != said.finding && it.finding.is_a(said.finding);
+        let is_named = |it: &Statement| {
+            it.finding != said.finding && it.finding.is_a(said.finding) && !Side::opposed(it.side, said.side)
+        };
         let is_matched = |it: &Statement| it.finding == said.finding && !Side::opposed(it.side, said.side);
         said.finding.is_device()
             && said.finding != old.finding
@@ -247,7 +249,8 @@ fn contradicts(denial: &Statement, said: &Statement, report: &Sections) -> bool 
             (finding == denied
                 || finding.is_a(denied) && (finding.row().kind != Kind::Lasting || said.zone.is_some())
                 || (denied, finding) == (Finding::Consolidation, Finding::Pneumonia))
-                && !said.has(Qualifier::Old)
+                && (!said.has(Qualifier::Old)
+                    || finding == Finding::Nodule && is_placed && denial.qualifiers.is_empty())
         }
     };
     let covers = denial.side.is_none_or(|side| side == Side::Both || said.side == Some(side));

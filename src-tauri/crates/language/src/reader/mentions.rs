@@ -88,6 +88,7 @@ pub(super) fn statements(sentence: &Sentence, phrases: &[Phrase]) -> Vec<Stateme
         // "Right and left effusions", and "tension: no".
         let leads_on = next.is_some_and(|next| match next.joint {
             Joint::Colon => true,
+            Joint::Or if !phrase.affirms() && next.subject.is_some() => true,
             Joint::And | Joint::Or => next.subject.is_some() && is_adjectives(sentence, phrase),
             _ => false,
         });

@@ -78,7 +78,7 @@ impl Reading {
         // "The granularity has cleared", or "None now on the right".
         let has_own_word = |mut words: Range<usize>| words.any(is_unknown) && sentence.compares(&whole);
         let is_elliptic =
-            leading.is_some_and(|words| words.is_empty() && sentence.side(&whole).is_some() || has_own_word(words));
+            leading.is_some_and(|words| words.len() <= 2 && sentence.side(&whole).is_some() || has_own_word(words));
         let is_unplaced = is_nameless && phrases[0].affirms() && !sentence.tags(&whole).any(is_placed);
         self.unknowns.extend((is_elliptic && is_unplaced).then(|| sentence.side(&whole)));
         let calls_normal = is_general && phrases.iter().any(|phrase| sentence.is_about_normality(phrase));

@@ -49,7 +49,7 @@ impl Tubes {
                     &(phrase.tokens.start.max(mark.tokens.start.saturating_sub(NEGATION_REACH))..mark.tokens.start),
                 ) || sentence
                     .tags(&(mark.tokens.end..phrase.tokens.end))
-                    .any(|tag| matches!(tag, Tag::Cue(Meaning::Gone, _)))
+                    .any(|tag| matches!(tag, Tag::Cue(Meaning::Gone | Meaning::Improved, _)))
                     || phrase.cue.is_some_and(|cue| {
                         cue.meaning != Meaning::Possible
                             && cue.at < mark.tokens.start

@@ -227,7 +227,10 @@ fn contradicts(denial: &Statement, said: &Statement, report: &Sections) -> bool 
                 || finding.is_a(Finding::Nodule) && finding != Finding::Nodule && said.zone.is_some()
         }
         Basis::NormalPart => {
-            finding == denied && denied != Finding::Atelectasis && (!is_slight || denied.row().is_headline)
+            finding == denied
+                && denied != Finding::Atelectasis
+                && !said.is_old
+                && (!is_slight || denied.row().is_headline)
         }
         // One device is often replaced by its like.
         _ if denial.certainty == Certainty::Gone && finding.is_device() => {

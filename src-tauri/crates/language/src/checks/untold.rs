@@ -56,7 +56,7 @@ pub fn untold(today: [&str; 2], prior: Option<[&str; 2]>) -> Vec<Untold> {
     let mut news = Vec::<&Statement>::new();
     for said in now.affirmed().filter(|it| it.finding.row().gravity >= Gravity::Significant) {
         let is_old = said.is_old
-            && said.change != Some(Change::New)
+            && !matches!(said.change, Some(Change::New | Change::Worsened))
             && !said.has(Qualifier::Acute)
             && (said.finding != Finding::Pneumothorax || said.extent.is_none() && said.side.is_none());
         // The findings may weigh what the impression then dismisses.

@@ -143,10 +143,7 @@ impl Layout {
 pub fn run(command: Command) -> Result<()> {
     match command {
         Command::Check { data, format } => check(&data, format),
-        Command::Convert(layout) => {
-            let (source, to) = layout.into_source();
-            convert(&source, &to)
-        }
+        Command::Convert(layout) => convert(layout),
         Command::Phantoms { patients, seed, size, to } => {
             write_phantoms(&phantoms::Options { patients, seed, size }, &to)
         }
@@ -203,9 +200,10 @@ fn listed(kind: &str, lines: &[String]) -> String {
     shown.chain((rest > 0).then(|| format!("... and {rest} more; --json lists them all.\n"))).collect()
 }
 
-fn convert(source: &Source, to: &Destination) -> Result<()> {
+fn convert(layout: Layout) -> Result<()> {
+    let (source, to) = layout.into_source();
     let bar = Bar::of_files("Converting");
-    let Converted { set, left_out } = dataset::convert::convert(source, &to.out, &|done, total| bar.set(done, total))?;
+    let Converted { set, left_out } = dataset::convert::convert(&source, &to.out, &|done, total| bar.set(done, total))?;
     drop(bar);
     let (patients, studies, pairs) = (set.timelines(None).len(), set.studies.len(), set.pairs.len());
     to.format.print(&json!({ "patients": patients, "studies": studies, "pairs": pairs, "left_out": left_out }), || {

@@ -1,6 +1,5 @@
 //! Printing, as text or as JSON.
 
-use std::fmt::Display;
 use std::io::{self, Write};
 
 use anyhow::Result;
@@ -15,16 +14,9 @@ pub struct Format {
 }
 
 /// Part of a command failed, and its output has already said which.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
 pub struct PartlyFailed(pub String);
-
-impl Display for PartlyFailed {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.0.fmt(formatter)
-    }
-}
-
-impl std::error::Error for PartlyFailed {}
 
 impl Format {
     /// That of whichever command was named.

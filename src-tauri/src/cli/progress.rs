@@ -56,16 +56,11 @@ impl Monitor for Bar {
     }
 
     fn interrupted(&self) -> bool {
-        INTERRUPTED.load(Ordering::Relaxed)
+        is_interrupted()
     }
 }
 
-/// The first Ctrl-C asks a run to save and stop; a second one ends the process at once.
-pub fn catch_ctrl_c() -> Result<(), ctrlc::Error> {
-    on_ctrl_c(|| ())
-}
-
-/// Likewise, and the first one calls `stop`.
+/// The first Ctrl-C asks a run to save and stop, and calls `stop`; a second one ends the process at once.
 pub fn on_ctrl_c(stop: impl Fn() + Send + 'static) -> Result<(), ctrlc::Error> {
     ctrlc::set_handler(move || {
         if INTERRUPTED.swap(true, Ordering::Relaxed) {

@@ -9,7 +9,7 @@ use training::{Monitor, Training};
 
 use super::data::{Choice, Data, companions};
 use super::output::{Format, note};
-use super::progress::{Bar, catch_ctrl_c};
+use super::progress::{Bar, on_ctrl_c};
 use super::supervised::Supervised;
 use super::with_workstation;
 use super::workshop::Workshop;
@@ -94,7 +94,7 @@ pub fn run(arguments: &Arguments, options: Options) -> Result<()> {
     let Start { recipe, from, baseline } = Start::choose(arguments, data.archive.is_some(), options)?;
     let (architecture, from) = ((*method).into(), from.as_ref());
     let training = Training { architecture, data: &data.sets, recipe, settings, out, from, resume: *resume };
-    catch_ctrl_c()?;
+    on_ctrl_c(|| ())?;
     crate::memory::stop_when_short();
     note(format!("Training on the {}.", compute.description));
     let mut workshop = Workshop { compute, feature_cache: &data.feature_cache, monitor: &*monitor, companions };

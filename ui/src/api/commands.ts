@@ -3,10 +3,9 @@ import type { Commands, Display, ErrorCode, Failure, ImageId, ImportSummary } fr
 
 export type CommandName = keyof Commands;
 export type Args<Name extends CommandName> = Commands[Name]["args"];
-export type Result<Name extends CommandName> = Commands[Name]["result"];
 
 /** The message gives cause and remedy. There is no code when the call itself failed, rather than the command. */
-export class CommandError extends Error {
+class CommandError extends Error {
   readonly code?: ErrorCode;
 
   constructor(failure: Failure | string) {
@@ -27,7 +26,7 @@ async function send<T>(name: string, args?: InvokeArgs): Promise<T> {
   }
 }
 
-export function call<Name extends CommandName>(name: Name, args: Args<Name>): Promise<Result<Name>> {
+export function call<Name extends CommandName>(name: Name, args: Args<Name>): Promise<Commands[Name]["result"]> {
   return send(name, args);
 }
 

@@ -11,7 +11,12 @@ import { statementsOf, type Statement } from "./statements";
 import type { Change } from "./useChange";
 import { isChange } from "./verdicts";
 
-export function ChangePanel({ hung, change }: { hung: Hung; change: Change }) {
+interface Props {
+  hung: Hung;
+  change: Change;
+}
+
+export function ChangePanel({ hung, change }: Props) {
   const { query, withheld, force } = change;
   if (withheld?.reason === "off") return null;
   const comparison = query.data;
@@ -40,15 +45,8 @@ export function ChangePanel({ hung, change }: { hung: Hung; change: Change }) {
   );
 }
 
-function Findings({
-  hung,
-  comparison,
-  change: { map, choose },
-}: {
-  hung: Hung;
-  comparison: Comparison;
-  change: Change;
-}) {
+function Findings({ hung, comparison, change }: Props & { comparison: Comparison }) {
+  const { map, choose } = change;
   const study = { study: comparison.current };
   const known = useAnswer("courses", study).data;
   const courses = useAnswer("trace_courses", study).data ?? known;
@@ -67,12 +65,7 @@ function Findings({
               key={statement.finding}
               {...{ statement, comparison, choose }}
               chosen={isChosen(statement)}
-              course={
-                <Course
-                  hung={hung}
-                  points={courses?.find(({ finding }) => finding === statement.finding)?.points ?? []}
-                />
-              }
+              course={<Course hung={hung} course={courses?.find(({ finding }) => finding === statement.finding)} />}
             />
           ))}
       </ul>

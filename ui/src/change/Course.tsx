@@ -1,4 +1,4 @@
-import type { CoursePoint } from "../api/types";
+import type { Course as Trace } from "../api/types";
 import { studyDay } from "../common/format";
 import { timeAxis } from "../series/timeAxis";
 import type { Hung } from "../useHung";
@@ -8,11 +8,11 @@ const [WIDTH, HEIGHT, MARGIN] = [72, 24, 4];
 const MOST_DOTS = 14;
 
 /** The model's score for the finding in each study, over time. The ring is the open study. */
-export function Course({ points, hung: { hanging } }: { points: CoursePoint[]; hung: Hung }) {
+export function Course({ course, hung: { hanging } }: { course?: Trace; hung: Hung }) {
   const { timeline } = hanging;
   const { positions } = timeAxis(timeline.map(({ study }) => study));
   const dots = timeline.flatMap(({ study }, index) => {
-    const point = points.find((point) => point.study === study.id);
+    const point = course?.points.find((point) => point.study === study.id);
     if (!point) return [];
     const x = MARGIN + (positions[index] ?? 0) * (WIDTH - 2 * MARGIN);
     const y = HEIGHT - MARGIN - point.presence * (HEIGHT - 2 * MARGIN);

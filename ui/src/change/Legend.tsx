@@ -1,17 +1,20 @@
 import { X } from "lucide-react";
+import { Segments } from "../common/Form";
 import { IconButton } from "../common/IconButton";
 import { KeyHint } from "../keys/KeyHint";
 import { HideHint } from "../viewer/HideHint";
 import { useTools } from "../viewer/tools";
 import type { Change } from "./useChange";
-import { DIRECTIONS, findingName, VERDICTS } from "./verdicts";
+import { findingName } from "./verdicts";
+
+const DIRECTIONS = { improved: "Improved", stable: "Stable", worsened: "Worsened" };
 
 export function Legend({ change: { query, map, choose } }: { change: Change }) {
-  const { mapWash, mapThreshold } = useTools();
+  const { mapThreshold } = useTools();
   if (!map) {
     return (
       query.data && (
-        <p className="no-map">
+        <p className="no-map quiet">
           No map is shown. <KeyHint of="nextMap" /> lays each finding’s on the films in turn.
         </p>
       )
@@ -24,35 +27,24 @@ export function Legend({ change: { query, map, choose } }: { change: Change }) {
     <section className="legend" aria-label="Map">
       <span className="swatch" data-evidence={stated ? direction : "unstated"} />
       <strong>{findingName(comparison.plan.find(({ judged_as }) => judged_as === finding)?.finding ?? finding)}</strong>
-      <div className="segments" role="group" aria-label="The model’s evidence for" title="The model’s evidence for">
-        {DIRECTIONS.map((each) => (
-          <button key={each} aria-pressed={each === direction} onClick={() => choose({ finding, direction: each })}>
-            {VERDICTS[each].name}
-          </button>
-        ))}
-      </div>
-      <span className="words quiet">{empty ? "All below the threshold" : !stated && "Not the verdict"}</span>
-      <Slider
-        label="Threshold"
-        min={0.05}
-        value={mapThreshold}
-        onChange={(mapThreshold) => useTools.setState({ mapThreshold })}
+      <Segments
+        aria-label="The model’s evidence for"
+        title="The model’s evidence for"
+        value={direction}
+        options={DIRECTIONS}
+        onChange={(direction) => choose({ finding, direction })}
       />
-      <Slider label="Wash" min={0} value={mapWash} onChange={(mapWash) => useTools.setState({ mapWash })} />
+      <span className="words quiet">{empty ? "All below the threshold" : !stated && "Not the verdict"}</span>
+      <Slider label="Threshold" min={0.05} setting="mapThreshold" />
+      <Slider label="Wash" min={0} setting="mapWash" />
       <HideHint />
       <IconButton icon={X} label="Remove the map" onClick={() => choose(null)} />
     </section>
   );
 }
 
-interface SliderProps {
-  label: string;
-  min: number;
-  value: number;
-  onChange: (value: number) => void;
-}
-
-function Slider({ label, min, value, onChange }: SliderProps) {
+function Slider({ label, min, setting }: { label: string; min: number; setting: "mapThreshold" | "mapWash" }) {
+  const value = useTools((tools) => tools[setting]);
   return (
     <label title={`${label} ${value.toFixed(2)}`}>
       {label}
@@ -62,7 +54,7 @@ function Slider({ label, min, value, onChange }: SliderProps) {
         max={0.95}
         step={0.05}
         value={value}
-        onChange={(event) => onChange(event.target.valueAsNumber)}
+        onChange={(event) => useTools.setState({ [setting]: event.target.valueAsNumber })}
       />
     </label>
   );

@@ -30,7 +30,8 @@ function placed(words: string, { side, zone }: Placed): string {
 }
 
 /** Where the models cannot tell a change, it says only on which film they see the finding. */
-function planned(row: PlanRow, change: FindingChange | undefined): Statement {
+function planned(row: PlanRow, findings: FindingChange[]): Statement {
+  const change = findings.find(({ finding }) => finding === row.judged_as);
   const { finding, verdict, in_prior, in_current, subject } = row;
   const seen = in_current ? "Present" : in_prior ? "On the prior; unclear now" : "Not detected";
   const mapped: Placed = (subject.change && change) || {};
@@ -50,11 +51,6 @@ const RANKS: Record<Verdict, number> = { worsened: 0, improved: 1, stable: 2, un
 
 /** What has changed comes first. Otherwise the plan's order holds, in which the gravest leads. */
 export function statementsOf({ plan, findings }: Comparison): Statement[] {
-  const statements = plan.map((row) =>
-    planned(
-      row,
-      findings.find(({ finding }) => finding === row.judged_as),
-    ),
-  );
+  const statements = plan.map((row) => planned(row, findings));
   return statements.toSorted((a, b) => RANKS[a.verdict] - RANKS[b.verdict]);
 }

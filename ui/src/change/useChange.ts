@@ -9,7 +9,7 @@ import { MAP_THRESHOLD } from "../viewer/tools";
 import type { ShownMap } from "../viewer/Viewer";
 import { isChange, isDirection } from "./verdicts";
 
-export interface Choice {
+interface Choice {
   finding: TrackedFinding;
   /** By default, the verdict's. */
   direction?: Direction;

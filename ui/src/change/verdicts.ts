@@ -3,8 +3,6 @@ import type { Verdict } from "../api/types";
 import { capitalised } from "../common/format";
 import type { Direction } from "../viewer/MapLayer";
 
-export const DIRECTIONS: Direction[] = ["improved", "stable", "worsened"];
-
 export const VERDICTS: Record<Verdict, { name: string; icon: LucideIcon }> = {
   worsened: { name: "Worsened", icon: TrendingUp },
   stable: { name: "Stable", icon: Equal },

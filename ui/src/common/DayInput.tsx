@@ -1,3 +1,4 @@
+import { Input } from "./Form";
 import { isIsoDay } from "./format";
 
 interface Props {
@@ -11,16 +12,12 @@ interface Props {
 export function DayInput({ label, value, required, onChange }: Props) {
   const invalid = value !== "" && !isIsoDay(value);
   return (
-    <label>
-      {label}
-      <input
-        ref={(input) => input?.setCustomValidity(invalid ? "Write the date as year-month-day: 2025-03-31." : "")}
-        placeholder="YYYY-MM-DD"
-        required={required}
-        aria-invalid={invalid}
-        value={value}
-        onChange={(event) => onChange(event.target.value.trim())}
-      />
-    </label>
+    <Input
+      {...{ label, value, required }}
+      ref={(input) => input?.setCustomValidity(invalid ? "Write the date as year-month-day: 2025-03-31." : "")}
+      placeholder="YYYY-MM-DD"
+      aria-invalid={invalid}
+      onChange={(text) => onChange(text.trim())}
+    />
   );
 }

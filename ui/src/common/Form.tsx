@@ -15,6 +15,7 @@ export function Form({ onSubmit, ...props }: Omit<ComponentProps<"form">, "onSub
 
 interface SelectProps<Value extends string> {
   "aria-label"?: string;
+  title?: string;
   value: NoInfer<Value> | undefined;
   /** What each value is called. */
   options: Record<Value, string>;
@@ -30,5 +31,31 @@ export function Select<Value extends string>({ options, onChange, ...props }: Se
         </option>
       ))}
     </select>
+  );
+}
+
+/** A row of buttons, of which one is pressed. */
+export function Segments<Value extends string>({ value, options, onChange, ...props }: SelectProps<Value>) {
+  return (
+    <div className="segments" role="group" {...props}>
+      {Object.entries<string>(options).map(([each, name]) => (
+        <button key={each} type="button" aria-pressed={each === value} onClick={() => onChange(each as Value)}>
+          {name}
+        </button>
+      ))}
+    </div>
+  );
+}
+
+type InputProps = Omit<ComponentProps<"input">, "onChange"> & { label: string };
+
+/** A labelled line of text, with any `children` as a hint below it. */
+export function Input({ label, onChange, children, ...props }: InputProps & { onChange: (text: string) => void }) {
+  return (
+    <label>
+      {label}
+      <input {...props} onChange={({ target }) => onChange(target.value)} />
+      {children && <small>{children}</small>}
+    </label>
   );
 }

@@ -7,7 +7,8 @@ interface Props {
   icon: LucideIcon;
   label: string;
   keyHint?: string;
-  onClick: () => void;
+  /** Without it the button is disabled. */
+  onClick: (() => void) | undefined;
   pressed?: boolean;
   disabled?: boolean;
 }
@@ -20,7 +21,7 @@ export function IconButton({ icon: Icon, label, keyHint, onClick, pressed, disab
       aria-label={label}
       aria-pressed={pressed}
       title={keyHint ? `${label} (${keyHint})` : label}
-      disabled={disabled}
+      disabled={disabled || !onClick}
       onClick={onClick}
     >
       <Icon />

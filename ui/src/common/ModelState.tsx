@@ -5,6 +5,7 @@ import type { Warning } from "../api/types";
 import { KeyHint } from "../keys/KeyHint";
 import { useRoom } from "../room";
 import { percent } from "./format";
+import { Link } from "./Link";
 import { Note, Problem } from "./Note";
 
 /** Why nothing of the models is on screen. */
@@ -24,22 +25,16 @@ interface Props {
 }
 
 /** What there is to say about a model's work besides its result: progress, warnings, or why there is none. */
-export function ModelState({
-  query: { data, error, isFetching, refetch },
-  withheld,
-  said = [],
-  doing,
-  forceLabel,
-  onForce,
-}: Props) {
+export function ModelState({ query, withheld, said = [], doing, forceLabel, onForce }: Props) {
+  const { data, error, isFetching, refetch } = query;
   const download = useActivity((activity) => activity.download);
   if (withheld?.reason === "prior_signing") return <Note kind="busy">Waiting for the prior’s signature</Note>;
   if (withheld) {
     return (
       <Note kind="info">
-        <button className="link" onClick={withheld.ask}>
+        <Link onClick={withheld.ask}>
           Show what the models say <KeyHint of="showModels" />
-        </button>
+        </Link>
       </Note>
     );
   }
@@ -60,25 +55,16 @@ export function ModelState({
   if (failedWith(error, "refused")) {
     return (
       <Note kind="warning">
-        {error.message}{" "}
-        <button className="link" onClick={onForce}>
-          {forceLabel}
-        </button>
+        {error.message} <Link onClick={onForce}>{forceLabel}</Link>
       </Note>
     );
   }
-  const retry = (
-    <button className="link" onClick={() => void refetch()}>
-      Try again
-    </button>
-  );
+  const retry = <Link onClick={() => void refetch()}>Try again</Link>;
   if (!failedWith(error, "model_unavailable")) return <Problem error={error}>{retry}</Problem>;
   return (
     <Note kind="error">
       The model could not be loaded. You can view and report without it. {retry} ·{" "}
-      <button className="link" onClick={() => useRoom.setState({ settingsTab: "Models" })}>
-        Choose a model
-      </button>
+      <Link onClick={() => useRoom.setState({ settingsTab: "Models" })}>Choose a model</Link>
       <details>
         <summary>Cause and remedy</summary>
         {error.message}

@@ -1,6 +1,6 @@
 /** Every command of the window, with the keys that it has until the reader chooses others. */
 
-export interface Shortcut {
+interface Shortcut {
   /** Where there are several, each has a meaning of its own, which the action is told by its place. */
   keys: string[];
   does: string;

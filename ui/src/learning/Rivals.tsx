@@ -3,6 +3,7 @@ import type { Baseline, Evaluation, Model, Outcome } from "../api/types";
 import { count, percent } from "../common/format";
 import { Note } from "../common/Note";
 import { isPlanned, ownName, range, SENSITIVITY, useModel } from "../common/scores";
+import { Table } from "../common/Table";
 
 /** The scores that the trainer's verdict can rest on. */
 const HEADLINES: Record<string, string> = {
@@ -77,33 +78,21 @@ export function Rivals({ model, onUse }: { model: Model; onUse: (name: string) =
           On these films the new model was right no more often than a guess that never sees them.
         </Note>
       )}
-      <table>
-        <thead>
-          <tr>
-            <th>Score, with its 95% interval</th>
-            <th>Cases</th>
-            <th>Image-blind</th>
-            <th>Former</th>
-            <th>New</th>
-            <th>New is</th>
+      <Table columns={["Score, with its 95% interval", "Cases", "Image-blind", "Former", "New", "New is"]}>
+        {rowsOf(compared).map(({ title, before, after, outcome }) => (
+          <tr key={title} data-judgement={outcome && OUTCOMES[outcome]}>
+            <td>{title}</td>
+            <td>{after.count}</td>
+            <td>{percent(after.baseline)}</td>
+            {[before, after].map((score, column) => (
+              <td key={column} className="unbroken">
+                {percent(score.value)} <small>{range(score)}</small>
+              </td>
+            ))}
+            <td className="unbroken">{outcome && OUTCOMES[outcome]}</td>
           </tr>
-        </thead>
-        <tbody>
-          {rowsOf(compared).map(({ title, before, after, outcome }) => (
-            <tr key={title} data-judgement={outcome && OUTCOMES[outcome]}>
-              <td>{title}</td>
-              <td>{after.count}</td>
-              <td>{percent(after.baseline)}</td>
-              {[before, after].map((score, column) => (
-                <td key={column} className="unbroken">
-                  {percent(score.value)} <small>{range(score)}</small>
-                </td>
-              ))}
-              <td className="unbroken">{outcome && OUTCOMES[outcome]}</td>
-            </tr>
-          ))}
-        </tbody>
-      </table>
+        ))}
+      </Table>
       <p className="footnote">
         Image-blind is what a guess scores that never sees the film. “Unclear” means that chance could explain the
         difference. Signed reports that began as the former model’s drafts favour it.

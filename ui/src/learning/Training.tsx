@@ -3,35 +3,32 @@ import { useState } from "react";
 import { call } from "../api/commands";
 import { useAnswer } from "../api/queries";
 import type { ModelRole, TrainingData, TrainingRequest, TrainingRun } from "../api/types";
-import { Form } from "../common/Form";
+import { Form, Segments } from "../common/Form";
 import { count } from "../common/format";
 import { Note, Problem } from "../common/Note";
 import { attempt } from "../room";
 import { Curve } from "./Curve";
 import { useTrainingRun } from "./useTrainingRun";
 
-/** What each kind of run is called, what it learns from, what it changes, and its score on the validation patients. */
+const LABELS = { report: "Wording", sight: "Seeing", change: "Change" };
+/** What each kind of run learns from, what it changes, and its score on the validation patients. */
 const LESSONS = {
   report: {
-    label: "Wording",
     noun: "final report",
     effect: "It learns how your reports are worded, and states the same findings as before.",
     score: "BLEU-4",
   },
   sight: {
-    label: "Seeing",
     noun: "read film",
     effect: "It learns to see findings as your readers do, and how common each is here.",
     score: "AUC",
   },
   change: {
-    label: "Change",
     noun: "change",
     effect: "It learns to judge change as your readers do.",
     score: "accuracy",
   },
 };
-type Lesson = keyof typeof LESSONS;
 
 function lessonOf(role: ModelRole) {
   return LESSONS[role === "caption" ? "change" : role];
@@ -49,25 +46,23 @@ export function Training() {
 }
 
 function Start() {
-  const [request, setRequest] = useState<TrainingRequest>({ role: "report", steps: null, include_accepted: false });
+  const [request, setRequest] = useState<TrainingRequest & { role: keyof typeof LABELS }>({
+    role: "report",
+    steps: null,
+    include_accepted: false,
+  });
   const { role, steps, include_accepted: accepted } = request;
   const data = useAnswer("training_data", { role, accepted });
   const start = useMutation({ mutationFn: () => call("start_training", { request }) });
   return (
     <Form onSubmit={() => start.mutate()}>
       <div className="actions">
-        <div className="segments" role="group" aria-label="What to learn">
-          {(Object.keys(LESSONS) as Lesson[]).map((each) => (
-            <button
-              key={each}
-              type="button"
-              aria-pressed={each === role}
-              onClick={() => setRequest({ ...request, role: each })}
-            >
-              {LESSONS[each].label}
-            </button>
-          ))}
-        </div>
+        <Segments
+          aria-label="What to learn"
+          value={role}
+          options={LABELS}
+          onChange={(role) => setRequest({ ...request, role })}
+        />
         <label className="check spacer" title="Such a report is a model’s own text, and would only confirm its habits">
           <input
             type="checkbox"

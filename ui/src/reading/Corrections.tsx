@@ -2,6 +2,7 @@ import { TriangleAlert } from "lucide-react";
 import { call } from "../api/commands";
 import type { Hanging, Overview, StudyId } from "../api/types";
 import { count, studyDay } from "../common/format";
+import { Link } from "../common/Link";
 import { Note } from "../common/Note";
 import { attempt, openStudy } from "../room";
 
@@ -15,13 +16,8 @@ export function Corrections({ hanging: { timeline, corrections } }: { hanging: H
       own.length > 0 && (
         <Note key={study.id} kind="warning">
           The study of {studyDay(study)} was sent again with {differences.join(", and ")}.{" "}
-          <button className="link" onClick={() => settle(study.id, true)}>
-            Take the correction
-          </button>{" "}
-          ·{" "}
-          <button className="link" onClick={() => settle(study.id, false)}>
-            Keep the study as it is
-          </button>
+          <Link onClick={() => settle(study.id, true)}>Take the correction</Link> ·{" "}
+          <Link onClick={() => settle(study.id, false)}>Keep the study as it is</Link>
         </Note>
       )
     );

@@ -3,7 +3,7 @@ import { useState } from "react";
 import type { CriticalResult } from "../api/types";
 import { DayInput } from "../common/DayInput";
 import { Dialog, DialogBody } from "../common/Dialog";
-import { Form } from "../common/Form";
+import { Form, Input } from "../common/Form";
 import { localIso, localMoment } from "../common/format";
 
 export function CriticalLine({ critical }: { critical: CriticalResult | null }) {
@@ -37,27 +37,23 @@ export function CriticalDialog({ critical, onChange, onClose }: Props) {
         onSubmit={() => finish({ told: form.told.trim(), at: new Date(`${form.day}T${form.time}`).toISOString() })}
       >
         <DialogBody>
-          <label>
-            Who was told
-            <input
-              data-focus
-              required
-              value={form.told}
-              onChange={(event) => setForm({ ...form, told: event.target.value })}
-            />
-          </label>
+          <Input
+            label="Who was told"
+            data-focus
+            required
+            value={form.told}
+            onChange={(told) => setForm({ ...form, told })}
+          />
           <div className="fields">
             <DayInput label="Day" required value={form.day} onChange={(day) => setForm({ ...form, day })} />
-            <label>
-              Time
-              <input
-                required
-                pattern="([01]\d|2[0-3]):[0-5]\d"
-                placeholder="HH:MM"
-                value={form.time}
-                onChange={(event) => setForm({ ...form, time: event.target.value })}
-              />
-            </label>
+            <Input
+              label="Time"
+              required
+              pattern="([01]\d|2[0-3]):[0-5]\d"
+              placeholder="HH:MM"
+              value={form.time}
+              onChange={(time) => setForm({ ...form, time })}
+            />
           </div>
         </DialogBody>
         <footer>

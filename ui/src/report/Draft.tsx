@@ -4,6 +4,7 @@ import { useAnswer } from "../api/queries";
 import type { Evaluation, ReportContent, Review, Section } from "../api/types";
 import { count } from "../common/format";
 import { IconButton, KeyButton } from "../common/IconButton";
+import { Link } from "../common/Link";
 import { ModelState } from "../common/ModelState";
 import { Note } from "../common/Note";
 import { claimRecord, comparisonSummary, draftSummary, isPlanned, useDraftScores, useModel } from "../common/scores";
@@ -91,10 +92,7 @@ export function Draft({ drafting, editor, content, onEdit }: Props) {
       <div className="scrolls" tabIndex={0}>
         {drafting.stale && (
           <Note kind="warning">
-            The patient’s history has changed since this draft.{" "}
-            <button className="link" onClick={drafting.again}>
-              Draft again
-            </button>
+            The patient’s history has changed since this draft. <Link onClick={drafting.again}>Draft again</Link>
           </Note>
         )}
         <ModelState

@@ -2,7 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { save } from "@tauri-apps/plugin-dialog";
 import { useState } from "react";
 import { call } from "../api/commands";
-import type { ExportFormat, Report, TrackedFinding } from "../api/types";
+import type { ExportFormat, Report } from "../api/types";
 import type { Change } from "../change/useChange";
 import { Dialog, DialogBody } from "../common/Dialog";
 import { capitalised, isSigned } from "../common/format";
@@ -78,7 +78,7 @@ export function ExportDialog({ hung, report, change, onClose }: Props) {
             <select
               aria-label="Finding"
               value={finding ?? ""}
-              onChange={({ target }) => setFinding((target.value || null) as TrackedFinding | null)}
+              onChange={({ target }) => setFinding(target.value || null)}
             >
               <option value="">The finding that changed most</option>
               {comparison.findings.map(({ finding }) => (

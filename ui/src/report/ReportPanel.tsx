@@ -7,6 +7,7 @@ import type { Macro, Report, ReportContent, StandingItem, StudyId } from "../api
 import type { Change } from "../change/useChange";
 import { isSigned } from "../common/format";
 import { IconButton, KeyButton } from "../common/IconButton";
+import { Link } from "../common/Link";
 import { Problem } from "../common/Note";
 import { StatusBadge } from "../common/StatusBadge";
 import { leaveField, useShortcut } from "../keys/keyboard";
@@ -130,14 +131,12 @@ function SaveProblem({ editor, report }: { editor: Editor; report: Report }) {
   return (
     <Problem error={error}>
       {!isSigned(report.status) && (
-        <button className="link" onClick={() => attempt(conflict ? editor.overwrite() : editor.save())}>
+        <Link onClick={() => attempt(conflict ? editor.overwrite() : editor.save())}>
           {conflict ? "Keep my text" : "Save again"}
-        </button>
+        </Link>
       )}{" "}
       {(conflict || isSigned(report.status)) && (
-        <button className="link" onClick={() => attempt(editor.revert())}>
-          Discard my text and show the stored one
-        </button>
+        <Link onClick={() => attempt(editor.revert())}>Discard my text and show the stored one</Link>
       )}
     </Problem>
   );

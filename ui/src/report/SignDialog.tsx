@@ -5,6 +5,8 @@ import { call } from "../api/commands";
 import { useAnswer } from "../api/queries";
 import type { Check } from "../api/types";
 import { Dialog, DialogBody } from "../common/Dialog";
+import { Input } from "../common/Form";
+import { Link } from "../common/Link";
 import { Note, Problem } from "../common/Note";
 import { KeyHint } from "../keys/KeyHint";
 
@@ -43,20 +45,15 @@ export function SignDialog({ title, subject, found, onSign, onCritical, onClose,
             <Note key={index} kind={!overridable || kind === "critical_untold" ? "error" : "warning"}>
               {message}{" "}
               {kind === "critical_untold" && (
-                <button className="link" onClick={onCritical}>
+                <Link onClick={onCritical}>
                   <PhoneCall /> Record who was told
-                </button>
+                </Link>
               )}
             </Note>
           ))}
         </div>
         <div className="preview">{children}</div>
-        {settings?.reader === "" && (
-          <label>
-            Your name
-            <input value={typedName} onChange={(event) => setTypedName(event.target.value)} />
-          </label>
-        )}
+        {settings?.reader === "" && <Input label="Your name" value={typedName} onChange={setTypedName} />}
         <Problem error={signing.error} />
       </DialogBody>
       <footer>

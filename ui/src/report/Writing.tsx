@@ -6,6 +6,7 @@ import { useAnswer } from "../api/queries";
 import type { Report, ReportContent, ReportText, Section, StandingItem } from "../api/types";
 import { capitalised, localMoment } from "../common/format";
 import { KeyButton } from "../common/IconButton";
+import { Link } from "../common/Link";
 import { startAtEnd, useLooseText } from "../keys/caret";
 import { useShortcut } from "../keys/keyboard";
 import { KeyHint } from "../keys/KeyHint";
@@ -86,9 +87,7 @@ export function Writing({ hung, draft, editor, report, content, standing }: Prop
         {comparison !== undefined && comparison !== content.text.comparison && (
           <p className="footnote">
             On screen: {comparison}{" "}
-            <button className="link" onClick={() => editor.edit((before) => withText(before, { comparison }))}>
-              Write this
-            </button>
+            <Link onClick={() => editor.edit((before) => withText(before, { comparison }))}>Write this</Link>
           </p>
         )}
         {hung.beside && hung.prior !== null && (

@@ -1,6 +1,7 @@
 import { useState } from "react";
 import { useAnswer } from "../api/queries";
 import { Dialog } from "../common/Dialog";
+import { Segments } from "../common/Form";
 import { patientName, studyMoment } from "../common/format";
 import { Problem } from "../common/Note";
 import { ModelLink } from "../settings/ModelCard";
@@ -9,21 +10,16 @@ import { Charts } from "./Charts";
 import { Grid, Loop } from "./Films";
 import { useSeries } from "./useSeries";
 
-const LAYOUTS = ["Grid", "Loop"] as const;
+const LAYOUTS = { Grid: "Grid", Loop: "Loop" };
 
 /** The course of an illness: every frontal film of the patient, aligned, beside what was measured on it. */
 export function SeriesDialog({ hung, onClose }: { hung: Hung; onClose: () => void }) {
   const { patient, study: open } = hung.hanging;
   const { films, error } = useSeries(hung.hanging);
   const sight = useAnswer("models", undefined).data?.find(({ role, in_use }) => role === "sight" && in_use);
-  const [layout, setLayout] = useState<(typeof LAYOUTS)[number]>("Grid");
-  const [{ selected, playing }, setShown] = useState({
-    selected: Math.max(
-      films.findIndex(({ study }) => study.id === open),
-      0,
-    ),
-    playing: false,
-  });
+  const [layout, setLayout] = useState<keyof typeof LAYOUTS>("Grid");
+  const opened = films.findIndex(({ study }) => study.id === open);
+  const [{ selected, playing }, setShown] = useState({ selected: Math.max(opened, 0), playing: false });
   const show = (selected: number, playing = false) => setShown({ selected, playing });
   const study = films[selected]?.study;
   const shared = { films, selected, onSelect: show };
@@ -41,20 +37,15 @@ export function SeriesDialog({ hung, onClose }: { hung: Hung; onClose: () => voi
         </div>
       </div>
       <footer>
-        <div className="segments" role="group" aria-label="Layout">
-          {LAYOUTS.map((each) => (
-            <button
-              key={each}
-              aria-pressed={each === layout}
-              onClick={() => {
-                setLayout(each);
-                show(selected, each === "Loop");
-              }}
-            >
-              {each}
-            </button>
-          ))}
-        </div>
+        <Segments
+          aria-label="Layout"
+          value={layout}
+          options={LAYOUTS}
+          onChange={(layout) => {
+            setLayout(layout);
+            show(selected, layout === "Loop");
+          }}
+        />
         <span className="quiet">
           A warped film is fitted to the one as taken, and given its exposure. Sizes on it are not true.
         </span>

@@ -1,6 +1,6 @@
 import type { Study } from "../api/types";
 
-export interface TimeAxis {
+interface TimeAxis {
   /** From 0 for the first study to 1 for the last. */
   positions: number[];
   /** By real time, by a data set's order where a date is missing, or in no known order. */

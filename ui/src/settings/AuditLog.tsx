@@ -3,6 +3,7 @@ import { useAnswer } from "../api/queries";
 import { DialogBody } from "../common/Dialog";
 import { capitalised, localMoment } from "../common/format";
 import { Problem } from "../common/Note";
+import { Table } from "../common/Table";
 
 const PAGE = 100;
 
@@ -13,30 +14,19 @@ export function AuditLog() {
     <>
       <DialogBody>
         <Problem error={error} />
-        <table>
-          <thead>
-            <tr>
-              <th>When</th>
-              <th>Who</th>
-              <th>Did</th>
-              <th>Patient ID</th>
-              <th>Study</th>
+        <Table columns={["When", "Who", "Did", "Patient ID", "Study"]}>
+          {entries.slice(0, PAGE).map(({ at, actor, action, patient_identifier, study_uid, detail }, index) => (
+            <tr key={index}>
+              <td className="unbroken">{localMoment(at)}</td>
+              <td>{actor}</td>
+              <td className="unbroken">
+                {[capitalised(action.replaceAll("_", " ")), detail].filter(Boolean).join(" ")}
+              </td>
+              <td>{patient_identifier}</td>
+              <td className="quiet">{study_uid}</td>
             </tr>
-          </thead>
-          <tbody>
-            {entries.slice(0, PAGE).map(({ at, actor, action, patient_identifier, study_uid, detail }, index) => (
-              <tr key={index}>
-                <td className="unbroken">{localMoment(at)}</td>
-                <td>{actor}</td>
-                <td className="unbroken">
-                  {[capitalised(action.replaceAll("_", " ")), detail].filter(Boolean).join(" ")}
-                </td>
-                <td>{patient_identifier}</td>
-                <td className="quiet">{study_uid}</td>
-              </tr>
-            ))}
-          </tbody>
-        </table>
+          ))}
+        </Table>
       </DialogBody>
       <footer>
         <button disabled={offset === 0} onClick={() => setOffset(offset - PAGE)}>

@@ -6,7 +6,7 @@ import { call } from "../api/commands";
 import { useAnswer } from "../api/queries";
 import type { ModelUse, Settings } from "../api/types";
 import { DialogBody } from "../common/Dialog";
-import { Form, Select } from "../common/Form";
+import { Form, Input, Select } from "../common/Form";
 import { Note, Problem } from "../common/Note";
 
 const TEXT_SIZES = [90, 100, 110, 125, 150];
@@ -48,11 +48,9 @@ export function General() {
     <Form onSubmit={() => save.mutate(settings)}>
       <DialogBody>
         <div className="fields">
-          <label>
-            Reader’s name
-            <input value={settings.reader} onChange={(event) => change({ reader: event.target.value })} />
-            <small>Signs your reports and stands in the audit log.</small>
-          </label>
+          <Input label="Reader’s name" value={settings.reader} onChange={(reader) => change({ reader })}>
+            Signs your reports and stands in the audit log.
+          </Input>
           <label>
             Text size
             <Select

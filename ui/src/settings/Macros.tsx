@@ -26,12 +26,7 @@ export function Macros() {
   const habits = useAnswer("habits", undefined).data;
   const [edited, setEdited] = useState<Macro[]>();
   const macros = edited ?? habits?.macros ?? [];
-  const {
-    mutate,
-    error,
-    data: done,
-    reset,
-  } = useMutation({
+  const saving = useMutation({
     mutationFn: async (action: Action) => {
       if (habits && edited) await call("save_habits", { habits: { ...habits, macros: edited } });
       const isDone = await withFile(action);
@@ -41,12 +36,12 @@ export function Macros() {
     },
   });
   function change(macros: Macro[]) {
-    reset();
+    saving.reset();
     setEdited(macros);
   }
 
   return (
-    <Form onSubmit={() => mutate("Saved")}>
+    <Form onSubmit={() => saving.mutate("Saved")}>
       <DialogBody>
         <p>
           Type a macro’s name in the report and press <KeyHint of="macro" />. Text in [square brackets] is a field, and{" "}
@@ -76,14 +71,14 @@ export function Macros() {
             <Plus /> New macro
           </button>
         </div>
-        <Problem error={error} />
+        <Problem error={saving.error} />
       </DialogBody>
       <footer>
-        {done && <Note kind="info">{done}</Note>}
-        <button type="button" onClick={() => mutate("Imported")}>
+        {saving.data && <Note kind="info">{saving.data}</Note>}
+        <button type="button" onClick={() => saving.mutate("Imported")}>
           Import
         </button>
-        <button type="button" onClick={() => mutate("Exported")}>
+        <button type="button" onClick={() => saving.mutate("Exported")}>
           Export
         </button>
         <button className="primary">Save</button>

@@ -4,6 +4,7 @@ import { useActivity } from "../activity";
 import { call } from "../api/commands";
 import { useAnswer } from "../api/queries";
 import type { ModelOffer } from "../api/types";
+import { Link } from "../common/Link";
 import { Problem } from "../common/Note";
 
 const BYTES_PER_MB = 1e6;
@@ -34,9 +35,9 @@ function Offer({ offer: { name, title, description, megabytes, terms } }: { offe
         <p>{description}</p>
         <p className="footnote">
           Its scores were not measured here. The download sends no patient data. Its publisher’s terms apply:{" "}
-          <button className="link" onClick={() => showTerms.mutate()}>
+          <Link onClick={() => showTerms.mutate()}>
             {terms.replace("https://", "")} <ExternalLink />
-          </button>
+          </Link>
         </p>
       </div>
       {installing ? (

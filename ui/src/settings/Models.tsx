@@ -9,6 +9,7 @@ import { DialogBody } from "../common/Dialog";
 import { count, percent } from "../common/format";
 import { IconButton } from "../common/IconButton";
 import { Problem } from "../common/Note";
+import { Table } from "../common/Table";
 import { comparisonOf, Rivals } from "../learning/Rivals";
 import { Training } from "../learning/Training";
 import { useTrainingRun } from "../learning/useTrainingRun";
@@ -69,59 +70,48 @@ export function Models() {
   return (
     <>
       <DialogBody>
-        <table>
-          <thead>
-            <tr>
-              <th>Model</th>
-              <th>Task</th>
-              <th>Origin</th>
-              <th>Readers kept</th>
-              <th>Use</th>
-            </tr>
-          </thead>
-          <tbody>
-            {models.data?.map((model) => {
-              const { name, role, starter, in_use } = model;
-              return (
-                <tr key={name}>
-                  <td>
-                    <ModelLink name={name} />
-                  </td>
-                  <td>{ROLES[role]}</td>
-                  <td>{origin(model)}</td>
-                  <td>
-                    <Kept uptake={uptakes?.find((uptake) => uptake.model === name)} />
-                  </td>
-                  <td>
-                    <div className="actions">
-                      {in_use ? (
-                        "In use"
-                      ) : (
-                        <button aria-label={`Use ${name}`} onClick={() => askFor(name)}>
-                          Use
-                        </button>
-                      )}
-                      {comparisonOf(model) && (
-                        <IconButton
-                          icon={Scale}
-                          label={`Compare ${name} with its former model`}
-                          onClick={() => setChoice({ name, after: trained })}
-                        />
-                      )}
-                      {!starter && (
-                        <IconButton
-                          icon={Trash2}
-                          label={`Remove ${name}`}
-                          onClick={() => mutate(() => call("remove_model", { name }))}
-                        />
-                      )}
-                    </div>
-                  </td>
-                </tr>
-              );
-            })}
-          </tbody>
-        </table>
+        <Table columns={["Model", "Task", "Origin", "Readers kept", "Use"]}>
+          {models.data?.map((model) => {
+            const { name, role, starter, in_use } = model;
+            return (
+              <tr key={name}>
+                <td>
+                  <ModelLink name={name} />
+                </td>
+                <td>{ROLES[role]}</td>
+                <td>{origin(model)}</td>
+                <td>
+                  <Kept uptake={uptakes?.find((uptake) => uptake.model === name)} />
+                </td>
+                <td>
+                  <div className="actions">
+                    {in_use ? (
+                      "In use"
+                    ) : (
+                      <button aria-label={`Use ${name}`} onClick={() => askFor(name)}>
+                        Use
+                      </button>
+                    )}
+                    {comparisonOf(model) && (
+                      <IconButton
+                        icon={Scale}
+                        label={`Compare ${name} with its former model`}
+                        onClick={() => setChoice({ name, after: trained })}
+                      />
+                    )}
+                    {!starter && (
+                      <IconButton
+                        icon={Trash2}
+                        label={`Remove ${name}`}
+                        onClick={() => mutate(() => call("remove_model", { name }))}
+                      />
+                    )}
+                  </div>
+                </td>
+              </tr>
+            );
+          })}
+        </Table>
         {doubted && (
           <WorseModel model={doubted} onUse={() => switchTo(doubted.name)} onKeep={() => setDoubted(undefined)} />
         )}

@@ -7,10 +7,7 @@ import { Macros } from "./Macros";
 import { Models } from "./Models";
 import { Templates } from "./Templates";
 
-const PAGES = { General, Models, Templates, Macros, PACS: Pacs, "Audit log": AuditLog } satisfies Record<
-  SettingsTab,
-  unknown
->;
+const PAGES = { General, Models, Templates, Macros, PACS: Pacs, "Audit log": AuditLog };
 
 export function SettingsDialog() {
   const tab = useRoom((room) => room.settingsTab);

@@ -5,7 +5,7 @@ import { call } from "../api/commands";
 import { useAnswer } from "../api/queries";
 import type { Template } from "../api/types";
 import { DialogBody } from "../common/Dialog";
-import { Form } from "../common/Form";
+import { Form, Input } from "../common/Form";
 import { Note, Problem } from "../common/Note";
 
 const BLANK: Template = { name: "", findings: "", impression: "", is_default: false };
@@ -14,12 +14,7 @@ export function Templates() {
   const templates = useAnswer("templates", undefined).data ?? [];
   const [edited, setEdited] = useState<Template>();
   const template = edited ?? templates[0] ?? BLANK;
-  const {
-    mutate,
-    error,
-    data: done,
-    reset,
-  } = useMutation({
+  const saving = useMutation({
     mutationFn: async (action: "Saved" | "Deleted") => {
       await (action === "Saved"
         ? call("save_template", { template })
@@ -29,12 +24,12 @@ export function Templates() {
     },
   });
   function change(part: Partial<Template>) {
-    reset();
+    saving.reset();
     setEdited({ ...template, ...part });
   }
 
   return (
-    <Form onSubmit={() => mutate("Saved")}>
+    <Form onSubmit={() => saving.mutate("Saved")}>
       <DialogBody>
         <div className="templates">
           <div>
@@ -53,10 +48,7 @@ export function Templates() {
             </button>
           </div>
           <div>
-            <label>
-              Name
-              <input required value={template.name} onChange={(event) => change({ name: event.target.value })} />
-            </label>
+            <Input label="Name" required value={template.name} onChange={(name) => change({ name })} />
             <label>
               Findings
               <textarea
@@ -86,14 +78,14 @@ export function Templates() {
             </label>
           </div>
         </div>
-        <Problem error={error} />
+        <Problem error={saving.error} />
       </DialogBody>
       <footer>
-        {done && <Note kind="info">{done}</Note>}
+        {saving.data && <Note kind="info">{saving.data}</Note>}
         <button
           type="button"
           disabled={!templates.some(({ name }) => name === template.name)}
-          onClick={() => mutate("Deleted")}
+          onClick={() => saving.mutate("Deleted")}
         >
           Delete
         </button>

@@ -1,5 +1,6 @@
 import { useEffect, useMemo, useState } from "react";
 import type { Picture } from "../api/commands";
+import { Link } from "../common/Link";
 import { unaligned, type Field } from "./field";
 import { Film } from "./Film";
 import type { Look } from "./gestures";
@@ -46,9 +47,7 @@ export function BlinkLegend({ aligned, onAlign }: { aligned: boolean; onAlign: (
       ) : (
         <>
           <span className="caution">The films are not aligned, so everything moves.</span>
-          <button className="link" onClick={onAlign}>
-            Align by points
-          </button>
+          <Link onClick={onAlign}>Align by points</Link>
         </>
       )}
     </section>

@@ -3,6 +3,7 @@ import { useAnswer } from "../api/queries";
 import type { ImageId } from "../api/types";
 import { Dialog, DialogBody } from "../common/Dialog";
 import { Note, Problem } from "../common/Note";
+import { Table } from "../common/Table";
 
 export function HeaderDialog({ image, onClose }: { image: ImageId; onClose: () => void }) {
   const { data: lines, error } = useAnswer("header", { image });
@@ -26,26 +27,17 @@ export function HeaderDialog({ image, onClose }: { image: ImageId; onClose: () =
         {lines?.length === 0 ? (
           <Note kind="info">This image came from a PNG or JPEG file, which has no DICOM header.</Note>
         ) : (
-          <table>
-            <thead>
-              <tr>
-                <th>Tag</th>
-                <th>Name</th>
-                <th>Value</th>
+          <Table columns={["Tag", "Name", "Value"]}>
+            {matching?.map(({ depth, tag, name, value }, index) => (
+              <tr key={index}>
+                <td className="quiet unbroken" style={{ paddingLeft: `${depth}rem` }}>
+                  {tag}
+                </td>
+                <td className="unbroken">{name}</td>
+                <td>{value}</td>
               </tr>
-            </thead>
-            <tbody>
-              {matching?.map(({ depth, tag, name, value }, index) => (
-                <tr key={index}>
-                  <td className="quiet unbroken" style={{ paddingLeft: `${depth}rem` }}>
-                    {tag}
-                  </td>
-                  <td className="unbroken">{name}</td>
-                  <td>{value}</td>
-                </tr>
-              ))}
-            </tbody>
-          </table>
+            ))}
+          </Table>
         )}
       </DialogBody>
     </Dialog>

@@ -8,7 +8,7 @@ import type { Alignment } from "../api/types";
 import { useShortcut } from "../keys/keyboard";
 import { pointerAt } from "./gestures";
 import type { Side } from "./Pane";
-import { apply, type Point } from "./view";
+import { apply, isOnFilm, type Point } from "./view";
 
 type Pairs = Alignment["points"];
 type Clicks = { side: Side; at: Point }[];
@@ -67,7 +67,7 @@ export function LandmarkLayer({
         if (event.button !== 0) return;
         event.stopPropagation();
         const at = apply(toScreen.inverse(), pointerAt(event));
-        if (at.every((fraction) => fraction >= 0 && fraction <= 1)) landmarks.place(side, at);
+        if (isOnFilm(at)) landmarks.place(side, at);
       }}
     >
       {landmarks.points[side].map((point, index) => (

@@ -24,11 +24,8 @@ interface Props {
 
 /** The image's measurements, and the drawing of new ones while a measuring tool is chosen. */
 export function MeasureLayer({ image, bounds, pane, toScreen }: Props) {
-  const tool = useTools((tools) => tools.tool);
-  const proposed = useProposedRatio(
-    image,
-    useTools((tools) => tools.outlinesShown),
-  );
+  const { tool, outlinesShown } = useTools();
+  const proposed = useProposedRatio(image, outlinesShown);
   const stored = useAnswer("measurements", { image }).data ?? [];
   const isFixed = useIsFixed(image);
   const [drawing, setDrawing] = useState<{ tool: Tool; placed: Point[] }>();

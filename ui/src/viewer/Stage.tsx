@@ -13,7 +13,7 @@ import { windowOf } from "./tone";
 import { shownImages, useTools } from "./tools";
 import { apply, fractionsToScreen, outresolves, pixelsToScreen, scaleOf, type Point, type Size } from "./view";
 
-export interface StageProps {
+interface Props {
   image: ImageId;
   picture: Picture;
   look: Look;
@@ -29,7 +29,7 @@ export interface StageProps {
 }
 
 /** A picture with all that lies on it, filling its pane. */
-export function Stage(props: StageProps) {
+export function Stage(props: Props) {
   const element = useRef<HTMLDivElement>(null);
   const [size, setSize] = useState<Size>();
   useLayoutEffect(() => {
@@ -51,17 +51,8 @@ export function Stage(props: StageProps) {
   );
 }
 
-function Layers({
-  image,
-  picture,
-  look,
-  onLook,
-  onCoarse,
-  onPoint,
-  measurable,
-  children,
-  size,
-}: StageProps & { size: Size }) {
+function Layers(props: Props & { size: Size }) {
+  const { image, picture, look, onLook, onCoarse, onPoint, measurable, children, size } = props;
   const tool = useTools((tools) => tools.tool);
   const gestures = useGestures(picture, size, look, onLook);
   const { view } = look;

@@ -68,7 +68,7 @@ interface Props {
 export function Toolbar(props: Props) {
   const { look, onLook, presets, onReset, mode, modes, onMode, enlarged, onEnlarge, laterals, onLaterals, onHeader } =
     props;
-  const { tool: chosen, linked, outlinesShown } = useTools();
+  const tools = useTools();
   const { view, tone, inverted } = look;
   const preset = presets.findIndex(
     ({ shift, spread, curve }) => shift === tone.shift && spread === tone.spread && curve === tone.curve,
@@ -86,12 +86,19 @@ export function Toolbar(props: Props) {
       key={tool}
       shortcut={tool}
       icon={icon}
-      pressed={tool === chosen}
+      pressed={tool === tools.tool}
       onClick={() => {
         useTools.setState({ tool });
         // Only a film as it was taken is measured.
         if (isMeasuring(tool)) onMode("side_by_side");
       }}
+    />
+  );
+  const toggle = (shortcut: "outlines" | "link", icon: LucideIcon, name: "outlinesShown" | "linked") => (
+    <KeyButton
+      {...{ shortcut, icon }}
+      pressed={tools[name]}
+      onClick={() => useTools.setState({ [name]: !tools[name] })}
     />
   );
   const modeButton = (name: "blink" | "subtraction", icon: LucideIcon) => (
@@ -109,12 +116,7 @@ export function Toolbar(props: Props) {
       <div>{VIEWING.map(toolButton)}</div>
       <div>
         {MEASURING.map(toolButton)}
-        <KeyButton
-          shortcut="outlines"
-          icon={Spline}
-          pressed={outlinesShown}
-          onClick={() => useTools.setState({ outlinesShown: !outlinesShown })}
-        />
+        {toggle("outlines", Spline, "outlinesShown")}
       </div>
       <div>
         <select
@@ -148,28 +150,11 @@ export function Toolbar(props: Props) {
         <KeyButton shortcut="reset" icon={Scan} onClick={onReset} />
       </div>
       <div>
-        <KeyButton
-          shortcut="link"
-          icon={Link2}
-          pressed={linked}
-          onClick={() => useTools.setState({ linked: !linked })}
-        />
+        {toggle("link", Link2, "linked")}
         {modeButton("blink", Eye)}
         {modeButton("subtraction", Diff)}
-        <KeyButton
-          shortcut="laterals"
-          icon={Grid2x2}
-          pressed={laterals}
-          disabled={!onLaterals}
-          onClick={() => onLaterals?.()}
-        />
-        <KeyButton
-          shortcut="enlarge"
-          icon={Maximize2}
-          pressed={enlarged}
-          disabled={!onEnlarge}
-          onClick={() => onEnlarge?.()}
-        />
+        <KeyButton shortcut="laterals" icon={Grid2x2} pressed={laterals} onClick={onLaterals} />
+        <KeyButton shortcut="enlarge" icon={Maximize2} pressed={enlarged} onClick={onEnlarge} />
         <KeyButton shortcut="header" icon={FileText} onClick={onHeader} />
       </div>
     </div>

@@ -2,7 +2,7 @@ import { useEffect } from "react";
 import { create } from "zustand";
 import { through, type Field } from "./field";
 import type { Side } from "./Pane";
-import { apply, type Point } from "./view";
+import { apply, isOnFilm, type Point } from "./view";
 
 /** Apart from the tools, so that a moving pointer redraws nothing but its twin. */
 const usePointer = create<{ side?: Side; at?: Point }>(() => ({}));
@@ -12,10 +12,6 @@ export function pointOn(side: Side, at?: Point): void {
 }
 
 const CROSS = "M-14 0h9M5 0h9M0 -14v9M0 5v9";
-
-function isOnFilm(point: Point): boolean {
-  return point.every((fraction) => fraction >= 0 && fraction <= 1);
-}
 
 /** Marks on this film the anatomy that the pointer rests on in the other. */
 export function TwinCursor({ side, fromOther, toScreen }: { side: Side; fromOther: Field; toScreen: DOMMatrix }) {

@@ -35,6 +35,10 @@ export function apply(matrix: DOMMatrix, [x, y]: Point): Point {
   return [matrix.a * x + matrix.c * y + matrix.e, matrix.b * x + matrix.d * y + matrix.f];
 }
 
+export function isOnFilm(point: Point): boolean {
+  return point.every((fraction) => fraction >= 0 && fraction <= 1);
+}
+
 export function distance(a: Point, b: Point): number {
   return Math.hypot(a[0] - b[0], a[1] - b[1]);
 }

@@ -102,7 +102,7 @@ fn classification_by_prototypes_both_ways_round() {
             let tokens = reference.tensors["input.features"].i((time, pair)).unwrap();
             Features::new(&tokens, Framing { width: 1, height: 1 }).unwrap()
         });
-        let evidence = comparer.weigh(&[images.each_ref().into()]).unwrap().remove(0);
+        let evidence = comparer.weigh(&[images.clone().into()]).unwrap().remove(0);
         let logits = Tensor::new(Vec::from_iter(evidence.iter().map(|it| it.progression.to_vec())), CPU).unwrap();
         assert_close("logits", &logits, &reference.tensors["output"].get(pair).unwrap());
     }

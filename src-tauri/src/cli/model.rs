@@ -51,7 +51,7 @@ impl ArchiveCommand for Arguments {
             Command::Use { name } => {
                 workstation.models.choose(name).await?;
                 let chosen = workstation.models.list().await?.into_iter().filter(|model| model.name == *name);
-                let comparisons = chosen.flat_map(|model| model.evaluations).filter_map(|it| it.former?.rivalry);
+                let comparisons = chosen.flat_map(|model| model.evaluations).filter_map(|it| it.baseline?.comparison);
                 comparisons
                     .filter(|it| it.outcome == Outcome::Worse)
                     .for_each(|it| note(format!("Warning: {}", it.summary)));

@@ -1,11 +1,11 @@
 //! From the three published files to a model folder of ours.
 
-use std::fs;
 use std::path::Path;
 
 use candle_core::{DType, Device, Tensor};
 use nn::{
     Architecture, Backbone, Error, Import, ModelFolder, Progress, Published, Result, Tensors, Vocabulary, as_part,
+    part_of,
 };
 
 use crate::Drafter;
@@ -15,7 +15,7 @@ const CARD: &str = include_str!("card.md");
 /// The publisher's code fixes it; no file states it.
 const LORA_ALPHA: f64 = 32.0;
 /// Where `peft` puts the model that it adapts. The variants that read no prior report have no adapter.
-const DECODER_ROOT: &str = "decoder.base_model.model.";
+const DECODER_ROOT: &str = "decoder.base_model.model";
 
 const LAYERS: [[&str; 2]; 3] = [
     ["norm", "bert.embeddings.LayerNorm"],
@@ -53,10 +53,7 @@ pub enum ConvertError {
 pub fn convert(origin: &str, folder: &Path, progress: Progress) -> std::result::Result<(), ConvertError> {
     let other = |cause: String| ConvertError::OtherModel { origin: origin.to_owned(), cause };
     let published = Published::at(origin);
-    let read = |name| {
-        let path = published.path(name, &|_, _| ())?;
-        fs::read(&path).map_err(Error::file(&path))
-    };
+    let read = |name| published.contents(name, &|_, _| ());
     let config: PublishedConfig = serde_json::from_slice(&read("config.json")?)
         .map_err(|cause| other(format!("its config.json does not fit ({cause})")))?;
     let (config, vocabulary) = (Config::from(config), Vocabulary::from_json(&read("tokenizer.json")?)?);
@@ -68,32 +65,22 @@ pub fn convert(origin: &str, folder: &Path, progress: Progress) -> std::result::
         Error::MisshapenTensor { name, .. } => other(format!("its config.json gives `{name}` another shape")),
         error => error.into(),
     })?;
-    let unscored = serde_json::json!([]);
-    Ok(ModelFolder::write(
-        folder,
-        (nn::Identity::of(Architecture::Cxrmate), &config),
-        &tensors,
-        Some(&vocabulary),
-        (unscored, CARD),
-    )?)
+    let (identity, unscored) = (nn::Identity::of(Architecture::Cxrmate), serde_json::json!([]));
+    Ok(ModelFolder::write(folder, (identity, &config), &tensors, Some(&vocabulary), (unscored, CARD))?)
 }
 
 fn import(published: Tensors, config: &Config) -> Result<Tensors> {
-    let under = |root: &str| -> Tensors {
-        let own = |(name, tensor): (&String, &Tensor)| Some((name.strip_prefix(root)?.to_owned(), tensor.clone()));
-        published.iter().filter_map(own).collect()
-    };
-    let mut tensors = as_part("encoder", Backbone::import(under("encoder."), &config.encoder)?);
+    let mut tensors = as_part("encoder", Backbone::import(part_of(&published, "encoder"), &config.encoder)?);
 
-    let mut head = Import::new(under("encoder.projection_head."), "");
+    let mut head = Import::new(part_of(&published, "encoder.projection_head"), "");
     head.rename(["", ""], &[["norm", "layer_norm"]])?;
     let no_bias = Tensor::zeros(config.decoder.width, DType::F32, &Device::Cpu)?;
     head.put_layer("output", [head.get("projection.weight")?, no_bias])?;
     tensors.extend(as_part("projection", head.ours));
 
-    let decoder = under(DECODER_ROOT);
+    let decoder = part_of(&published, DECODER_ROOT);
     if decoder.is_empty() {
-        return Err(Error::OtherBackbone(format!("has no tensors under `{DECODER_ROOT}`")));
+        return Err(Error::OtherBackbone(format!("has no tensors under `{DECODER_ROOT}.`")));
     }
     tensors.extend(as_part("decoder", import_decoder(merge_adapters(decoder)?, config)?));
     Ok(tensors)

@@ -1,9 +1,7 @@
 //! HERGen in use: features in, sentences out.
 
 use candle_core::Tensor;
-use nn::{
-    Architecture, Backbone, BeamSearch, Device, Draft, EncoderConfig, Features, ModelFolder, Pass, Result, Rules,
-};
+use nn::{Architecture, Backbone, BeamSearch, Device, Draft, Features, ModelFolder, Pass, Result, Rules};
 use nn::{Tensors, Vocabulary, Weights};
 
 use crate::{Config, Hergen, Seen, Timelines};
@@ -18,7 +16,7 @@ pub struct Visit<'a> {
 
 /// One report to draft.
 pub struct Request<'a> {
-    /// Oldest first, the study itself last. Priors beyond [`FreeDrafter::max_priors`] are not read.
+    /// Oldest first, the study itself last. Studies beyond [`Config::max_studies`] are not read.
     pub visits: &'a [Visit<'a>],
     /// Lower-case words that the draft cannot contain.
     pub banned_words: &'a [&'a str],
@@ -27,7 +25,7 @@ pub struct Request<'a> {
 /// Writes a whole report as its decoder likes, as in the paper.
 pub struct FreeDrafter {
     pub(crate) model: Hergen,
-    pub(crate) device: Device,
+    device: Device,
 }
 
 impl FreeDrafter {
@@ -54,14 +52,6 @@ impl FreeDrafter {
         Ok(Self { model, device: device.clone() })
     }
 
-    pub fn encoder(&self) -> &EncoderConfig {
-        &self.model.config.encoder
-    }
-
-    pub fn max_priors(&self) -> usize {
-        self.model.config.max_studies - 1
-    }
-
     /// Drafts the last of `visits`; see [`Request`].
     pub fn draft(&self, visits: &[Visit], banned_words: &[&str]) -> Result<Draft> {
         Ok(self.draft_batch(&[Request { visits, banned_words }])?.remove(0))
@@ -70,8 +60,7 @@ impl FreeDrafter {
     pub fn draft_batch(&self, requests: &[Request]) -> Result<Vec<Draft>> {
         let Hergen { config, vocabulary, decoder, .. } = &self.model;
         let (timelines, last_images) =
-            self.model
-                .timelines(&self.device, requests.iter().map(|request| request.visits), |visit| (*visit, None))?;
+            self.timelines(requests.iter().map(|request| request.visits), |visit| (*visit, None))?;
         let tokens = self.model.represent(&timelines, true, &Pass::inference())?; // (images, tokens, width)
         let source = tokens.index_select(&last_images, 0)?;
 
@@ -83,27 +72,24 @@ impl FreeDrafter {
         let reports = decoder.generate(&source, &search, &rules)?;
         reports.iter().map(|report| Draft::spell(report, vocabulary)).collect()
     }
-}
 
-impl Hergen {
     /// The latest studies of each of `patients` that the model has room for, and the number of each one's last image.
     pub(crate) fn timelines<'a, Study: 'a>(
         &self,
-        device: &Device,
         patients: impl Iterator<Item = &'a [Study]>,
         read: impl Fn(&'a Study) -> (Visit<'a>, Option<Seen>),
     ) -> Result<(Timelines, Tensor)> {
         let (mut images, mut days, mut seen, mut last_images) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for studies in patients {
-            let window = studies[studies.len().saturating_sub(self.config.max_studies)..].iter().map(&read);
+            let window = studies[studies.len().saturating_sub(self.model.config.max_studies)..].iter().map(&read);
             let (visits, known): (Vec<_>, Vec<_>) = window.unzip();
             images.extend(visits.iter().map(|visit| visit.features));
             days.push(visits.iter().map(|visit| visit.day).collect());
             seen.extend(known.into_iter().flatten());
             last_images.push(images.len() as u32 - 1);
         }
-        let features = Features::upload(&Features::stack(images)?, device)?;
-        Ok((Timelines { features, days, seen }, Tensor::new(last_images, device)?))
+        let features = Features::batch(images, &self.device)?;
+        Ok((Timelines { features, days, seen }, Tensor::new(last_images, &self.device)?))
     }
 }
 

@@ -52,10 +52,7 @@ impl Seen {
 }
 
 /// Reads a study into an account, and writes only what the plan of that admits.
-pub struct PlannedDrafter {
-    model: Hergen,
-    device: Device,
-}
+pub struct PlannedDrafter(FreeDrafter);
 
 impl PlannedDrafter {
     pub fn load(folder: &ModelFolder, device: &Device) -> Result<Self> {
@@ -66,24 +63,20 @@ impl PlannedDrafter {
         Self::of(FreeDrafter::new(config, vocabulary, tensors, device)?)
     }
 
-    fn of(FreeDrafter { model, device }: FreeDrafter) -> Result<Self> {
-        Error::unless_all([(model.refinement.is_some(), "This model follows no plan")])?;
-        Ok(Self { model, device })
-    }
-
-    pub fn max_priors(&self) -> usize {
-        self.model.config.max_studies - 1
+    fn of(drafter: FreeDrafter) -> Result<Self> {
+        Error::unless_all([(drafter.model.refinement.is_some(), "This model follows no plan")])?;
+        Ok(Self(drafter))
     }
 
     /// Reads the last study of each of `patients`, whose studies are oldest first.
     pub fn account(&self, patients: &[&[Observed]]) -> Result<Vec<Reading>> {
-        let (config, refinement) =
-            (&self.model.config, self.model.refinement.as_ref().expect("it was checked on loading"));
-        let (timelines, last_images) = self.model.timelines(&self.device, patients.iter().copied(), |study| {
+        let model @ Hergen { config, refinement, .. } = &self.0.model;
+        let refinement = refinement.as_ref().expect("it was checked on loading");
+        let (timelines, last_images) = self.0.timelines(patients.iter().copied(), |study| {
             let probability = |finding| Some(study.observation.finding(finding)?.probability);
             (study.visit, Some(Seen::new(&config.findings, probability, study.report)))
         })?;
-        let tokens = self.model.represent(&timelines, true, &Pass::inference())?; // (images, tokens, width)
+        let tokens = model.represent(&timelines, true, &Pass::inference())?; // (images, tokens, width)
         let corrections: Vec<Vec<f32>> =
             refinement.corrections(&tokens.mean(1)?, &timelines)?.index_select(&last_images, 0)?.to_vec2()?;
         let tokens = tokens.index_select(&last_images, 0)?; // (patients, tokens, width)
@@ -101,22 +94,15 @@ impl PlannedDrafter {
 
     /// Words each plan. No sentence drops, adds or reverses a finding: the reader has read each back into its piece.
     pub fn word(&self, studies: &[(&Reading, &Plan)]) -> Result<Vec<Wording>> {
-        let mut asks = Vec::new();
-        for (study, &(reading, plan)) in studies.iter().enumerate() {
+        let (model, mut asks) = (&self.0.model, Vec::new());
+        for (study, &(Reading { tokens, .. }, plan)) in studies.iter().enumerate() {
             for (section, pieces) in [plan.findings(), plan.impression()].into_iter().enumerate() {
                 for piece in pieces {
-                    asks.push(Ask {
-                        study,
-                        section,
-                        prompt: self.model.prompt(&piece)?,
-                        piece,
-                        plan,
-                        tokens: &reading.tokens,
-                    });
+                    asks.push(Ask { study, section, prompt: model.prompt(&piece)?, piece, plan, tokens });
                 }
             }
         }
-        let beams = self.model.config.decoding.beams;
+        let beams = model.config.decoding.beams;
         let mut wordings = vec![Wording::default(); studies.len()];
         for (ask, mut sentences) in asks.iter().zip(self.search(&asks, beams)?) {
             if sentences.is_none() {
@@ -133,7 +119,7 @@ impl PlannedDrafter {
 
     /// The sentences of each piece, where the decoder finds some that it admits.
     fn search(&self, asks: &[Ask], beams: usize) -> Result<Vec<Option<Vec<String>>>> {
-        let Hergen { config, vocabulary, decoder, .. } = &self.model;
+        let Hergen { config, vocabulary, decoder, .. } = &self.0.model;
         let source = Tensor::stack(&asks.iter().map(|ask| ask.tokens).collect::<Vec<_>>(), 0)?; // (asks, tokens, width)
         let search = BeamSearch { beams, max_tokens: config.max_tokens, begin: vocabulary.begin, end: vocabulary.end };
         let texts = decoder.generate(&source, &search, &HeldToPlan { vocabulary, asks })?;

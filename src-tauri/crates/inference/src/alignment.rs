@@ -21,17 +21,6 @@ struct Placing {
     found: Option<Alignment>,
 }
 
-pub(crate) struct Films {
-    features: [Features; 2],
-    overlay: Option<Overlay>,
-}
-
-impl Films {
-    pub fn pair(&self) -> Pair<'_> {
-        Pair { films: self.features.each_ref(), overlay: self.overlay.as_ref() }
-    }
-}
-
 impl Ticket {
     /// The prior on the current image. `None` when no trustworthy alignment was found.
     pub async fn align(&self, images: [&Image; 2]) -> Result<Option<Alignment>> {
@@ -44,19 +33,19 @@ impl Ticket {
         model: &ModelFolder,
         config: &protrans::Config,
         images: [&Image; 2],
-    ) -> Result<Films> {
+    ) -> Result<Pair> {
         let features = [
             self.features(model, &config.encoder, images[0]).await?,
             self.features(model, &config.encoder, images[1]).await?,
         ];
         if !config.aligned {
-            return Ok(Films { features, overlay: None });
+            return Ok(Pair { films: features, overlay: None });
         }
         let Placing { outlines, rough, found } = self.place(images).await?;
         let alignment = found.or(rough);
         let across = |film, point| Some(alignment.as_ref()?.over(film).at(point));
         let overlay = Overlay::new(features.each_ref().map(Features::framing), outlines.each_ref(), across);
-        Ok(Films { features, overlay: Some(overlay) })
+        Ok(Pair { films: features, overlay: Some(overlay) })
     }
 
     async fn place(&self, images: [&Image; 2]) -> Result<Placing> {

@@ -10,7 +10,7 @@ use crate::events::Listener;
 use crate::{Error, ModelEvent, Result};
 
 #[derive(Clone)]
-pub(crate) struct Placement {
+pub struct Placement {
     chosen: Arc<Mutex<Chosen>>,
     listener: Listener,
 }
@@ -37,7 +37,7 @@ impl Chosen {
 }
 
 impl Placement {
-    pub fn new(choice: DeviceChoice, listener: Listener) -> Placement {
+    pub(crate) fn new(choice: DeviceChoice, listener: Listener) -> Placement {
         Placement { chosen: Arc::new(Mutex::new(Chosen::new(choice))), listener }
     }
 
@@ -49,12 +49,13 @@ impl Placement {
         self.chosen.lock().choice
     }
 
+    /// Opens the device the first time, which can take a while.
     pub fn describe(&self) -> String {
         let chosen = self.chosen.lock().clone();
         chosen.open().map_or_else(|error| error.to_string(), |compute| compute.description)
     }
 
-    pub fn run<T>(&self, engines: &mut Engines, work: impl Fn(&mut Engines) -> Result<T>) -> Result<T> {
+    pub(crate) fn run<T>(&self, engines: &mut Engines, work: impl Fn(&mut Engines) -> Result<T>) -> Result<T> {
         let chosen = self.chosen.lock().clone();
         let result = chosen.open()?.run(|compute, notice| {
             if let Some(notice) = notice {

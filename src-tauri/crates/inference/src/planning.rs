@@ -173,8 +173,7 @@ impl Ticket {
         let plan = Plan::new(&now.reading.account, Some(past));
         let rows = rows(&plan, past, &judgements, now);
         let is_unseen = |it: &&Judgement| {
-            it.in_prior.max(it.in_current) < 0.5
-                && rows.iter().all(|row| row.judged_as != Some(TrackedFinding(it.finding)))
+            it.is_absent() && rows.iter().all(|row| row.judged_as != Some(TrackedFinding(it.finding)))
         };
         let unseen_names = judgements.iter().filter(is_unseen).map(|it| it.finding).collect();
         Ok(PairPlan { plan, rows, unseen_names })

@@ -138,17 +138,8 @@ impl Worker {
         self.0.queue.lock().jobs()
     }
 
-    pub fn use_device(&self, device: DeviceChoice) {
-        self.0.placement.choose(device);
-    }
-
-    pub fn device(&self) -> DeviceChoice {
-        self.0.placement.choice()
-    }
-
-    /// Opens the device the first time, which can take a while.
-    pub fn describe_device(&self) -> String {
-        self.0.placement.describe()
+    pub fn placement(&self) -> &Placement {
+        &self.0.placement
     }
 }
 

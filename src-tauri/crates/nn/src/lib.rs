@@ -54,7 +54,7 @@ pub use text_encoder::{TextEncoder, Words};
 pub use transformer::{Attention, Block, BlockStyle, Stack, StackConfig};
 pub use vision::{Backbone, EncoderConfig, Family, Features, ImageEncoder, Reduced, StageConfig, square};
 pub use vocabulary::Vocabulary;
-pub use weights::{Init, Tensors, Weights, as_part};
+pub use weights::{Init, Tensors, Weights, as_part, part_of};
 
 /// For `skip_serializing_if`: a setting that a model does not use stays out of its files, and out of a run's fingerprint.
 pub fn is_default<T: Default + PartialEq>(setting: &T) -> bool {

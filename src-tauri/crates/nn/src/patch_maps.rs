@@ -35,6 +35,16 @@ pub fn log_sum_exp(maps: &Tensor) -> Result<Tensor> {
     Ok((maps.narrow(D::Minus1, 0, 1)? - log_softmax(maps)?.narrow(D::Minus1, 0, 1)?)?)
 }
 
+/// The summed log-probability that `maps`: (.., patches) give to their `regions`. Where a map has one, it says how much of
+/// a finding each patch holds.
+pub fn log_likelihood<'a>(maps: &Tensor, regions: impl Iterator<Item = &'a Option<Vec<f32>>>) -> Result<Tensor> {
+    let mut weights = vec![0.0; maps.elem_count()];
+    for (map, region) in weights.chunks_mut(maps.dim(D::Minus1)?).zip(regions) {
+        region.iter().for_each(|region| map.copy_from_slice(region));
+    }
+    Ok((log_softmax(maps)? * Tensor::from_vec(weights, maps.shape(), maps.device())?)?.sum_all()?)
+}
+
 /// (images, patches, width) to (images, width). A product, because candle's mean over a middle axis is several times slower.
 pub fn mean_patch(patches: &Tensor) -> Result<Tensor> {
     let (images, count, _) = patches.dims3()?;

@@ -123,7 +123,7 @@ pub fn as_part(name: &str, tensors: Tensors) -> Tensors {
 }
 
 /// The reverse of [`as_part`].
-pub(crate) fn part_of(tensors: &Tensors, name: &str) -> Tensors {
+pub fn part_of(tensors: &Tensors, name: &str) -> Tensors {
     let prefix = format!("{name}.");
     tensors.iter().filter_map(|(name, tensor)| Some((name.strip_prefix(&prefix)?.to_owned(), tensor.clone()))).collect()
 }

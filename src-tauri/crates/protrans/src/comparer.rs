@@ -4,10 +4,7 @@ use candle_core::Tensor;
 use clinical::{Finding, Progression};
 use nn::kernels::computing_on;
 use nn::patch_maps::{cell_centres, over_picture, sample};
-use nn::{
-    Architecture, Device, EncoderConfig, Features, Frozen, ModelFolder, Pass, Precision, Result, Tensors, Vocabulary,
-    Weights,
-};
+use nn::{Architecture, Device, Features, Frozen, ModelFolder, Pass, Precision, Result, Tensors, Vocabulary, Weights};
 use serde::{Deserialize, Serialize};
 use sight::sigmoid;
 
@@ -18,24 +15,12 @@ use crate::{Config, Pair, Protrans};
 /// Cells of an aligned pair's map along the picture's long side, for each patch: enough to follow the chest wall.
 const CELLS_PER_PATCH: usize = 4;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Verdict {
-    Improved,
-    Stable,
-    Worsened,
-    /// Neither image shows the finding.
-    Absent,
-    /// No class is sure enough.
-    Uncertain,
-}
-
-/// Arrays of three are in the order improved, stable, worsened.
-#[derive(Clone, Debug, PartialEq)]
-pub struct FindingChange {
+/// What the model makes of one finding of a pair. The plan makes the verdict of it. Arrays of three are in the order
+/// improved, stable, worsened.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Judgement {
     pub finding: Finding,
-    pub verdict: Verdict,
-    /// The verdict for a reader who knows that the finding is there.
+    /// What it is sure enough to say, if the finding is there.
     pub stated: Option<Progression>,
     pub probabilities: [f32; CLASSES],
     /// The probability that the image shows the finding, were presence and absence equally common.
@@ -45,6 +30,13 @@ pub struct FindingChange {
     pub maps: [Vec<Vec<f32>>; CLASSES],
     /// The same maps, covering the whole prior picture.
     pub prior_maps: [Vec<Vec<f32>>; CLASSES],
+}
+
+impl Judgement {
+    /// Whether neither image shows the finding.
+    pub fn is_absent(&self) -> bool {
+        self.in_prior.max(self.in_current) < 0.5
+    }
 }
 
 /// The logits for one finding of one pair, before calibration.
@@ -81,13 +73,14 @@ impl Comparer {
         &self.model.config
     }
 
-    pub fn encoder(&self) -> &EncoderConfig {
-        &self.model.config.encoder
-    }
-
     /// One entry for each of [`Config::findings`], in that order.
-    pub fn compare(&self, pair: Pair) -> Result<Vec<FindingChange>> {
-        Ok(self.weigh(&[pair])?.remove(0).iter().map(|evidence| self.judge(evidence, pair)).collect())
+    pub fn compare(&self, pair: &Pair) -> Result<Vec<Judgement>> {
+        Ok(self
+            .weigh(std::slice::from_ref(pair))?
+            .remove(0)
+            .iter()
+            .map(|evidence| self.judge(evidence, pair))
+            .collect())
     }
 
     /// For each pair of prior and current, the evidence on each finding. It is the mean of the pair as given and of the
@@ -115,7 +108,7 @@ impl Comparer {
         let [classes, maps, in_prior, in_current] = read([&laid_prior, &current])?;
         let [swapped_classes, swapped_maps, swapped_in_current, swapped_in_prior] = read([&laid_current, &prior])?;
 
-        let (findings, patches) = (&model.config.findings, self.encoder().patches());
+        let (findings, patches) = (&model.config.findings, self.config().encoder.patches());
         let evidence = |row: usize| {
             let (given, opposite) =
                 (|class: usize| row * CLASSES + class, |class: usize| (row + 1) * CLASSES - 1 - class);
@@ -124,7 +117,8 @@ impl Comparer {
             let map = |film: usize, class: usize| {
                 let passes = [&swapped_maps[opposite(class) * patches..], &maps[given(class) * patches..]];
                 let (own, other) = (&passes[film][..patches], &passes[1 - film][..patches]);
-                let other = pairs[row / findings.len()].overlay.map_or(other.to_vec(), |it| it.carry(film, other));
+                let other =
+                    pairs[row / findings.len()].overlay.as_ref().map_or(other.to_vec(), |it| it.carry(film, other));
                 own.iter().zip(other).map(|(own, other)| own.midpoint(other)).collect()
             };
             Evidence {
@@ -153,40 +147,36 @@ impl Comparer {
 
     /// The two films of [`Pair::laid_on`], each (pairs, patches, width).
     fn embed(&self, pairs: &[Pair], film: usize) -> Result<[Tensor; 2]> {
-        let laid = pairs.iter().map(|pair| pair.laid_on(film, self.encoder().grid())).collect::<Result<Vec<_>>>()?;
+        let laid =
+            pairs.iter().map(|pair| pair.laid_on(film, self.config().encoder.grid())).collect::<Result<Vec<_>>>()?;
         let embed = |place: usize| {
-            let features = Features::upload(&Features::stack(laid.iter().map(|pair| &pair[place]))?, &self.device)?;
+            let features = Features::batch(laid.iter().map(|pair| &pair[place]), &self.device)?;
             self.model.embed(&features, &Pass::inference())
         };
         Ok([embed(0)?, embed(1)?])
     }
 
     /// `evidence` is on `pair`.
-    pub fn judge(&self, evidence: &Evidence, pair: Pair) -> FindingChange {
+    pub fn judge(&self, evidence: &Evidence, pair: &Pair) -> Judgement {
         let [prior_maps, maps] =
             [0, 1].map(|film| evidence.maps[film].each_ref().map(|logits| heat(logits, pair, film)));
-        FindingChange { maps, prior_maps, ..self.judge_without_maps(evidence) }
+        Judgement { maps, prior_maps, ..self.judge_without_maps(evidence) }
     }
 
-    pub fn judge_without_maps(&self, evidence: &Evidence) -> FindingChange {
+    pub fn judge_without_maps(&self, evidence: &Evidence) -> Judgement {
         let calibration = &self.model.config.calibration;
         let probabilities = calibration.progression(evidence.progression);
         let [in_prior, in_current] = evidence.presence.map(|logit| calibration.presence(logit));
         let stated = calibration.stated(probabilities);
-        let verdict = match stated {
-            _ if in_prior.max(in_current) < 0.5 => Verdict::Absent,
-            Some(class) => [Verdict::Improved, Verdict::Stable, Verdict::Worsened][class as usize],
-            None => Verdict::Uncertain,
-        };
         let (finding, maps, prior_maps) = (evidence.finding, Default::default(), Default::default());
-        FindingChange { finding, verdict, stated, probabilities, in_prior, in_current, maps, prior_maps }
+        Judgement { finding, stated, probabilities, in_prior, in_current, maps, prior_maps }
     }
 }
 
 /// `logits`: (patches), as rows that cover `film`'s picture, in 0..1.
-fn heat(logits: &[f32], pair: Pair, film: usize) -> Vec<Vec<f32>> {
+fn heat(logits: &[f32], pair: &Pair, film: usize) -> Vec<Vec<f32>> {
     let framing = pair.films[film].framing();
-    let Some(overlay) = pair.overlay else {
+    let Some(overlay) = &pair.overlay else {
         return over_picture(logits, framing).into_iter().map(|row| row.into_iter().map(sigmoid).collect()).collect();
     };
     let size @ [columns, _] = framing.scaled_to(logits.len().isqrt() * CELLS_PER_PATCH);

@@ -5,7 +5,7 @@
 //! it with what changed, and its similarity to texts such as "effusion worsened" gives both verdict and map.
 //!
 //! ```ignore
-//! let changes = Comparer::load(&protrans::starter()?, &Device::Cpu)?.compare([&prior, &current].into())?;
+//! let changes = Comparer::load(&protrans::starter()?, &Device::Cpu)?.compare(&[prior, current].into())?;
 //! ```
 
 mod calibration;
@@ -20,7 +20,7 @@ mod progression;
 
 pub use calibration::{Calibration, TwoQuestions};
 pub use captioner::{Captioner, CaptionerConfig, Captioning, Projector};
-pub use comparer::{Comparer, Evidence, FindingChange, Verdict};
+pub use comparer::{Comparer, Evidence, Judgement};
 pub use config::Config;
 pub use model::Protrans;
 pub use objective::{Example, FindingLabel, Objective, Transition};

@@ -23,15 +23,14 @@ pub struct Overlay {
 }
 
 /// What a model compares.
-#[derive(Clone, Copy)]
-pub struct Pair<'a> {
-    pub films: [&'a Features; 2],
+pub struct Pair {
+    pub films: [Features; 2],
     /// For a model that is [`crate::Config::aligned`]. Without it, patch is compared with patch.
-    pub overlay: Option<&'a Overlay>,
+    pub overlay: Option<Overlay>,
 }
 
-impl<'a> From<[&'a Features; 2]> for Pair<'a> {
-    fn from(films: [&'a Features; 2]) -> Self {
+impl From<[Features; 2]> for Pair {
+    fn from(films: [Features; 2]) -> Self {
         Self { films, overlay: None }
     }
 }
@@ -97,13 +96,13 @@ fn reach(side: usize, [x, y]: Point) -> f32 {
     x * cosine + y * sine
 }
 
-impl Pair<'_> {
+impl Pair {
     /// The other film's features as they lie on `film`, and then that film's own. No encoder runs.
     pub fn laid_on(&self, film: usize, grid: usize) -> Result<[Features; 2]> {
-        let (own, other) = (self.films[film], self.films[1 - film]);
+        let (own, other) = (&self.films[film], &self.films[1 - film]);
         let warp = |overlay: &Overlay| {
             other.warped(cell_centres([grid; 2]).map(|point| overlay.across(film, point)), own.framing())
         };
-        Ok([self.overlay.map_or_else(|| Ok(other.clone()), warp)?, own.clone()])
+        Ok([self.overlay.as_ref().map_or_else(|| Ok(other.clone()), warp)?, own.clone()])
     }
 }

@@ -59,7 +59,7 @@ impl Activity {
     pub async fn overview(&self) -> Result<Overview> {
         let (studies, unread) = self.archive.count_studies().await?;
         let worker = self.worker.clone();
-        let device = blocking(move || Ok(worker.describe_device())).await?;
+        let device = blocking(move || Ok(worker.placement().describe())).await?;
         Ok(Overview {
             data_folder: self.archive.folder().to_owned(),
             studies,

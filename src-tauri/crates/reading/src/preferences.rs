@@ -70,14 +70,14 @@ impl Preferences {
         }
         self.archive.save_settings(&Settings { reader: settings.reader.trim().into(), ..settings.clone() }).await?;
         if settings.device != before.device {
-            self.worker.use_device(device);
+            self.worker.placement().choose(device);
         }
         Ok(())
     }
 
     /// As the command line or else the settings name it.
     pub fn device(&self) -> DeviceChoice {
-        self.worker.device()
+        self.worker.placement().choice()
     }
 
     /// Takes effect at the next start, and moves nothing.

@@ -7,12 +7,16 @@ use std::collections::BTreeMap;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
+/// Fixed, so that the same predictions always get the same intervals.
+const SEED: u64 = 0;
 const RESAMPLES: usize = 1000;
 const INTERVAL: [f64; 2] = [0.025, 0.975];
 
 /// One measured metric.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[ts(rename = "ModelScore")]
 pub struct Score {
     pub name: String,
     pub value: f64,
@@ -24,6 +28,7 @@ pub struct Score {
     pub count: usize,
     /// Of a score on change: what simply subtracting sight's answers on the two films gives.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
     pub subtraction: Option<f64>,
     /// Its value on each resample, where that is defined. They are not stored.
     #[serde(skip)]
@@ -31,8 +36,8 @@ pub struct Score {
 }
 
 impl Score {
-    /// How far it lies above `rival`, with a paired interval. Both must just have been measured on the same cases with the same
-    /// seed, so that their resamples are of the same patients. `None` if either was read from a file.
+    /// How far it lies above `rival`, with a paired interval. Both must just have been measured on the same cases,
+    /// so that their resamples are of the same patients. `None` if either was read from a file.
     pub fn gain_over(&self, rival: &Score) -> Option<Score> {
         let gains = self.resamples.iter().zip(&rival.resamples).map(|(own, rival)| Some((*own)? - (*rival)?));
         Some(Estimate::new(self.value - rival.value, gains.collect())?.named(&self.name, 0.0, self.count))
@@ -40,16 +45,15 @@ impl Score {
 }
 
 /// The share of `outcomes` that are true, each given with its patient. `None` if there are none.
-pub fn proportion(name: &str, outcomes: &[(String, bool)], baseline: f64, seed: u64) -> Option<Score> {
-    let rows: Vec<_> =
-        outcomes.iter().map(|(patient, outcome)| (patient.as_str(), [f64::from(*outcome), 1.0])).collect();
-    quotient(name, &rows, baseline, seed)
+pub fn proportion<'a>(name: &str, outcomes: impl IntoIterator<Item = (&'a str, bool)>, baseline: f64) -> Option<Score> {
+    let rows: Vec<_> = outcomes.into_iter().map(|(patient, outcome)| (patient, [f64::from(outcome), 1.0])).collect();
+    quotient(name, &rows, baseline)
 }
 
 /// The sum of the rows' first numbers over that of their second, which with ones there is a mean. Each row is given with
 /// its patient. `None` if it is undefined.
-pub fn quotient(name: &str, rows: &[(&str, [f64; 2])], baseline: f64, seed: u64) -> Option<Score> {
-    let bootstrap = Bootstrap::new(rows.iter().map(|(patient, _)| *patient), seed);
+pub fn quotient(name: &str, rows: &[(&str, [f64; 2])], baseline: f64) -> Option<Score> {
+    let bootstrap = Bootstrap::new(rows.iter().map(|(patient, _)| *patient));
     let counts: Vec<_> = rows.iter().map(|(_, counts)| counts).collect();
     Some(bootstrap.estimate(&counts, share)?.named(name, baseline, rows.len()))
 }
@@ -85,11 +89,11 @@ pub(crate) struct Bootstrap {
 }
 
 impl Bootstrap {
-    pub fn new<'a>(patient_of_case: impl Iterator<Item = &'a str> + Clone, seed: u64) -> Bootstrap {
+    pub fn new<'a>(patient_of_case: impl Iterator<Item = &'a str> + Clone) -> Bootstrap {
         // Numbered in sorted order, so that the order of the cases does not matter.
         let mut numbers: BTreeMap<_, _> = patient_of_case.clone().map(|patient| (patient, 0)).collect();
         numbers.values_mut().zip(0..).for_each(|(number, next)| *number = next);
-        let mut random = ChaCha8Rng::seed_from_u64(seed);
+        let mut random = ChaCha8Rng::seed_from_u64(SEED);
         let draw = |_| {
             let mut times = vec![0_u8; numbers.len()];
             for _ in 0..numbers.len() {

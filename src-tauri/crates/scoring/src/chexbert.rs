@@ -36,10 +36,10 @@ impl ChexbertLabels {
     }
 
     /// Macro and micro precision, recall and F1, named `chexbert_macro_f1` and so on.
-    pub fn score(&self, cases: &[ReportCase], constant_report: &str, seed: u64) -> Result<Vec<Score>, Error> {
+    pub fn score(&self, cases: &[ReportCase], constant_report: &str) -> Result<Vec<Score>, Error> {
         let labelled = cases.iter().map(|case| Ok((self.of(&case.reference)?, self.of(&case.predicted)?)));
         let labelled = labelled.collect::<Result<Vec<_>, Error>>()?;
-        let bootstrap = reports::bootstrap(cases, seed);
+        let bootstrap = reports::bootstrap(cases);
         Ok(confusion::score_observations("chexbert", &bootstrap, &labelled, &self.of(constant_report)?))
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use clinical::Observation;
+use clinical::{Finding, Observation};
 
 use crate::Score;
 use crate::bootstrap::{Bootstrap, mean, ratio, totals};
@@ -67,35 +67,46 @@ pub(crate) fn score_observations(
 
 /// Macro F1, overall precision, and each label's own scores, given each case's patient and whether each of `labels` is true
 /// and was said. The baselines always say yes; that of sensitivity says it as often as the cases do, at random.
-pub fn score_calls(
-    prefix: &str,
-    labels: &[clinical::Finding],
-    cases: &[(&str, Vec<(bool, bool)>)],
-    seed: u64,
-) -> Vec<Score> {
-    let bootstrap = Bootstrap::new(cases.iter().map(|(patient, _)| *patient), seed);
-    let rows = |always: bool| -> Vec<_> {
-        cases.iter().map(|(_, labels)| counts(labels.iter().map(|&(truth, said)| (truth, said || always)))).collect()
-    };
-    let Some((sums, blind)) = totals(&rows(false)).zip(totals(&rows(true))) else { return Vec::new() };
-    let (rows, mut scores) = (rows(false), Vec::new());
+pub fn score_calls(prefix: &str, labels: &[Finding], cases: &[(&str, Vec<(bool, bool)>)]) -> Vec<Score> {
+    let bootstrap = Bootstrap::new(cases.iter().map(|(patient, _)| *patient));
+    let rows: Vec<_> = cases.iter().map(|(_, labels)| counts(labels.iter().copied())).collect();
+    let Some(blind) = always_yes(&rows) else { return Vec::new() };
+    let mut scores = Vec::new();
     let overall: [(_, Metric); 2] =
         [("macro_f1", |sums| macro_average(sums, f1)), ("precision", |sums| micro_average(sums, precision))];
     for (name, metric) in overall {
         let estimate = bootstrap.estimate(&rows, metric).zip(metric(&blind));
         scores.extend(estimate.map(|(it, baseline)| it.named(format!("{prefix}_{name}"), baseline, cases.len())));
     }
-    for (first, label) in (0..).step_by(PER_LABEL).zip(labels).filter(|(first, _)| sums[first + 1] > 0.0) {
+    scores.extend(score_each(&format!("{prefix}_"), labels.iter().copied(), &rows, &bootstrap));
+    scores
+}
+
+/// The summed counts of the same cases, had every label always been said.
+pub(crate) fn always_yes(rows: &[Vec<f64>]) -> Option<Vec<f64>> {
+    Some(totals(rows)?.chunks(PER_LABEL).flat_map(|label| [label[1], label[1], rows.len() as f64]).collect())
+}
+
+/// The F1, sensitivity and precision of each of `labels` that is ever true.
+pub(crate) fn score_each(
+    prefix: &str,
+    labels: impl Iterator<Item = Finding>,
+    rows: &[Vec<f64>],
+    bootstrap: &Bootstrap,
+) -> Vec<Score> {
+    let (all, mut scores) = (rows.len() as f64, Vec::new());
+    for (index, label) in labels.enumerate() {
+        let rows: Vec<_> = rows.iter().map(|row| &row[index * PER_LABEL..][..PER_LABEL]).collect();
+        let Some(&[_, positives @ (1.0..), said]) = totals(&rows).as_deref() else { continue };
+        // Always saying yes has a sensitivity of 1, so that baseline is to say yes as often as the cases do, at random.
         let metrics = [
-            ("f1", f1 as Metric, f1(&blind[first..])),
-            ("sensitivity", recall, ratio(sums[first + 2], cases.len() as f64)),
-            ("precision", precision, precision(&blind[first..])),
+            ("f1", f1 as Metric, 2.0 * positives / (positives + all)),
+            ("sensitivity", recall, said / all),
+            ("precision", precision, positives / all),
         ];
         for (name, metric, baseline) in metrics {
-            let estimate = bootstrap.estimate(&rows, |sums| metric(&sums[first..])).zip(baseline);
-            scores.extend(estimate.map(|(it, baseline)| {
-                it.named(format!("{prefix}_{name}_{label}"), baseline, sums[first + 1] as usize)
-            }));
+            let estimate = bootstrap.estimate(&rows, metric);
+            scores.extend(estimate.map(|it| it.named(format!("{prefix}{name}_{label}"), baseline, positives as usize)));
         }
     }
     scores

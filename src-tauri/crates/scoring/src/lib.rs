@@ -3,12 +3,13 @@
 //! Every [`Score`] has a bootstrap interval by patient and stands beside what can be reached without the image.
 //!
 //! ```ignore
-//! let scores = scoring::score_reports(&cases, &config.findings, constant_report, seed);
+//! let scores = scoring::score_reports(&cases, &config.findings, constant_report);
 //! ```
 
 mod bootstrap;
 mod chexbert;
 mod confusion;
+mod evaluation;
 mod model_comparison;
 mod operating_point;
 mod overlap;
@@ -22,6 +23,7 @@ mod word_counts;
 pub use bootstrap::{Score, proportion, quotient};
 pub use chexbert::{ChexbertLabels, write_chexbert_input};
 pub use confusion::score_calls;
+pub use evaluation::{Baseline, Evaluation};
 pub use model_comparison::{Gain, ModelComparison, Outcome};
 pub use operating_point::balance;
 pub use overlap::{constant_report, most_typical};

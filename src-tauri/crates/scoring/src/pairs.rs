@@ -58,8 +58,8 @@ pub fn macro_accuracy(cases: &[PairCase]) -> f64 {
 ///
 /// The baselines know which finding is asked about, and give the one answer for it that scores best on the `known` rows,
 /// which should be training rows.
-pub fn score_pairs(cases: &[PairCase], known: &[(Finding, Progression)], seed: u64) -> Vec<Score> {
-    let bootstrap = Bootstrap::new(cases.iter().map(|case| case.patient.as_str()), seed);
+pub fn score_pairs(cases: &[PairCase], known: &[(Finding, Progression)]) -> Vec<Score> {
+    let bootstrap = Bootstrap::new(cases.iter().map(|case| case.patient.as_str()));
     let counts = |cases: &[PairCase]| cases.iter().map(PairCase::counts).collect::<Vec<_>>();
     let mut sizes = [[0.0; 3]; Finding::ALL.len()];
     known.iter().for_each(|&(finding, class)| sizes[finding as usize][class as usize] += 1.0);
@@ -97,8 +97,8 @@ pub fn score_pairs(cases: &[PairCase], known: &[(Finding, Progression)], seed: u
 }
 
 /// By how much `own` answers beat those of a `rival` to the same cases, with paired intervals.
-pub fn gains_over(rival_name: &str, own: &[PairCase], rival: &[PairCase], seed: u64) -> Vec<Score> {
-    let bootstrap = Bootstrap::new(own.iter().map(|case| case.patient.as_str()), seed);
+pub fn gains_over(rival_name: &str, own: &[PairCase], rival: &[PairCase]) -> Vec<Score> {
+    let bootstrap = Bootstrap::new(own.iter().map(|case| case.patient.as_str()));
     let gain = |name: &str, counts: &dyn Fn(&PairCase) -> Vec<f64>, metric: Metric| {
         let rows: Vec<_> = own.iter().zip(rival).map(|(own, rival)| [counts(own), counts(rival)].concat()).collect();
         let difference = |sums: &[f64]| Some(metric(&sums[..sums.len() / 2])? - metric(&sums[sums.len() / 2..])?);

@@ -64,8 +64,8 @@ fn weighted_mean(findings: &[Ranked], weight: &dyn Fn(usize) -> f64) -> Option<f
 }
 
 impl Rankings {
-    pub fn new<'a>(patient_of_case: impl Iterator<Item = &'a str> + Clone, seed: u64) -> Rankings {
-        Rankings { cases: patient_of_case.clone().count(), bootstrap: Bootstrap::new(patient_of_case, seed) }
+    pub fn new<'a>(patient_of_case: impl Iterator<Item = &'a str> + Clone) -> Rankings {
+        Rankings { cases: patient_of_case.clone().count(), bootstrap: Bootstrap::new(patient_of_case) }
     }
 
     pub fn auc(&self, name: &str, finding: &Ranked) -> Option<Score> {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::bootstrap::{Bootstrap, mean, share, totals};
-use crate::confusion::{self, Metric, PER_LABEL};
+use crate::confusion::{self, PER_LABEL};
 use crate::overlap::{self, BLEU_ORDERS};
 use crate::{Score, tokens};
 use clinical::{Change, Finding};
@@ -54,11 +54,11 @@ pub fn bleu4(cases: &[ReportCase]) -> f64 {
 
 /// Every report metric that is defined on `cases`. `constant_report` is what an image-blind model would always say.
 /// Each headline finding is scored, and each further one of those that the model `knows`.
-pub fn score_reports(cases: &[ReportCase], knows: &[Finding], constant_report: &str, seed: u64) -> Vec<Score> {
-    let bootstrap = bootstrap(cases, seed);
+pub fn score_reports(cases: &[ReportCase], knows: &[Finding], constant_report: &str) -> Vec<Score> {
+    let bootstrap = bootstrap(cases);
     let labelled: Vec<_> = cases.iter().map(|it| (observations(&it.reference), observations(&it.predicted))).collect();
     let mut scores = score_findings(cases, knows, &bootstrap);
-    scores.extend(comparison_accuracy("comparison_accuracy", cases, seed));
+    scores.extend(comparison_accuracy("comparison_accuracy", cases));
     scores.extend(confusion::score_observations("observation", &bootstrap, &labelled, &observations(constant_report)));
     scores.extend(score_overlap(cases, constant_report, &bootstrap));
     scores.extend(distinct_reports(cases, &bootstrap));
@@ -68,7 +68,7 @@ pub fn score_reports(cases: &[ReportCase], knows: &[Finding], constant_report: &
 /// Of the changes that the references state, the share that the drafts state alike. `None` if they state none.
 ///
 /// The baseline always states the commonest change.
-pub fn comparison_accuracy(name: &str, cases: &[ReportCase], seed: u64) -> Option<Score> {
+pub fn comparison_accuracy(name: &str, cases: &[ReportCase]) -> Option<Score> {
     let changes = |text| {
         let headline = summary(text).into_iter().filter(|it| it.finding.row().is_headline);
         headline.filter_map(|it| Some((it.finding, it.change?))).collect::<Vec<_>>()
@@ -84,15 +84,11 @@ pub fn comparison_accuracy(name: &str, cases: &[ReportCase], seed: u64) -> Optio
         stated.extend(reference.into_iter().map(|(_, change)| change));
     }
     let commonest = Change::ALL.map(|change| stated.iter().filter(|&&it| it == change).count()).into_iter().max()?;
-    Some(bootstrap(cases, seed).estimate(&rows, share)?.named(
-        name,
-        commonest as f64 / stated.len() as f64,
-        stated.len(),
-    ))
+    Some(bootstrap(cases).estimate(&rows, share)?.named(name, commonest as f64 / stated.len() as f64, stated.len()))
 }
 
-pub(crate) fn bootstrap(cases: &[ReportCase], seed: u64) -> Bootstrap {
-    Bootstrap::new(cases.iter().map(|case| case.patient.as_str()), seed)
+pub(crate) fn bootstrap(cases: &[ReportCase]) -> Bootstrap {
+    Bootstrap::new(cases.iter().map(|case| case.patient.as_str()))
 }
 
 fn finding_counts(cases: &[ReportCase], findings: impl Iterator<Item = Finding> + Clone) -> Vec<Vec<f64>> {
@@ -109,33 +105,12 @@ fn score_findings(cases: &[ReportCase], knows: &[Finding], bootstrap: &Bootstrap
     let further = knows.iter().copied().filter(|&known| !Finding::headline().any(|finding| finding.is_a(known)));
     let findings = Finding::headline().chain(further);
     let rows = finding_counts(cases, findings.clone());
-    let all = cases.len() as f64;
-    let mut scores = Vec::new();
-    let mut always_yes = Vec::new();
-    for (index, finding) in findings.enumerate() {
-        let rows: Vec<_> = rows.iter().map(|row| &row[index * PER_LABEL..][..PER_LABEL]).collect();
-        let Some(&[_, positives @ (1.0..), said]) = totals(&rows).as_deref() else { continue };
-        let always_yes_f1 = 2.0 * positives / (positives + all);
-        always_yes.extend(finding.row().is_headline.then_some(always_yes_f1));
-        // Always saying yes has a sensitivity of 1, so that baseline is to say yes as often as the drafts, at random.
-        let metrics = [
-            ("f1", confusion::f1 as Metric, always_yes_f1),
-            ("sensitivity", confusion::recall, said / all),
-            ("precision", confusion::precision, positives / all),
-        ];
-        for (name, metric, baseline) in metrics {
-            let estimate = bootstrap.estimate(&rows, metric);
-            scores.extend(estimate.map(|it| it.named(format!("{name}_{finding}"), baseline, positives as usize)));
-        }
-    }
-    let headline = PER_LABEL * Finding::headline().count();
-    let overall = bootstrap.estimate(&rows, |sums| confusion::macro_average(&sums[..headline], confusion::f1));
-    let overall = overall.zip(mean(always_yes.into_iter()));
-    overall
-        .map(|(it, baseline)| it.named("finding_macro_f1", baseline, cases.len()))
-        .into_iter()
-        .chain(scores)
-        .collect()
+    let headline =
+        |sums: &[f64]| confusion::macro_average(&sums[..PER_LABEL * Finding::headline().count()], confusion::f1);
+    let overall =
+        bootstrap.estimate(&rows, headline).zip(confusion::always_yes(&rows).and_then(|sums| headline(&sums)));
+    let overall = overall.map(|(it, baseline)| it.named("finding_macro_f1", baseline, cases.len()));
+    overall.into_iter().chain(confusion::score_each("", findings, &rows, bootstrap)).collect()
 }
 
 /// One case's overlap: BLEU's counts, and the metrics that are averaged over cases.

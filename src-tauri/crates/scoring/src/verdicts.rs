@@ -28,23 +28,23 @@ fn is_change(course: Option<Progression>) -> bool {
 }
 
 /// Each baseline is that of a blind guesser who speaks as often, or for how often one speaks, that of the labels.
-pub fn score_verdicts(pairs: &[ToldPair], seed: u64) -> Vec<Score> {
-    let told = || pairs.iter().flat_map(|pair| pair.findings.iter().map(move |told| (&pair.patient, *told)));
+pub fn score_verdicts(pairs: &[ToldPair]) -> Vec<Score> {
+    let told = || pairs.iter().flat_map(|pair| pair.findings.iter().map(move |told| (pair.patient.as_str(), *told)));
     let rate = |holds: &dyn Fn(Told) -> bool| mean(told().map(|(_, told)| f64::from(holds(told)))).unwrap_or(0.0);
     let score = |name: &str, among: &dyn Fn(Told) -> bool, holds: &dyn Fn(Told) -> bool, baseline: f64| {
-        let outcomes = told().filter(|(_, told)| among(*told)).map(|(patient, told)| (patient.clone(), holds(told)));
-        proportion(name, &outcomes.collect::<Vec<_>>(), baseline, seed)
+        let outcomes = told().filter(|(_, told)| among(*told)).map(|(patient, told)| (patient, holds(told)));
+        proportion(name, outcomes, baseline)
     };
     let (has_changed, says_so) = (|it: Told| is_change(it.truth), |it: Told| is_change(it.said));
     let is_right = |it: Told| it.said == it.truth;
     let tells_change = |pair: &ToldPair| pair.findings.iter().copied().any(says_so);
-    let normal = pairs.iter().filter(|pair| pair.is_normal).map(|pair| (pair.patient.clone(), tells_change(pair)));
+    let normal = pairs.iter().filter(|pair| pair.is_normal).map(|pair| (pair.patient.as_str(), tells_change(pair)));
     let telling = mean(pairs.iter().map(|pair| f64::from(tells_change(pair)))).unwrap_or(0.0);
 
     let mut scores = vec![
         score("changes_stated", &has_changed, &says_so, rate(&says_so)),
         score("stated_right", &|it| has_changed(it) && says_so(it), &is_right, 0.5),
-        proportion("false_changes", &normal.collect::<Vec<_>>(), telling, seed),
+        proportion("false_changes", normal, telling),
     ];
     for course in Progression::ALL {
         let (is_said, prevalence) = (|it: Told| it.said == Some(course), rate(&|it| it.truth == Some(course)));

@@ -41,17 +41,19 @@ impl Landmarks {
 
     /// Learns landmarks from each of `kinds`, and from the first how chests vary. Neither may be empty.
     pub fn fit(encoder: &EncoderConfig, kinds: [&[Features]; KINDS]) -> Result<Self> {
-        let (origin, whitening) = variation(&on_cpu(kinds[0])?)?;
+        let (origin, whitening) = variation(&Features::batch(kinds[0], &Device::Cpu)?)?;
         let mut fitted = Self { directions: origin.zeros_like()?, origin, whitening };
         let places = Tensor::new(inner_patches(encoder.grid()), &Device::Cpu)?;
-        let directions = kinds.iter().map(|kind| fitted.whiten(&on_cpu(kind)?.mean(0)?.index_select(&places, 0)?));
+        let directions = kinds
+            .iter()
+            .map(|kind| fitted.whiten(&Features::batch(*kind, &Device::Cpu)?.mean(0)?.index_select(&places, 0)?));
         fitted.directions = Tensor::stack(&directions.collect::<Result<Vec<_>>>()?, 0)?;
         Ok(fitted)
     }
 
     /// The likeness that lies `deviations` standard deviations under the mean of `held_out` chests.
     pub fn least_likeness(&self, held_out: &[Features], deviations: f32) -> Result<f32> {
-        let likeness = |chest| self.likeness(&on_cpu(std::slice::from_ref(chest))?.squeeze(0)?);
+        let likeness = |chest| self.likeness(&Features::batch([chest], &Device::Cpu)?.squeeze(0)?);
         let likenesses = held_out.iter().map(likeness).collect::<Result<Vec<_>>>()?;
         let mean = likenesses.iter().sum::<f32>() / held_out.len() as f32;
         let variance = likenesses.iter().map(|it| (it - mean).powi(2)).sum::<f32>() / held_out.len() as f32;
@@ -75,11 +77,6 @@ impl Landmarks {
     fn whiten(&self, patches: &Tensor) -> Result<Tensor> {
         unit(&patches.broadcast_sub(&self.origin)?.matmul(&self.whitening)?)
     }
-}
-
-/// (pictures, patches, width)
-fn on_cpu(pictures: &[Features]) -> Result<Tensor> {
-    Features::upload(&Features::stack(pictures)?, &Device::Cpu)
 }
 
 /// The mean patch, and the matrix that whitens how one place differs between `chests`: (chests, patches, width).

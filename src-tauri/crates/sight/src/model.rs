@@ -15,7 +15,8 @@ const RARE: f64 = -3.0;
 /// Two trunks, because findings need heavy dropout and outlines need every detail.
 pub struct Sight {
     pub(crate) config: Config,
-    standardiser: Standardiser,
+    /// What the two trunks read has passed it.
+    pub(crate) standardiser: Standardiser,
     disease: Trunk,
     local: Linear,
     /// Where each finding tends to lie: (findings, patches).
@@ -82,11 +83,6 @@ impl Sight {
     pub fn start(config: &mut Config, progress: Progress) -> Result<Tensors> {
         config.check()?;
         Backbone::start(&mut config.encoder, progress)
-    }
-
-    /// `features`: (images, patches, feature_width), as is the result, which the two trunks read.
-    pub(crate) fn standardise(&self, features: &Tensor) -> Result<Tensor> {
-        self.standardiser.forward(features)
     }
 
     pub(crate) fn disease(&self, standardised: &Tensor, pass: &Pass) -> Result<Disease> {

@@ -3,8 +3,9 @@
 
 use candle_core::Tensor;
 use clinical::Side;
-use nn::kernels::{log_softmax, softmax};
+use nn::kernels::softmax;
 use nn::losses::{Term, binary_cross_entropy, cross_entropy};
+use nn::patch_maps::log_likelihood;
 use nn::{Pass, Result};
 use serde::{Deserialize, Serialize};
 
@@ -72,17 +73,12 @@ impl Sight {
         (objective, start): (&Objective, Option<&Sight>),
         pass: &Pass,
     ) -> Result<Vec<Term>> {
-        let (seen, device) = (self.disease(&self.standardise(features)?, pass)?, features.device());
+        let (seen, device) = (self.disease(&self.standardiser.forward(features)?, pass)?, features.device());
         let excess = Tensor::from_iter(labels.iter().flat_map(|film| film.excess.iter().copied()), device)?;
         let present = labels.iter().flat_map(|film| &film.present).map(|present| present.map(f32::from));
         let findings = binary_cross_entropy(&(seen.scores.flatten_all()? + excess)?, present)?;
 
-        let patches = self.config.encoder.patches();
-        let mut regions = vec![0.0; seen.maps.elem_count()];
-        for (map, region) in regions.chunks_mut(patches).zip(labels.iter().flat_map(|film| &film.regions)) {
-            region.iter().for_each(|region| map.copy_from_slice(region));
-        }
-        let in_boxes = (log_softmax(&seen.maps)? * Tensor::from_vec(regions, seen.maps.shape(), device)?)?.sum_all()?;
+        let in_boxes = log_likelihood(&seen.maps, labels.iter().flat_map(|film| &film.regions))?;
         let boxes = (in_boxes.neg()? / seen.scores.elem_count() as f64)?;
 
         let opaque = (squashed(&seen.opacity)? * squashed(&seen.lung.detach())?)?.mean(1)?; // (images)
@@ -98,7 +94,7 @@ impl Sight {
             terms.push(Term { name: "sides", weight: objective.sides, value: self.side_loss(&seen.maps, labels)? });
         }
         if let Some(start) = start.filter(|_| objective.start > 0.0) {
-            let before = start.disease(&start.standardise(features)?, &Pass::inference())?;
+            let before = start.disease(&start.standardiser.forward(features)?, &Pass::inference())?;
             terms.push(Term { name: "start", weight: objective.start, value: seen.departure(&before)? });
         }
         Ok(terms)
@@ -128,7 +124,7 @@ impl Sight {
         objective: &Objective,
         pass: &Pass,
     ) -> Result<Vec<Term>> {
-        let standardised = self.standardise(features)?;
+        let standardised = self.standardiser.forward(features)?;
         let (mut terms, grid) = (Vec::new(), self.config.encoder.grid());
         if objective.outlines + objective.view > 0.0 {
             let anatomy = self.anatomy(&standardised, pass)?;

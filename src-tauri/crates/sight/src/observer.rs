@@ -5,7 +5,7 @@ use clinical::{Finding, Side, Zone};
 use image::GrayImage;
 use nn::kernels::softmax;
 use nn::patch_maps::{cell_centres, over_picture, sample};
-use nn::{Architecture, Device, EncoderConfig, Features, Framing, ModelFolder, Pass, Result, Tensors, Weights};
+use nn::{Architecture, Device, Features, Framing, ModelFolder, Pass, Result, Tensors, Weights};
 
 use crate::contour::largest_ring;
 use crate::{ByLung, CELLS_PER_PATCH, Calibration, Call, Config, Observation, Outlines, Part, SeenFinding, Sight};
@@ -55,20 +55,16 @@ impl Observer {
         &self.model.config
     }
 
-    pub fn encoder(&self) -> &EncoderConfig {
-        &self.model.config.encoder
-    }
-
     /// For each film, the score of each of [`Config::learned`], before calibration.
     pub fn scores(&self, films: &[Features]) -> Result<Vec<Vec<f32>>> {
-        let features = self.model.standardise(&Features::upload(&Features::stack(films)?, &self.device)?)?;
+        let features = self.model.standardiser.forward(&Features::batch(films, &self.device)?)?;
         Ok(self.model.disease(&features, &Pass::inference())?.scores.to_vec2()?)
     }
 
     /// Outlines nothing, and so is quick enough for every step of a training run.
     pub fn degrees(&self, film: &Features) -> Result<Degrees> {
-        let (config, features) = (self.config(), Features::upload(&Features::stack([film])?, &self.device)?);
-        let disease = self.model.disease(&self.model.standardise(&features)?, &Pass::inference())?;
+        let (config, features) = (self.config(), Features::batch([film], &self.device)?);
+        let disease = self.model.disease(&self.model.standardiser.forward(&features)?, &Pass::inference())?;
         let (scores, maps) = (disease.scores.squeeze(0)?.to_vec1()?, disease.maps.squeeze(0)?.to_vec2::<f32>()?);
         let findings = config.learned().zip(scores).zip(maps).filter_map(|((name, score), map)| {
             let (calibration, peak) = (config.own_calibration(name)?, map.iter().copied().fold(f32::MIN, f32::max));
@@ -84,7 +80,7 @@ impl Observer {
 
     /// The logits of each of [`Part::ALL`] over the model's square: (cells, cells).
     pub fn masks(&self, film: &Features) -> Result<Vec<Vec<f32>>> {
-        let features = self.model.standardise(&Features::upload(&Features::stack([film])?, &self.device)?)?;
+        let features = self.model.standardiser.forward(&Features::batch([film], &self.device)?)?;
         Ok(self.model.anatomy(&features, &Pass::inference())?.masks.squeeze(0)?.flatten_from(1)?.to_vec2()?)
     }
 
@@ -101,8 +97,8 @@ impl Observer {
     /// With the findings of [`Self::opinion`], where there is one.
     pub fn observe_with(&self, film: &Features, opinion: Option<&Opinion>) -> Result<Observation> {
         let (model, pass, framing) = (&self.model, Pass::inference(), film.framing());
-        let features = Features::upload(&Features::stack([film])?, &self.device)?; // (1, patches, feature_width)
-        let standardised = model.standardise(&features)?;
+        let features = Features::batch([film], &self.device)?; // (1, patches, feature_width)
+        let standardised = model.standardiser.forward(&features)?;
         let (disease, anatomy) = (model.disease(&standardised, &pass)?, model.anatomy(&standardised, &pass)?);
 
         let masks: Vec<Vec<f32>> = anatomy.masks.squeeze(0)?.flatten_from(1)?.to_vec2()?;
@@ -158,7 +154,7 @@ impl Observer {
         outlines: &Outlines,
         framing: Framing,
     ) -> ByLung<[f32; 3]> {
-        let (side, locate) = (self.encoder().grid() * CELLS_PER_PATCH, outlines.locate());
+        let (side, locate) = (self.config().encoder.grid() * CELLS_PER_PATCH, outlines.locate());
         let mut sums = ByLung::<[[f32; 2]; 3]>::default();
         for (cell, point) in cell_centres([side; 2]).enumerate() {
             let (lung, zone) = locate(framing.to_picture(point));

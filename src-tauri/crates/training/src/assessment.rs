@@ -8,9 +8,6 @@ use scoring::{ChexbertLabels, ReportCase, Score};
 use crate::Result;
 use crate::corpus::whole_text;
 
-/// Fixed, so that the same predictions always get the same intervals.
-pub const BOOTSTRAP_SEED: u64 = 0;
-
 /// How `app eval` was asked to score. The default is how a model's card is scored.
 #[derive(Clone, Copy, Default)]
 pub struct Assessment<'a> {
@@ -53,9 +50,9 @@ impl Assessment<'_> {
             write_lines(&path.with_extension("blind.txt"), cases.iter().map(|_| constant))?;
             scoring::write_chexbert_input(&path.with_extension("chexbert.csv"), cases, constant)?;
         }
-        let mut scores = scoring::score_reports(cases, findings, constant, BOOTSTRAP_SEED);
+        let mut scores = scoring::score_reports(cases, findings, constant);
         if let Some(path) = self.chexbert {
-            scores.extend(ChexbertLabels::open(path)?.score(cases, constant, BOOTSTRAP_SEED)?);
+            scores.extend(ChexbertLabels::open(path)?.score(cases, constant)?);
         }
         Ok(scores)
     }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use dataset::{DataSet, Split};
+use dataset::DataSet;
 use nn::{Architecture, EncoderConfig, Identity, Input, ModelFolder, Tensors};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -24,10 +24,6 @@ pub(crate) struct Provenance<'a> {
     pub tensors: &'a Tensors,
     pub seed: u64,
     pub credit: &'a str,
-}
-
-pub(crate) fn to_json(evaluations: &[Evaluation]) -> Value {
-    json!(evaluations)
 }
 
 pub(crate) fn write(provenance: &Provenance, recipe: &str, evaluations: &[Evaluation]) -> String {
@@ -137,7 +133,7 @@ fn without_paths(recipe: &str) -> String {
 }
 
 fn data_row(corpus: &Corpus, set: usize) -> String {
-    let (source, cases) = (&corpus.sets[set], corpus.select(set, Some(Split::Train), usize::MAX));
+    let (source, cases) = (&corpus.sets[set], corpus.training(set));
     let patients = cases.iter().filter(|&&case| corpus.cases[case].priors == 0).count();
     let kind = match (source.synthetic, corpus.any_synthetic(&cases)) {
         (true, _) => "synthetic",
@@ -177,12 +173,11 @@ pub fn record(folder: &Path, evaluation: &Evaluation) -> Result<()> {
     let [before, _, after] = split_at_section(model.card(), SCORES_HEADING);
     let card = format!("{before}{}{after}", scores_section(&evaluations));
     let config: Value = model.config(model.architecture())?;
-    let scores = to_json(&evaluations);
     Ok(ModelFolder::write(
         folder,
         (model.identity().clone(), &config),
         &model.tensors()?,
         model.has_words().then(|| model.vocabulary()).transpose()?.as_ref(),
-        (scores, &card),
+        (json!(evaluations), &card),
     )?)
 }

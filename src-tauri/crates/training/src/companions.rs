@@ -37,7 +37,7 @@ impl Eyes {
         let folder = place.companions.sight()?;
         let observer = Observer::load(&folder, place.device)?;
         Ok(Self {
-            features: FeatureCache::plain(corpus, cases, (observer.encoder(), &Tensors::new()), place)?,
+            features: FeatureCache::plain(corpus, cases, (&observer.config().encoder, &Tensors::new()), place)?,
             observer,
             hash: folder.hash().to_owned(),
         })
@@ -50,6 +50,10 @@ impl Eyes {
             seen.findings.iter_mut().for_each(|finding| finding.map.clear());
             Ok(seen)
         })
+    }
+
+    pub fn glances(&self, [prior, current]: [usize; 2]) -> Result<[Observation; 2]> {
+        Ok([self.glance(prior)?, self.glance(current)?])
     }
 
     pub fn observe(&self, cases: &[usize], context: Context) -> Result<Vec<Observation>> {

@@ -1,6 +1,6 @@
 //! One or more data sets, as the trainer sees them: frontal studies in order, each with a report and labels.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 use chrono::Datelike;
@@ -62,38 +62,27 @@ pub struct Subset {
 impl Subset {
     /// What an image-blind baseline may know: the data set's training cases or, if it has none, these.
     pub fn known_cases(&self, corpus: &Corpus) -> Vec<usize> {
-        let training = corpus.select(self.set, Some(Split::Train), usize::MAX);
+        let training = corpus.training(self.set);
         if training.is_empty() { self.cases.clone() } else { training }
     }
 }
 
 impl Corpus {
-    pub fn new(sets: &[DataSet]) -> Self {
-        let (corpus, reports) = Self::unread(sets);
-        corpus.with_readings(reports.par_iter().map(|report| reading(report)).collect())
-    }
-
-    /// The same, but what is read in a large set is kept in the cache.
+    /// What is read in a large set is kept in the cache.
     pub fn open(sets: &[DataSet], place: Workplace) -> Result<Self> {
-        let (corpus, reports) = Self::unread(sets);
-        let read = || Ok(reports.par_iter().map(|report| reading(report)).collect());
-        Ok(corpus.with_readings(entries::of_texts(place.feature_cache, "findings", &reports, read)?))
-    }
-
-    /// With the reports of the cases that have no labels, and so no findings yet.
-    fn unread(sets: &[DataSet]) -> (Self, Vec<String>) {
         let mut corpus = Self { sets: Vec::new(), cases: Vec::new(), pairs: Vec::new() };
         sets.iter().for_each(|set| corpus.add(set));
-        let reports =
-            corpus.cases.iter().filter(|case| case.is_unread()).map(|case| paragraphs(&case.report)).collect();
-        (corpus, reports)
-    }
-
-    fn with_readings(mut self, readings: Vec<Vec<Finding>>) -> Self {
-        for (case, findings) in self.cases.iter_mut().filter(|case| case.is_unread()).zip(readings) {
+        // A case without labels has the findings of its report.
+        let unread: Vec<_> =
+            corpus.cases.iter_mut().filter(|case| case.findings.is_none() && case.has_report()).collect();
+        let reports: Vec<_> = unread.iter().map(|case| paragraphs(&case.report)).collect();
+        let read = || Ok(reports.par_iter().map(|report| reading(report)).collect::<Vec<_>>());
+        for (case, findings) in
+            unread.into_iter().zip(entries::of_texts(place.feature_cache, "findings", &reports, read)?)
+        {
             case.findings = Some(findings);
         }
-        self
+        Ok(corpus)
     }
 
     fn add(&mut self, set: &DataSet) {
@@ -134,6 +123,11 @@ impl Corpus {
         self.sets[set].patients.iter().filter(wanted).take(patients).cloned().flatten().collect()
     }
 
+    /// One set's training cases.
+    pub fn training(&self, set: usize) -> Vec<usize> {
+        self.select(set, Some(Split::Train), usize::MAX)
+    }
+
     /// The cases of [`Self::select`] to score. Where some are real, the synthetic patients are left out.
     pub fn scored(&self, set: usize, split: Option<Split>, patients: usize) -> Vec<usize> {
         let all = self.select(set, split, patients);
@@ -148,7 +142,7 @@ impl Corpus {
 
     /// Every set's training cases.
     pub fn training_cases(&self) -> Vec<usize> {
-        (0..self.sets.len()).flat_map(|set| self.select(set, Some(Split::Train), usize::MAX)).collect()
+        (0..self.sets.len()).flat_map(|set| self.training(set)).collect()
     }
 
     /// The pairs whose current study is among the sorted `cases`.
@@ -204,12 +198,12 @@ impl CasePair {
 }
 
 impl Case {
-    pub fn has_report(&self) -> bool {
-        self.report != Report::default()
+    pub fn patient(&self) -> &str {
+        &self.study.patient_id
     }
 
-    fn is_unread(&self) -> bool {
-        self.findings.is_none() && self.has_report()
+    pub fn has_report(&self) -> bool {
+        self.report != Report::default()
     }
 
     pub fn day(&self) -> Option<i64> {
@@ -264,6 +258,16 @@ impl Case {
     pub fn boxes_labelled(&self, name: &str) -> Vec<&Region> {
         self.boxes.iter().filter(|region| region.has_label(name)).collect()
     }
+}
+
+/// At most `most` of `cases`, evenly spaced.
+pub fn spread(cases: &[usize], most: usize) -> Vec<usize> {
+    cases.iter().copied().step_by(cases.len().div_ceil(most).max(1)).collect()
+}
+
+/// Sorted, and each once.
+pub fn distinct(cases: impl IntoIterator<Item = usize>) -> Vec<usize> {
+    BTreeSet::from_iter(cases).into_iter().collect()
 }
 
 pub fn whole_text(report: &Report) -> String {

@@ -113,19 +113,14 @@ impl FeatureCache {
         Self::fill(corpus, &cases.iter().map(|&case| (case, 1)).collect::<Vec<_>>(), model, place)
     }
 
-    /// The features of pictures that are in no file, through a frozen encoder, which is loaded into `encoder` if it is needed.
-    pub fn of_pictures(
-        &self,
-        pictures: &[&GrayImage],
-        (config, encoder): (&EncoderConfig, &mut Option<ImageEncoder>),
-        place: Workplace,
-    ) -> Result<Vec<Features>> {
+    /// The features of pictures that are in no file, through the frozen encoder, which is loaded into `encoder` if it is needed.
+    pub fn of_pictures(&self, pictures: &[&GrayImage], encoder: &mut Option<ImageEncoder>) -> Result<Vec<Features>> {
         let path = |picture: &GrayImage| self.folder.join(hex::encode(Sha256::digest(picture.as_raw())));
         let missing = pictures.iter().filter(|picture| read(&path(picture)).is_err());
         for batch in missing.map(|&picture| (picture, Jitter::NONE)).collect::<Vec<_>>().chunks(self.batch) {
             let encoder = match encoder {
                 Some(loaded) => loaded,
-                None => encoder.insert(ImageEncoder::load(config, &Tensors::new(), place.device, &|_, _| ())?),
+                None => encoder.insert(self.frozen_encoder(&|_, _| ())?),
             };
             batch
                 .iter()
@@ -237,7 +232,7 @@ impl FeatureCache {
         Ok(Reduced::of(&decoded(&bytes, path)?, self.long_side(number)))
     }
 
-    /// Loaded under no lock: a worker that waits for the pool may be handed another task that needs it.
+    /// Pair under no lock: a worker that waits for the pool may be handed another task that needs it.
     fn encoder(&self) -> Result<&ImageEncoder> {
         match self.encoder.get() {
             Some(encoder) => Ok(encoder),

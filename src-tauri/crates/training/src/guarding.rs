@@ -32,11 +32,9 @@ pub struct Screened {
 /// Writes a copy of the companion sight model whose landmarks are of the `train` split of each data set, and whose least likeness is set on
 /// the first one's `val`. Returns that likeness.
 pub fn fit_guard(data: &[DataSet], out: &Path, place: Workplace) -> Result<f32> {
-    let corpus = Corpus::new(data);
+    let corpus = Corpus::open(data, place)?;
     let held_out = Subset { set: 0, cases: corpus.select(0, Some(Split::Val), usize::MAX) };
-    for (split, cases) in
-        [(Split::Train, &corpus.select(0, Some(Split::Train), usize::MAX)), (Split::Val, &held_out.cases)]
-    {
+    for (split, cases) in [(Split::Train, &corpus.training(0)), (Split::Val, &held_out.cases)] {
         if cases.is_empty() {
             let (data, split) = (corpus.sets[0].name.clone(), format!("its `{split}` split"));
             return Err(Error::Nothing { data, what: "frontal study", split });
@@ -64,10 +62,11 @@ pub fn fit_guard(data: &[DataSet], out: &Path, place: Workplace) -> Result<f32> 
 
 /// Puts every study that `data` calls frontal before the companion sight model.
 pub fn screen(data: &DataSet, place: Workplace) -> Result<Screening> {
-    let corpus = Corpus::new(std::slice::from_ref(data));
+    let corpus = Corpus::open(std::slice::from_ref(data), place)?;
     let cases = corpus.select(0, None, usize::MAX);
     let Eyes { observer, features, .. } = Eyes::open(&corpus, &cases, place)?;
-    let studies = Context { corpus: &corpus, features: &features, place }.in_batches("Judging", &cases, |batch| {
+    let context = Context { corpus: &corpus, features: &features, place, assessment: Default::default() };
+    let studies = context.in_batches("Judging", &cases, |batch| {
         let screened = |(&case, film): (&usize, _)| {
             let sight::Observation { view, likeness, .. } = observer.observe(&film)?;
             Ok(Screened {

@@ -19,7 +19,6 @@ mod curves;
 mod drafting;
 mod entries;
 mod error;
-mod evaluation;
 mod feature_cache;
 mod forecast;
 mod growth;
@@ -47,10 +46,10 @@ pub use card::record;
 pub use companions::Companions;
 pub use corpus::Corpus;
 pub use error::{Error, Result};
-pub use evaluation::{Baseline, Evaluation};
 pub use feature_cache::{FeatureCache, View};
 pub use guarding::{Screening, fit_guard, screen};
 pub use monitor::Monitor;
+pub use scoring::{Baseline, Evaluation};
 
 use captioning::CaptionerTrainer;
 use comparing::ProtransTrainer;
@@ -79,6 +78,12 @@ pub struct Workplace<'a> {
     pub feature_cache: &'a Path,
     pub monitor: &'a dyn Monitor,
     pub companions: &'a Companions,
+}
+
+impl Workplace<'_> {
+    fn stop_if_interrupted(self) -> Result<()> {
+        if self.monitor.interrupted() { Err(Error::Interrupted) } else { Ok(()) }
+    }
 }
 
 /// Trains a model into `training.out` and returns its scores on the validation patients.

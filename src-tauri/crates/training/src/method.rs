@@ -13,12 +13,13 @@ use crate::recipe::{BuiltIn, DataRecipe};
 use crate::trainer::Task;
 use crate::{Assessment, Error, Result, Workplace};
 
-/// The data of a run, and where it computes.
+/// The data of a run, where it computes, and how it is scored.
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub corpus: &'a Corpus,
     pub features: &'a FeatureCache,
     pub place: Workplace<'a>,
+    pub assessment: Assessment<'a>,
 }
 
 impl Context<'_> {
@@ -35,6 +36,7 @@ impl Context<'_> {
 }
 
 /// A model's parts, whether it is in training or came from a folder.
+#[derive(Clone)]
 pub struct Parts<Config, Words = Vocabulary> {
     pub config: Config,
     pub vocabulary: Words,
@@ -44,7 +46,7 @@ pub struct Parts<Config, Words = Vocabulary> {
 pub type PartsOf<M> = Parts<<M as Method>::Config, <M as Method>::Words>;
 
 /// A vocabulary, or `()` for a model that neither reads nor writes text.
-pub trait Words: Sized {
+pub trait Words: Clone {
     fn of(folder: &ModelFolder) -> nn::Result<Self>;
     fn vocabulary(&mut self) -> Option<&mut Vocabulary>;
 }
@@ -69,14 +71,18 @@ impl Words for () {
     }
 }
 
+/// Every score, and each prediction as JSON.
+pub type Scored = (Vec<Score>, Vec<Value>);
+/// Quick scores by name, without intervals.
+pub type Metrics = Vec<(&'static str, f64)>;
+
 /// Learns a vocabulary from the training reports.
 pub type Learn<'a> = &'a dyn Fn() -> nn::Result<Vocabulary>;
 
 pub trait Method {
     type Config: Clone + Serialize + DeserializeOwned;
     type Words: Words;
-    type Objective: Serialize + DeserializeOwned;
-    type Task<'a>: Task<Objective = Self::Objective>;
+    type Objective: Serialize + DeserializeOwned + Sync;
     const ARCHITECTURE: Architecture;
     /// What the method learns from and is scored on, for a message that says it is missing.
     const EXAMPLES: &'static str;
@@ -84,8 +90,7 @@ pub trait Method {
     fn identity(_config: &Self::Config) -> Identity {
         Identity::of(Self::ARCHITECTURE)
     }
-    fn encoder(config: &Self::Config) -> &EncoderConfig;
-    fn encoder_mut(config: &mut Self::Config) -> &mut EncoderConfig;
+    fn encoder(config: &mut Self::Config) -> &mut EncoderConfig;
     /// Rewrites the reports, if the model learns and is scored on another form of them.
     fn clean(_config: &Self::Config, _corpus: &mut Corpus) {}
     /// Whether a tensor is trained. The others are stored as they came.
@@ -100,25 +105,14 @@ pub trait Method {
     fn can_score(corpus: &Corpus, cases: &[usize]) -> bool {
         Self::has_examples(corpus, cases)
     }
-    fn task<'a>(model: &PartsOf<Self>, recipe: &DataRecipe, context: Context<'a>) -> Result<Self::Task<'a>>;
+    fn task(model: &PartsOf<Self>, recipe: &DataRecipe, context: Context) -> Result<impl Task<Self::Objective>>;
     /// The few quick scores on which a stage picks its best weights.
-    fn validate(
-        model: &PartsOf<Self>,
-        objective: &Self::Objective,
-        subset: &Subset,
-        context: Context,
-    ) -> Result<Vec<(&'static str, f64)>>;
+    fn validate(model: &PartsOf<Self>, stage: &Self::Objective, subset: &Subset, context: Context) -> Result<Metrics>;
     /// Sets what is chosen on validation data after training.
     fn calibrate(_model: &mut PartsOf<Self>, _subsets: &[&Subset], _context: Context) -> Result<()> {
         Ok(())
     }
-    /// Every score, and each prediction as JSON.
-    fn score(
-        model: &PartsOf<Self>,
-        subset: &Subset,
-        assessment: Assessment,
-        context: Context,
-    ) -> Result<(Vec<Score>, Vec<Value>)>;
+    fn score(model: &PartsOf<Self>, subset: &Subset, context: Context) -> Result<Scored>;
 }
 
 /// A method whose whole model a recipe describes.
@@ -136,7 +130,9 @@ pub trait FromRecipe: Method {
         Vec::new()
     }
     /// The longest text, in tokens.
-    fn max_tokens(config: &mut Self::Config) -> Option<&mut usize>;
+    fn max_tokens(_config: &mut Self::Config) -> Option<&mut usize> {
+        None
+    }
     /// Asks `weights` for each of the model's tensors.
     fn build(weights: &Weights, config: &Self::Config, vocabulary: &Self::Words) -> nn::Result<()>;
 }

@@ -2,15 +2,16 @@
 
 use clinical::{Finding, Progression};
 use imaging::Alignment;
-use nn::{Architecture, Backbone, Features};
+use nn::{Backbone, Features};
 use protrans::{Comparer, Overlay, Pair};
 use rayon::prelude::*;
 use sight::Observation;
 
+use crate::Result;
 use crate::companions::Eyes;
+use crate::corpus::distinct;
 use crate::feature_cache::{FeatureCache, View, picture};
 use crate::method::Context;
-use crate::{Error, Result};
 
 pub struct Pairing<'a> {
     /// Alignment starts from its outlines. `None` for a model that is not aligned.
@@ -18,28 +19,10 @@ pub struct Pairing<'a> {
     context: Context<'a>,
 }
 
-#[derive(Clone)]
-pub struct Loaded {
-    pub films: [Features; 2],
-    pub overlay: Option<Overlay>,
-}
-
-impl Loaded {
-    pub fn pair(&self) -> Pair<'_> {
-        Pair { films: self.films.each_ref(), overlay: self.overlay.as_ref() }
-    }
-
-    pub fn pairs(loaded: &[Loaded]) -> Vec<Pair<'_>> {
-        loaded.iter().map(Loaded::pair).collect()
-    }
-}
-
 impl<'a> Pairing<'a> {
     /// Aligns whichever of `pairs` never were. The cases of `others` may be paired later.
     pub fn open(aligned: bool, pairs: &[[usize; 2]], others: &[usize], context: Context<'a>) -> Result<Self> {
-        let mut cases = [pairs.as_flattened(), others].concat();
-        cases.sort_unstable();
-        cases.dedup();
+        let cases = distinct(pairs.iter().flatten().chain(others).copied());
         let pairing =
             Self { eyes: aligned.then(|| Eyes::open(context.corpus, &cases, context.place)).transpose()?, context };
         if let Some(eyes) = &pairing.eyes {
@@ -50,15 +33,15 @@ impl<'a> Pairing<'a> {
     }
 
     fn each<I: Sync>(&self, task: &str, items: &[I], work: impl Fn(&I) -> Result<()> + Sync) -> Result<Vec<()>> {
-        self.context.in_batches(task, items, |batch| match self.context.place.monitor.interrupted() {
-            true => Err(Error::Interrupted),
-            false => batch.par_iter().map(&work).collect(),
+        self.context.in_batches(task, items, |batch| {
+            self.context.place.stop_if_interrupted()?;
+            batch.par_iter().map(&work).collect()
         })
     }
 
     /// Sight's observations of both cases, without their maps.
-    pub fn glances(&self, [prior, current]: [usize; 2]) -> Result<Option<[Observation; 2]>> {
-        self.eyes.as_ref().map(|eyes| Ok([eyes.glance(prior)?, eyes.glance(current)?])).transpose()
+    pub fn glances(&self, cases: [usize; 2]) -> Result<Option<[Observation; 2]>> {
+        self.eyes.as_ref().map(|eyes| eyes.glances(cases)).transpose()
     }
 
     /// The alignment by image detail. Two patients' ribs have nothing in common, so strangers get none.
@@ -70,15 +53,15 @@ impl<'a> Pairing<'a> {
             return Ok(self.found([current, prior])?.map(Alignment::swapped));
         }
         eyes.features.remembered(&format!("alignment 2 from {}", eyes.hash), &cases, || {
-            let start = rough(&[eyes.glance(prior)?, eyes.glance(current)?]);
+            let start = rough(&eyes.glances(cases)?);
             Ok(imaging::align(&picture(&all[prior].study.image)?, &picture(&all[current].study.image)?, start.as_ref()))
         })
     }
 
     /// `films` are what `views` look like to the model.
-    pub fn overlaid(&self, views: [View; 2], films: [Features; 2]) -> Result<Loaded> {
+    pub fn overlaid(&self, views: [View; 2], films: [Features; 2]) -> Result<Pair> {
         let cases = views.map(|view| view.case);
-        let Some(seen) = self.glances(cases)? else { return Ok(Loaded { films, overlay: None }) };
+        let Some(seen) = self.glances(cases)? else { return Ok(Pair { films, overlay: None }) };
         let alignment = self.found(cases)?.or_else(|| rough(&seen));
         let (framings, outlines) = (films.each_ref().map(Features::framing), seen.each_ref().map(|it| &it.outlines));
         let mut overlay =
@@ -86,15 +69,15 @@ impl<'a> Pairing<'a> {
         if views.iter().any(|view| view.number > 0) {
             overlay = overlay.jittered(views.map(|view| self.context.features.jitter(view)));
         }
-        Ok(Loaded { films, overlay: Some(overlay) })
+        Ok(Pair { films, overlay: Some(overlay) })
     }
 
-    pub fn load(&self, pairs: &[[View; 2]]) -> Result<Vec<Loaded>> {
+    pub fn load(&self, pairs: &[[View; 2]]) -> Result<Vec<Pair>> {
         let films = self.context.features.load(pairs.as_flattened())?;
         pairs.par_iter().zip(films.as_chunks().0).map(|(&views, films)| self.overlaid(views, films.clone())).collect()
     }
 
-    pub fn load_plain(&self, pairs: impl IntoIterator<Item = [usize; 2]>) -> Result<Vec<Loaded>> {
+    pub fn load_plain(&self, pairs: impl IntoIterator<Item = [usize; 2]>) -> Result<Vec<Pair>> {
         self.load(&pairs.into_iter().map(|cases| cases.map(View::plain)).collect::<Vec<_>>())
     }
 }
@@ -110,20 +93,12 @@ pub type Judged = Vec<(Finding, Option<Progression>)>;
 pub fn judge(pairs: &[[usize; 2]], context: Context) -> Result<Vec<Judged>> {
     let Context { corpus, place, .. } = context;
     let folder = place.companions.change.clone().map_or_else(protrans::starter, Ok)?;
-    let (comparer, config) =
-        (Comparer::load(&folder, place.device)?, folder.config::<protrans::Config>(Architecture::Protrans)?);
-    let mut cases = pairs.concat();
-    cases.sort_unstable();
-    cases.dedup();
-    let features = FeatureCache::plain(
-        corpus,
-        &cases,
-        (&config.encoder, &folder.tensors_of(|part| part == Backbone::PART)?),
-        place,
-    )?;
+    let comparer = Comparer::load(&folder, place.device)?;
+    let (config, backbone) = (comparer.config(), folder.tensors_of(|part| part == Backbone::PART)?);
+    let features = FeatureCache::plain(corpus, &distinct(pairs.concat()), (&config.encoder, &backbone), place)?;
     let pairing = Pairing::open(config.aligned, pairs, &[], Context { features: &features, ..context })?;
     context.in_batches("Comparing", pairs, |batch| {
-        let evidence = comparer.weigh(&Loaded::pairs(&pairing.load_plain(batch.iter().copied())?))?;
+        let evidence = comparer.weigh(&pairing.load_plain(batch.iter().copied())?)?;
         let judged = |it: &protrans::Evidence| (it.finding, comparer.judge_without_maps(it).stated);
         Ok(evidence.iter().map(|findings| findings.iter().map(judged).collect()).collect())
     })

@@ -10,8 +10,8 @@ use sha2::{Digest, Sha256};
 use crate::card::{self, Provenance};
 use crate::checkpoint::{Checkpoint, Position};
 use crate::comparing::ProtransTrainer;
-use crate::corpus::{Case, Corpus, Subset, whole_text};
-use crate::feature_cache::{FeatureCache, View};
+use crate::corpus::{Case, Corpus, Subset, spread, whole_text};
+use crate::feature_cache::FeatureCache;
 use crate::method::{Context, FromRecipe, Method, Parts, PartsOf, Words, nothing};
 use crate::recipe::{DataRecipe, Recipe};
 use crate::trainer::Trainer;
@@ -81,25 +81,25 @@ pub fn fit<M: Method>(
     drop(learned);
     model.tensors.extend(Weights::detached(&variables));
     forecast::weights((&model.tensors, &variables), &recipe.stages, training.out, place.monitor);
-    let features = FeatureCache::fill(corpus, &wanted, (M::encoder(&model.config), &model.tensors), place)?;
+    let encoder = M::encoder(&mut model.config).clone();
+    let features = FeatureCache::fill(corpus, &wanted, (&encoder, &model.tensors), place)?;
     features.check_for_leaks(corpus)?;
     let images = features.fingerprint(corpus);
     if *checkpoint.position.image_fingerprint.get_or_insert_with(|| images.clone()) != images {
         return Err(Error::OtherRun(training.out.to_owned()));
     }
-    let context = Context { corpus, features: &features, place };
+    let context = Context { corpus, features: &features, place, assessment: Assessment::default() };
 
     if training.from.is_none() && Standardiser::is_among(&variables) {
-        let spread = training_cases.iter().step_by(training_cases.len().div_ceil(STANDARDISING_IMAGES));
-        let sample = features.load(&spread.map(|&case| View::plain(case)).collect::<Vec<_>>())?;
-        Standardiser::measure(&variables, &Features::upload(&Features::stack(&sample)?, &Device::Cpu)?)?;
+        let sample = features.load_plain(&spread(&training_cases, STANDARDISING_IMAGES))?;
+        Standardiser::measure(&variables, &Features::batch(&sample, &Device::Cpu)?)?;
     }
     if !place.device.is_cpu() {
         place.device.set_seed(recipe.seed.wrapping_add(checkpoint.position.log_bytes))?;
     }
-    model.tensors.extend(variables.clone());
-    let task = M::task(&model, &recipe.data, context)?;
-    model.tensors.extend(Weights::detached(&variables));
+    let learning =
+        Parts { tensors: model.tensors.clone().into_iter().chain(variables.clone()).collect(), ..model.clone() };
+    let task = M::task(&learning, &recipe.data, context)?;
     let validate = |objective: &M::Objective| {
         let mut scores = Vec::new();
         for subset in validation {
@@ -110,19 +110,17 @@ pub fn fit<M: Method>(
     };
     Trainer { task: &task, recipe, variables: &variables, validate: &validate, out: training.out, place }
         .run(checkpoint)?;
-    if M::encoder(&model.config).trained {
-        M::encoder_mut(&mut model.config).sha256 = Backbone::checksum(&model.tensors);
+    if encoder.trained {
+        M::encoder(&mut model.config).sha256 = Backbone::checksum(&model.tensors);
     }
 
     // The model is for real films, so phantoms calibrate it only where there are none.
     let (synthetic, real): (Vec<_>, Vec<_>) = validation.iter().partition(|subset| corpus.any_synthetic(&subset.cases));
     M::calibrate(&mut model, if real.is_empty() { &synthetic } else { &real }, context)?;
-    let evaluations = validation
-        .iter()
-        .map(|subset| Ok(evaluation::<M>(&model, subset, Some(Split::Val), Assessment::default(), context)?.0));
+    let evaluations = validation.iter().map(|subset| Ok(evaluation::<M>(&model, subset, Some(Split::Val), context)?.0));
     let evaluations = evaluations.collect::<Result<Vec<_>>>()?;
 
-    let (encoder, tensors) = (M::encoder(&model.config), &model.tensors);
+    let (encoder, tensors) = (&encoder, &model.tensors);
     let identity = M::identity(&model.config);
     let provenance = Provenance {
         training,
@@ -134,13 +132,12 @@ pub fn fit<M: Method>(
         credit: &recipe.credit,
     };
     let card = card::write(&provenance, &recipe_text, &evaluations);
-    let scores = card::to_json(&evaluations);
     ModelFolder::write(
         training.out,
         (identity, &model.config),
         &model.tensors,
         model.vocabulary.vocabulary().as_deref(),
-        (scores, &card),
+        (json!(evaluations), &card),
     )?;
     let spent = Checkpoint::path(training.out);
     std::fs::remove_file(&spent).map_err(nn::Error::file(&spent))?;
@@ -154,7 +151,7 @@ pub fn evaluate<M: Method>(
     assessment: Assessment,
     place: Workplace,
 ) -> Result<(Evaluation, Vec<Value>)> {
-    let model = parts_of::<M>(folder)?;
+    let mut model = parts_of::<M>(folder)?;
     let mut corpus = Corpus::open(std::slice::from_ref(data), place)?;
     M::clean(&model.config, &mut corpus);
     let subset = Subset { set: 0, cases: corpus.scored(0, split, usize::MAX) };
@@ -164,28 +161,20 @@ pub fn evaluate<M: Method>(
     if !assessment.probe && !M::can_score(&corpus, &subset.cases) {
         return Err(nothing::<M>(&corpus, split));
     }
-    let features = FeatureCache::plain(&corpus, &subset.cases, (M::encoder(&model.config), &model.tensors), place)?;
-    evaluation::<M>(&model, &subset, split, assessment, Context { corpus: &corpus, features: &features, place })
+    let features = FeatureCache::plain(&corpus, &subset.cases, (M::encoder(&mut model.config), &model.tensors), place)?;
+    evaluation::<M>(&model, &subset, split, Context { corpus: &corpus, features: &features, place, assessment })
 }
 
 fn evaluation<M: Method>(
     model: &PartsOf<M>,
     subset: &Subset,
     split: Option<Split>,
-    assessment: Assessment,
     context: Context,
 ) -> Result<(Evaluation, Vec<Value>)> {
-    let (source, (scores, predictions)) =
-        (&context.corpus.sets[subset.set], M::score(model, subset, assessment, context)?);
-    let split = split.map_or("all", Split::name).to_owned();
+    let (Context { corpus, .. }, (scores, predictions)) = (context, M::score(model, subset, context)?);
+    let (data, split) = (corpus.sets[subset.set].name.clone(), split.map_or("all", Split::name).to_owned());
     Ok((
-        Evaluation {
-            data: source.name.clone(),
-            split,
-            synthetic: context.corpus.any_synthetic(&subset.cases),
-            scores,
-            baseline: None,
-        },
+        Evaluation { data, split, synthetic: corpus.any_synthetic(&subset.cases), scores, baseline: None },
         predictions,
     ))
 }

@@ -26,20 +26,19 @@ const FEEDERS: RangeInclusive<usize> = 2..=4;
 const CORES_PER_FEEDER: usize = 4;
 
 /// A model in training, with its data.
-pub trait Task: Sync {
-    type Objective: Sync;
+pub trait Task<Objective>: Sync {
     /// Held on the CPU.
     type Batch: Send;
 
-    fn batch(&self, stage: &Stage<Self::Objective>, generator: &mut ChaCha8Rng) -> Result<Self::Batch>;
-    fn loss(&self, batch: &Self::Batch, objective: &Self::Objective, pass: &Pass) -> Result<Vec<Term>>;
+    fn batch(&self, stage: &Stage<Objective>, generator: &mut ChaCha8Rng) -> Result<Self::Batch>;
+    fn loss(&self, batch: &Self::Batch, objective: &Objective, pass: &Pass) -> Result<Vec<Term>>;
 
     /// Tensors that follow the model's without gradients, such as a moving average.
     fn followers(&self) -> Tensors {
         Tensors::new()
     }
 
-    fn after_step(&self, _objective: &Self::Objective) -> Result<()> {
+    fn after_step(&self, _objective: &Objective) -> Result<()> {
         Ok(())
     }
 }
@@ -47,11 +46,11 @@ pub trait Task: Sync {
 /// Named scores on the validation patients. Their mean decides, and higher is better.
 pub type Validate<'a, Objective> = &'a dyn Fn(&Objective) -> Result<Vec<(String, f64)>>;
 
-pub struct Trainer<'a, T: Task, Model> {
+pub struct Trainer<'a, T, Model, Objective> {
     pub task: &'a T,
-    pub recipe: &'a Recipe<Model, T::Objective>,
+    pub recipe: &'a Recipe<Model, Objective>,
     pub variables: &'a Tensors,
-    pub validate: Validate<'a, T::Objective>,
+    pub validate: Validate<'a, Objective>,
     pub out: &'a Path,
     pub place: Workplace<'a>,
 }
@@ -64,7 +63,7 @@ struct Run {
     log: File,
 }
 
-impl<T: Task, Model> Trainer<'_, T, Model> {
+impl<T: Task<Objective>, Model, Objective: Sync> Trainer<'_, T, Model, Objective> {
     /// Runs the stages from `checkpoint` on, and leaves the variables at the last stage's best validation.
     pub fn run(&self, checkpoint: Checkpoint) -> Result<()> {
         let Checkpoint { position, state, best, optimizer } = checkpoint;
@@ -95,7 +94,7 @@ impl<T: Task, Model> Trainer<'_, T, Model> {
         Ok(())
     }
 
-    fn run_stage(&self, stage: &Stage<T::Objective>, run: &mut Run) -> Result<()> {
+    fn run_stage(&self, stage: &Stage<Objective>, run: &mut Run) -> Result<()> {
         let (task, seed, accumulation) = (self.task, self.recipe.seed, self.recipe.optimizer.accumulation);
         let (stage_number, first_step) = (run.position.stage, run.position.step + 1);
         let feeders = (rayon::current_num_threads() / CORES_PER_FEEDER).clamp(*FEEDERS.start(), *FEEDERS.end());
@@ -144,7 +143,7 @@ impl<T: Task, Model> Trainer<'_, T, Model> {
 
     fn step(
         &self,
-        stage: &Stage<T::Objective>,
+        stage: &Stage<Objective>,
         step: usize,
         batches: &mut impl Iterator<Item = Result<(T::Batch, u64)>>,
         run: &mut Run,
@@ -184,7 +183,7 @@ impl<T: Task, Model> Trainer<'_, T, Model> {
         Ok(())
     }
 
-    fn validate(&self, stage: &Stage<T::Objective>, run: &mut Run) -> Result<()> {
+    fn validate(&self, stage: &Stage<Objective>, run: &mut Run) -> Result<()> {
         let scores = (self.validate)(&stage.objective)?;
         let mean = scores.iter().map(|(_, score)| score).sum::<f64>() / scores.len().max(1) as f64;
         let best = run.position.best_score.unwrap_or(f64::MIN);

@@ -1,6 +1,6 @@
 //! Made-up inputs. Each is the same in every process, so the benchmark can hand them to its peer.
 
-use candle_core::{Device, Tensor};
+use candle_core::Tensor;
 use clinical::{Entry, Finding, Progression};
 use hergen::{Labels, Target};
 use image::GrayImage;
@@ -31,10 +31,6 @@ pub fn images(encoder: &EncoderConfig, count: usize) -> Result<Vec<Features>> {
     let shape = if encoder.trained { [encoder.image_size; 2] } else { [encoder.patches(), encoder.feature_width()] };
     let image = |index| Features::new(&noise("image", index as u64, &shape)?, Framing { width: 1, height: 1 });
     (0..count).map(image).collect()
-}
-
-pub fn stacked(images: &[Features]) -> Result<Tensor> {
-    Features::upload(&Features::stack(images)?, &Device::Cpu)
 }
 
 pub fn days(studies: usize) -> Vec<Option<i64>> {

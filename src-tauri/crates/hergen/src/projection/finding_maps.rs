@@ -4,9 +4,9 @@
 //! These maps learn that from labels and boxes, and the decoder reads the result in every token.
 
 use candle_core::Tensor;
-use nn::kernels::{Activation, activate, log_softmax};
+use nn::kernels::{Activation, activate};
 use nn::losses::{Term, cross_entropy};
-use nn::patch_maps::{Blur, log_sum_exp, mean_patch};
+use nn::patch_maps::{Blur, log_likelihood, log_sum_exp, mean_patch};
 use nn::{Init, Linear, Pass, Result, Weights};
 
 use crate::{Config, Target};
@@ -75,16 +75,11 @@ impl FindingMaps {
 impl Evidence {
     /// A score should say whether its finding is present and, where a box is known, its map should peak in the box.
     pub fn loss(&self, targets: &[Target], weight: f64) -> Result<Term> {
-        let (device, patches) = (self.maps.device(), self.maps.dim(2)?);
         let absent_or_present = Tensor::stack(&[&self.scores.zeros_like()?, &self.scores], 2)?;
         let truth = targets.iter().flat_map(|target| &target.labels.present).flat_map(|&is| [!is, is].map(f32::from));
-        let truth = Tensor::from_vec(truth.collect(), absent_or_present.shape(), device)?;
+        let truth = Tensor::from_vec(truth.collect(), absent_or_present.shape(), self.maps.device())?;
 
-        let mut regions = vec![0.0; self.maps.elem_count()];
-        for (map, region) in regions.chunks_mut(patches).zip(targets.iter().flat_map(|target| &target.regions)) {
-            region.iter().for_each(|region| map.copy_from_slice(region));
-        }
-        let in_boxes = (log_softmax(&self.maps)? * Tensor::from_vec(regions, self.maps.shape(), device)?)?.sum_all()?;
+        let in_boxes = log_likelihood(&self.maps, targets.iter().flat_map(|target| &target.regions))?;
         let place = (in_boxes * (-BOX_WEIGHT / self.scores.elem_count() as f64))?;
         Ok(Term { name: "finding_maps", weight, value: (cross_entropy(&absent_or_present, &truth)? + place)? })
     }

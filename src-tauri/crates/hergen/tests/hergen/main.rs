@@ -171,7 +171,9 @@ fn drafts_follow_the_history_keep_the_impression_and_obey_the_ban() {
 
 #[test]
 fn the_starter_loads_and_reads_four_priors() {
-    assert_eq!(FreeDrafter::load(&hergen::starter().unwrap(), CPU).unwrap().max_priors(), 4);
+    let starter = hergen::starter().unwrap();
+    FreeDrafter::load(&starter, CPU).unwrap();
+    assert_eq!(starter.config::<hergen::Config>(nn::Architecture::Hergen).unwrap().max_studies, 5);
 }
 
 #[test]

@@ -26,7 +26,7 @@ impl Ticket {
             let writing = self.run(move |engines| {
                 let progress = |bytes_done, bytes| listener(ModelEvent::Download { bytes_done, bytes });
                 let captioner = engines.get(&model, |model, device| Captioner::load(model, device, &progress))?;
-                Ok(captioner.caption(&[films.pair()])?.remove(0))
+                Ok(captioner.caption(std::slice::from_ref(&films))?.remove(0))
             });
             writing.await
         };

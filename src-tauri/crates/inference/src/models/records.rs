@@ -1,42 +1,9 @@
 //! The models as the window and the command line list them.
 
 use nn::ModelRole;
-pub use scoring::{ModelComparison, Outcome};
-use serde::{Deserialize, Serialize};
+pub use scoring::{Evaluation, Outcome};
+use serde::Serialize;
 use ts_rs::TS;
-
-#[derive(Clone, Debug, Serialize, Deserialize, TS)]
-pub struct ModelScore {
-    pub name: String,
-    pub value: f64,
-    /// 95%.
-    pub interval: [f64; 2],
-    /// What a model that never sees the images scores.
-    pub baseline: f64,
-    pub count: u32,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, TS)]
-pub struct Evaluation {
-    pub data: String,
-    pub split: String,
-    pub synthetic: bool,
-    pub scores: Vec<ModelScore>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    #[ts(optional)]
-    pub former: Option<Baseline>,
-}
-
-/// The model that a fine-tuned one would replace, scored on the same patients.
-#[derive(Clone, Debug, Serialize, Deserialize, TS)]
-pub struct Baseline {
-    pub model: String,
-    pub patients: u32,
-    pub scores: Vec<ModelScore>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    #[ts(optional)]
-    pub rivalry: Option<ModelComparison>,
-}
 
 #[derive(Clone, Debug, Serialize, TS)]
 pub struct Model {

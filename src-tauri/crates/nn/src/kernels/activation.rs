@@ -4,7 +4,7 @@ use candle_core::{Result, Shape, Tensor};
 use multiversion::multiversion;
 
 use super::vector::{exp, written_in_runs};
-use super::{Fused, Kernel, Operand, Upstream, VALUES_PER_TASK, fuses, plain};
+use super::{Kernel, Operand, Upstream, VALUES_PER_TASK, apply, fuses, plain};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Activation {
@@ -19,7 +19,7 @@ pub enum Activation {
 pub(super) const QUICK_SCALE: f32 = 1.702;
 
 pub fn activate(input: &Tensor, activation: Activation) -> Result<Tensor> {
-    if fuses(input) { input.contiguous()?.apply_op1(Fused(activation)) } else { plain::activate(input, activation) }
+    if fuses(input) { apply(activation, [input]) } else { plain::activate(input, activation) }
 }
 
 impl Kernel<1> for Activation {

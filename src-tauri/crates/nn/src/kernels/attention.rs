@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use super::product::{Matrix, Threads, product};
 use super::softmax::{softmax_rows, softmax_rows_backward};
 use super::vector::{add_scaled, written_in_runs};
-use super::{Kernel, Operand, Upstream, apply3, fuses, plain, values_per_task};
+use super::{Kernel, Operand, Upstream, apply, fuses, plain, values_per_task};
 
 /// Scaled dot-product attention, with the heads side by side along the last axis.
 ///
@@ -20,7 +20,7 @@ pub fn attention(query: &Tensor, key: &Tensor, value: &Tensor, heads: usize, bia
         return plain::attention(query, key, value, heads, bias);
     }
     let bias = bias.map(|bias| Bias::new(bias, [batch, heads, queries, keys])).transpose()?;
-    apply3(Attention { batch, heads, queries, keys, head_width: width / heads, bias }, [query, key, value])
+    apply(Attention { batch, heads, queries, keys, head_width: width / heads, bias }, [query, key, value])
 }
 
 struct Bias {

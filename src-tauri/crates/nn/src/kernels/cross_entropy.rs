@@ -3,7 +3,7 @@ use multiversion::multiversion;
 use rayon::prelude::*;
 
 use super::vector::{exp, largest, sum_of};
-use super::{Fused, Kernel, Operand, Upstream, fuses, plain, values_per_task};
+use super::{Kernel, Operand, Upstream, apply, fuses, plain, values_per_task};
 
 /// The negative log-probability of each row's target. `logits`: (.., classes). `targets`: (..), as is the result.
 pub fn cross_entropy(logits: &Tensor, targets: &Tensor) -> Result<Tensor> {
@@ -17,7 +17,7 @@ pub fn cross_entropy(logits: &Tensor, targets: &Tensor) -> Result<Tensor> {
     if let Some(target) = targets.iter().find(|&&target| target as usize >= classes) {
         candle_core::bail!("{target} is not among {classes} classes");
     }
-    logits.contiguous()?.apply_op1(Fused(CrossEntropy { targets }))
+    apply(CrossEntropy { targets }, [logits])
 }
 
 struct CrossEntropy {

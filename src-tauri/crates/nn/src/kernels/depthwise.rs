@@ -3,7 +3,7 @@ use multiversion::multiversion;
 use rayon::prelude::*;
 
 use super::vector::add_scaled;
-use super::{Kernel, Operand, Upstream, apply3, fuses, gpu};
+use super::{Kernel, Operand, Upstream, apply, fuses, gpu};
 
 /// The side of the filter. The grid is padded by one.
 pub const DEPTHWISE_SIDE: usize = 3;
@@ -19,7 +19,7 @@ pub fn depthwise(grid: &Tensor, weight: &Tensor, bias: &Tensor, stride: usize) -
         candle_core::bail!("a depthwise filter of {:?} cannot take {:?}", weight.shape(), grid.shape());
     }
     match fuses(grid) {
-        true => apply3(Depthwise { side, channels, stride }, [grid, weight, bias]),
+        true => apply(Depthwise { side, channels, stride }, [grid, weight, bias]),
         false => gpu::depthwise(grid, weight, bias, stride),
     }
 }

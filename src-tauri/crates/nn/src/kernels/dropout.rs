@@ -2,21 +2,17 @@ use candle_core::{Result, Shape, Tensor};
 use multiversion::multiversion;
 
 use super::vector::written_in_runs;
-use super::{Fused, Kernel, Operand, Upstream, VALUES_PER_TASK, fuses, plain};
+use super::{Kernel, Operand, Upstream, VALUES_PER_TASK, apply, fuses, plain};
 
 /// Zeroes the share `rate` of the values and scales up the rest. On the CPU, `seed` decides which.
 pub fn dropout(input: &Tensor, rate: f32, seed: u32) -> Result<Tensor> {
-    if fuses(input) {
-        input.contiguous()?.apply_op1(Fused(Dropout { rate, seed }))
-    } else {
-        plain::dropout(input, rate)
-    }
+    if fuses(input) { apply(Dropout { rate, seed }, [input]) } else { plain::dropout(input, rate) }
 }
 
 /// A residual sum: `tokens` plus the [`dropout`] of `update`, which has their shape.
 pub fn add_dropped(tokens: &Tensor, update: &Tensor, rate: f32, seed: u32) -> Result<Tensor> {
     if fuses(tokens) && tokens.dims() == update.dims() {
-        tokens.contiguous()?.apply_op2(&update.contiguous()?, Fused(Dropout { rate, seed }))
+        apply(Dropout { rate, seed }, [tokens, update])
     } else {
         tokens + plain::dropout(update, rate)?
     }

@@ -5,14 +5,14 @@ use super::activation::{Activation, activate_in_place};
 use super::product::{ByteMatrix, FEW_ROWS, FloatMatrix, Instructions, Matrix, TILE_COLUMNS, Threads, Tile, product};
 use super::sums::sum_of_rows;
 use super::vector::add_scaled;
-use super::{Kernel, Operand, Upstream, apply3, fuses, gpu, with_operands};
+use super::{Kernel, Operand, Upstream, apply, fuses, gpu, with_operands};
 
 /// `input`: (.., inputs). `weight`: (outputs, inputs). `bias`: (outputs). Returns (.., outputs).
 pub fn linear(input: &Tensor, weight: &Tensor, bias: &Tensor) -> Result<Tensor> {
     if weight.dims() != [bias.dims1()?, input.dim(D::Minus1)?] {
         candle_core::bail!("a linear layer of {:?} cannot take {:?}", weight.shape(), input.shape());
     }
-    if fuses(input) { apply3(Linear, [input, weight, bias]) } else { gpu::linear(input, weight, bias) }
+    if fuses(input) { apply(Linear, [input, weight, bias]) } else { gpu::linear(input, weight, bias) }
 }
 
 struct Linear;

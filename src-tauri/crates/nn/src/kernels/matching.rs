@@ -3,7 +3,7 @@ use rayon::prelude::*;
 
 use super::product::{Matrix, Threads, product};
 use super::vector::{add_scaled, largest};
-use super::{Fused, Kernel, Operand, Upstream, fuses, plain};
+use super::{Kernel, Operand, Upstream, apply, fuses, plain};
 
 /// Token-wise similarity of every image to every text: the mean over patches of each one's best word, averaged with
 /// the mean over real words of each one's best patch.
@@ -21,7 +21,7 @@ pub fn token_similarity(patches: &Tensor, words: &Tensor, lengths: &[usize]) -> 
     if !fuses(patches) {
         return plain::token_similarity(patches, words, lengths);
     }
-    patches.contiguous()?.apply_op2(&words.contiguous()?, Fused(Matching { lengths: lengths.to_vec() }))
+    apply(Matching { lengths: lengths.to_vec() }, [patches, words])
 }
 
 struct Matching {

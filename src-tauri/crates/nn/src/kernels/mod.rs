@@ -22,7 +22,7 @@ mod sums;
 mod update;
 mod vector;
 
-use candle_core::{CpuStorage, CustomOp1, CustomOp2, CustomOp3, DType, Device, Layout, Result, Shape, Storage, Tensor};
+use candle_core::{CpuStorage, CustomOp3, DType, Device, Layout, Result, Shape, Storage, Tensor};
 
 pub use activation::{Activation, activate};
 pub(crate) use attached::attached;
@@ -109,84 +109,10 @@ trait Kernel<const N: usize>: Send + Sync + 'static {
     fn backward(&self, inputs: [Operand; N], upstream: Upstream) -> [Vec<f32>; N];
 }
 
-/// Presents a [`Kernel`] to candle.
-struct Fused<K>(K);
+/// Presents a [`Kernel`] to candle as an operation on three tensors. One that takes fewer is given some twice.
+struct Fused<K, const N: usize>(K);
 
-impl<K> Fused<K> {
-    fn forward<const N: usize>(&self, inputs: [Operand; N]) -> Result<(CpuStorage, Shape)>
-    where
-        K: Kernel<N>,
-    {
-        let (values, shape) = self.0.forward(inputs);
-        Ok((CpuStorage::F32(values), shape))
-    }
-
-    fn backward<const N: usize>(
-        &self,
-        inputs: [&Tensor; N],
-        output: &Tensor,
-        gradient: &Tensor,
-    ) -> Result<[Option<Tensor>; N]>
-    where
-        K: Kernel<N>,
-    {
-        let gradient = gradient.contiguous()?;
-        let gradients = with_operands(&[&inputs[..], &[output, &gradient]].concat(), |operands| {
-            let (output, gradient) = (operands[N].values, operands[N + 1].values);
-            let upstream = Upstream { output, gradient, first_input_learns: inputs[0].track_op() };
-            self.0.backward(std::array::from_fn(|index| operands[index]), upstream)
-        })?;
-        let mut tensors = [const { None }; N];
-        for ((tensor, values), input) in tensors.iter_mut().zip(gradients).zip(inputs) {
-            if !values.is_empty() {
-                *tensor = Some(Tensor::from_vec(values, input.shape(), input.device())?);
-            }
-        }
-        Ok(tensors)
-    }
-}
-
-impl<K: Kernel<1>> CustomOp1 for Fused<K> {
-    fn name(&self) -> &'static str {
-        K::NAME
-    }
-
-    fn cpu_fwd(&self, a: &CpuStorage, a_layout: &Layout) -> Result<(CpuStorage, Shape)> {
-        self.forward([Operand::new(a, a_layout)?])
-    }
-
-    fn bwd(&self, a: &Tensor, output: &Tensor, gradient: &Tensor) -> Result<Option<Tensor>> {
-        self.backward([a], output, gradient).map(|[a]| a)
-    }
-}
-
-impl<K: Kernel<2>> CustomOp2 for Fused<K> {
-    fn name(&self) -> &'static str {
-        K::NAME
-    }
-
-    fn cpu_fwd(
-        &self,
-        a: &CpuStorage,
-        a_layout: &Layout,
-        b: &CpuStorage,
-        b_layout: &Layout,
-    ) -> Result<(CpuStorage, Shape)> {
-        self.forward([Operand::new(a, a_layout)?, Operand::new(b, b_layout)?])
-    }
-
-    fn bwd(
-        &self,
-        a: &Tensor,
-        b: &Tensor,
-        output: &Tensor,
-        gradient: &Tensor,
-    ) -> Result<(Option<Tensor>, Option<Tensor>)> {
-        self.backward([a, b], output, gradient).map(Into::into)
-    }
-}
-
-impl<K: Kernel<3>> CustomOp3 for Fused<K> {
+impl<K: Kernel<N>, const N: usize> CustomOp3 for Fused<K, N> {
     fn name(&self) -> &'static str {
         K::NAME
     }
@@ -200,7 +126,9 @@ impl<K: Kernel<3>> CustomOp3 for Fused<K> {
         c: &CpuStorage,
         c_layout: &Layout,
     ) -> Result<(CpuStorage, Shape)> {
-        self.forward([Operand::new(a, a_layout)?, Operand::new(b, b_layout)?, Operand::new(c, c_layout)?])
+        let operands = [Operand::new(a, a_layout)?, Operand::new(b, b_layout)?, Operand::new(c, c_layout)?];
+        let (values, shape) = self.0.forward(std::array::from_fn(|index| operands[index]));
+        Ok((CpuStorage::F32(values), shape))
     }
 
     fn bwd(
@@ -211,10 +139,23 @@ impl<K: Kernel<3>> CustomOp3 for Fused<K> {
         output: &Tensor,
         gradient: &Tensor,
     ) -> Result<(Option<Tensor>, Option<Tensor>, Option<Tensor>)> {
-        self.backward([a, b, c], output, gradient).map(Into::into)
+        let (inputs, gradient) = (&[a, b, c][..N], gradient.contiguous()?);
+        let gradients = with_operands(&[inputs, &[output, &gradient]].concat(), |operands| {
+            let (output, gradient) = (operands[N].values, operands[N + 1].values);
+            let upstream = Upstream { output, gradient, first_input_learns: a.track_op() };
+            self.0.backward(std::array::from_fn(|index| operands[index]), upstream)
+        })?;
+        let mut tensors = [const { None }; 3];
+        for ((tensor, values), input) in tensors.iter_mut().zip(gradients).zip(inputs) {
+            if !values.is_empty() {
+                *tensor = Some(Tensor::from_vec(values, input.shape(), input.device())?);
+            }
+        }
+        Ok(tensors.into())
     }
 }
 
-fn apply3(kernel: impl Kernel<3>, [a, b, c]: [&Tensor; 3]) -> Result<Tensor> {
-    a.contiguous()?.apply_op3(&b.contiguous()?, &c.contiguous()?, Fused(kernel))
+fn apply<const N: usize>(kernel: impl Kernel<N>, inputs: [&Tensor; N]) -> Result<Tensor> {
+    let inputs = inputs.map(Tensor::contiguous).into_iter().collect::<Result<Vec<_>>>()?;
+    inputs[0].apply_op3(&inputs[1 % N], &inputs[2 % N], Fused::<_, N>(kernel))
 }

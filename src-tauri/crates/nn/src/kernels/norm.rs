@@ -3,7 +3,7 @@ use multiversion::multiversion;
 use rayon::prelude::*;
 
 use super::vector::{add_scaled, sum_of, sum_pairs, written_in_runs};
-use super::{Kernel, Operand, Upstream, apply3, fuses, gpu, values_per_task};
+use super::{Kernel, Operand, Upstream, apply, fuses, gpu, values_per_task};
 
 /// Normalises the last axis. `input`: (.., width). `weight` and `bias`: (width).
 pub fn layer_norm(input: &Tensor, weight: &Tensor, bias: &Tensor, epsilon: f32) -> Result<Tensor> {
@@ -11,7 +11,7 @@ pub fn layer_norm(input: &Tensor, weight: &Tensor, bias: &Tensor, epsilon: f32) 
         candle_core::bail!("a layer norm of {:?} cannot take {:?}", weight.shape(), input.shape());
     }
     if fuses(input) {
-        apply3(LayerNorm { epsilon }, [input, weight, bias])
+        apply(LayerNorm { epsilon }, [input, weight, bias])
     } else {
         gpu::layer_norm(input, weight, bias, epsilon)
     }

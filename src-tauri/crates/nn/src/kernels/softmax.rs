@@ -3,16 +3,16 @@ use multiversion::multiversion;
 use rayon::prelude::*;
 
 use super::vector::{exp, largest, sum_of, sum_pairs};
-use super::{Fused, Kernel, Operand, Upstream, fuses, gpu, plain, values_per_task};
+use super::{Kernel, Operand, Upstream, apply, fuses, gpu, plain, values_per_task};
 
 /// Softmax over the last axis.
 pub fn softmax(input: &Tensor) -> Result<Tensor> {
-    if fuses(input) { input.contiguous()?.apply_op1(Fused(SOFTMAX)) } else { gpu::softmax(input) }
+    if fuses(input) { apply(SOFTMAX, [input]) } else { gpu::softmax(input) }
 }
 
 /// The logarithm of the softmax over the last axis.
 pub fn log_softmax(input: &Tensor) -> Result<Tensor> {
-    if fuses(input) { input.contiguous()?.apply_op1(Fused(LOG_SOFTMAX)) } else { plain::log_softmax(input) }
+    if fuses(input) { apply(LOG_SOFTMAX, [input]) } else { plain::log_softmax(input) }
 }
 
 /// A function of each row, whose gradient follows from its output.

@@ -4,7 +4,7 @@ use candle_core::{Result, Shape, Tensor};
 use multiversion::multiversion;
 
 use super::vector::{add_scaled, written_in_runs};
-use super::{Fused, Kernel, Operand, Upstream, fuses, values_per_task};
+use super::{Kernel, Operand, Upstream, apply, fuses, values_per_task};
 
 /// Adds `shared` to each entry along the first axis of `batch`, whose other axes it has.
 pub fn add_to_each(batch: &Tensor, shared: &Tensor) -> Result<Tensor> {
@@ -14,7 +14,7 @@ pub fn add_to_each(batch: &Tensor, shared: &Tensor) -> Result<Tensor> {
     if !fuses(batch) || batch.elem_count() == 0 {
         return batch.broadcast_add(shared);
     }
-    batch.contiguous()?.apply_op2(&shared.contiguous()?, Fused(AddToEach))
+    apply(AddToEach, [batch, shared])
 }
 
 struct AddToEach;

@@ -28,10 +28,10 @@ pub struct LanguageModel {
 impl LanguageModel {
     /// `published.file` is one file of weights, or the index of several.
     pub fn load(published: &Published, prompt: &str, device: &Device, progress: Progress) -> Result<Self> {
-        let config = read(published, "config.json", progress)?;
+        let config = published.contents("config.json", progress)?;
         // A model of another kind may have no such tokenizer, and its kind is the better reason.
         Config::parse(&config)?;
-        let tokenizer = read(published, "tokenizer.json", progress)?;
+        let tokenizer = published.contents("tokenizer.json", progress)?;
         Self::new([&config, &tokenizer], || weights(published, progress), prompt, device)
     }
 
@@ -121,11 +121,6 @@ fn unusable_tokenizer(cause: tokenizers::Error) -> Error {
     Error::LanguageModel(format!("has an unusable tokenizer.json: {cause}"))
 }
 
-fn read(published: &Published, name: &str, progress: Progress) -> Result<Vec<u8>> {
-    let path = published.path(name, progress)?;
-    std::fs::read(&path).map_err(Error::file(&path))
-}
-
 fn weights(published: &Published, progress: Progress) -> Result<Tensors> {
     #[derive(Deserialize)]
     struct Index {
@@ -135,7 +130,7 @@ fn weights(published: &Published, progress: Progress) -> Result<Tensors> {
         return published.tensors(progress);
     }
     published.checksum(progress)?;
-    let index: Index = serde_json::from_slice(&read(published, &published.file, progress)?)
+    let index: Index = serde_json::from_slice(&published.contents(&published.file, progress)?)
         .map_err(|cause| Error::LanguageModel(format!("has an unusable {}: {cause}", published.file)))?;
     let mut tensors = Tensors::new();
     for file in index.weight_map.into_values().collect::<BTreeSet<_>>() {

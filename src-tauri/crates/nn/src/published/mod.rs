@@ -12,7 +12,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{Error, Result, Tensors};
-use hub::HubFile;
 pub use import::Import;
 
 /// Hears the bytes of a download that are done, and how many there are in all.
@@ -54,12 +53,12 @@ impl Published {
 
     /// Another of the model's files, downloaded first if need be.
     pub fn path(&self, name: &str, progress: Progress) -> Result<PathBuf> {
-        HubFile { name, sha256: "", ..self.weights() }.path(progress)
+        Self { file: name.into(), sha256: String::new(), ..self.clone() }.fetch(progress)
     }
 
     /// The tensors under their published names, less the prefix.
     pub fn tensors(&self, progress: Progress) -> Result<Tensors> {
-        let (path, bytes) = self.weights().read(progress)?;
+        let (path, bytes) = self.read(progress)?;
         let tensors = match self.file.ends_with(".safetensors") {
             true => candle_core::safetensors::load_buffer(&bytes, &Device::Cpu).map(Vec::from_iter),
             false => pytorch::tensors(&path, &bytes),
@@ -68,15 +67,21 @@ impl Published {
         Ok(tensors.filter_map(|(name, tensor)| Some((name.strip_prefix(&self.prefix)?.to_owned(), tensor))).collect())
     }
 
+    /// The contents of another of the model's files.
+    pub fn contents(&self, name: &str, progress: Progress) -> Result<Vec<u8>> {
+        let path = self.path(name, progress)?;
+        std::fs::read(&path).map_err(Error::file(&path))
+    }
+
     pub(crate) fn checksum(&self, progress: Progress) -> Result<String> {
-        Ok(hub::checksum(&self.weights().read(progress)?.1))
+        Ok(hub::checksum(&self.read(progress)?.1))
     }
 
     /// No tensor's shape tells the number of heads, so a wrong one would go unnoticed. The publisher's `config.json`
     /// does, where there is one.
     pub(crate) fn check_heads(&self, heads: usize) -> Result<()> {
         let published = || {
-            let config = std::fs::read(self.path("config.json", &|_, _| ()).ok()?).ok()?;
+            let config = self.contents("config.json", &|_, _| ()).ok()?;
             let config: Value = serde_json::from_slice(&config).ok()?;
             let heads = ["num_attention_heads", "n_head", "num_heads"].into_iter().find_map(|key| config.get(key))?;
             // CvT lists its stages'.
@@ -86,9 +91,5 @@ impl Published {
             Some(published) => Err(Error::Setting(format!("{} has {published} heads, not {heads}", self.source))),
             None => Ok(()),
         }
-    }
-
-    fn weights(&self) -> HubFile<'_> {
-        HubFile { source: &self.source, revision: &self.revision, name: &self.file, sha256: &self.sha256 }
     }
 }

@@ -52,6 +52,11 @@ impl Features {
         Ok(Tensor::stack(&features.into_iter().map(|features| &features.tokens).collect::<Vec<_>>(), 0)?)
     }
 
+    /// (images, patches, width), as the models take it.
+    pub fn batch<'a>(features: impl IntoIterator<Item = &'a Features>, device: &Device) -> Result<Tensor> {
+        Self::upload(&Self::stack(features)?, device)
+    }
+
     /// A stack, as the models take it.
     pub fn upload(stack: &Tensor, device: &Device) -> Result<Tensor> {
         if !device.is_cpu() {

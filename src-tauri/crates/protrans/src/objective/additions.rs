@@ -1,6 +1,6 @@
 //! Our losses on labels. The paper fine-tunes on text prototypes too, but gives no equation, and does not balance them.
 
-use candle_core::{Device, Tensor};
+use candle_core::Tensor;
 use clinical::Progression;
 use nn::Result;
 use nn::losses::{binary_cross_entropy, cross_entropy};
@@ -25,7 +25,7 @@ impl Protrans {
 
 /// A pair should be nearest to "[finding] [progression]" of its label. `logits`: (pairs, findings, classes).
 pub(super) fn prototype_loss(logits: &Tensor, labels: &[&FindingLabel]) -> Result<Tensor> {
-    balanced_loss(logits, &labels.iter().map(|label| label.progression.map(class_of)).collect::<Vec<_>>())
+    balanced_loss(logits, &labels.iter().map(|label| label.progression.map(|it| it as usize)).collect::<Vec<_>>())
 }
 
 /// The first of [`crate::TwoQuestions`], on the same `logits`.
@@ -50,7 +50,7 @@ pub(super) fn map_loss(logits: &Tensor, labels: &[&FindingLabel]) -> Result<Tens
     let (device, patches) = (logits.device(), logits.dim(3)?);
     let (mut holds, mut regions) = (Vec::new(), vec![0.0; logits.elem_count()]);
     for (label, maps) in labels.iter().zip(regions.chunks_mut(CLASSES * patches)) {
-        let (truth, in_neither) = (label.progression.map(class_of), label.present == [Some(false); 2]);
+        let (truth, in_neither) = (label.progression.map(|it| it as usize), label.present == [Some(false); 2]);
         holds.extend(label.drawn.iter().enumerate().map(|(class, drawn)| {
             (drawn.is_none() && (truth.is_some() || in_neither)).then_some(usize::from(truth == Some(class)))
         }));
@@ -75,23 +75,14 @@ pub(super) fn drawn_loss(logits: &Tensor, labels: &[&FindingLabel]) -> Result<Te
     binary_cross_entropy(&known, targets.into_iter().flatten().copied().map(Some))
 }
 
-fn class_of(progression: Progression) -> usize {
-    progression as usize
-}
-
 /// Cross-entropy of `logits`: (.., classes), with a class or nothing for each row. Each class in the batch counts the
 /// same, however rare.
 fn balanced_loss(logits: &Tensor, truth: &[Option<usize>]) -> Result<Tensor> {
-    cross_entropy(
-        logits,
-        &balanced_weights(truth, logits.elem_count() / truth.len(), logits.device())?.reshape(logits.shape())?,
-    )
-}
-
-fn balanced_weights(truth: &[Option<usize>], classes: usize, device: &Device) -> Result<Tensor> {
+    let classes = logits.elem_count() / truth.len();
     let counts: Vec<usize> =
         (0..classes).map(|class| truth.iter().filter(|truth| **truth == Some(class)).count()).collect();
     let weight =
         |truth: Option<usize>, class: usize| if truth == Some(class) { 1.0 / counts[class] as f32 } else { 0.0 };
-    Ok(Tensor::from_iter(truth.iter().flat_map(|&truth| (0..classes).map(move |class| weight(truth, class))), device)?)
+    let weights = truth.iter().flat_map(|&truth| (0..classes).map(move |class| weight(truth, class)));
+    cross_entropy(logits, &Tensor::from_vec(weights.collect(), logits.shape(), logits.device())?)
 }

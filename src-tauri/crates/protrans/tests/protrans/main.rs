@@ -11,7 +11,7 @@ use finite_differences::{check_every_gradient, randomised};
 use nn::losses::{Term, total};
 use nn::{AdamW, Features, Pass, Tensors, Weights};
 use protrans::{
-    Calibration, Comparer, Config, Example, FindingLabel, Objective, Protrans, Transition, TwoQuestions, Verdict,
+    Calibration, Comparer, Config, Example, FindingLabel, Judgement, Objective, Protrans, Transition, TwoQuestions,
 };
 use serde_json::json;
 use tiny_models::{encoder, image, stack, vocabulary};
@@ -106,12 +106,17 @@ fn the_momentum_model_shapes_the_two_alignments_alone() {
     assert!(changed(&Objective { hard_share: 1.0, ..OBJECTIVE }).is_empty());
 }
 
+/// What is stated of a finding, unless it is absent.
+fn told(judgement: &Judgement) -> Option<Option<Progression>> {
+    (!judgement.is_absent()).then_some(judgement.stated)
+}
+
 #[test]
 fn swapping_the_images_swaps_improved_and_worsened_exactly() {
     let comparer = comparer(randomised(build));
     let (forward, backward) = (
-        comparer.compare([&image(1), &image(2)].into()).unwrap(),
-        comparer.compare([&image(2), &image(1)].into()).unwrap(),
+        comparer.compare(&[image(1), image(2)].into()).unwrap(),
+        comparer.compare(&[image(2), image(1)].into()).unwrap(),
     );
     for (forward, mut backward) in forward.into_iter().zip(backward) {
         assert_ne!(forward.probabilities[0], forward.probabilities[2]);
@@ -125,9 +130,9 @@ fn swapping_the_images_swaps_improved_and_worsened_exactly() {
 #[test]
 fn an_image_beside_itself_never_changes() {
     let comparer = comparer(randomised(build));
-    for change in (0..20).flat_map(|seed| comparer.compare([&image(seed), &image(seed)].into()).unwrap()) {
+    for change in (0..20).flat_map(|seed| comparer.compare(&[image(seed), image(seed)].into()).unwrap()) {
         assert_eq!(change.probabilities[0], change.probabilities[2]);
-        assert!(!matches!(change.verdict, Verdict::Improved | Verdict::Worsened), "{change:?}");
+        assert!(!matches!(change.stated, Some(Progression::Improved | Progression::Worsened)), "{change:?}");
     }
 }
 
@@ -140,9 +145,9 @@ fn a_trained_model_names_the_change_and_its_map_covers_the_picture_and_peaks_on_
         let loss = total(&terms(&model, &model, &Objective { hard_share: 1.0, ..OBJECTIVE })).unwrap();
         optimizer.step(step, &optimizer.gradients(&loss).unwrap(), 1.0, 0.01).unwrap();
     }
-    let changes = comparer(Weights::detached(&variables)).compare([&image(1), &image(2)].into()).unwrap();
-    let verdicts: Vec<_> = changes.iter().map(|change| change.verdict).collect();
-    assert_eq!(verdicts, [Verdict::Absent, Verdict::Absent, Verdict::Worsened, Verdict::Absent, Verdict::Absent]);
+    let changes = comparer(Weights::detached(&variables)).compare(&[image(1), image(2)].into()).unwrap();
+    let verdicts: Vec<_> = changes.iter().map(told).collect();
+    assert_eq!(verdicts, [None, None, Some(Some(Progression::Worsened)), None, None]);
 
     // The picture is twice as wide as high, so it spans the middle half of the model's square.
     let map = &changes[EFFUSION].maps[2];
@@ -155,18 +160,18 @@ fn a_trained_model_names_the_change_and_its_map_covers_the_picture_and_peaks_on_
 #[test]
 fn a_verdict_needs_a_calibrated_probability_above_one_half_and_a_finding_that_is_there() {
     let tensors = randomised(build);
-    let mut evidence = comparer(tensors.clone()).weigh(&[[&image(1), &image(2)].into()]).unwrap().remove(0).remove(0);
+    let mut evidence = comparer(tensors.clone()).weigh(&[[image(1), image(2)].into()]).unwrap().remove(0).remove(0);
     (evidence.progression, evidence.presence) = ([0.0, 0.0, 8_f32.ln()], [-1.0, 1.0]);
     let judge = |calibration| {
         let comparer = Comparer::new(&Config { calibration, ..config() }, &vocabulary(), tensors.clone(), CPU);
-        let change = comparer.unwrap().judge(&evidence, [&image(1); 2].into());
-        (change.verdict, (100.0 * change.probabilities[2]).round())
+        let change = comparer.unwrap().judge(&evidence, &[image(1), image(1)].into());
+        (told(&change), (100.0 * change.probabilities[2]).round())
     };
     let neutral = Calibration::default();
-    assert_eq!(judge(neutral), (Verdict::Worsened, 80.0));
-    assert_eq!(judge(Calibration { progression_scale: 0.3, ..neutral }), (Verdict::Uncertain, 48.0));
-    assert_eq!(judge(Calibration { stable_bias: 11_f32.ln(), ..neutral }), (Verdict::Stable, 40.0));
-    assert_eq!(judge(Calibration { presence_bias: -1.5, ..neutral }), (Verdict::Absent, 80.0));
+    assert_eq!(judge(neutral), (Some(Some(Progression::Worsened)), 80.0));
+    assert_eq!(judge(Calibration { progression_scale: 0.3, ..neutral }), (Some(None), 48.0));
+    assert_eq!(judge(Calibration { stable_bias: 11_f32.ln(), ..neutral }), (Some(Some(Progression::Stable)), 40.0));
+    assert_eq!(judge(Calibration { presence_bias: -1.5, ..neutral }), (None, 80.0));
 }
 
 #[test]
@@ -195,5 +200,8 @@ fn a_direction_is_stated_when_it_is_sure_and_no_change_is_not() {
 
 #[test]
 fn the_starter_loads() {
-    assert_eq!(Comparer::load(&protrans::starter().unwrap(), CPU).unwrap().encoder().source, "facebook/dinov2-small");
+    assert_eq!(
+        Comparer::load(&protrans::starter().unwrap(), CPU).unwrap().config().encoder.source,
+        "facebook/dinov2-small"
+    );
 }

@@ -24,7 +24,7 @@ fn the_priors_features_move_to_where_the_current_film_shows_their_anatomy() {
     let film = Features::new(&Tensor::arange(0_f32, 9.0, CPU).unwrap().unsqueeze(1).unwrap(), square).unwrap();
     let laid = |shift: f32, on: usize| {
         let overlay = shifted(shift, square, [&Outlines::default(); 2]);
-        let films = Pair { films: [&film; 2], overlay: Some(&overlay) }.laid_on(on, 3).unwrap();
+        let films = Pair { films: [film.clone(), film.clone()], overlay: Some(overlay) }.laid_on(on, 3).unwrap();
         let values = Features::upload(&Features::stack(&films).unwrap(), CPU).unwrap().squeeze(2).unwrap();
         let [warped, own] = <[Vec<f32>; 2]>::try_from(values.to_vec2().unwrap()).unwrap();
         assert_eq!(own[3..6], [3.0, 4.0, 5.0]);
@@ -37,9 +37,9 @@ fn the_priors_features_move_to_where_the_current_film_shows_their_anatomy() {
 #[test]
 fn an_aligned_pair_swaps_exactly_too() {
     let (comparer, [one, other]) = (comparer(randomised(build)), [image(1), image(2)]);
-    let compare = |films, shift| {
+    let compare = |films: [&Features; 2], shift| {
         let overlay = shifted(shift, one.framing(), [&lungs(0.2, 0.8); 2]);
-        comparer.compare(Pair { films, overlay: Some(&overlay) }).unwrap()
+        comparer.compare(&Pair { films: films.map(Features::clone), overlay: Some(overlay) }).unwrap()
     };
     assert_ne!(compare([&one, &other], 0.1)[0].probabilities, compare([&one, &other], 0.0)[0].probabilities);
     for (forward, mut backward) in compare([&one, &other], 0.1).into_iter().zip(compare([&other, &one], -0.1)) {
@@ -54,7 +54,7 @@ fn a_map_is_cold_outside_the_chest_which_takes_in_both_films_lungs() {
     let (comparer, films) = (comparer(randomised(build)), [image(1), image(2)]);
     let warm_columns = |outlines| {
         let overlay = shifted(0.0, films[0].framing(), outlines);
-        let changes = comparer.compare(Pair { films: films.each_ref(), overlay: Some(&overlay) }).unwrap();
+        let changes = comparer.compare(&Pair { films: films.clone(), overlay: Some(overlay) }).unwrap();
         (0..12).filter(|&column| changes[0].maps[2][3][column] > 0.0).collect::<Vec<_>>()
     };
     let (narrow, wide, none) = (lungs(0.35, 0.65), lungs(0.2, 0.65), Outlines::default());

@@ -16,11 +16,11 @@ fn a_users_labels_are_matched_by_text_and_only_positives_count() {
     let header = Observation::ALL.map(Observation::name).join(",");
     let labels = format!("Report Impression,{header}\nGamma.,,1.0,0.0\n\"Alpha, one.\",,1.0,1.0\nBeta.,,-1.0,1.0\n");
     fs::write(&path, &labels).unwrap();
-    let scores = ChexbertLabels::open(&path).unwrap().score(&cases, "Beta.", 0).unwrap();
+    let scores = ChexbertLabels::open(&path).unwrap().score(&cases, "Beta.").unwrap();
     assert_score(&scores, "chexbert_macro_recall", (1.0 / 3.0 + 1.0) / 2.0, 0.5);
     assert_score(&scores, "chexbert_micro_precision", 1.0, 1.0 / 3.0);
 
-    let unlabelled = ChexbertLabels::open(&path).unwrap().score(&cases, "Delta.", 0).unwrap_err();
+    let unlabelled = ChexbertLabels::open(&path).unwrap().score(&cases, "Delta.").unwrap_err();
     assert!(unlabelled.to_string().contains("has no labels"), "{unlabelled}");
     fs::write(&path, labels.replace("-1.0", "3")).unwrap();
     let unknown = ChexbertLabels::open(&path).err().unwrap();

@@ -4,7 +4,7 @@ use scoring::{ModelComparison, Outcome, Score, quotient};
 fn score(name: &str, patients: usize, shift: impl Fn(usize) -> f64) -> Score {
     let names: Vec<_> = (0..patients).map(|patient| patient.to_string()).collect();
     let rows = names.iter().enumerate().map(|(at, name)| (name.as_str(), [(at % 7) as f64 / 7.0 + shift(at), 1.0]));
-    quotient(name, &rows.collect::<Vec<_>>(), 0.0, 0).unwrap()
+    quotient(name, &rows.collect::<Vec<_>>(), 0.0).unwrap()
 }
 
 fn model_comparison(patients: usize, shifts: &[(&str, f64)]) -> ModelComparison {

@@ -30,7 +30,7 @@ fn verdicts_are_scored_by_class_by_finding_and_by_direction() {
         (case.peak_in_region, case.blind_peak_in_region) = (Some(peak), Some(blind));
     }
     let known: Vec<_> = cases.iter().map(|case| (case.finding, case.truth)).collect();
-    let scores = score_pairs(&cases, &known, 0);
+    let scores = score_pairs(&cases, &known);
     // Blind, "stable" for effusion and "improved" for edema get two classes wholly right.
     assert_score(&scores, "macro_accuracy", (1.0 + 2.0 / 3.0 + 0.0) / 3.0, 2.0 / 3.0);
     assert_score(&scores, "accuracy", 0.5, 4.0 / 6.0);
@@ -47,18 +47,18 @@ fn verdicts_are_scored_by_class_by_finding_and_by_direction() {
 #[test]
 fn a_model_that_cannot_decide_scores_chance_and_a_broken_one_nothing() {
     let all = |probabilities| Progression::ALL.map(|truth| case(truth as usize, Edema, truth, probabilities));
-    let scores = score_pairs(&all([0.25; 3]), &[], 0);
+    let scores = score_pairs(&all([0.25; 3]), &[]);
     assert_score(&scores, "macro_accuracy", 1.0 / 3.0, 1.0 / 3.0);
     assert_score(&scores, "direction", 0.5, 0.5);
     assert!(scores.iter().all(|score| score.name != "pointing"));
     assert_eq!(macro_accuracy(&all([f32::NAN; 3])), 0.0);
-    assert!(score_pairs(&[], &[], 0).is_empty());
+    assert!(score_pairs(&[], &[]).is_empty());
 }
 
 #[test]
 fn a_blind_guess_learns_from_the_training_rows_and_not_from_the_answers() {
     let cases = [0, 1, 2].map(|patient| case(patient, Edema, Worsened, [0.1, 0.1, 0.8]));
-    let scores = score_pairs(&cases, &[(Edema, Improved), (Edema, Improved), (Edema, Worsened)], 0);
+    let scores = score_pairs(&cases, &[(Edema, Improved), (Edema, Improved), (Edema, Worsened)]);
     assert_score(&scores, "accuracy", 1.0, 0.0);
     assert_score(&scores, "direction", 1.0, 0.0);
 }
@@ -69,8 +69,8 @@ fn a_gain_over_a_rival_is_paired() {
         let odds = |patient| if patient < right { [0.1, 0.1, 0.8] } else { [0.8, 0.1, 0.1] };
         (0..10).map(|patient| case(patient, Edema, Worsened, odds(patient))).collect()
     };
-    assert_score(&gains_over("rival", &answers(7), &answers(4), 0), "gain_direction_over_rival", 0.3, 0.0);
-    assert!(gains_over("rival", &answers(5), &answers(5), 0).iter().all(|gain| gain.interval == [0.0; 2]));
+    assert_score(&gains_over("rival", &answers(7), &answers(4)), "gain_direction_over_rival", 0.3, 0.0);
+    assert!(gains_over("rival", &answers(5), &answers(5)).iter().all(|gain| gain.interval == [0.0; 2]));
 }
 
 #[test]
@@ -90,7 +90,7 @@ fn each_kind_of_statement_is_counted_and_is_wrong_where_neither_film_has_the_fin
         is_normal: truth.is_none(),
         findings: vec![Told { truth, said }],
     };
-    let scores = score_verdicts(&told.into_iter().zip(0..).map(pair).collect::<Vec<_>>(), 0);
+    let scores = score_verdicts(&told.into_iter().zip(0..).map(pair).collect::<Vec<_>>());
     assert_score(&scores, "changes_stated", 0.75, 0.5);
     assert_score(&scores, "stated_right", 2.0 / 3.0, 0.5);
     assert_score(&scores, "false_changes", 1.0 / 3.0, 0.5);

@@ -19,7 +19,7 @@ fn a_paired_interval_sees_a_gain_that_two_separate_ones_hide() {
         let case = |number: usize| ((number * 37 % 101) as f32 / 101.0 + skill * (number % 2) as f32, number % 2 == 1);
         [ranked(&(0..200).map(case).collect::<Vec<_>>())]
     };
-    let (rankings, better, worse) = (Rankings::new(patients.iter().map(String::as_str), 0), reader(0.25), reader(0.2));
+    let (rankings, better, worse) = (Rankings::new(patients.iter().map(String::as_str)), reader(0.25), reader(0.2));
     let [high, low] = [&better, &worse].map(|reader| rankings.macro_auc("auc", reader).unwrap());
     let gain = rankings.gain("gain", &better, &worse).unwrap();
     assert!(high.interval[0] < low.interval[1] && gain.interval[0] > 0.0, "{gain:?}");

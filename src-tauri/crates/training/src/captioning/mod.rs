@@ -5,20 +5,22 @@ mod task;
 
 use std::cell::OnceCell;
 use std::path::Path;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use nn::{Architecture, EncoderConfig, LanguageModel};
 use protrans::{Captioner, CaptionerConfig, Captioning, Projector};
-use scoring::{ReportCase, Score};
+use scoring::ReportCase;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::corpus::{Corpus, Subset};
-use crate::method::{Context, Method, Parts};
-use crate::pairing::{Loaded, Pairing};
+use crate::method::{Context, Method, Metrics, Parts, Scored};
+use crate::pairing::Pairing;
 use crate::recipe::{BuiltIn, DataRecipe, Recipe};
 use crate::run;
-use crate::{Assessment, Evaluation, Result, Training, Workplace};
+use crate::trainer::Task;
+use crate::{Evaluation, Result, Training, Workplace};
 use captions::{Captioned, captioned};
 
 const RECIPES: BuiltIn = &[
@@ -48,7 +50,7 @@ enum Judge {
 pub struct Config {
     stored: CaptionerConfig,
     #[serde(skip)]
-    language: OnceCell<Arc<LanguageModel>>,
+    language: Rc<OnceCell<Arc<LanguageModel>>>,
 }
 
 /// `training.from` is a captioner to train further, or the ProTrans model under a new one; by default the starter.
@@ -69,7 +71,7 @@ pub fn train(training: &Training, place: Workplace) -> Result<Vec<Evaluation>> {
         let language = load_language_model(&recipe.model, place)?;
         let stored = CaptionerConfig { protrans, captioning: recipe.model.clone(), language_width: language.width() };
         let tensors = base.tensors()?.into_iter().chain(Projector::draw(&stored, recipe.seed)?).collect();
-        Parts { config: Config { stored, language: language.into() }, vocabulary: base.vocabulary()?, tensors }
+        Parts { config: Config { stored, language: Rc::new(language.into()) }, vocabulary: base.vocabulary()?, tensors }
     };
     recipe.model = model.config.stored.captioning.clone();
     run::fit::<CaptionerTrainer>(
@@ -99,7 +101,7 @@ fn pairing<'a>(captioner: &Captioner, pairs: &[Captioned], context: Context<'a>)
 fn describe(captioner: &Captioner, pairs: &[Captioned], context: Context) -> Result<Vec<ReportCase>> {
     let pairing = pairing(captioner, pairs, context)?;
     let captions = context.in_batches("Captioning", pairs, |batch| {
-        Ok(captioner.caption(&Loaded::pairs(&pairing.load_plain(batch.iter().map(|pair| pair.cases))?))?)
+        Ok(captioner.caption(&pairing.load_plain(batch.iter().map(|pair| pair.cases))?)?)
     })?;
     let case = |(pair, predicted): (&Captioned, String)| {
         let patient = context.corpus.cases[pair.cases[1]].study.patient_id.clone();
@@ -112,15 +114,10 @@ impl Method for CaptionerTrainer {
     type Config = Config;
     type Words = nn::Vocabulary;
     type Objective = StageObjective;
-    type Task<'a> = task::CaptioningTask<'a>;
     const ARCHITECTURE: Architecture = Architecture::Captioner;
     const EXAMPLES: &'static str = "later frontal study with a caption or a row of pairs.csv";
 
-    fn encoder(config: &Config) -> &EncoderConfig {
-        &config.stored.protrans.encoder
-    }
-
-    fn encoder_mut(config: &mut Config) -> &mut EncoderConfig {
+    fn encoder(config: &mut Config) -> &mut EncoderConfig {
         &mut config.stored.protrans.encoder
     }
 
@@ -132,7 +129,7 @@ impl Method for CaptionerTrainer {
         !captioned(corpus, cases).is_empty()
     }
 
-    fn task<'a>(model: &Parts<Config>, recipe: &DataRecipe, context: Context<'a>) -> Result<Self::Task<'a>> {
+    fn task(model: &Parts<Config>, recipe: &DataRecipe, context: Context) -> Result<impl Task<Self::Objective>> {
         task::CaptioningTask::new(captioner(model, context.place)?, recipe, context)
     }
 
@@ -141,7 +138,7 @@ impl Method for CaptionerTrainer {
         objective: &StageObjective,
         subset: &Subset,
         context: Context,
-    ) -> Result<Vec<(&'static str, f64)>> {
+    ) -> Result<Metrics> {
         let (captioner, pairs) = (captioner(model, context.place)?, captioned(context.corpus, &subset.cases));
         Ok(vec![match objective.judge_by {
             Judge::Bleu4 => ("BLEU-4", scoring::bleu4(&describe(&captioner, &pairs, context)?)),
@@ -150,7 +147,7 @@ impl Method for CaptionerTrainer {
                 let losses = context.in_batches("Validating", &pairs, |batch| {
                     let captions: Vec<_> = batch.iter().map(|pair| pair.caption.as_str()).collect();
                     let loaded = pairing.load_plain(batch.iter().map(|pair| pair.cases))?;
-                    let loss = captioner.loss(&Loaded::pairs(&loaded), &captions)?;
+                    let loss = captioner.loss(&loaded, &captions)?;
                     Ok(vec![f64::from(loss.to_scalar::<f32>()?) * batch.len() as f64])
                 })?;
                 ("token probability", (-losses.iter().sum::<f64>() / pairs.len() as f64).exp())
@@ -158,21 +155,16 @@ impl Method for CaptionerTrainer {
         }])
     }
 
-    fn score(
-        model: &Parts<Config>,
-        subset: &Subset,
-        assessment: Assessment,
-        context: Context,
-    ) -> Result<(Vec<Score>, Vec<Value>)> {
+    fn score(model: &Parts<Config>, subset: &Subset, context: Context) -> Result<Scored> {
         let (corpus, pairs) = (context.corpus, captioned(context.corpus, &subset.cases));
         let cases = describe(&captioner(model, context.place)?, &pairs, context)?;
-        let training = captioned(corpus, &corpus.select(subset.set, Some(dataset::Split::Train), usize::MAX));
+        let training = captioned(corpus, &corpus.training(subset.set));
         let known: Vec<_> =
             if training.is_empty() { &pairs } else { &training }.iter().map(|pair| pair.caption.clone()).collect();
         let predictions = pairs.iter().zip(&cases).map(|(pair, case)| {
             let [prior, current] = pair.cases.map(|case| &corpus.cases[case].study.study_id);
             json!({"prior": prior, "current": current, "reference": case.reference, "prediction": case.predicted})
         });
-        Ok((assessment.score_texts(&cases, &[], &known)?, predictions.collect()))
+        Ok((context.assessment.score_texts(&cases, &[], &known)?, predictions.collect()))
     }
 }

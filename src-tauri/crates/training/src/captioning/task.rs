@@ -3,13 +3,14 @@
 use nn::Pass;
 use nn::losses::Term;
 use protrans::Captioner;
+use protrans::Pair;
 use rand_chacha::ChaCha8Rng;
 
 use super::captions::{Captioned, captioned};
 use super::{CaptionerTrainer, StageObjective, pairing};
 use crate::Result;
 use crate::method::{Context, nothing};
-use crate::pairing::{Loaded, Pairing};
+use crate::pairing::Pairing;
 use crate::recipe::{DataRecipe, Stage};
 use crate::sampling::Sampler;
 use crate::trainer::Task;
@@ -24,7 +25,7 @@ pub struct CaptioningTask<'a> {
 
 pub struct Batch {
     pairs: Vec<usize>,
-    loaded: Vec<Loaded>,
+    loaded: Vec<Pair>,
 }
 
 impl<'a> CaptioningTask<'a> {
@@ -39,8 +40,7 @@ impl<'a> CaptioningTask<'a> {
     }
 }
 
-impl Task for CaptioningTask<'_> {
-    type Objective = StageObjective;
+impl Task<StageObjective> for CaptioningTask<'_> {
     type Batch = Batch;
 
     fn batch(&self, stage: &Stage<StageObjective>, generator: &mut ChaCha8Rng) -> Result<Batch> {
@@ -52,10 +52,6 @@ impl Task for CaptioningTask<'_> {
 
     fn loss(&self, batch: &Batch, _: &StageObjective, _: &Pass) -> Result<Vec<Term>> {
         let captions: Vec<_> = batch.pairs.iter().map(|&pair| self.pairs[pair].caption.as_str()).collect();
-        Ok(vec![Term {
-            name: "caption",
-            weight: 1.0,
-            value: self.model.loss(&Loaded::pairs(&batch.loaded), &captions)?,
-        }])
+        Ok(vec![Term { name: "caption", weight: 1.0, value: self.model.loss(&batch.loaded, &captions)? }])
     }
 }

@@ -3,10 +3,11 @@
 
 use clinical::Progression;
 use protrans::{Calibration, Config, TwoQuestions};
-use sight::{Call, sigmoid};
+use sight::sigmoid;
 
 use super::evaluation::{Outcome, judge, rows};
 use super::made::is_sharp;
+use super::subtraction::is_called;
 use crate::Result;
 use crate::corpus::Subset;
 use crate::method::{Context, Parts};
@@ -54,11 +55,7 @@ pub fn fit(model: &Parts<Config>, subsets: &[&Subset], context: Context) -> Resu
 /// The surest direction of a finding that a plan could state, which is one that sight calls on either film.
 fn greatest_lead(outcome: &Outcome, pairing: &Pairing) -> Result<f32> {
     let seen = pairing.glances(outcome.cases)?;
-    let is_called = |finding| {
-        seen.as_ref()
-            .is_none_or(|seen| seen.iter().filter_map(|it| it.finding(finding)).any(|it| it.call == Call::Present))
-    };
-    let called = outcome.evidence.iter().filter(|evidence| is_called(evidence.finding));
+    let called = outcome.evidence.iter().filter(|evidence| seen.iter().all(|seen| is_called(seen, evidence.finding)));
     Ok(called.map(|evidence| TwoQuestions::logits(evidence.progression)[1].abs()).fold(0.0, f32::max))
 }
 

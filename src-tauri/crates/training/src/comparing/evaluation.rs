@@ -4,17 +4,17 @@ use std::collections::BTreeMap;
 
 use clinical::{Finding, Progression};
 use dataset::Region;
-use protrans::{Comparer, Config, Evidence, FindingChange, Transition, Verdict};
-use scoring::{PairCase, Score, Told, ToldPair};
-use serde_json::{Value, json};
+use protrans::Pair;
+use protrans::{Comparer, Config, Evidence, Judgement, Transition};
+use scoring::{PairCase, Told, ToldPair};
+use serde_json::json;
 
 use super::examples::{course, fuller_image, labelled_transitions};
 use super::subtraction;
 use crate::Result;
-use crate::assessment::BOOTSTRAP_SEED;
 use crate::corpus::{CasePair, Corpus, Subset};
-use crate::method::{Context, Parts};
-use crate::pairing::{Loaded, Pairing};
+use crate::method::{Context, Parts, Scored};
+use crate::pairing::Pairing;
 use crate::pointing::{blind_peak, covers, peak};
 
 /// What the model made of one pair.
@@ -23,7 +23,7 @@ pub struct Outcome<'a> {
     labels: Option<&'a CasePair>,
     /// These two follow [`Config::findings`].
     pub evidence: Vec<Evidence>,
-    changes: Vec<FindingChange>,
+    changes: Vec<Judgement>,
     pub rows: Vec<Row<'a>>,
 }
 
@@ -63,7 +63,7 @@ impl Outcome<'_> {
     }
 
     fn told(&self, corpus: &Corpus) -> ToldPair {
-        let said = |change: &FindingChange| change.stated.filter(|_| change.verdict != Verdict::Absent);
+        let said = |change: &Judgement| change.stated.filter(|_| !change.is_absent());
         ToldPair {
             patient: self.patient(corpus),
             is_normal: self.cases.iter().all(|&case| corpus.cases[case].is_normal()),
@@ -100,12 +100,12 @@ pub fn judge<'a>(
     let pairing = Pairing::open(model.config.aligned, &pairs, &[], context)?;
     let outcomes = context.in_batches("Comparing", &pairs, |batch| {
         let loaded = pairing.load_plain(batch.iter().copied())?;
-        let outcome = |((&cases, loaded), evidence): ((&[usize; 2], &Loaded), Vec<Evidence>)| {
+        let outcome = |((&cases, loaded), evidence): ((&[usize; 2], &Pair), Vec<Evidence>)| {
             let row = |Transition { finding, progression: truth, .. }| {
                 let (number, fuller) = (findings.iter().position(|&it| it == finding)?, fuller_image(truth));
                 let mut boxes = corpus.cases[cases[fuller]].boxes_of(finding);
                 boxes.retain(|_| truth != Progression::Stable);
-                let change = (!boxes.is_empty()).then(|| comparer.judge(&evidence[number], loaded.pair()));
+                let change = (!boxes.is_empty()).then(|| comparer.judge(&evidence[number], loaded));
                 let peak = change.map(|it| peak(&[&it.prior_maps, &it.maps][fuller][truth as usize]));
                 Some(Row { finding, number, truth, boxes, peak })
             };
@@ -114,7 +114,7 @@ pub fn judge<'a>(
             let changes = evidence.iter().map(|evidence| comparer.judge_without_maps(evidence)).collect();
             Outcome { cases, labels: labels[&cases], evidence, changes, rows }
         };
-        Ok(batch.iter().zip(&loaded).zip(comparer.weigh(&Loaded::pairs(&loaded))?).map(outcome).collect())
+        Ok(batch.iter().zip(&loaded).zip(comparer.weigh(&loaded)?).map(outcome).collect())
     })?;
     Ok((outcomes, pairing))
 }
@@ -128,7 +128,7 @@ pub fn macro_accuracy(model: &Parts<Config>, subset: &Subset, context: Context) 
     Ok(scoring::macro_accuracy(&rows(&outcomes).map(|(it, row)| it.case(row, context.corpus)).collect::<Vec<_>>()))
 }
 
-pub fn score(model: &Parts<Config>, subset: &Subset, context: Context) -> Result<(Vec<Score>, Vec<Value>)> {
+pub fn score(model: &Parts<Config>, subset: &Subset, context: Context) -> Result<Scored> {
     let (corpus, (outcomes, pairing)) = (context.corpus, judge(model, subset, true, context)?);
     let blind_peaks = Finding::ALL.map(|finding| blind_peak(corpus, subset, finding));
     let with_baseline = |(outcome, row): (&Outcome, &Row)| PairCase {
@@ -138,39 +138,35 @@ pub fn score(model: &Parts<Config>, subset: &Subset, context: Context) -> Result
     let (cases, known): (Vec<_>, _) = (rows(&outcomes).map(with_baseline).collect(), corpus.known_rows(subset));
     let told: Vec<_> = outcomes.iter().map(|outcome| outcome.told(corpus)).collect();
 
-    let mut scores = scoring::score_pairs(&cases, &known, BOOTSTRAP_SEED);
+    let mut scores = scoring::score_pairs(&cases, &known);
     let is_flagged = |outcome: &Outcome, number: usize| {
-        (outcome.patient(corpus), outcome.changes[number].verdict != Verdict::Absent)
+        (corpus.cases[outcome.cases[1]].patient(), !outcome.changes[number].is_absent())
     };
     let findings = || model.config.findings.iter().enumerate();
     // Blind, one would always say that it is there.
     for (number, finding) in findings() {
         let found = rows(&outcomes).filter(|(_, row)| row.number == number).map(|(it, _)| is_flagged(it, number));
-        scores.extend(scoring::proportion(
-            &format!("sensitivity_{finding}"),
-            &Vec::from_iter(found),
-            1.0,
-            BOOTSTRAP_SEED,
-        ));
+        scores.extend(scoring::proportion(&format!("sensitivity_{finding}"), found, 1.0));
     }
     for (number, &finding) in findings() {
         let without = outcomes.iter().filter(|it| it.known(corpus).any(|known| known == (number, finding, None)));
-        let alarms: Vec<_> = without.map(|outcome| is_flagged(outcome, number)).collect();
-        scores.extend(scoring::proportion(&format!("false_alarms_{finding}"), &alarms, 1.0, BOOTSTRAP_SEED));
+        let alarms = without.map(|outcome| is_flagged(outcome, number));
+        scores.extend(scoring::proportion(&format!("false_alarms_{finding}"), alarms, 1.0));
     }
-    scores.extend(scoring::score_verdicts(&told, BOOTSTRAP_SEED));
+    scores.extend(scoring::score_verdicts(&told));
 
     if let Some(eyes) = &pairing.eyes {
         let (rival_cases, rival_told) = subtraction::answers(&outcomes, (&cases, &told), eyes, context)?;
-        let rival = scoring::score_pairs(&rival_cases, &known, BOOTSTRAP_SEED);
-        for rival in rival.into_iter().chain(scoring::score_verdicts(&rival_told, BOOTSTRAP_SEED)) {
+        let rival = scoring::score_pairs(&rival_cases, &known);
+        for rival in rival.into_iter().chain(scoring::score_verdicts(&rival_told)) {
             scores.iter_mut().filter(|own| own.name == rival.name).for_each(|own| own.subtraction = Some(rival.value));
         }
-        scores.extend(scoring::gains_over("subtraction", &cases, &rival_cases, BOOTSTRAP_SEED));
+        scores.extend(scoring::gains_over("subtraction", &cases, &rival_cases));
     }
     let prediction = |(outcome, row): (&Outcome, &Row)| {
         let [prior, current] = outcome.cases.map(|case| &corpus.cases[case].study.study_id);
-        let FindingChange { verdict, probabilities: [improved, stable, worsened], .. } = &outcome.changes[row.number];
+        let change @ Judgement { probabilities: [improved, stable, worsened], .. } = &outcome.changes[row.number];
+        let verdict = if change.is_absent() { "absent" } else { change.stated.map_or("uncertain", Progression::name) };
         let probabilities = json!({"improved": improved, "stable": stable, "worsened": worsened});
         json!({"prior": prior, "current": current, "finding": row.finding, "reference": row.truth, "verdict": verdict, "probabilities": probabilities})
     };

@@ -14,14 +14,18 @@ pub fn fuller_image(progression: Progression) -> usize {
 }
 
 /// The change that two labels imply, by the rule that weakly labelled sets use for their own pairs.
+pub fn implied(shown: [bool; 2]) -> Option<Progression> {
+    match shown {
+        [false, false] => None,
+        [false, true] => Some(Progression::Worsened),
+        [true, true] => Some(Progression::Stable),
+        [true, false] => Some(Progression::Improved),
+    }
+}
+
 pub fn implied_transitions(prior: &Case, current: &Case, findings: &[Finding]) -> Vec<Transition> {
     let transition = |finding: Finding| {
-        let progression = match (prior.shows(finding)?, current.shows(finding)?) {
-            (false, false) => return None,
-            (false, true) => Progression::Worsened,
-            (true, true) => Progression::Stable,
-            (true, false) => Progression::Improved,
-        };
+        let progression = implied([prior.shows(finding)?, current.shows(finding)?])?;
         Some(Transition { finding, position: None, progression })
     };
     findings.iter().copied().filter_map(transition).collect()
@@ -73,12 +77,8 @@ pub fn course(cases: [&Case; 2], rows: Option<&CasePair>, finding: Finding) -> O
     if let Some(progression) = rows.and_then(|pair| overall(&labelled_transitions(pair, &[finding]), finding)) {
         return Some(Some(progression));
     }
-    match [cases[0].shows(finding)?, cases[1].shows(finding)?] {
-        [false, false] => Some(None),
-        [false, true] => Some(Some(Progression::Worsened)),
-        [true, false] => Some(Some(Progression::Improved)),
-        [true, true] => cases.iter().all(|case| !case.study.has_report()).then_some(Some(Progression::Stable)),
-    }
+    let course = implied([cases[0].shows(finding)?, cases[1].shows(finding)?]);
+    (course != Some(Progression::Stable) || cases.iter().all(|case| !case.study.has_report())).then_some(course)
 }
 
 /// `described` become the pair's transition text. Regions lie on the current image.

@@ -5,6 +5,7 @@ use std::array;
 use clinical::{Finding, Progression};
 use image::GrayImage;
 use nn::{Features, Framing};
+use protrans::Pair;
 use protrans::{Config, Example, FindingLabel, Overlay, Transition};
 use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{Rng, SeedableRng};
@@ -17,7 +18,7 @@ use crate::altering::{Degree, Film, Plane, donors, exposure, pose, taught_masks}
 use crate::companions::Eyes;
 use crate::feature_cache::picture;
 use crate::method::Context;
-use crate::pairing::{Loaded, Pairing};
+use crate::pairing::Pairing;
 use crate::recipe::MadePairs;
 use crate::{Error, Result};
 
@@ -35,9 +36,9 @@ const MADE_AT_ONCE: usize = 16;
 #[derive(Default)]
 pub struct Made {
     /// Each with the air that each patch of the current film has lost, on the prior and now.
-    grown: Vec<(Loaded, [Vec<f32>; 2])>,
+    grown: Vec<(Pair, [Vec<f32>; 2])>,
     /// Each with the case that it shows twice.
-    retaken: Vec<(Loaded, usize)>,
+    retaken: Vec<(Pair, usize)>,
 }
 
 /// Two normal films of a patient with the same lesions begun in both, and the later one with them fully grown.
@@ -50,14 +51,12 @@ struct Growth {
 impl MadePairs {
     /// The same pairs whatever the run's seed, so that runs share their features.
     pub fn make(self, config: &Config, pairing: &Pairing, context: Context) -> Result<Made> {
-        let (Context { corpus, features, place }, mut made, mut encoder) = (context, Made::default(), None);
+        let (Context { corpus, features, place, .. }, mut made, mut encoder) = (context, Made::default(), None);
         let Some(eyes) = &pairing.eyes else { return Ok(made) };
         let mut encode = |pictures: Vec<&GrayImage>, done: usize| {
             place.monitor.progress("Making pairs", done as u64, (self.grown + self.retaken) as u64, "");
-            match place.monitor.interrupted() {
-                true => Err(Error::Interrupted),
-                false => features.of_pictures(&pictures, (&config.encoder, &mut encoder), place),
-            }
+            place.stop_if_interrupted()?;
+            features.of_pictures(&pictures, &mut encoder)
         };
         let mut real = corpus.training_cases();
         real.retain(|&case| !corpus.cases[case].study.synthetic);
@@ -65,14 +64,16 @@ impl MadePairs {
         let donors: Vec<_> = donors(corpus).into_iter().filter(|&case| is_sharp(case)).collect();
 
         let mut clear: Vec<_> = corpus.follow_ups(&real).collect();
-        clear.shuffle(&mut generator(0));
+        clear.shuffle(&mut ChaCha8Rng::seed_from_u64(0));
         let is_usable = |pair: &[usize; 2]| {
             pair.iter().all(|&case| corpus.cases[case].is_normal() && is_sharp(case))
                 && pairing.found(*pair).is_ok_and(|found| found.is_some())
         };
         let clear: Vec<_> = clear.into_iter().filter(is_usable).take(self.grown).zip(1..).collect();
         for (done, orders) in clear.chunks(MADE_AT_ONCE).enumerate() {
-            let grow = |&(cases, number)| Growth::new(cases, &donors, generator(number), (eyes, config, context));
+            let grow = |&(cases, number)| {
+                Growth::new(cases, &donors, ChaCha8Rng::seed_from_u64(number), (eyes, config, context))
+            };
             let growths = orders.par_iter().map(grow).collect::<Result<Vec<_>>>()?;
             let altered = encode(growths.iter().flat_map(|it| &it.pictures).collect(), done * MADE_AT_ONCE)?;
             let plain = pairing.load_plain(orders.iter().map(|order| order.0))?;
@@ -82,16 +83,16 @@ impl MadePairs {
         }
 
         // Disease is what a model is tempted to call changed.
-        real.shuffle(&mut generator(0));
+        real.shuffle(&mut ChaCha8Rng::seed_from_u64(0));
         let sick = real.into_iter().filter(|&case| !corpus.cases[case].is_normal() && is_sharp(case));
         let sick: Vec<_> = sick.take(self.retaken).zip(1..).collect();
         for (done, orders) in sick.chunks(MADE_AT_ONCE).enumerate() {
-            let retake = |&(case, number)| retake(case, generator(number), config, context);
+            let retake = |&(case, number)| retake(case, ChaCha8Rng::seed_from_u64(number), config, context);
             let retakes = orders.par_iter().map(retake).collect::<Result<Vec<_>>>()?;
             let altered = encode(retakes.iter().map(|it| &it.0).collect(), self.grown + done * MADE_AT_ONCE)?;
             for ((&(case, _), (_, overlay)), film) in orders.iter().zip(retakes).zip(altered) {
                 let films = [features.load_plain(&[case])?.remove(0), film];
-                made.retaken.push((Loaded { films, overlay: Some(overlay) }, case));
+                made.retaken.push((Pair { films, overlay: Some(overlay) }, case));
             }
         }
         Ok(made)
@@ -101,10 +102,6 @@ impl MadePairs {
 pub fn is_sharp(case: usize, context: Context) -> bool {
     let film = context.features.load_plain(&[case]);
     film.is_ok_and(|film| film[0].framing().width.max(film[0].framing().height) >= LEAST_PIXELS)
-}
-
-fn generator(number: u64) -> ChaCha8Rng {
-    ChaCha8Rng::seed_from_u64(number)
 }
 
 fn plane_of(case: usize, config: &Config, context: Context) -> Result<Plane> {
@@ -152,11 +149,7 @@ impl Growth {
     }
 
     /// `plain` are the two films as they were.
-    fn pairs(
-        &self,
-        [begun_before, begun_now, grown_now]: &[Features; 3],
-        plain: &Loaded,
-    ) -> [(Loaded, [Vec<f32>; 2]); 5] {
+    fn pairs(&self, [begun_before, begun_now, grown_now]: &[Features; 3], plain: &Pair) -> [(Pair, [Vec<f32>; 2]); 5] {
         let ([clear_before, clear_now], [begun, grown]) = (&plain.films, &self.opacity);
         let none = &vec![0.0; begun.len()];
         [
@@ -167,7 +160,7 @@ impl Growth {
             ([begun_before, grown_now], [begun, grown]),
         ]
         .map(|(films, opacity)| {
-            (Loaded { films: films.map(Features::clone), overlay: plain.overlay.clone() }, opacity.map(Vec::clone))
+            (Pair { films: films.map(Features::clone), overlay: plain.overlay.clone() }, opacity.map(Vec::clone))
         })
     }
 }
@@ -200,7 +193,7 @@ impl Made {
         let mut told = told
             .filter_map(|(&finding, label)| Some(Transition { progression: label.progression?, ..unchanged(finding) }));
         let transitions = vec![told.next().unwrap_or_else(|| unchanged(config.findings[0]))];
-        Ok(Some((loaded.pair().laid_on(last, grid)?, Example { reports: Default::default(), transitions, findings })))
+        Ok(Some((loaded.laid_on(last, grid)?, Example { reports: Default::default(), transitions, findings })))
     }
 }
 

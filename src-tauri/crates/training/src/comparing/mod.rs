@@ -10,18 +10,16 @@ mod task;
 
 use nn::{Architecture, EncoderConfig, Identity, Progress, Tensors, Vocabulary, Weights, as_part};
 use protrans::{Config, Objective, Protrans};
-use scoring::Score;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use sight::LentTrunk;
 
 use crate::corpus::{Corpus, Subset};
-use crate::method::{Context, FromRecipe, Learn, Method, Parts};
-use crate::pairing::Loaded;
+use crate::method::{Context, FromRecipe, Learn, Method, Metrics, Parts, Scored};
 use crate::probe::{self, SvmProbe};
 use crate::recipe::{BuiltIn, DataRecipe};
-use crate::{Assessment, Result, Workplace};
-pub use examples::course;
+use crate::trainer::Task;
+use crate::{Result, Workplace};
+pub use examples::{course, implied};
 
 pub struct ProtransTrainer;
 
@@ -94,7 +92,6 @@ impl Method for ProtransTrainer {
     type Config = Config;
     type Words = Vocabulary;
     type Objective = StageObjective;
-    type Task<'a> = task::ComparingTask<'a>;
     const ARCHITECTURE: Architecture = Architecture::Protrans;
     const EXAMPLES: &'static str = "row of pairs.csv on two frontal studies";
 
@@ -102,11 +99,7 @@ impl Method for ProtransTrainer {
         config.identity()
     }
 
-    fn encoder(config: &Config) -> &EncoderConfig {
-        &config.encoder
-    }
-
-    fn encoder_mut(config: &mut Config) -> &mut EncoderConfig {
+    fn encoder(config: &mut Config) -> &mut EncoderConfig {
         &mut config.encoder
     }
 
@@ -122,16 +115,11 @@ impl Method for ProtransTrainer {
         corpus.pairs_among(cases).next().is_some()
     }
 
-    fn task<'a>(model: &Parts<Config>, recipe: &DataRecipe, context: Context<'a>) -> Result<Self::Task<'a>> {
+    fn task(model: &Parts<Config>, recipe: &DataRecipe, context: Context) -> Result<impl Task<Self::Objective>> {
         task::ComparingTask::new(model, recipe, context)
     }
 
-    fn validate(
-        model: &Parts<Config>,
-        _: &StageObjective,
-        subset: &Subset,
-        context: Context,
-    ) -> Result<Vec<(&'static str, f64)>> {
+    fn validate(model: &Parts<Config>, _: &StageObjective, subset: &Subset, context: Context) -> Result<Metrics> {
         Ok(vec![("macro accuracy", evaluation::macro_accuracy(model, subset, context)?)])
     }
 
@@ -140,16 +128,11 @@ impl Method for ProtransTrainer {
         Ok(())
     }
 
-    fn score(
-        model: &Parts<Config>,
-        subset: &Subset,
-        assessment: Assessment,
-        context: Context,
-    ) -> Result<(Vec<Score>, Vec<Value>)> {
-        if assessment.probe {
+    fn score(model: &Parts<Config>, subset: &Subset, context: Context) -> Result<Scored> {
+        if context.assessment.probe {
             let comparer = evaluation::comparer(model, context)?;
             return probe::score::<SvmProbe>(subset, model.config.aligned, context, |_, images| {
-                Ok(comparer.progression(&Loaded::pairs(images))?.mean(1)?.to_vec2()?)
+                Ok(comparer.progression(images)?.mean(1)?.to_vec2()?)
             });
         }
         evaluation::score(model, subset, context)

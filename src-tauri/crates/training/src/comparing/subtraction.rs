@@ -19,9 +19,7 @@ pub fn answers(
     eyes: &Eyes,
     context: Context,
 ) -> Result<(Vec<PairCase>, Vec<ToldPair>)> {
-    let glances =
-        |outcome: &Outcome| Ok::<_, crate::Error>([eyes.glance(outcome.cases[0])?, eyes.glance(outcome.cases[1])?]);
-    let steps = rows(outcomes).map(|(outcome, row)| Ok(step(&glances(outcome)?, row.finding)));
+    let steps = rows(outcomes).map(|(outcome, row)| Ok(step(&eyes.glances(outcome.cases)?, row.finding)));
     let steps = steps.collect::<Result<Vec<f32>>>()?;
     // It calls the third of the rows that moved least stable, as the balanced classes ask.
     let least = nth_smallest(steps.iter().map(|step| step.abs()), steps.len() / 3);
@@ -38,9 +36,8 @@ pub fn answers(
     // Of the findings that sight calls on either film, it states as many changes as ProTrans does, and as many stable.
     let mut steps = Vec::new();
     for outcome in outcomes {
-        let seen: [Observation; 2] = glances(outcome)?;
-        let is_called = |finding| seen.iter().filter_map(|it| it.finding(finding)).any(|it| it.call == Call::Present);
-        steps.extend(outcome.known(context.corpus).map(|(_, it, _)| is_called(it).then(|| step(&seen, it))));
+        let seen = eyes.glances(outcome.cases)?;
+        steps.extend(outcome.known(context.corpus).map(|(_, it, _)| is_called(&seen, it).then(|| step(&seen, it))));
     }
     let said = || told.iter().flat_map(|pair| &pair.findings).filter_map(|told| told.said);
     let stable = said().filter(|&said| said == Progression::Stable).count();
@@ -66,4 +63,8 @@ fn nth_smallest(values: impl Iterator<Item = f32>, number: usize) -> f32 {
     let mut values: Vec<_> = values.collect();
     values.sort_by(f32::total_cmp);
     values.get(number).copied().unwrap_or(f32::INFINITY)
+}
+
+pub fn is_called(films: &[Observation; 2], finding: Finding) -> bool {
+    films.iter().filter_map(|it| it.finding(finding)).any(|it| it.call == Call::Present)
 }

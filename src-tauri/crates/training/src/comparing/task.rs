@@ -138,7 +138,7 @@ impl<'a> ComparingTask<'a> {
         let one = transitions.get(generator.random_range(0..transitions.len().max(1)));
         let described = if self.every_transition { merged(&transitions) } else { Vec::from_iter(one.cloned()) };
         let mut example = example((images, loaded.overlay.as_ref()), &transitions, described, &self.config);
-        let films = loaded.pair().laid_on(1, self.config.encoder.grid())?;
+        let films = loaded.laid_on(1, self.config.encoder.grid())?;
         // Only a sight model that lent its trunk is known to read these features.
         let is_graded = objective.graded_by_sight && self.config.sight.is_some() && !corpus.any_synthetic(&cases);
         if let Some(eyes) = self.pairing.eyes.as_ref().filter(|_| is_graded) {
@@ -157,8 +157,7 @@ fn is_drawn(share: f64, generator: &mut impl Rng) -> bool {
     generator.random::<f64>() < share
 }
 
-impl Task for ComparingTask<'_> {
-    type Objective = StageObjective;
+impl Task<StageObjective> for ComparingTask<'_> {
     type Batch = Batch;
 
     fn batch(&self, stage: &Stage<StageObjective>, generator: &mut ChaCha8Rng) -> Result<Batch> {

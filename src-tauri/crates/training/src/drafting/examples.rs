@@ -11,7 +11,7 @@ use rand::seq::IndexedRandom;
 
 use crate::Result;
 use crate::companions::{Eyes, scores};
-use crate::corpus::Case;
+use crate::corpus::{Case, spread};
 use crate::method::Context;
 use crate::recipe::DataRecipe;
 
@@ -64,12 +64,11 @@ impl Examples {
             real_wording_only: recipe.real_wording_only,
         };
         for (set, held_out) in held_out.iter().enumerate() {
-            examples.discount(&corpus.select(set, Some(Split::Train), usize::MAX), held_out, &corpus.cases);
+            examples.discount(&corpus.training(set), held_out, &corpus.cases);
         }
 
-        let surveyed = training.iter().step_by(training.len().div_ceil(SURVEYED));
-        let written: Vec<_> =
-            surveyed.map(|&case| &corpus.cases[case]).map(|case| (case, examples.written(case))).collect();
+        let surveyed = spread(&training, SURVEYED).into_iter().map(|case| &corpus.cases[case]);
+        let written: Vec<_> = surveyed.map(|case| (case, examples.written(case))).collect();
         examples.typical = typical_wordings(&written);
         let has_own_rest = written.iter().flat_map(|(_, pieces)| pieces).any(|(piece, _)| is_rest(piece));
         examples.drills.iter_mut().for_each(|kind| {

@@ -9,14 +9,13 @@ mod task;
 
 use hergen::{Config, Hergen};
 use nn::{Architecture, EncoderConfig, Identity, Progress, Tensors, Vocabulary, Weights};
-use scoring::Score;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
+use crate::Result;
 use crate::corpus::{Corpus, Subset};
-use crate::method::{Context, FromRecipe, Learn, Method, Parts};
+use crate::method::{Context, FromRecipe, Learn, Method, Metrics, Parts, Scored};
 use crate::recipe::{BuiltIn, DataRecipe};
-use crate::{Assessment, Result};
+use crate::trainer::Task;
 use evaluation::{History, draft_cases};
 
 pub struct HergenTrainer;
@@ -74,7 +73,6 @@ impl Method for HergenTrainer {
     type Config = Config;
     type Words = Vocabulary;
     type Objective = Curriculum;
-    type Task<'a> = task::DraftingTask<'a>;
     const ARCHITECTURE: Architecture = Architecture::Hergen;
     const EXAMPLES: &'static str = "frontal study with a report or labels";
 
@@ -82,11 +80,7 @@ impl Method for HergenTrainer {
         config.identity()
     }
 
-    fn encoder(config: &Config) -> &EncoderConfig {
-        &config.encoder
-    }
-
-    fn encoder_mut(config: &mut Config) -> &mut EncoderConfig {
+    fn encoder(config: &mut Config) -> &mut EncoderConfig {
         &mut config.encoder
     }
 
@@ -104,16 +98,11 @@ impl Method for HergenTrainer {
         cases.iter().any(|&case| corpus.cases[case].has_report())
     }
 
-    fn task<'a>(model: &Parts<Config>, recipe: &DataRecipe, context: Context<'a>) -> Result<Self::Task<'a>> {
+    fn task(model: &Parts<Config>, recipe: &DataRecipe, context: Context) -> Result<impl Task<Self::Objective>> {
         task::DraftingTask::new(model, recipe, context)
     }
 
-    fn validate(
-        model: &Parts<Config>,
-        stage: &Curriculum,
-        subset: &Subset,
-        context: Context,
-    ) -> Result<Vec<(&'static str, f64)>> {
+    fn validate(model: &Parts<Config>, stage: &Curriculum, subset: &Subset, context: Context) -> Result<Metrics> {
         if model.config.follows_plan() && matches!(stage.judge_by, Judge::Findings) {
             return planned::validate(model, stage.history, subset, context);
         }
@@ -121,7 +110,7 @@ impl Method for HergenTrainer {
         Ok(match stage.judge_by {
             Judge::Bleu4 => vec![("BLEU-4", scoring::bleu4(&cases))],
             Judge::Findings => {
-                let comparisons = stage.history.then(|| scoring::comparison_accuracy("", &cases, 0)).flatten();
+                let comparisons = stage.history.then(|| scoring::comparison_accuracy("", &cases)).flatten();
                 let comparisons = comparisons.map(|score| ("comparisons", score.value));
                 std::iter::once(("finding F1", scoring::finding_f1(&cases))).chain(comparisons).collect()
             }
@@ -134,16 +123,11 @@ impl Method for HergenTrainer {
         if is_free { calibration::calibrate(model, subsets, context) } else { Ok(()) }
     }
 
-    fn score(
-        model: &Parts<Config>,
-        subset: &Subset,
-        assessment: Assessment,
-        context: Context,
-    ) -> Result<(Vec<Score>, Vec<Value>)> {
-        if assessment.probe {
+    fn score(model: &Parts<Config>, subset: &Subset, context: Context) -> Result<Scored> {
+        if context.assessment.probe {
             evaluation::probe(model, subset, context)
         } else {
-            evaluation::score(model, subset, assessment, context)
+            evaluation::score(model, subset, context)
         }
     }
 }

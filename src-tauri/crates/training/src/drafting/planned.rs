@@ -5,18 +5,16 @@ use std::collections::HashMap;
 use clinical::{Finding, Progression};
 use dataset::Projection;
 use hergen::{Config, Observed, PlannedDrafter, Reading, Visit, Wording};
-use language::Report;
 use plan::{Past, Plan, Reported};
-use scoring::{Ranked, Rankings, Score, Told, ToldPair, proportion};
+use scoring::{Ranked, Rankings, ReportCase, Score, Told, ToldPair, proportion};
 use sight::Observation;
 
-use super::evaluation::{History, stranger};
+use super::evaluation::{History, report_case};
 use crate::Result;
-use crate::assessment::BOOTSTRAP_SEED;
 use crate::companions::Eyes;
-use crate::comparing::course;
-use crate::corpus::{Case, Subset};
-use crate::method::{Context, Parts};
+use crate::comparing::{course, implied};
+use crate::corpus::{Case, Subset, spread};
+use crate::method::{Context, Metrics, Parts};
 use crate::pairing;
 
 /// Validation words this many studies, to see that the decoder can.
@@ -25,6 +23,7 @@ const WORDED_IN_VALIDATION: usize = 96;
 /// A subset's patients, each of whose films sight has seen.
 pub struct Series<'a> {
     drafter: PlannedDrafter,
+    max_studies: usize,
     /// What its plans speak of.
     findings: Vec<Finding>,
     subset: &'a Subset,
@@ -39,10 +38,8 @@ pub struct Drafted {
 }
 
 impl Drafted {
-    pub fn report(&self) -> Report {
-        let [findings, impression] =
-            self.wording.each_ref().map(|it| it.iter().map(|it| it.text.as_str()).collect::<Vec<_>>().join(" "));
-        Report { findings, impression }
+    pub fn report_case(&self, context: Context) -> ReportCase {
+        report_case(self.case, self.wording.each_ref().map(|it| it.iter().map(|it| it.text.clone()).collect()), context)
     }
 
     fn states(&self, finding: Finding) -> bool {
@@ -50,16 +47,9 @@ impl Drafted {
     }
 }
 
-pub fn validate(
-    model: &Parts<Config>,
-    history: bool,
-    subset: &Subset,
-    context: Context,
-) -> Result<Vec<(&'static str, f64)>> {
+pub fn validate(model: &Parts<Config>, history: bool, subset: &Subset, context: Context) -> Result<Metrics> {
     let series = Series::new(model, subset, context)?;
-    let spread: Vec<_> =
-        subset.cases.iter().copied().step_by(subset.cases.len().div_ceil(WORDED_IN_VALIDATION)).collect();
-    let drafts = series.draft(History::Withheld, &spread)?;
+    let drafts = series.draft(History::Withheld, &spread(&subset.cases, WORDED_IN_VALIDATION))?;
     let worded = drafts.iter().filter(|it| it.wording.iter().flatten().all(|sentence| !sentence.plain)).count();
     let mut scores = vec![("worded", worded as f64 / drafts.len() as f64)];
     for (name, with_reports) in
@@ -75,7 +65,8 @@ impl<'a> Series<'a> {
         let drafter =
             PlannedDrafter::new(&model.config, &model.vocabulary, model.tensors.clone(), context.place.device)?;
         let observations = Eyes::open(context.corpus, &subset.cases, context.place)?.observe(&subset.cases, context)?;
-        Ok(Self { drafter, findings: plan::findings(&model.config.findings), subset, observations, context })
+        let (findings, max_studies) = (plan::findings(&model.config.findings), model.config.max_studies);
+        Ok(Self { drafter, max_studies, findings, subset, observations, context })
     }
 
     fn case(&self, case: usize) -> &Case {
@@ -91,18 +82,13 @@ impl<'a> Series<'a> {
         self.subset.cases.iter().copied().filter(|&case| self.case(case).priors > 0).collect()
     }
 
-    /// Each study of the window that ends in `last`, with the case whose image is shown for it.
-    fn window(&self, last: usize, history: History) -> impl Iterator<Item = [usize; 2]> {
-        let priors =
-            if history == History::Withheld { 0 } else { self.case(last).priors.min(self.drafter.max_priors()) };
-        let shown =
-            move |case| if history == History::Strangers && case != last { stranger(self.subset, case) } else { case };
-        (last - priors..=last).map(move |case| [case, shown(case)])
+    fn window(&self, last: usize, history: History) -> Vec<[usize; 2]> {
+        history.window(last, self.max_studies, self.subset, self.context.corpus)
     }
 
     fn read(&self, cases: &[usize], history: History, with_reports: bool) -> Result<Vec<Reading>> {
         self.context.in_batches("Reading", cases, |batch| {
-            let windows: Vec<Vec<_>> = batch.iter().map(|&last| self.window(last, history).collect()).collect();
+            let windows: Vec<Vec<_>> = batch.iter().map(|&last| self.window(last, history)).collect();
             let shown: Vec<_> = windows.iter().flatten().map(|&[_, shown]| shown).collect();
             let reports: Vec<Option<Reported>> =
                 shown.iter().map(|&case| with_reports.then(|| self.case(case).reported()).flatten()).collect();
@@ -123,8 +109,7 @@ impl<'a> Series<'a> {
 
     /// No prior's report is shown, so that a draft is scored on what the models see.
     pub fn draft(&self, history: History, cases: &[usize]) -> Result<Vec<Drafted>> {
-        let prior_of =
-            |last: usize| self.window(last, history).collect::<Vec<_>>().iter().rev().nth(1).map(|&[_, shown]| shown);
+        let prior_of = |last: usize| self.window(last, history).iter().rev().nth(1).map(|&[_, shown]| shown);
         let pairs: Vec<_> = cases.iter().filter_map(|&case| Some([prior_of(case)?, case])).collect();
         let priors = self.read(&pairs.iter().map(|pair| pair[0]).collect::<Vec<_>>(), History::Own, false)?;
         let judged = if pairs.is_empty() { Vec::new() } else { pairing::judge(&pairs, self.context)? };
@@ -172,7 +157,7 @@ impl<'a> Series<'a> {
     }
 
     fn plan_scores(&self, drafts: &[Drafted]) -> Vec<Score> {
-        let patient = |draft: &Drafted| self.case(draft.case).study.patient_id.as_str();
+        let patient = |draft: &Drafted| self.case(draft.case).patient();
         let outcomes = |draft: &Drafted| {
             self.findings.iter().map(|&it| (self.case(draft.case).shows(it) == Some(true), draft.states(it))).collect()
         };
@@ -180,32 +165,29 @@ impl<'a> Series<'a> {
             "plan",
             &self.findings,
             &drafts.iter().map(|it| (patient(it), outcomes(it))).collect::<Vec<_>>(),
-            BOOTSTRAP_SEED,
         );
 
         let is_alarm = |draft: &Drafted| self.findings.iter().copied().any(|finding| draft.states(finding));
         let normal = drafts.iter().filter(|draft| self.case(draft.case).is_normal());
-        let alarms: Vec<_> = normal.map(|draft| (patient(draft).to_owned(), is_alarm(draft))).collect();
+        let alarms = normal.map(|draft| (patient(draft), is_alarm(draft)));
         let alarm_rate = drafts.iter().filter(|draft| is_alarm(draft)).count() as f64 / drafts.len() as f64;
-        scores.extend(proportion("alarms_on_normal", &alarms, alarm_rate, BOOTSTRAP_SEED));
+        scores.extend(proportion("alarms_on_normal", alarms, alarm_rate));
 
         // Labels show a direction only where a finding comes or goes.
-        let labelled_way = |case: usize, finding| match [case - 1, case].map(|case| self.case(case).shows(finding)) {
-            [Some(false), Some(true)] => Some(Progression::Worsened),
-            [Some(true), Some(false)] => Some(Progression::Improved),
-            _ => None,
+        let labelled_way = |case: usize, finding| {
+            implied([self.case(case - 1).shows(finding)?, self.case(case).shows(finding)?])
+                .filter(|&way| way != Progression::Stable)
         };
         let directions = drafts.iter().flat_map(|draft| {
             draft.plan.entries.iter().filter_map(move |planned| {
                 let said = Some(planned.entry.change?.progression()).filter(|way| *way != Progression::Stable)?;
-                Some((patient(draft).to_owned(), said == labelled_way(draft.case, planned.entry.finding)?))
+                Some((patient(draft), said == labelled_way(draft.case, planned.entry.finding)?))
             })
         });
-        scores.extend(proportion("stated_direction_right", &directions.collect::<Vec<_>>(), 0.5, BOOTSTRAP_SEED));
+        scores.extend(proportion("stated_direction_right", directions, 0.5));
 
-        let worded: Vec<_> =
-            drafts.iter().map(|it| (patient(it).to_owned(), it.wording.iter().flatten().all(|it| !it.plain))).collect();
-        scores.extend(proportion("worded_by_decoder", &worded, 1.0, BOOTSTRAP_SEED));
+        let worded = drafts.iter().map(|it| (patient(it), it.wording.iter().flatten().all(|it| !it.plain)));
+        scores.extend(proportion("worded_by_decoder", worded, 1.0));
         scores
     }
 
@@ -226,7 +208,7 @@ impl<'a> Series<'a> {
                 findings: self.findings.iter().copied().filter_map(told).collect(),
             }
         });
-        scoring::score_verdicts(&told.collect::<Vec<_>>(), BOOTSTRAP_SEED)
+        scoring::score_verdicts(&told.collect::<Vec<_>>())
     }
 
     /// The mean AUC of a plan's findings on the follow-ups, with more and more of the history, and the paired gains.
@@ -237,8 +219,11 @@ impl<'a> Series<'a> {
         }
         let seen = |case: usize, finding| Some(self.observation(case).finding(finding)?.probability);
         let averaged = |number: usize, finding| {
-            let window: Vec<_> =
-                self.window(cases[number], History::Own).map(|[case, _]| seen(case, finding)).collect::<Option<_>>()?;
+            let window: Vec<_> = self
+                .window(cases[number], History::Own)
+                .into_iter()
+                .map(|[case, _]| seen(case, finding))
+                .collect::<Option<_>>()?;
             let (now, priors) = window.split_last()?;
             Some(now.midpoint(priors.iter().sum::<f32>() / priors.len().max(1) as f32))
         };
@@ -249,8 +234,7 @@ impl<'a> Series<'a> {
             ("priors", self.refined(History::Own, false)?),
             ("priors_and_reports", self.refined(History::Own, true)?),
         ];
-        let rankings =
-            Rankings::new(cases.iter().map(|&case| self.case(case).study.patient_id.as_str()), BOOTSTRAP_SEED);
+        let rankings = Rankings::new(cases.iter().map(|&case| self.case(case).patient()));
         let [alone, averaged, _, priors, _] = &readers;
         let aucs = readers.iter().map(|(name, ranked)| rankings.macro_auc(&format!("history_auc_{name}"), ranked));
         let rivalries = readers[1..].iter().map(|reader| (reader, alone)).chain([(priors, averaged)]);

@@ -74,8 +74,7 @@ impl<'a> DraftingTask<'a> {
     }
 }
 
-impl Task for DraftingTask<'_> {
-    type Objective = Curriculum;
+impl Task<Curriculum> for DraftingTask<'_> {
     type Batch = Batch;
 
     fn batch(&self, stage: &Stage<Curriculum>, generator: &mut ChaCha8Rng) -> Result<Batch> {

@@ -14,7 +14,7 @@ use super::{FeatureCache, Image, decoded, image_error};
 use crate::corpus::Corpus;
 use crate::entries::{create_private_folder, store};
 use crate::forecast::Preparing;
-use crate::{Error, Result, Workplace};
+use crate::{Result, Workplace};
 
 /// Enough that the workers seldom wait for each other. Each holds one whole picture at a time.
 const FILES_PER_WORKER: usize = 8;
@@ -74,9 +74,7 @@ impl FeatureCache {
             });
             for (files, prepared) in groups().zip(prepared) {
                 let prepared = prepared?;
-                if place.monitor.interrupted() {
-                    return Err(Error::Interrupted);
-                }
+                place.stop_if_interrupted()?;
                 let bytes = self.encode_missing(&prepared, &mut encoder, place)?;
                 let bytes = prepared.iter().fold(bytes, |sum, file| sum + file.stored_bytes);
                 index.add(files.iter().zip(&prepared).map(|(file, it)| (file.stamp, it.image.hash)))?;
@@ -118,9 +116,7 @@ impl FeatureCache {
         });
         let mut bytes = 0;
         for views in views.collect::<Vec<_>>().chunks(self.batch) {
-            if place.monitor.interrupted() {
-                return Err(Error::Interrupted);
-            }
+            place.stop_if_interrupted()?;
             let encoder = match encoder {
                 Some(loaded) => loaded,
                 None => encoder.insert(self.frozen_encoder(&|done, total| place.monitor.download(done, total))?),

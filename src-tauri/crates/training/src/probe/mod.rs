@@ -12,16 +12,15 @@ use dataset::Pair;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
-use scoring::{PairCase, Score};
-use serde_json::{Value, json};
+use scoring::PairCase;
+use serde_json::json;
 
 pub use linear::LinearProbe;
 pub use svm::SvmProbe;
 
-use crate::assessment::BOOTSTRAP_SEED;
 use crate::corpus::{CasePair, Subset};
-use crate::method::Context;
-use crate::pairing::{Loaded, Pairing};
+use crate::method::{Context, Scored};
+use crate::pairing::Pairing;
 use crate::{Error, Result};
 
 /// Patients are dealt into this many folds.
@@ -63,8 +62,8 @@ pub fn score<P: Probe>(
     subset: &Subset,
     aligned: bool,
     context: Context,
-    represent: impl Fn(&[&CasePair], &[Loaded]) -> Result<Vec<Vec<f32>>>,
-) -> Result<(Vec<Score>, Vec<Value>)> {
+    represent: impl Fn(&[&CasePair], &[protrans::Pair]) -> Result<Vec<Vec<f32>>>,
+) -> Result<Scored> {
     let samples = samples::<P>(subset, aligned, context, represent)?;
     let (mut cases, mut predictions) = (Vec::new(), Vec::new());
     let fits = Finding::benchmarked().flat_map(|finding| (0..P::ROUNDS).map(move |round| (finding, round)));
@@ -102,7 +101,7 @@ pub fn score<P: Probe>(
     }
     // Every row serves for training in some round.
     let known: Vec<_> = samples.iter().map(|sample| (sample.row.finding, sample.row.progression)).collect();
-    Ok((scoring::score_pairs(&cases, &known, BOOTSTRAP_SEED), predictions))
+    Ok((scoring::score_pairs(&cases, &known), predictions))
 }
 
 /// The whole-chest rows or, in a set that has none, every row.
@@ -110,7 +109,7 @@ fn samples<'a, P: Probe>(
     subset: &'a Subset,
     aligned: bool,
     context: Context<'a>,
-    represent: impl Fn(&[&CasePair], &[Loaded]) -> Result<Vec<Vec<f32>>>,
+    represent: impl Fn(&[&CasePair], &[protrans::Pair]) -> Result<Vec<Vec<f32>>>,
 ) -> Result<Vec<Sample<'a>>> {
     let corpus = context.corpus;
     let pairs: Vec<&CasePair> = corpus

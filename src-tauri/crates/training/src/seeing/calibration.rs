@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use dataset::Split;
 use scoring::Ranked;
 use sight::{Calibration, Config, Observer};
 
@@ -27,8 +26,7 @@ pub struct Sample<'a> {
 pub fn fit(observer: &Observer, subset: &Subset, context: Context) -> Result<BTreeMap<String, Calibration>> {
     let (config, corpus) = (observer.config(), context.corpus);
     let cases: Vec<_> = subset.cases.iter().copied().filter(|&case| corpus.cases[case].findings.is_some()).collect();
-    let (scores, training) =
-        (scores(observer, &cases, context)?, corpus.select(subset.set, Some(Split::Train), usize::MAX));
+    let (scores, training) = (scores(observer, &cases, context)?, corpus.training(subset.set));
     let mut samples = Vec::new();
     for (index, name) in config.learned().enumerate() {
         let shows = |case: &Case| case.shows_label(name) == Some(true);

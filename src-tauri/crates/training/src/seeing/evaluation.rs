@@ -5,15 +5,14 @@ use dataset::Region;
 use nn::patch_maps::cell_centres;
 use plan::Account;
 use scoring::{Ranked, Rankings, Score, proportion, quotient};
-use serde_json::{Value, json};
+use serde_json::json;
 use sight::{Call, Observation, Observer, Part, View};
 
 use super::practice::read_mask;
 use crate::Result;
-use crate::assessment::BOOTSTRAP_SEED;
 use crate::companions::{observe, scores};
 use crate::corpus::{Case, Corpus, Subset};
-use crate::method::Context;
+use crate::method::{Context, Metrics, Scored};
 use crate::pointing::{blind_peak, covers, peak};
 
 /// Outlines are compared at this many points a side.
@@ -21,7 +20,7 @@ const DICE_GRID: usize = 128;
 
 type Film<'a> = (&'a Case, &'a Observation);
 
-pub fn validate(observer: &Observer, subset: &Subset, context: Context) -> Result<Vec<(&'static str, f64)>> {
+pub fn validate(observer: &Observer, subset: &Subset, context: Context) -> Result<Metrics> {
     let cases = || subset.cases.iter().map(|&case| &context.corpus.cases[case]);
     let scores = scores(observer, &subset.cases, context)?;
     let config = observer.config();
@@ -45,15 +44,14 @@ pub fn validate(observer: &Observer, subset: &Subset, context: Context) -> Resul
     Ok([("macro AUC", auc), ("Dice", dice)].into_iter().filter_map(|(name, score)| Some((name, score?))).collect())
 }
 
-pub fn score(observer: &Observer, subset: &Subset, context: Context) -> Result<(Vec<Score>, Vec<Value>)> {
+pub fn score(observer: &Observer, subset: &Subset, context: Context) -> Result<Scored> {
     let (corpus, seen) = (context.corpus, observe(observer, &subset.cases, context)?);
     let films: Vec<Film> = subset.cases.iter().map(|&case| &corpus.cases[case]).zip(&seen).collect();
     let mut scores = finding_scores(&films, subset, corpus);
     scores.extend(place_scores(&films, subset, corpus));
     scores.extend(anatomy_scores(&films, subset, corpus)?);
-    let refused: Vec<_> =
-        films.iter().map(|(case, seen)| (case.study.patient_id.clone(), seen.view != View::Frontal)).collect();
-    scores.extend(proportion("not_frontal", &refused, 0.0, BOOTSTRAP_SEED));
+    let refused = films.iter().map(|(case, seen)| (case.patient(), seen.view != View::Frontal));
+    scores.extend(proportion("not_frontal", refused, 0.0));
     scores.extend(plan_scores(&films));
     let prediction = |(case, seen): &Film| {
         let findings = seen.findings.iter().map(|it| {
@@ -80,14 +78,14 @@ fn plan_scores(films: &[Film]) -> Vec<Score> {
     let labelled = films.iter().filter(|(case, _)| case.findings.is_some()).map(|(case, seen)| {
         let stated = stated(seen);
         let outcomes = findings.iter().map(|finding| (case.shows(*finding) == Some(true), stated.contains(finding)));
-        (case.study.patient_id.as_str(), outcomes.collect())
+        (case.patient(), outcomes.collect())
     });
-    scoring::score_calls("plan", &findings, &labelled.collect::<Vec<_>>(), BOOTSTRAP_SEED)
+    scoring::score_calls("plan", &findings, &labelled.collect::<Vec<_>>())
 }
 
 /// The mean AUC is over the seven findings that every model has, so that models can be compared by it.
 fn finding_scores(films: &[Film], subset: &Subset, corpus: &Corpus) -> Vec<Score> {
-    let rankings = Rankings::new(films.iter().map(|(case, _)| case.study.patient_id.as_str()), BOOTSTRAP_SEED);
+    let rankings = Rankings::new(films.iter().map(|(case, _)| case.patient()));
     let (known, mut each, mut common) = (subset.known_cases(corpus), Vec::new(), Vec::new());
     let (mut counts, mut blind_count) = (Vec::new(), 0.0);
     for (index, name) in films.iter().take(1).flat_map(|(_, seen)| &seen.findings).map(|it| &it.finding).enumerate() {
@@ -100,26 +98,20 @@ fn finding_scores(films: &[Film], subset: &Subset, corpus: &Corpus) -> Vec<Score
                 as f64
                 / known.len() as f64;
             for ((case, _), (probability, present)) in films.iter().zip(outcomes()) {
-                counts.extend(
-                    present.map(|present| (case.study.patient_id.as_str(), [probability.into(), present.into()])),
-                );
+                counts.extend(present.map(|present| (case.patient(), [probability.into(), present.into()])));
                 blind_count += present.map_or(0.0, |_| prevalence);
             }
         }
     }
     let observed: f64 = counts.iter().map(|(_, [_, present]): &(_, [f64; 2])| present).sum();
     let is_alarm = |seen: &Observation| seen.findings.iter().any(|it| it.call == Call::Present);
-    let alarms: Vec<_> = films
-        .iter()
-        .filter(|(case, _)| case.is_normal())
-        .map(|(case, seen)| (case.study.patient_id.clone(), is_alarm(seen)))
-        .collect();
+    let alarms = films.iter().filter(|(case, _)| case.is_normal()).map(|(case, seen)| (case.patient(), is_alarm(seen)));
     // Blind, one would raise an alarm on normal films as often as on any.
     let alarm_rate = films.iter().filter(|(_, seen)| is_alarm(seen)).count() as f64 / films.len() as f64;
     let overall = [
         rankings.macro_auc("macro_auc", &common),
-        quotient("expected_over_observed", &counts, blind_count / observed, BOOTSTRAP_SEED),
-        proportion("alarms_on_normal", &alarms, alarm_rate, BOOTSTRAP_SEED),
+        quotient("expected_over_observed", &counts, blind_count / observed),
+        proportion("alarms_on_normal", alarms, alarm_rate),
     ];
     overall.into_iter().flatten().chain(each).collect()
 }
@@ -130,30 +122,30 @@ fn place_scores(films: &[Film], subset: &Subset, corpus: &Corpus) -> Vec<Score> 
     for finding in Finding::headline().filter(|&finding| finding != Finding::Cardiomegaly) {
         let blind = blind_peak(corpus, subset, finding);
         for (case, seen) in films {
-            let (boxes, patient) = (case.boxes_of(finding), &case.study.patient_id);
+            let (boxes, patient) = (case.boxes_of(finding), case.patient());
             let Some((side, said)) =
                 boxes.iter().copied().map(Region::side).reduce(Side::joined).zip(seen.finding(finding))
             else {
                 continue;
             };
-            pointed.push((patient.clone(), covers(&boxes, peak(&said.map))));
+            pointed.push((patient, covers(&boxes, peak(&said.map))));
             blind_hits += usize::from(covers(&boxes, blind));
             if side != Side::Both && said.side != Some(Side::Both) {
-                sided.push((patient.clone(), said.side == Some(side)));
+                sided.push((patient, said.side == Some(side)));
                 on_the_right += usize::from(side == Side::Right);
             }
         }
     }
     let commoner_side = on_the_right.max(sided.len() - on_the_right) as f64 / sided.len() as f64;
-    let pointing = proportion("pointing", &pointed, blind_hits as f64 / pointed.len() as f64, BOOTSTRAP_SEED);
-    pointing.into_iter().chain(proportion("side_right", &sided, commoner_side, BOOTSTRAP_SEED)).collect()
+    let blind = blind_hits as f64 / pointed.len() as f64;
+    proportion("pointing", pointed, blind).into_iter().chain(proportion("side_right", sided, commoner_side)).collect()
 }
 
 /// Whether each point of the grid is inside, for each of [`Part::ALL`] that is outlined.
 type Masks = [Option<Vec<bool>>; 3];
 
 fn masks_of(case: &Case) -> Result<Masks> {
-    let parts = case.study.mask.as_deref().map(|mask| read_mask(mask, case.turn)).transpose()?.unwrap_or_default();
+    let parts = read_mask(case)?;
     let on_grid = |part: image::GrayImage| {
         let pixel =
             |[x, y]: [f32; 2]| part[((x * part.width() as f32) as u32, (y * part.height() as f32) as u32)][0] > 0;
@@ -175,7 +167,7 @@ fn dice(one: &[bool], other: &[bool]) -> f64 {
 
 /// From the mask's own pixels, since the grid is too coarse for it, or else as a reader signed it.
 fn ratio_of(case: &Case) -> Result<Option<f64>> {
-    let parts = case.study.mask.as_deref().map(|mask| read_mask(mask, case.turn)).transpose()?.unwrap_or_default();
+    let parts = read_mask(case)?;
     let width = |parts: &[Option<image::GrayImage>]| {
         let columns = || {
             parts
@@ -206,7 +198,7 @@ fn anatomy_scores(films: &[Film], subset: &Subset, corpus: &Corpus) -> Result<Ve
     // Each row has its patient, its value and the baseline's.
     let (mut lungs, mut hearts, mut errors) = (Vec::new(), Vec::new(), Vec::new());
     for &(case, seen) in films {
-        let patient = case.study.patient_id.as_str();
+        let patient = case.patient();
         for (part, mask) in Part::ALL.into_iter().zip(masks_of(case)?) {
             let row = |mask: Vec<bool>| (patient, dice(&mask, &filled(seen, part)), dice(&mask, &usual[part as usize]));
             if part == Part::Heart { &mut hearts } else { &mut lungs }.extend(mask.map(row));
@@ -216,12 +208,7 @@ fn anatomy_scores(films: &[Film], subset: &Subset, corpus: &Corpus) -> Result<Ve
     }
     let mean = |(name, rows): (&str, Vec<(&str, f64, f64)>)| {
         let baseline = rows.iter().map(|row| row.2).sum::<f64>() / rows.len() as f64;
-        quotient(
-            name,
-            &rows.iter().map(|&(patient, value, _)| (patient, [value, 1.0])).collect::<Vec<_>>(),
-            baseline,
-            BOOTSTRAP_SEED,
-        )
+        quotient(name, &rows.iter().map(|&(patient, value, _)| (patient, [value, 1.0])).collect::<Vec<_>>(), baseline)
     };
     Ok([("lung_dice", lungs), ("heart_dice", hearts), ("ratio_error", errors)].into_iter().filter_map(mean).collect())
 }

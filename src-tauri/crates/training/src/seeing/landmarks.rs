@@ -4,7 +4,7 @@ use sight::Landmarks;
 
 use super::Model;
 use crate::Result;
-use crate::corpus::{Corpus, Subset};
+use crate::corpus::{Corpus, Subset, distinct, spread};
 use crate::feature_cache::FeatureCache;
 
 /// Landmarks are a mean and a covariance, which more images would hardly change.
@@ -18,19 +18,15 @@ pub struct LandmarkCases {
 
 impl LandmarkCases {
     pub fn new(corpus: &Corpus, held_out: &Subset) -> Self {
-        let spread = |cases: &[usize]| {
-            cases.iter().copied().step_by(cases.len().div_ceil(MOST_IMAGES).max(1)).collect::<Vec<_>>()
-        };
         let (synthetic, real): (Vec<_>, Vec<_>) =
             corpus.training_cases().into_iter().partition(|&case| corpus.cases[case].study.synthetic);
         let kinds = [[&real, &synthetic], [&synthetic, &real]]
-            .map(|[own, other]| spread(if own.is_empty() { other } else { own }));
-        Self { kinds, held_out: spread(&held_out.cases) }
+            .map(|[own, other]| spread(if own.is_empty() { other } else { own }, MOST_IMAGES));
+        Self { kinds, held_out: spread(&held_out.cases, MOST_IMAGES) }
     }
 
     pub fn all(&self) -> Vec<usize> {
-        let all: std::collections::BTreeSet<_> = self.kinds.iter().flatten().chain(&self.held_out).copied().collect();
-        all.into_iter().collect()
+        distinct(self.kinds.iter().flatten().chain(&self.held_out).copied())
     }
 
     pub fn fit(&self, model: &mut Model, features: &FeatureCache) -> Result<()> {

@@ -8,15 +8,14 @@ mod site;
 mod task;
 
 use nn::{Architecture, EncoderConfig, Identity, Progress, Tensors, Weights};
-use scoring::Score;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use sight::{Classifier, Config, Landmarks, Objective, Observer, Sight};
 
+use crate::Result;
 use crate::corpus::{Corpus, Subset};
-use crate::method::{Context, FromRecipe, Learn, Method, Parts};
+use crate::method::{Context, FromRecipe, Learn, Method, Metrics, Parts, Scored};
 use crate::recipe::{BuiltIn, DataRecipe};
-use crate::{Assessment, Result};
+use crate::trainer::Task;
 pub use landmarks::LandmarkCases;
 
 pub struct SightTrainer;
@@ -51,10 +50,6 @@ impl FromRecipe for SightTrainer {
         Ok(((), Sight::start(config, progress)?))
     }
 
-    fn max_tokens(_: &mut Config) -> Option<&mut usize> {
-        None
-    }
-
     fn build(weights: &Weights, config: &Config, (): &()) -> nn::Result<()> {
         Sight::new(weights, config).map(drop)
     }
@@ -64,7 +59,6 @@ impl Method for SightTrainer {
     type Config = Config;
     type Words = ();
     type Objective = StageObjective;
-    type Task<'a> = task::SeeingTask<'a>;
     const ARCHITECTURE: Architecture = Architecture::Sight;
     const EXAMPLES: &'static str = "frontal study with labels, a report or a mask";
 
@@ -72,11 +66,7 @@ impl Method for SightTrainer {
         config.identity()
     }
 
-    fn encoder(config: &Config) -> &EncoderConfig {
-        &config.encoder
-    }
-
-    fn encoder_mut(config: &mut Config) -> &mut EncoderConfig {
+    fn encoder(config: &mut Config) -> &mut EncoderConfig {
         &mut config.encoder
     }
 
@@ -97,16 +87,11 @@ impl Method for SightTrainer {
         !cases.is_empty()
     }
 
-    fn task<'a>(model: &Model, recipe: &DataRecipe, context: Context<'a>) -> Result<Self::Task<'a>> {
+    fn task(model: &Model, recipe: &DataRecipe, context: Context) -> Result<impl Task<Self::Objective>> {
         task::SeeingTask::new(model, recipe, context)
     }
 
-    fn validate(
-        model: &Model,
-        _: &StageObjective,
-        subset: &Subset,
-        context: Context,
-    ) -> Result<Vec<(&'static str, f64)>> {
+    fn validate(model: &Model, _: &StageObjective, subset: &Subset, context: Context) -> Result<Metrics> {
         evaluation::validate(&observer(model, context)?, subset, context)
     }
 
@@ -123,7 +108,7 @@ impl Method for SightTrainer {
         subsets.first().map_or(Ok(()), |first| LandmarkCases::new(context.corpus, first).fit(model, context.features))
     }
 
-    fn score(model: &Model, subset: &Subset, _: Assessment, context: Context) -> Result<(Vec<Score>, Vec<Value>)> {
+    fn score(model: &Model, subset: &Subset, context: Context) -> Result<Scored> {
         evaluation::score(&observer(model, context)?, subset, context)
     }
 }

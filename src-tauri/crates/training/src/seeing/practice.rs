@@ -1,7 +1,5 @@
 //! Altered copies of training films, on which outlines, opacity and the view are known.
 
-use std::path::Path;
-
 use image::GrayImage;
 use nn::{EncoderConfig, Features};
 use rand::seq::IndexedRandom;
@@ -12,7 +10,7 @@ use sight::{CELLS_PER_PATCH, Drawn, View};
 
 use crate::altering::{Degree, Film, Plane, donors, exposure, pose, taught_masks};
 use crate::companions::Eyes;
-use crate::corpus::Case;
+use crate::corpus::{Case, distinct};
 use crate::feature_cache::picture;
 use crate::method::Context;
 use crate::recipe::Practice;
@@ -47,17 +45,14 @@ impl Practice {
     pub fn make(self, encoder: &EncoderConfig, context: Context) -> Result<Vec<(Features, Drawn)>> {
         let (Context { corpus, place, .. }, orders) = (context, self.orders(context));
         let taught = orders.iter().filter(|order| order.kind == Kind::Taught);
-        let taught: std::collections::BTreeSet<_> =
-            taught.flat_map(|order| order.donor.into_iter().chain([order.case])).collect();
-        let teacher = (!taught.is_empty()).then(|| Eyes::open(corpus, &Vec::from_iter(taught), place)).transpose()?;
+        let taught = distinct(taught.flat_map(|order| order.donor.into_iter().chain([order.case])));
+        let teacher = (!taught.is_empty()).then(|| Eyes::open(corpus, &taught, place)).transpose()?;
         let (mut loaded, mut films) = (None, Vec::new());
         for orders in orders.chunks(MADE_AT_ONCE) {
-            if place.monitor.interrupted() {
-                return Err(Error::Interrupted);
-            }
+            place.stop_if_interrupted()?;
             let made = orders.par_iter().map(|order| order.make(&corpus.cases, teacher.as_ref(), encoder));
             let (pictures, drawn): (Vec<_>, Vec<_>) = made.collect::<Result<Vec<_>>>()?.into_iter().unzip();
-            let features = context.features.of_pictures(&Vec::from_iter(&pictures), (encoder, &mut loaded), place)?;
+            let features = context.features.of_pictures(&Vec::from_iter(&pictures), &mut loaded)?;
             films.extend(features.into_iter().zip(drawn));
             place.monitor.progress(
                 "Making practice films",
@@ -105,12 +100,9 @@ impl Order {
     fn make(&self, cases: &[Case], teacher: Option<&Eyes>, encoder: &EncoderConfig) -> Result<(GrayImage, Drawn)> {
         let (generator, side) = (&mut self.generator.clone(), encoder.image_size);
         let open = |case: usize| -> Result<Film> {
-            let parts = match (&cases[case].study.mask, teacher.filter(|_| self.kind == Kind::Taught)) {
-                (Some(mask), _) => {
-                    read_mask(mask, cases[case].turn)?.map(|part| part.map(|part| Plane::of(&part, side)))
-                }
-                (None, Some(teacher)) => taught_masks(teacher, case)?,
-                (None, None) => [const { None }; 3],
+            let parts = match teacher.filter(|_| self.kind == Kind::Taught && cases[case].study.mask.is_none()) {
+                Some(teacher) => taught_masks(teacher, case)?,
+                None => read_mask(&cases[case])?.map(|part| part.map(|part| Plane::of(&part, side))),
             };
             Ok(Film { picture: Plane::of(&picture(&cases[case].study.image)?, side), parts })
         };
@@ -149,12 +141,13 @@ impl Order {
     }
 }
 
-/// A picture in black and white of each of [`sight::Part::ALL`] that the mask has.
-pub fn read_mask(path: &Path, turn: imaging::Turn) -> Result<[Option<GrayImage>; 3]> {
+/// A picture in black and white of each of [`sight::Part::ALL`] that the case's mask has.
+pub fn read_mask(case: &Case) -> Result<[Option<GrayImage>; 3]> {
+    let Some(path) = &case.study.mask else { return Ok(Default::default()) };
     let mask = image::open(path)
         .map_err(|cause| Error::Mask { path: path.to_owned(), cause: cause.to_string() })?
         .into_luma8();
-    let mask = turn.picture(mask);
+    let mask = case.turn.picture(mask);
     let parts = MASK_LEVELS.map(|level| {
         let part = GrayImage::from_fn(mask.width(), mask.height(), |x, y| {
             [if mask[(x, y)][0] == level { u8::MAX } else { 0 }].into()

@@ -1,13 +1,12 @@
 //! Moves a finished model's calibration to a site. Each setting goes only as far as the site has films to show.
 
-use dataset::Split;
 use sight::{Calibration, Observer};
 
 use super::calibration::{Sample, best_scale, with_thresholds};
 use super::{Model, observer};
 use crate::Result;
 use crate::companions::{observe, scores};
-use crate::corpus::Subset;
+use crate::corpus::{Subset, spread};
 use crate::method::Context;
 
 /// More films would hardly change a prevalence.
@@ -23,7 +22,7 @@ const MOST_WIDENING: f32 = 0.15;
 
 /// `site` is the validation films of the site's data set.
 pub fn adapt(model: &mut Model, site: &Subset, context: Context) -> Result<()> {
-    let training = context.corpus.select(site.set, Some(Split::Train), usize::MAX);
+    let training = context.corpus.training(site.set);
     let before = observer(model, context)?;
     let calibration = recalibrate(&before, [&site.cases, &training], context)?;
     model.config.calibration_mut().extend(calibration);
@@ -40,8 +39,7 @@ fn recalibrate(
     let (config, known) = (observer.config(), &context.corpus.cases);
     // A verdict alone speaks of a film because it has the finding, which would raise the prevalence.
     let read_whole = |cases: &[usize]| -> Vec<usize> {
-        let spread = cases.iter().copied().step_by(cases.len().div_ceil(MOST_FILMS).max(1));
-        spread.filter(|&case| known[case].findings.is_some()).collect()
+        spread(cases, MOST_FILMS).into_iter().filter(|&case| known[case].findings.is_some()).collect()
     };
     let held_out = read_whole(held_out);
     let cases = [&held_out[..], &read_whole(training)].concat();

@@ -13,7 +13,7 @@ use sight::{Config, Drawn, Labelled, Observer, Sight, View, logit};
 use super::calibration::Sample;
 use super::{Model, SightTrainer, StageObjective, is_trained};
 use crate::Result;
-use crate::corpus::{Case, Corpus};
+use crate::corpus::{Case, Corpus, spread};
 use crate::method::{Context, nothing};
 use crate::recipe::{DataRecipe, Stage};
 use crate::sampling::Sampler;
@@ -120,11 +120,7 @@ fn is_opaque(case: &Case) -> Option<bool> {
 /// For each data set; see [`Prevalence`]. Phantoms are in no danger of passing for real films, so they have no excess.
 fn excess(corpus: &Corpus, shows: impl Fn(&Case) -> Option<bool>) -> Vec<Option<f32>> {
     let odds = |set: usize| {
-        let known: Vec<_> = corpus
-            .select(set, Some(Split::Train), usize::MAX)
-            .into_iter()
-            .filter_map(|case| shows(&corpus.cases[case]))
-            .collect();
+        let known: Vec<_> = corpus.training(set).into_iter().filter_map(|case| shows(&corpus.cases[case])).collect();
         let positives = known.iter().filter(|present| **present).count();
         (positives > 0).then(|| logit(positives as f32 / (known.len() + 1) as f32))
     };
@@ -140,7 +136,7 @@ fn offsets(observer: &Observer, context: Context) -> Result<Vec<f32>> {
     let mut cases: Vec<_> = context.corpus.training_cases().into_iter().filter(|&it| known[it].is_labelled()).collect();
     let first_set = cases.first().map(|&case| known[case].set);
     cases.retain(|&case| Some(known[case].set) == first_set);
-    let cases: Vec<_> = cases.iter().copied().step_by(cases.len().div_ceil(SURVEYED).max(1)).collect();
+    let cases = spread(&cases, SURVEYED);
     let scores =
         context.in_batches("Observing", &cases, |it| Ok(observer.scores(&context.features.load_plain(it)?)?))?;
     let offset = |(index, name): (usize, &str)| {
@@ -152,8 +148,7 @@ fn offsets(observer: &Observer, context: Context) -> Result<Vec<f32>> {
     Ok(observer.config().learned().enumerate().map(offset).collect())
 }
 
-impl Task for SeeingTask<'_> {
-    type Objective = StageObjective;
+impl Task<StageObjective> for SeeingTask<'_> {
     type Batch = Batch;
 
     fn batch(&self, stage: &Stage<StageObjective>, generator: &mut ChaCha8Rng) -> Result<Batch> {

@@ -72,7 +72,7 @@ fn let_files_settle() {
 #[test]
 fn a_later_start_reads_only_a_changed_file_and_those_whose_records_or_entries_are_lost() {
     let lab = Lab::new();
-    let corpus = Corpus::new(&[lab.data()]);
+    let corpus = Corpus::open(&[lab.data()], lab.place(&())).unwrap();
     let_files_settle();
     let files_read = || fill(&lab, &corpus, true).1;
     assert_eq!([files_read(), files_read()], [corpus.cases.len() as u64, 0]);
@@ -102,7 +102,7 @@ fn a_later_start_reads_only_a_changed_file_and_those_whose_records_or_entries_ar
 #[test]
 fn the_cache_gives_what_the_whole_picture_would_and_needs_no_image_file() {
     let lab = Lab::new();
-    let corpus = Corpus::new(&[lab.data()]);
+    let corpus = Corpus::open(&[lab.data()], lab.place(&())).unwrap();
     let (trained, frozen) = (fill(&lab, &corpus, true).0, fill(&lab, &corpus, false).0);
     let picture = imaging::Radiograph::open(&corpus.cases[1].study.image).unwrap().picture();
     corpus.cases.iter().for_each(|case| fs::remove_file(&case.study.image).unwrap());
@@ -121,7 +121,7 @@ fn the_cache_gives_what_the_whole_picture_would_and_needs_no_image_file() {
 #[test]
 fn a_damaged_entry_is_made_again_when_it_is_read_but_never_from_another_picture() {
     let lab = Lab::new();
-    let corpus = Corpus::new(&[lab.data()]);
+    let corpus = Corpus::open(&[lab.data()], lab.place(&())).unwrap();
     for (trained, folder) in [(true, "pictures".to_owned()), (false, encoder(false).key())] {
         let cache = fill(&lab, &corpus, trained).0;
         let sound = inputs(&cache, 0).unwrap();

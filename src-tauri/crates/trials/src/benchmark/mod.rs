@@ -86,10 +86,10 @@ fn decode(folder: &ModelFolder, device: &Device) -> Result<Run> {
 }
 
 fn draft(folder: &ModelFolder, device: &Device) -> Result<Run> {
-    let drafter = FreeDrafter::load(folder, device)?;
-    let encoder = ImageEncoder::of(folder, drafter.encoder(), device, &|_, _| ())?;
-    let ([picture], priors) =
-        (samples::pictures(drafter.encoder()), setting_up::priors(&folder.config(Architecture::Hergen)?)?);
+    let (drafter, config) =
+        (FreeDrafter::load(folder, device)?, folder.config::<hergen::Config>(Architecture::Hergen)?);
+    let encoder = ImageEncoder::of(folder, &config.encoder, device, &|_, _| ())?;
+    let ([picture], priors) = (samples::pictures(&config.encoder), setting_up::priors(&config)?);
     Ok(Box::new(move || {
         let current = encoder.encode(&picture)?;
         let studies = priors.iter().chain([&current]).zip(samples::days(priors.len() + 1));
@@ -104,10 +104,10 @@ fn draft(folder: &ModelFolder, device: &Device) -> Result<Run> {
 
 fn compare(folder: &ModelFolder, device: &Device) -> Result<Run> {
     let comparer = Comparer::load(folder, device)?;
-    let encoder = ImageEncoder::of(folder, comparer.encoder(), device, &|_, _| ())?;
-    let [prior, current] = samples::pictures(comparer.encoder());
+    let encoder = ImageEncoder::of(folder, &comparer.config().encoder, device, &|_, _| ())?;
+    let [prior, current] = samples::pictures(&comparer.config().encoder);
     Ok(Box::new(move || {
-        let changes = comparer.compare([&encoder.encode(&prior)?, &encoder.encode(&current)?].into())?;
+        let changes = comparer.compare(&[encoder.encode(&prior)?, encoder.encode(&current)?].into())?;
         Ok(changes.iter().flat_map(|change| change.probabilities.into_iter().chain([change.in_current])).collect())
     }))
 }

@@ -118,10 +118,10 @@ fn write_inputs(
     let tensors = [
         ("source", source(paper.0)?),
         ("study", squares(&samples::pictures::<1>(&paper.0.encoder))?),
-        ("priors", samples::stacked(&priors(paper.0)?)?),
+        ("priors", Features::batch(&priors(paper.0)?, &Device::Cpu)?),
         ("pair", squares(&samples::pictures::<2>(&paper.1.encoder))?),
-        ("timelines", samples::stacked(&samples::images(&starter.0.encoder, studies)?)?),
-        ("pairs", samples::stacked(&samples::images(&starter.1.encoder, 2 * pairs()?)?)?),
+        ("timelines", Features::batch(&samples::images(&starter.0.encoder, studies)?, &Device::Cpu)?),
+        ("pairs", Features::batch(&samples::images(&starter.1.encoder, 2 * pairs()?)?, &Device::Cpu)?),
     ];
     candle_core::safetensors::save(&tensors.into(), folder.join("inputs.safetensors"))?;
 

@@ -2,28 +2,32 @@
 
 use std::fmt;
 
-use scoring::{Gain, ModelComparison, Score};
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::{Gain, ModelComparison, Score};
 
 /// A model's scores on one split of one data set.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
 pub struct Evaluation {
     pub data: String,
     pub split: String,
     pub synthetic: bool,
     pub scores: Vec<Score>,
     #[serde(rename = "former", default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
     pub baseline: Option<Baseline>,
 }
 
 /// The model that a new one would replace, scored on the same patients.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
 pub struct Baseline {
     pub model: String,
     pub patients: usize,
     pub scores: Vec<Score>,
     /// Models of earlier releases have none.
     #[serde(rename = "rivalry", default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
     pub comparison: Option<ModelComparison>,
 }
 

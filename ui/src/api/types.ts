@@ -152,9 +152,13 @@ detail: string | null, };
 export type Authentication = "none" | "basic" | "bearer";
 
 /**
- * The model that a fine-tuned one would replace, scored on the same patients.
+ * The model that a new one would replace, scored on the same patients.
  */
-export type Baseline = { model: string, patients: number, scores: Array<ModelScore>, rivalry?: ModelComparison, };
+export type Baseline = { model: string, patients: number, scores: Array<ModelScore>,
+/**
+ * Models of earlier releases have none.
+ */
+rivalry?: ModelComparison, };
 
 export type BodyPart = "right_lung" | "left_lung" | "heart";
 
@@ -359,6 +363,9 @@ assumed: boolean, };
 
 export type ErrorCode = "not_found" | "invalid" | "refused" | "different_patients" | "model_unavailable" | "cancelled" | "conflict" | "already_signed" | "reader_unnamed" | "checks_failed" | "damaged_image" | "storage" | "lost_database" | "pacs";
 
+/**
+ * A model's scores on one split of one data set.
+ */
 export type Evaluation = { data: string, split: string, synthetic: boolean, scores: Array<ModelScore>, former?: Baseline, };
 
 export type Event = { "type": "import_progress", done: number, total: number, } | { "type": "jobs", jobs: Array<Job>, } | { "type": "download", bytes_done: number, bytes: number, } | { "type": "left_gpu", notice: string, } | { "type": "changed", topics: Array<Topic>, } | { "type": "pacs", activity: PacsActivity, };
@@ -691,15 +698,26 @@ terms: string, };
  */
 export type ModelRole = "report" | "change" | "caption" | "sight";
 
+/**
+ * One measured metric.
+ */
 export type ModelScore = { name: string, value: number,
 /**
- * 95%.
+ * The 95% bootstrap interval by patient.
  */
 interval: [number, number],
 /**
- * What a model that never sees the images scores.
+ * What the metric gives without looking at the image.
  */
-baseline: number, count: number, };
+baseline: number,
+/**
+ * How many cases the value rests on.
+ */
+count: number,
+/**
+ * Of a score on change: what simply subtracting sight's answers on the two films gives.
+ */
+subtraction?: number, };
 
 export type ModelUse = "at_once" | "on_request" | "off";
 

@@ -93,9 +93,9 @@ fn two_data_sets_in_folders_of_one_name_keep_their_patients_apart() {
     };
     import("north", &["n1"]);
     assert_has(&import("south", &["s1"])["conflicts"].to_string(), &["data (2)", "--issuer"]);
-    // A set is known again by its path, and where it has moved, by its studies.
+    // A set is known again by its studies, wherever it lies.
     assert_eq!(import("moved", &["s1", "s2"])["conflicts"], json!([]));
-    assert_eq!(import("north", &["n2"])["conflicts"], json!([]));
+    assert_eq!(import("north", &["n1", "n2"])["conflicts"], json!([]));
     let issuers: Vec<_> =
         app.studies().iter().map(|it| format!("{} {}", it["study"], it["issuer"]).replace('"', "")).collect();
     assert_eq!(issuers, ["n1 data", "n2 data", "s1 data (2)", "s2 data (2)"]);

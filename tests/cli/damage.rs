@@ -99,3 +99,19 @@ fn an_export_that_fails_leaves_the_file_that_it_was_to_replace() {
     assert!(before == fs::read(app.path("film.png")).unwrap());
     assert_eq!(fs::read_dir(app.path("")).unwrap().count(), 1);
 }
+
+#[test]
+fn deleting_a_patient_takes_their_features_out_of_the_trainers_cache() {
+    let app = App::with_discs();
+    app.train_briefly("protrans", &[]);
+    app.run(0, &["import", "discs"]);
+    let entries_of = |picture: &str| {
+        let hash = ::archive::FileHash::of(&fs::read(app.path(picture)).unwrap()).to_string();
+        let entries = feature_folders(&app).into_iter().flat_map(|folder| fs::read_dir(folder).unwrap().flatten());
+        entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(&hash)).count()
+    };
+    assert!(entries_of("discs/31-0.png") > 0);
+    app.run(0, &["patient", "delete", "32", "--yes"]);
+    assert_eq!([entries_of("discs/31-0.png"), entries_of("discs/31-1.png")], [0, 0]);
+    assert!(entries_of("discs/32-0.png") > 0);
+}

@@ -58,6 +58,9 @@ fn an_archive_that_cannot_be_written_is_listed_and_backed_up_with_what_a_crash_l
         assert_has(&said(0, &["backup", "backup"]), &["only for reading", "audit log"]);
         assert_has(&said(1, &["report", "edit", "ward-1", "--findings", "Lost?"]), &["full or read-only"]);
         app.unprivileged(0, &["report", "show", "ward-0"]);
+        for format in ["text", "pdf", "sr", "fhir"] {
+            app.unprivileged(0, &["report", "export", "ward-0", "--format", format, "--out", format]);
+        }
     });
     for folder in ["data", "backup"] {
         assert_eq!(app.json(0, &["--data-dir", folder, "report", "show", "ward-0"])["findings"], "Only in the log.");

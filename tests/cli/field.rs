@@ -34,14 +34,14 @@ impl App {
 #[test]
 fn the_film_is_read_before_its_raw_twin_a_screen_capture_or_a_mirrored_copy() {
     let app = App::new();
-    app.write_in_study("film.dcm", &[STUDY, "ViewPosition=AP", "BodyPartExamined=FILM"]);
+    app.write_in_study("film.dcm", &[STUDY, "ViewPosition=AP", "BodyPartExamined=KNEE"]);
     for drawback in
         ["PresentationIntentType=FOR PROCESSING", "SOPClassUID=1.2.840.10008.5.1.4.1.1.7", "PatientOrientation=R\\F"]
     {
         // The guard names the body part of the image that it is given.
-        app.write_in_study("other.dcm", &[STUDY, "ViewPosition=PA", "BodyPartExamined=OTHER", drawback]);
+        app.write_in_study("other.dcm", &[STUDY, "ViewPosition=PA", "BodyPartExamined=HAND", drawback]);
         for files in [["film.dcm", "other.dcm"], ["other.dcm", "film.dcm"]] {
-            assert_has(&app.imported(&files).json(1, &["observe", "2.25.1"])["error"].to_string(), &["FILM"]);
+            assert_has(&app.imported(&files).json(1, &["observe", "2.25.1"])["error"].to_string(), &["KNEE"]);
         }
     }
 }
@@ -81,10 +81,10 @@ fn positions_lie_on_the_stored_grid_of_a_mirrored_film_and_sides_are_the_patient
 #[test]
 fn another_image_is_chosen_to_be_read() {
     let app = App::new();
-    app.write_in_study("film.dcm", &[STUDY, "BodyPartExamined=FILM"]);
-    app.write_in_study("raw.dcm", &[STUDY, "BodyPartExamined=RAW", "PresentationIntentType=FOR PROCESSING"]);
+    app.write_in_study("film.dcm", &[STUDY, "BodyPartExamined=KNEE"]);
+    app.write_in_study("raw.dcm", &[STUDY, "BodyPartExamined=HAND", "PresentationIntentType=FOR PROCESSING"]);
     app.run(0, &["import", "film.dcm", "raw.dcm"]);
-    for (flags, image, part) in [(&[][..], 1, "FILM"), (&["--read", "2"], 2, "RAW"), (&["--auto"], 1, "FILM")] {
+    for (flags, image, part) in [(&[][..], 1, "KNEE"), (&["--read", "2"], 2, "HAND"), (&["--auto"], 1, "KNEE")] {
         let first = &app.json(0, &[&["images", "2.25.1"], flags].concat())[0];
         assert_eq!(
             [&first["image"], &first["read"], &first["chosen"]],
@@ -119,6 +119,12 @@ fn a_withdrawn_film_is_no_prior_whether_its_note_comes_before_or_after() {
         assert_has(&archive.json(1, &["draft", &prior])["error"].to_string(), &["withdrawn"]);
     }
     assert_has(&app.json(0, &["import", "note.dcm"])["skipped"].to_string(), &["withdraws 1 ", "incorrect worklist"]);
+
+    app.run(0, &["import", "prior.dcm"]);
+    let signing = ["report", "sign", &prior, "--findings", "Clear lungs.", "--impression", "Normal."];
+    assert_has(&app.error(1, &signing), &["withdrawn"]);
+    app.export(&prior, "pdf", "report.pdf");
+    assert_has(&app.pdf_text("report.pdf"), &["WITHDRAWN by a rejection note", "withdrawn every image"]);
 }
 
 #[test]

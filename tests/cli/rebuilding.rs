@@ -12,23 +12,24 @@ fn files(app: &App, start: &str) -> usize {
 }
 
 #[test]
-fn a_lost_database_is_no_empty_archive_and_is_rebuilt_from_the_stored_images() {
+fn a_lost_database_is_no_empty_archive_and_is_rebuilt_with_its_reports() {
     let (app, empty) = (App::new(), App::new());
     app.import_film("prior.dcm", &["StudyDate=20240101"]);
-    app.import_film("film.dcm", &["StudyDate=20240201"]);
+    let study = app.import_film("film.dcm", &["StudyDate=20240201"]);
+    app.sign(&study, "Signed.", &[]);
     let (database, studies) = (app.path("data/archive.sqlite3"), app.json(0, &["studies"]));
     empty.studies();
     let losses = [Some(Vec::new()), None, fs::read(empty.path("data/archive.sqlite3")).ok(), Some(vec![7; 9000])];
-    for (left, kept_aside) in losses.into_iter().zip([0, 0, 0, 1]) {
+    for (left, kept_aside) in losses.into_iter().zip([0, 0, 1, 2]) {
         left.map_or_else(|| fs::remove_file(&database), |bytes| fs::write(&database, bytes)).unwrap();
         for command in [&["doctor"][..], &["studies"], &["backup", "backup"]] {
             assert_has(&app.error(1, command), &["database", "app restore", "app rebuild"]);
         }
         assert_eq!(app.json(0, &["rebuild"])["imported"], 2);
-        let keyless = |listed: &Value| json!([&listed[0]["study"], &listed[1]["study"], &listed[1]["patient_name"]]);
-        assert_eq!((keyless(&app.json(0, &["studies"])), files(&app, "damaged-")), (keyless(&studies), kept_aside));
+        assert_eq!((&app.json(0, &["studies"]), files(&app, "damaged-")), (&studies, kept_aside));
         assert_eq!(app.json(0, &["doctor"])["unused"], json!([]));
         assert_eq!(app.json(0, &["audit"])[0]["action"], "rebuilt");
+        assert_eq!(app.json(0, &["report", "show", &study])["findings"], "Signed.");
     }
 }
 
@@ -44,6 +45,12 @@ fn rebuilding_names_what_it_cannot_bring_back_and_takes_nothing_from_a_sound_arc
 
     let other = ::archive::FileHash::of(&fs::read(app.path("other.dcm")).unwrap()).to_string();
     fs::copy(case("mono1_cr.dcm"), app.path(&format!("data/images/{}/{other}", &other[..2]))).unwrap();
+    fs::write(app.path("data/archive.sqlite3"), "").unwrap();
+    assert_has(&app.json(1, &["rebuild"])["failed"].to_string(), &["bytes have changed"]);
+    assert_eq!(app.studies().len(), 4);
+
+    // An earlier release kept no ledger.
+    fs::remove_dir_all(app.path("data/ledger")).unwrap();
     fs::write(app.path("data/archive.sqlite3"), "").unwrap();
     let summary = app.json(1, &["rebuild"]);
     assert_eq!((&summary["imported"], summary["skipped"].as_array().unwrap().len()), (&json!(1), 2));

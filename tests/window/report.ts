@@ -1,4 +1,7 @@
 import assert from "node:assert/strict";
+import { readdirSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
 import { describe, test } from "node:test";
 import { Key } from "selenium-webdriver";
 import { Archive, READER } from "./support/archive";
@@ -210,6 +213,39 @@ describe("the report", () => {
       /^Also a pneumothorax\.\nCritical result told to Ward 5 on [^,]*$/,
     );
     await window.shows(".report .section > span", /^addendum\n/i);
+  });
+
+  test("who was told outlasts a crash, and so does a signature in its ten seconds", async () => {
+    const { archive } = session;
+    let { window } = session;
+    const restart = async () => {
+      await window.close();
+      window = session.window = await Window.open(archive);
+      await window.openPatient("ALONE");
+    };
+    await window.press("It has grown.");
+    await window.shows("[name=addendum]", ["It has grown."]);
+    await window.click("Critical result");
+    await window.fill("dialog input", `Ward 6${Key.ENTER}`);
+    await window.shows(".report .critical", /Ward 6/);
+    await window.deliver("tauri://close-requested", null);
+    await window.shows("dialog h2", ["An addendum is not signed"]);
+    await restart();
+
+    await window.shows(".report .critical", /Ward 6/);
+    await window.click("Sign the addendum");
+    await window.find(".waiting-signature");
+    const signing = join(archive.folder, "signing");
+    await eventually(async () =>
+      assert.match(await readFile(join(signing, readdirSync(signing).join()), "utf8"), /Ward 6/),
+    );
+    assert.equal((await storedReport(archive, studyUid(1))).addenda.length, 1);
+    await restart();
+    await eventually(async () => {
+      const { addenda } = await storedReport(archive, studyUid(1));
+      assert.match(addenda[1]?.text ?? "", /^It has grown\.\nCritical result told to Ward 6/);
+    });
+    await window.find(".report footer button", "Copy");
   });
 
   test("copying a report is audited as an export", async () => {

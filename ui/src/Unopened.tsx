@@ -17,7 +17,7 @@ export function Unopened({ error }: { error: Error }) {
       <Problem error={rebuild.error ?? error} />
       {failedWith(error, "lost_database") && (
         <button disabled={rebuild.isPending} onClick={() => rebuild.mutate()}>
-          Rebuild from the stored images
+          Rebuild the database
         </button>
       )}
       {rebuild.isPending && <progress aria-label="Rebuilding" value={progress?.done} max={progress?.total} />}

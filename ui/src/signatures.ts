@@ -1,8 +1,9 @@
-/** A signature waits ten seconds, in which it can be taken back. Until then the archive holds only the saved text. */
+/** A signature waits ten seconds, in which it can be taken back. If the program ends first, its next start signs. */
 
 import { create } from "zustand";
+import { call } from "./api/commands";
 import { refetched } from "./api/queries";
-import type { ImageId, StudyId } from "./api/types";
+import type { ImageId, Intent, StudyId } from "./api/types";
 import { announce, attempt, NOT_SIGNED, openStudy } from "./room";
 
 const WAIT_MS = 10_000;
@@ -33,6 +34,13 @@ function replace(study: StudyId, signature?: Signature): void {
   }));
 }
 
+let lastCall: Promise<unknown> = Promise.resolve();
+
+/** A signature that is taken back at once must not be released before it is held. */
+function inTurn(next: () => Promise<unknown>): void {
+  attempt((lastCall = lastCall.then(next, next)));
+}
+
 function finish(signature: Signature): Promise<void> {
   const { study, subject, sign, timer } = signature;
   clearTimeout(timer);
@@ -43,6 +51,7 @@ function finish(signature: Signature): Promise<void> {
     } catch (error) {
       throw new Error(`${NOT_SIGNED}: ${subject}. ${(error as Error).message}`, { cause: error });
     } finally {
+      inTurn(() => call("release_signature", { study }));
       await refetched("studies");
       replace(study);
     }
@@ -51,9 +60,16 @@ function finish(signature: Signature): Promise<void> {
   return signing;
 }
 
-export function signSoon(study: StudyId, subject: string, sign: () => Promise<unknown>, images: ImageId[] = []): void {
+export function signSoon(
+  study: StudyId,
+  subject: string,
+  intent: Intent,
+  sign: () => Promise<unknown>,
+  images: ImageId[] = [],
+): void {
   const { waiting } = useSignatures.getState();
   if (waiting.some((each) => each.study === study)) return;
+  inTurn(() => call("hold_signature", { study, intent }));
   const timer = window.setTimeout(() => attempt(finish(signature)), WAIT_MS);
   const signature = { study, subject, sign, images, timer, due: performance.now() + WAIT_MS };
   useSignatures.setState({ waiting: [...waiting, signature] });
@@ -64,6 +80,7 @@ export function takeBack(study?: StudyId): void {
   const signature = useSignatures.getState().waiting.findLast((each) => (study ?? each.study) === each.study);
   if (!signature || signature.signing) return;
   clearTimeout(signature.timer);
+  inTurn(() => call("release_signature", { study: signature.study }));
   replace(signature.study);
   openStudy(signature.study);
   announce(`Taken back, and not signed: ${signature.subject}.`);
@@ -72,4 +89,5 @@ export function takeBack(study?: StudyId): void {
 /** For a window that is closing. */
 export async function signAllNow(): Promise<void> {
   await Promise.all(useSignatures.getState().waiting.map((each) => each.signing ?? finish(each)));
+  await lastCall;
 }

@@ -65,8 +65,9 @@ impl ArchiveCommand for Examination {
             (is_fault == Some(true), "The data folder does not exist. Check --data-dir, and that its disk is mounted."),
             (
                 !health.archive.database.is_empty(),
-                "The database is damaged. Restore a backup into a new data folder, or with none, run `app rebuild`.",
+                "The database is damaged. `app rebuild` makes it anew, with its reports.",
             ),
+            (!health.archive.ledger.is_empty(), "The ledger is damaged. `app rebuild` writes it again."),
             (!health.archive.damaged.is_empty(), "Images are damaged. Import their originals again to mend them."),
             (
                 health.models.iter().any(|model| model.fault.is_some()),
@@ -105,6 +106,7 @@ impl Health {
 
 fn describe(checkup: &Checkup) -> String {
     let mut lines: Vec<_> = checkup.database.iter().map(|fault| format!("database: {fault}")).collect();
+    lines.extend(checkup.ledger.iter().map(|sheet| format!("damaged: {}", sheet.display())));
     for image in &checkup.damaged {
         lines.push(format!("damaged: study {}: {}: {}", image.studies.join(", "), image.path.display(), image.reason));
     }

@@ -54,8 +54,19 @@ impl ArchiveCommand for Arguments {
                 self.format.print(&json!({ "merged": patient, "into": into }), || text)
             }
             Command::Unmerge { patient } => {
-                workstation.patients.unmerge_patient(PatientId(patient)).await?;
-                self.format.print(&json!({ "unmerged": patient }), || format!("Patient {patient} stands apart again."))
+                let mut questioned = Vec::new();
+                for study in workstation.patients.unmerge_patient(PatientId(patient)).await? {
+                    questioned.push(workstation.archive().study(study).await?.details.uid);
+                }
+                let doubt = |uid| {
+                    format!(
+                        "\nThe report of {uid} was written during the merge, so its Comparison and its findings may rest \
+                         on the other patient's film. Read it again, and if it is final, add an addendum."
+                    )
+                };
+                let text =
+                    format!("Patient {patient} stands apart again.{}", String::from_iter(questioned.iter().map(doubt)));
+                self.format.print(&json!({ "unmerged": patient, "questioned": questioned }), || text)
             }
             Command::Export(export) => export.run(workstation, self.format).await,
             Command::Delete { patient, yes } => {

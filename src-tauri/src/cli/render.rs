@@ -21,7 +21,7 @@ pub fn run(Arguments { file, out }: &Arguments) -> Result<()> {
         bail!("--out names the file itself, which is never overwritten. Give the picture another name.");
     }
     let mut png = Cursor::new(Vec::new());
-    radiograph.render().write_to(&mut png, image::ImageFormat::Png)?;
+    radiograph.with_overlays().render().write_to(&mut png, image::ImageFormat::Png)?;
     write_picture(out, png.get_ref())
 }
 

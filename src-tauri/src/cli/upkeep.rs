@@ -42,10 +42,10 @@ pub struct Restore {
     format: Format,
 }
 
-/// Import the stored images that the database does not name, as after losing it
+/// Make a lost or damaged database anew, with its reports, issuers and merges
 ///
-/// A database that is empty or damaged is kept under another name, and a new one is made. It has the DICOM studies, but
-/// no reports, measurements or merges, so restore a backup if you have one. A sound database is only added to.
+/// The old database is kept under another name until a patient is next deleted. A sound one stays as it is. Stored
+/// images that the database does not name are imported either way.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  app --data-dir ~/interval rebuild")]
 pub struct Rebuild {

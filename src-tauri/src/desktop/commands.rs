@@ -56,9 +56,11 @@ commands! { station;
     check_addendum(study: StudyId, text: String, critical: Option<CriticalResult>) -> Vec<Check> =
         station.reports.check_addendum(study, &text, critical.as_ref()).await;
     sign(request: SignRequest) -> Report = station.reports.sign(request).await => Studies;
-    unsigned_addendum(study: StudyId) -> Option<String> = station.reports.unsigned_addendum(study).await;
-    save_unsigned_addendum(study: StudyId, text: Option<String>) -> () =
-        station.reports.save_unsigned_addendum(study, text.as_deref()).await;
+    unsigned_addendum(study: StudyId) -> Option<UnsignedAddendum> = station.reports.unsigned_addendum(study).await;
+    save_unsigned_addendum(study: StudyId, addendum: Option<UnsignedAddendum>) -> () =
+        station.reports.save_unsigned_addendum(study, addendum.as_ref()).await;
+    hold_signature(study: StudyId, intent: Intent) -> () = station.reports.hold_signature(study, intent).await;
+    release_signature(study: StudyId) -> () = station.reports.release_signature(study);
     add_addendum(study: StudyId, text: String, critical: Option<CriticalResult>, acknowledged: bool) -> Report =
         station.reports.add_addendum(study, &text, critical, acknowledged).await => Studies;
     export_report(study: StudyId) -> String = station.exporter.export_report(study).await;
@@ -112,6 +114,6 @@ commands! { station;
     audit_log(offset: u32, limit: u32) -> Vec<AuditEntry> = station.preferences.audit_log(offset, limit).await;
     merge_patients(from: PatientId, into: PatientId) -> () =
         station.patients.merge_patients(from, into).await => Studies;
-    unmerge_patient(patient: PatientId) -> () = station.patients.unmerge_patient(patient).await => Studies;
+    unmerge_patient(patient: PatientId) -> Vec<StudyId> = station.patients.unmerge_patient(patient).await => Studies;
     delete_patient(patient: PatientId) -> () = station.patients.delete_patient(patient).await => Studies;
 }

@@ -69,6 +69,8 @@ fn storescu_is_acknowledged_only_if_it_is_listed_and_the_image_is_on_the_disk() 
     says(send(&["--propose-implicit", &film]), "(Success)");
     says(send(&["--max-send-pdu", "4096", &film]), "(Success)");
     says(send(&["--propose-jls-lossless", &case("ts_jpegls_lossless.dcm")]), "(Success)");
+    expect(0, Command::new("dcmodify").args(["-i", "ConceptNameCodeSequence[0].CodeValue=113001", &note]));
+    says(send(&[&note]), "(Success)");
     drop(service);
     assert_eq!(app.uids().len(), 2);
     app.run(0, &["doctor"]);

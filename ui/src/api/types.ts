@@ -39,8 +39,10 @@ export type Commands = {
   check_report: { args: { study: StudyId, seen: Seen }, result: Array<Check> },
   check_addendum: { args: { study: StudyId, text: string, critical: CriticalResult | null }, result: Array<Check> },
   sign: { args: { request: SignRequest }, result: Report },
-  unsigned_addendum: { args: { study: StudyId }, result: string | null },
-  save_unsigned_addendum: { args: { study: StudyId, text: string | null }, result: null },
+  unsigned_addendum: { args: { study: StudyId }, result: UnsignedAddendum | null },
+  save_unsigned_addendum: { args: { study: StudyId, addendum: UnsignedAddendum | null }, result: null },
+  hold_signature: { args: { study: StudyId, intent: Intent }, result: null },
+  release_signature: { args: { study: StudyId }, result: null },
   add_addendum: { args: { study: StudyId, text: string, critical: CriticalResult | null, acknowledged: boolean }, result: Report },
   export_report: { args: { study: StudyId }, result: string },
   export_to_file: { args: { request: ExportRequest, path: string }, result: null },
@@ -83,7 +85,7 @@ export type Commands = {
   cancel_training: { args: undefined, result: null },
   audit_log: { args: { offset: number, limit: number }, result: Array<AuditEntry> },
   merge_patients: { args: { from: PatientId, into: PatientId }, result: null },
-  unmerge_patient: { args: { patient: PatientId }, result: null },
+  unmerge_patient: { args: { patient: PatientId }, result: Array<StudyId> },
   delete_patient: { args: { patient: PatientId }, result: null },
 };
 
@@ -182,7 +184,7 @@ export type Check = { kind: CheckKind, message: string,
  */
 overridable: boolean, };
 
-export type CheckKind = "empty" | "stale_draft" | "unfilled_prompt" | "side_conflict" | "comparison_without_prior" | "disagrees_with_verdict" | "contradiction" | "critical_untold" | "dropped_from_prior" | "changed_sides" | "empty_impression" | "image_not_shown" | "stale_measurement";
+export type CheckKind = "empty" | "stale_draft" | "unfilled_prompt" | "side_conflict" | "comparison_without_prior" | "disagrees_with_verdict" | "contradiction" | "critical_untold" | "dropped_from_prior" | "changed_sides" | "withdrawn_film" | "undone_merge" | "empty_impression" | "image_not_shown" | "stale_measurement";
 
 /**
  * What a sentence says of one finding.
@@ -209,7 +211,7 @@ prior_image: ImageId, current_image: ImageId, model: string, findings: Array<Fin
  */
 plan: Array<PlanRow>, warnings: Array<Warning>, };
 
-export type Correctable = "date" | "time" | "order" | "report";
+export type Correctable = "date" | "time" | "order" | "report" | "header";
 
 /**
  * Something that a study was sent again with, and that waits to be taken or dismissed.
@@ -484,7 +486,11 @@ merged: Array<Patient>,
 /**
  * What any of the patient's studies was sent again with.
  */
-corrections: Array<Correction>, };
+corrections: Array<Correction>,
+/**
+ * The studies whose reports were written during a merge that has since been undone.
+ */
+questioned: Array<StudyId>, };
 
 export type HeaderLine = {
 /**
@@ -593,6 +599,11 @@ corrections: Array<ImportNote>,
  * Studies whose correction was taken.
  */
 corrected: number, };
+
+/**
+ * What a reader is about to sign.
+ */
+export type Intent = { "report": { stage: Stage, revision: number, } } | { "addendum": UnsignedAddendum };
 
 /**
  * A request that needs the models.
@@ -830,7 +841,7 @@ images_here: number, };
 
 export type Patient = { id: PatientId,
 /**
- * Another patient has the same ID and issuer, with another name, birth date or sex.
+ * Another patient has the same ID and issuer, and nothing shows that they are one person.
  */
 conflicted: boolean,
 /**
@@ -1186,6 +1197,11 @@ export type TrainingRun = { model: string, role: ModelRole, state: TrainingState
 losses: Array<[number, number]>, validation: Array<[number, number]>, };
 
 export type TrainingState = { "type": "running" } & TrainingProgress | { "type": "finished" } | { "type": "cancelled" } | { "type": "failed", message: string, };
+
+/**
+ * An addendum that is being written.
+ */
+export type UnsignedAddendum = { text: string, critical: CriticalResult | null, };
 
 export type Verdict = "improved" | "stable" | "worsened" | "absent" | "uncertain";
 

@@ -3,7 +3,7 @@ import { useState } from "react";
 import { call } from "../api/commands";
 import type { Patient } from "../api/types";
 import { Confirm } from "../common/Confirm";
-import { count, day, patientName, sexAndAge } from "../common/format";
+import { count, day, patientName, sexAndAge, studyDay } from "../common/format";
 import { IconButton } from "../common/IconButton";
 import { Note } from "../common/Note";
 import { DeidentifyDialog } from "../export/DeidentifyDialog";
@@ -19,7 +19,7 @@ function described(patient: Patient): string {
 }
 
 export function PatientBar({ hung: { hanging, current } }: { hung: Hung }) {
-  const { patient, timeline, conflicts, merged } = hanging;
+  const { patient, timeline, conflicts, merged, questioned } = hanging;
   const { study } = current.entry;
   const [deleting, setDeleting] = useState(false);
   const [merging, setMerging] = useState<Patient>();
@@ -65,6 +65,14 @@ export function PatientBar({ hung: { hanging, current } }: { hung: Hung }) {
         <IconButton icon={Trash2} label="Delete the patient" onClick={() => setDeleting(true)} />
       </header>
       <Corrections hanging={hanging} />
+      {timeline
+        .filter((entry) => questioned.includes(entry.study.id))
+        .map((entry) => (
+          <Note key={entry.study.id} kind="warning">
+            The report of {studyDay(entry.study)} was written before a merge was undone, so it may rest on another
+            patient’s film. Read it again, and if it is final, add an addendum.
+          </Note>
+        ))}
       {conflicts.map((other) => (
         <Note key={other.id} kind="warning">
           {described(other)}, has the same ID and is kept apart.{" "}

@@ -77,7 +77,7 @@ export function Signed({ report: { study, content, signed, addenda }, subject }:
   useLooseText(study, addendum !== undefined && ((text) => write((addendum ?? "") + text)));
 
   function sign(text: string, acknowledged: boolean) {
-    signSoon(study, `the addendum for ${subject}`, async () => {
+    signSoon(study, `the addendum for ${subject}`, { addendum: { text, critical } }, async () => {
       await saveAddenda();
       await call("add_addendum", { study, text, critical, acknowledged });
       write(null);

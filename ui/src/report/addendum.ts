@@ -3,19 +3,22 @@
 import { create } from "zustand";
 import { call } from "../api/commands";
 import { useAnswer } from "../api/queries";
-import type { CriticalResult, StudyId } from "../api/types";
+import type { CriticalResult, StudyId, UnsignedAddendum } from "../api/types";
 import { attempt } from "../room";
 
 /** What the reader has typed since the launch. Null: signed or discarded. */
-const useTyped = create<Partial<Record<StudyId, string | null>>>(() => ({}));
-const useTold = create<Partial<Record<StudyId, CriticalResult | null>>>(() => ({}));
-const unsaved = new Map<StudyId, string | null>();
+const useTyped = create<Partial<Record<StudyId, UnsignedAddendum | null>>>(() => ({}));
+const unsaved = new Map<StudyId, UnsignedAddendum | null>();
 let saving = Promise.resolve();
 
+function isBegun(addendum?: UnsignedAddendum | null): boolean {
+  return Boolean(addendum?.text.trim() || addendum?.critical);
+}
+
 async function flush() {
-  for (const [study, text] of unsaved) {
-    await call("save_unsigned_addendum", { study, text: text?.trim() ? text : null });
-    if (unsaved.get(study) === text) unsaved.delete(study);
+  for (const [study, addendum] of unsaved) {
+    await call("save_unsigned_addendum", { study, addendum: isBegun(addendum) ? addendum : null });
+    if (unsaved.get(study) === addendum) unsaved.delete(study);
   }
 }
 
@@ -33,20 +36,21 @@ export function discardAddenda(studies: StudyId[]): void {
 }
 
 export function hasTypedAddendum(): boolean {
-  return Object.values(useTyped.getState()).some((text) => text?.trim());
+  return Object.values(useTyped.getState()).some(isBegun);
 }
 
 /** The text is null when there is none, and undefined until that is known. */
 export function useAddendum(study: StudyId) {
   const stored = useAnswer("unsigned_addendum", { study }).data;
   const typed = useTyped((all) => all[study]);
-  const critical = useTold((all) => all[study]) ?? null;
-  const tell = (critical: CriticalResult | null) => useTold.setState({ [study]: critical });
-  function write(text: string | null) {
-    useTyped.setState({ [study]: text });
-    if (text === null) tell(null);
-    unsaved.set(study, text);
+  const addendum = typed === undefined ? stored : typed;
+  const critical = addendum?.critical ?? null;
+  function save(changed: UnsignedAddendum | null) {
+    useTyped.setState({ [study]: changed });
+    unsaved.set(study, changed);
     attempt(saveAddenda());
   }
-  return { text: typed === undefined ? stored : typed, critical, write, tell };
+  const write = (text: string | null) => save(text === null ? null : { text, critical });
+  const tell = (critical: CriticalResult | null) => save({ text: addendum?.text ?? "", critical });
+  return { text: addendum && addendum.text, critical, write, tell };
 }

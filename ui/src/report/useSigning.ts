@@ -48,6 +48,7 @@ export function useSigning(hung: Hung, editor: Editor) {
       signSoon(
         study,
         subjectOf(hung) + (stage === "preliminary" ? ", as preliminary" : ""),
+        { report: { stage, revision: request.revision } },
         () => call("sign", { request }),
         images,
       );

@@ -4,6 +4,7 @@ use std::fs::{File, TryLockError};
 use std::path::PathBuf;
 
 use crate::error::At;
+use crate::scratch::EXPECTED;
 use crate::{Archive, ArrivalId, FileHash, ImageId, Result, StudyId, folder};
 
 /// Tells every process that a study has been asked for, until it is dropped or its process ends.
@@ -27,7 +28,7 @@ impl Archive {
     }
 
     fn expectation_path(&self, uid: &str) -> Result<PathBuf> {
-        Ok(self.store.incoming()?.join(format!("{}.expected", FileHash::of(uid.as_bytes()))))
+        Ok(self.store.incoming()?.join(format!("{}.{EXPECTED}", FileHash::of(uid.as_bytes()))))
     }
 
     /// Every image filed from now on has a greater key.

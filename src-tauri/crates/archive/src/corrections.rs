@@ -7,7 +7,7 @@ use sqlx::{QueryBuilder, SqliteConnection};
 use crate::reports::{add_addendum, same_words};
 use crate::{
     Action, Addendum, Archive, Correctable, Correction, Error, FileHash, PatientId, ReportText, Result, SignedReport,
-    Study, StudyDetails, StudyId, audit,
+    Study, StudyDetails, StudyId, audit, resent_images,
 };
 
 /// How an addendum begins that stands in for the whole report.
@@ -81,12 +81,16 @@ impl Archive {
 
     pub async fn corrections(&self, which: Waiting<'_>) -> Result<Vec<Correction>> {
         let mut snapshot = self.pool.begin().await?;
-        Ok(waiting(&mut snapshot, which).await?.into_iter().map(|(correction, _)| correction).collect())
+        let headers = resent_images::waiting(&mut snapshot, which).await?;
+        Ok(waiting(&mut snapshot, which).await?.into_iter().map(|(correction, _)| correction).chain(headers).collect())
     }
 
     /// How many studies have corrections waiting, and the first of them.
     pub async fn count_corrections(&self) -> Result<(u32, Option<StudyId>)> {
-        Ok(sqlx::query_as("SELECT count(DISTINCT study), min(study) FROM corrections").fetch_one(&self.pool).await?)
+        let query = sqlx::query_as(
+            "SELECT count(*), min(study) FROM (SELECT study FROM corrections UNION SELECT study FROM resent_images)",
+        );
+        Ok(query.fetch_one(&self.pool).await?)
     }
 
     /// Returns what was taken. A final report never changes, so an imported one gains the new text as an addendum.
@@ -116,8 +120,9 @@ impl Archive {
             let forget = sqlx::query("DELETE FROM corrections WHERE study = ? AND what = ?");
             forget.bind(study).bind(what).execute(&mut *transaction).await?;
         }
+        let headers = resent_images::settle(&mut transaction, which, action, actor).await?;
         transaction.commit().await?;
-        Ok(waiting.into_iter().map(|(correction, _)| correction).collect())
+        Ok(waiting.into_iter().map(|(correction, _)| correction).chain(headers).collect())
     }
 }
 
@@ -139,6 +144,8 @@ async fn apply(database: &mut SqliteConnection, Row { study, what, resent, utc_o
         Correctable::Date => "UPDATE studies SET date = ?1, utc_offset = coalesce(?3, utc_offset) WHERE id = ?2",
         Correctable::Time => "UPDATE studies SET time = ?1, utc_offset = coalesce(?3, utc_offset) WHERE id = ?2",
         Correctable::Order => "UPDATE studies SET sequence = ?1 WHERE id = ?2",
+        // `resent_images` has a table of its own.
+        Correctable::Header => return Ok(()),
         Correctable::Report => {
             let addendum =
                 Addendum { text: format!("{CORRECTED_REPORT}{resent}"), author: source.clone(), at: Utc::now() };
@@ -193,6 +200,7 @@ async fn correction(
         Correctable::Time => or_unknown(details.time),
         Correctable::Order => or_unknown(details.sequence),
         Correctable::Report => imported_report(database, *id).await?,
+        Correctable::Header => None,
     };
     let stored = stored.filter(|stored| !same_words(stored, &resent));
     Ok(stored.map(|stored| Correction { study: *id, study_uid: details.uid.clone(), what, stored, resent }))

@@ -1,9 +1,11 @@
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
+use sqlx::{Connection, SqliteConnection};
 
-use crate::{Archive, FileHash, Result};
+use crate::opening::{current_format, format_of};
+use crate::{Archive, FileHash, Result, ledger};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct DamagedImage {
@@ -15,45 +17,36 @@ pub struct DamagedImage {
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Checkup {
-    /// What SQLite's integrity and foreign key checks found.
+    /// What SQLite's integrity and foreign key checks found, and where signed text is not as the ledger has it.
     pub database: Vec<String>,
     pub files: usize,
     pub damaged: Vec<DamagedImage>,
     /// Stored files that no study names: an import was killed before it could, or the database was lost. Importing
     /// again adopts them.
     pub unused: Vec<PathBuf>,
+    /// Damaged files of the ledger. A rebuild writes them again.
+    pub ledger: Vec<PathBuf>,
 }
 
 impl Checkup {
     pub fn is_sound(&self) -> bool {
-        self.database.is_empty() && self.damaged.is_empty()
+        self.database.is_empty() && self.damaged.is_empty() && self.ledger.is_empty()
     }
 }
 
 impl Archive {
-    /// The stored files that no study names, and whether each still has the bytes that it was imported with.
-    pub async fn unused_files(&self) -> Result<Vec<(PathBuf, bool)>> {
-        let used = sqlx::query_scalar("SELECT DISTINCT file FROM images").fetch_all(&self.pool).await?;
+    /// The stored files that no study names.
+    pub async fn unused_files(&self) -> Result<Vec<FileHash>> {
+        let mut unused: Vec<_> = self.store.files().collect();
+        let used = sqlx::query_scalar("SELECT file FROM stored_files").fetch_all(&self.pool).await?;
         let used: HashSet<FileHash> = used.into_iter().collect();
-        let unused = self.store.files().filter(|file| !used.contains(file));
-        let mut unused: Vec<_> = unused.map(|file| (self.store.path(&file), self.store.read(&file).is_ok())).collect();
-        unused.sort();
+        unused.retain(|file| !used.contains(file));
+        unused.sort_by_cached_key(ToString::to_string);
         Ok(unused)
     }
 
     pub(crate) async fn database_faults(&self) -> Result<Vec<String>> {
-        let mut snapshot = self.pool.begin().await?;
-        // SQLite checks the search index against what this connection last knew of it, and calls it corrupt if another
-        // has written since. A search makes it look again. If the search fails, the check says why.
-        let _ = sqlx::query("SELECT 1 FROM study_search WHERE study_search MATCH 'UNR' LIMIT 1")
-            .execute(&mut *snapshot)
-            .await;
-        let query = sqlx::query_scalar(
-            "SELECT integrity_check FROM pragma_integrity_check WHERE integrity_check != 'ok'
-             UNION ALL
-             SELECT 'a row of ' || \"table\" || ' names a missing row of ' || parent FROM pragma_foreign_key_check",
-        );
-        Ok(query.fetch_all(&mut *snapshot).await?)
+        faults(&mut *self.pool.acquire().await?, &self.folder).await
     }
 
     /// Checks the database and hashes every image file. Changes nothing.
@@ -63,14 +56,16 @@ impl Archive {
             return Ok(Checkup { database, ..Checkup::default() });
         }
 
-        let mut unused: HashSet<FileHash> = self.store.files().collect();
-        let files: Vec<FileHash> = sqlx::query_scalar("SELECT DISTINCT file FROM images").fetch_all(&self.pool).await?;
+        let files = sqlx::query_scalar("SELECT DISTINCT file FROM stored_files");
+        let files: Vec<FileHash> = files.fetch_all(&self.pool).await?;
         let mut damaged = Vec::new();
         for (index, file) in files.iter().enumerate() {
-            unused.remove(file);
             if let Err(cause) = self.store.read(file) {
-                let query =
-                    sqlx::query_scalar("SELECT uid FROM images JOIN studies ON studies.id = study WHERE file = ?");
+                let query = sqlx::query_scalar(
+                    "SELECT uid FROM images JOIN studies ON studies.id = study WHERE file = ?1
+                     UNION
+                     SELECT coalesce(uid, study_uid, '') FROM documents LEFT JOIN studies ON studies.id = study WHERE file = ?1",
+                );
                 let studies: Vec<String> = query.bind(file).fetch_all(&self.pool).await?;
                 // With no study left, it was deleted during the check.
                 if !studies.is_empty() {
@@ -79,7 +74,29 @@ impl Archive {
             }
             progress(index + 1, files.len());
         }
-        let unused = unused.iter().map(|file| self.store.path(file)).collect();
-        Ok(Checkup { database, files: files.len(), damaged, unused })
+        let unused = self.unused_files().await?.iter().map(|file| self.store.path(file)).collect();
+        Ok(Checkup { database, files: files.len(), damaged, unused, ledger: ledger::damaged_sheets(&self.folder) })
     }
+}
+
+/// Of a database in any format, which is held to the ledger in `folder`.
+pub(crate) async fn faults(database: &mut SqliteConnection, folder: &Path) -> Result<Vec<String>> {
+    let mut snapshot = database.begin().await?;
+    // SQLite checks the search index against what this connection last knew of it, and calls it corrupt if another
+    // has written since. A search makes it look again. If the search fails, the check says why.
+    let search = sqlx::query("SELECT 1 FROM study_search WHERE study_search MATCH 'UNR' LIMIT 1");
+    let _ = search.execute(&mut *snapshot).await;
+    let query = sqlx::query_scalar(
+        "SELECT integrity_check FROM pragma_integrity_check WHERE integrity_check != 'ok'
+         UNION ALL
+         SELECT 'a row of ' || \"table\" || ' names a missing row of ' || parent FROM pragma_foreign_key_check
+         UNION ALL
+         SELECT 'signed report ' || id || ' cannot be read' FROM signed_reports WHERE NOT json_valid(content)",
+    );
+    let mut faults: Vec<String> = query.fetch_all(&mut *snapshot).await?;
+    if faults.is_empty() && format_of(&mut snapshot, folder).await? == current_format() {
+        faults = ledger::disagreements(&mut snapshot, folder).await?;
+    }
+    snapshot.rollback().await?;
+    Ok(faults)
 }

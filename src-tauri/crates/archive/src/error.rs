@@ -36,16 +36,22 @@ pub enum Error {
     )]
     ReadOnly,
     #[error(
-        "The archive's database is damaged. Keep the folder, and restore a backup into a new one (`app restore`). With no \
-         backup, `app rebuild` imports the DICOM studies again from the stored images, without their reports."
+        "The archive's database is damaged. `app rebuild` makes it anew, with its reports. If that fails, keep the folder \
+         and restore a backup into a new one (`app restore`)."
     )]
     Damaged,
     #[error(
-        "{0:?} holds images, but its database is empty or missing. Restore a backup into a new folder (`app restore`), \
-         or finish a restore that was cut short. With no backup, `app rebuild` imports the DICOM studies again from the \
-         stored images, without their reports."
+        "{0:?} holds an archive whose database is missing, empty or older than the rest. `app rebuild` makes it anew, with \
+         its reports. If a restore was cut short, run `app restore` again instead."
     )]
     LostDatabase(PathBuf),
+    #[error(
+        "{0:?} holds what is left of an archive, which may have reports that the backup lacks. Bring those back with \
+         `app rebuild`, or name a new folder."
+    )]
+    Remains(PathBuf),
+    #[error("{0:?} does not read back as it was written. Check that disk, or use another.")]
+    BadCopy(PathBuf),
 }
 
 // SQLite's primary result codes.
@@ -74,6 +80,10 @@ impl From<sqlx::Error> for Error {
     fn from(error: sqlx::Error) -> Self {
         match result_code(&error) {
             Some(CORRUPT | NOT_A_DATABASE) => Error::Damaged,
+            // Only damage makes a row's bytes into text that is not UTF-8.
+            None if matches!(&error, sqlx::Error::ColumnDecode { source, .. } if source.is::<std::str::Utf8Error>()) => {
+                Error::Damaged
+            }
             Some(READ_ONLY) => Error::ReadOnly,
             _ => Error::Database(error),
         }

@@ -2,18 +2,18 @@
 
 use sqlx::SqliteConnection;
 
-use crate::identity::{could_be_same, patient_of};
+use crate::identity::{Clues, could_be_same, patient_of};
 use crate::worklist::search_text;
 use crate::{
-    Archive, FileHash, Identity, ImageDetails, PatientId, ReportText, Result, StagedFile, StudyDetails, StudyId,
-    reports,
+    Archive, Identity, ImageDetails, ImageId, PatientId, ReportText, Result, StagedFile, StudyDetails, StudyId,
+    issuers, reports,
 };
 
 /// Says when two images are the same one.
 #[derive(Clone, Debug)]
 pub enum Origin {
     /// The file identifies itself, by its bytes and its SOP Instance UID.
-    Dicom { instance_uid: Option<String> },
+    Dicom { instance_uid: Option<String>, clues: Clues },
     /// Someone said whose it is, so the same file may serve several studies. Such a study has one image.
     /// `split` is the one that a data set gives the patient.
     Described { report: Option<ReportText>, split: Option<&'static str> },
@@ -30,56 +30,60 @@ pub struct NewImage {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Filed {
-    /// `conflict`: it made a new patient, because those with its ID have another name, birth date or sex.
+    /// `conflict`: it made a new patient, because nothing shows that it is of one who has its ID.
     Added { study: StudyId, conflict: bool },
     /// The very file is there already.
     Duplicate,
     /// The described study has this picture already. What is said of it may differ.
     Redescribed(StudyId),
     /// Not added: another file has this SOP Instance UID.
-    InstanceTaken { by: FileHash, study: StudyId, same_patient: bool },
+    InstanceTaken { by: ImageId, same_patient: bool, same_study: bool },
     /// Not added: the described study has another picture.
     StudyTaken,
 }
 
 impl Archive {
-    /// Nothing already in the archive is overwritten.
-    pub async fn file_image(&self, new: NewImage) -> Result<Filed> {
+    /// Nothing already in the archive is overwritten. The ledger follows at the next [`Archive::record`].
+    pub async fn file_image(&self, mut new: NewImage) -> Result<Filed> {
         let mut transaction = self.write().await?;
         let filed = match find_instance(&mut transaction, &new).await? {
             Some(known) => known,
-            None => add(&mut transaction, &new).await?,
+            None => add(&mut transaction, &mut new).await?,
         };
         if matches!(filed, Filed::Added { .. } | Filed::Duplicate | Filed::Redescribed(_)) {
             // Under the write lock, so that no deletion can take the file between this and the commit.
             self.store.keep(new.file)?;
-            transaction.commit().await?;
+            transaction.commit_unrecorded().await?;
         }
         Ok(filed)
     }
 }
 
 async fn find_instance(database: &mut SqliteConnection, new: &NewImage) -> Result<Option<Filed>> {
-    let Origin::Dicom { instance_uid } = &new.origin else { return Ok(None) };
-    let known: Option<(FileHash, PatientId, StudyId)> = sqlx::query_as(
-        "SELECT file, imported_as, study FROM images JOIN studies ON studies.id = study
-         WHERE file = ?1 OR instance_uid = ?2 ORDER BY file = ?1 DESC",
-    )
-    .bind(new.file.hash())
-    .bind(instance_uid)
-    .fetch_optional(&mut *database)
-    .await?;
-    let Some((file, patient, study)) = known else { return Ok(None) };
-    if file == *new.file.hash() {
+    let Origin::Dicom { instance_uid, .. } = &new.origin else { return Ok(None) };
+    let is_stored = sqlx::query_scalar(
+        "SELECT EXISTS (SELECT 1 FROM images WHERE file = ?1) OR EXISTS (SELECT 1 FROM documents WHERE file = ?1 AND superseded)",
+    );
+    if is_stored.bind(new.file.hash()).fetch_one(&mut *database).await? {
         return Ok(Some(Filed::Duplicate));
     }
+    let known = sqlx::query_as(
+        "SELECT images.id, imported_as, uid = ? FROM images JOIN studies ON studies.id = study WHERE instance_uid = ?",
+    );
+    let known: Option<(ImageId, PatientId, bool)> =
+        known.bind(&new.study.uid).bind(instance_uid).fetch_optional(&mut *database).await?;
+    let Some((by, patient, same_study)) = known else { return Ok(None) };
     let owner: Identity =
         sqlx::query_as("SELECT * FROM patients WHERE id = ?").bind(patient).fetch_one(database).await?;
     let same_patient = owner.identifier == new.identity.identifier && could_be_same(&owner, &new.identity);
-    Ok(Some(Filed::InstanceTaken { by: file, study, same_patient }))
+    Ok(Some(Filed::InstanceTaken { by, same_patient, same_study }))
 }
 
-async fn add(database: &mut SqliteConnection, new: &NewImage) -> Result<Filed> {
+async fn add(database: &mut SqliteConnection, new: &mut NewImage) -> Result<Filed> {
+    if let Origin::Dicom { clues, .. } = &new.origin {
+        new.identity.issuer =
+            issuers::settle(database, &new.identity.issuer, clues.universal_issuer.as_deref()).await?;
+    }
     let (patient, conflict) = patient_of(database, new).await?;
     let study = find_or_add_study(database, patient, &new.study).await?;
     let held = sqlx::query_as(
@@ -88,7 +92,7 @@ async fn add(database: &mut SqliteConnection, new: &NewImage) -> Result<Filed> {
     );
     let (has_images, is_new): (bool, bool) = held.bind(study).bind(new.file.hash()).fetch_one(&mut *database).await?;
     let instance_uid = match &new.origin {
-        Origin::Dicom { instance_uid } => instance_uid.as_deref(),
+        Origin::Dicom { instance_uid, .. } => instance_uid.as_deref(),
         Origin::Described { .. } if is_new && has_images => return Ok(Filed::StudyTaken),
         Origin::Described { report, .. } => {
             if let Some(text) = report {
@@ -105,8 +109,8 @@ async fn add(database: &mut SqliteConnection, new: &NewImage) -> Result<Filed> {
     }
     sqlx::query(
         "INSERT INTO images (study, file, instance_uid, width, height, view, lateral, modality, body_part, spacing,
-                             pixel_aspect, drawback, turn, series_number, instance_number)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                             pixel_aspect, drawback, turn, series_number, instance_number, derivation, other_kind)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     )
     .bind(study)
     .bind(new.file.hash())
@@ -123,6 +127,8 @@ async fn add(database: &mut SqliteConnection, new: &NewImage) -> Result<Filed> {
     .bind(new.image.turn)
     .bind(new.image.series_number)
     .bind(new.image.instance_number)
+    .bind(new.image.derivation)
+    .bind(new.image.other_kind)
     .execute(database)
     .await?;
     Ok(Filed::Added { study, conflict })

@@ -8,8 +8,15 @@ use crate::Result;
 use crate::error::At;
 
 pub(crate) const DATABASE: &str = "archive.sqlite3";
+/// The database of a backup or a restore, until the rest is there.
+pub(crate) const PARTIAL: &str = "archive.partial";
+/// How the name begins of whatever a rebuild has found damaged.
+pub(crate) const SET_ASIDE: &str = "damaged-";
+pub(crate) const LEDGER: &str = "ledger";
+pub(crate) const SIGNING: &str = "signing";
 pub(crate) const IMAGES: &str = "images";
 pub(crate) const MODELS: &str = "models";
+pub(crate) const TERMS: &str = "terms.toml";
 pub(crate) const CACHE: &str = "cache";
 pub(crate) const TRAINING: &str = "training";
 pub(crate) const INCOMING: &str = "incoming";
@@ -68,4 +75,9 @@ pub(crate) fn sync(folder: &Path) -> Result<()> {
 /// For removals, where a missing file is the wanted result.
 pub(crate) fn allow_missing(removal: io::Result<()>) -> io::Result<()> {
     removal.or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
+}
+
+/// A file or a whole folder, if it is there.
+pub(crate) fn remove(path: &Path) -> Result<()> {
+    allow_missing(if path.is_dir() { std::fs::remove_dir_all(path) } else { std::fs::remove_file(path) }).at(path)
 }

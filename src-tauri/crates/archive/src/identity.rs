@@ -2,44 +2,63 @@
 
 use sqlx::{QueryBuilder, Sqlite, SqliteConnection};
 
+use crate::issuers::naming;
+use crate::patients::is_unmerged;
+use crate::placeholders::{is_placeholder, marks_missing};
 use crate::worklist::{refresh_search_text, search_text};
 use crate::{Archive, Identity, NewImage, Origin, Patient, PatientId, Result};
 
+/// Ages are rounded, and anonymisers move dates. Years of birth that lie further apart than this are two people's.
+const BIRTH_YEARS_APART: i32 = 10;
+
+/// What else is known of whose a DICOM image is.
+#[derive(Clone, Debug, Default)]
+pub struct Clues {
+    pub universal_issuer: Option<String>,
+    /// By Patient's Age and Study Date.
+    pub birth_year: Option<i32>,
+    /// It was found in the store with no record of its import, which may have named another issuer or patient.
+    pub is_stray: bool,
+}
+
 /// The patient, and whether they were added beside others who have the same ID.
 pub(crate) async fn patient_of(database: &mut SqliteConnection, new: &NewImage) -> Result<(PatientId, bool)> {
+    let clues = if let Origin::Dicom { clues, .. } = &new.origin { clues } else { &Clues::default() };
     let owners: Vec<Patient> = sqlx::query_as(
-        "SELECT * FROM patient_records
-         WHERE patient IN (SELECT imported_as FROM studies WHERE uid = ?) AND +identifier IS ?",
+        "SELECT patient_records.* FROM patient_records JOIN patients ON id = patient
+         WHERE patient IN (SELECT imported_as FROM studies WHERE uid = ?) AND +patients.identifier IS ?
+           AND coalesce(abs(birth_year - ?) <= ?, TRUE)",
     )
     .bind(&new.study.uid)
     .bind(&new.identity.identifier)
+    .bind(clues.birth_year)
+    .bind(BIRTH_YEARS_APART)
     .fetch_all(&mut *database)
     .await?;
-    Ok(match owner_but_for_issuer(&owners, new) {
-        // Moved to the issuer's patient, the study would lose its priors.
-        Some(owner) if new.identity.issuer.is_empty() || has_other_studies(database, owner.id).await? => {
-            (owner.id, false)
-        }
-        Some(owner) => {
-            let (patient, conflict) = find_or_add_patient(database, new, &owners).await?;
-            let taker: Patient = sqlx::query_as("SELECT * FROM patient_records WHERE patient = ?")
-                .bind(patient)
-                .fetch_one(&mut *database)
-                .await?;
-            complete_patient(database, &taker, &owner.identity).await?;
-            hand_over(database, &new.study.uid, owner.id, patient).await?;
-            (patient, conflict)
-        }
-        None => find_or_add_patient(database, new, &owners).await?,
-    })
-}
-
-/// Devices differ in whether they name the issuer, even within one study. This is the patient who has the image's study
-/// and its Patient ID already, where just one of the two names an issuer.
-fn owner_but_for_issuer<'a>(owners: &'a [Patient], new: &NewImage) -> Option<&'a Patient> {
-    let (Origin::Dicom { .. }, Some(_), [owner]) = (&new.origin, &new.identity.identifier, owners) else { return None };
-    let one_is_silent = owner.identity.issuer.is_empty() != new.identity.issuer.is_empty();
-    (one_is_silent && could_be_same(&owner.identity, &new.identity)).then_some(owner)
+    let (Origin::Dicom { .. }, Some(_), [owner]) = (&new.origin, &new.identity.identifier, &owners[..]) else {
+        return find_or_add_patient(database, new, clues, &owners).await;
+    };
+    // Devices differ in whether and how they name the issuer, even within one study.
+    let (known, seen) =
+        (naming(database, &owner.identity.issuer).await?, naming(database, &new.identity.issuer).await?);
+    if known == seen || !could_be_same(&owner.identity, &new.identity) {
+        return find_or_add_patient(database, new, clues, &owners).await;
+    }
+    // Moved to the issuer's patient, the study would lose its priors, or a merge its way back.
+    if seen < known || has_other_studies(database, owner.id).await? || !is_unmerged(database, owner.id).await? {
+        complete_patient(database, owner, &new.identity).await?;
+        return Ok((owner.id, false));
+    }
+    let (patient, conflict) = find_or_add_patient(database, new, clues, &owners).await?;
+    let taker = sqlx::query_as("SELECT * FROM patient_records WHERE patient = ?");
+    let taker: Patient = taker.bind(patient).fetch_one(&mut *database).await?;
+    // The new image may lack the name or birth date by which the study is not that patient's.
+    if !could_be_same(&taker.identity, &owner.identity) {
+        return Ok((owner.id, false));
+    }
+    complete_patient(database, &taker, &owner.identity).await?;
+    hand_over(database, &new.study.uid, owner.id, patient).await?;
+    Ok((patient, conflict))
 }
 
 async fn has_other_studies(database: &mut SqliteConnection, patient: PatientId) -> Result<bool> {
@@ -49,16 +68,15 @@ async fn has_other_studies(database: &mut SqliteConnection, patient: PatientId) 
     Ok(query.bind(patient).fetch_one(database).await?)
 }
 
-/// Gives a study to the patient that its issuer names, unless a reader's merge has placed it. A patient who is left with
-/// nothing goes.
+/// Gives a study to the patient that its issuer names. A patient who is left with nothing goes.
 async fn hand_over(database: &mut SqliteConnection, study_uid: &str, from: PatientId, to: PatientId) -> Result<()> {
     sqlx::query(
-        "UPDATE studies SET imported_as = ?3, patient = CASE patient WHEN ?2 THEN (
+        "UPDATE studies SET imported_as = ?3, patient = (
              WITH RECURSIVE merges AS (
                  SELECT id, merged_into FROM patients WHERE id = ?3
                  UNION ALL
                  SELECT patients.id, patients.merged_into FROM patients JOIN merges ON patients.id = merges.merged_into)
-             SELECT id FROM merges WHERE merged_into IS NULL) ELSE patient END
+             SELECT id FROM merges WHERE merged_into IS NULL)
          WHERE uid = ?1 AND imported_as = ?2",
     )
     .bind(study_uid)
@@ -76,28 +94,66 @@ async fn hand_over(database: &mut SqliteConnection, study_uid: &str, from: Patie
     refresh_search_text(database, to).await
 }
 
-/// A patient is an ID within an issuer. With no ID, only the images of one study share a patient.
+/// A patient is an ID within an issuer. With no ID, or a placeholder, only the images of one study share a patient.
 /// `owners` have the image's study and its Patient ID, under any issuer.
 async fn find_or_add_patient(
     database: &mut SqliteConnection,
     new: &NewImage,
+    clues: &Clues,
     owners: &[Patient],
 ) -> Result<(PatientId, bool)> {
     let identity = &new.identity;
     let owners: Vec<_> = owners.iter().filter(|owner| owner.identity.issuer == identity.issuer).cloned().collect();
-    let namesakes = namesakes(database, identity).await?;
-    let Some(patient) = sole_match(&owners, identity).or_else(|| sole_match(&namesakes, identity)) else {
-        let is_taken = sqlx::query_scalar("SELECT EXISTS (SELECT 1 FROM patients WHERE identifier = ? AND issuer = ?)");
-        let is_taken = is_taken.bind(&identity.identifier).bind(&identity.issuer).fetch_one(&mut *database).await?;
-        return Ok((add_patient(database, identity, &new.origin).await?, is_taken));
+    let known = match (sole_match(database, &owners, identity).await?, &new.origin) {
+        (Some(owner), _) => Some(owner),
+        (None, Origin::Dicom { .. }) => sole_namesake(database, identity, clues).await?,
+        _ if identity.identifier.as_deref().is_none_or(marks_missing) => None,
+        _ => {
+            let namesakes = namesakes(database, identity, None).await?;
+            sole_match(database, &namesakes, identity).await?
+        }
     };
-    complete_patient(database, patient, identity).await?;
-    Ok((patient.id, false))
+    let (patient, is_taken) = match known {
+        Some(patient) => complete_patient(database, &patient, identity).await.map(|()| (patient.id, false))?,
+        None => {
+            let is_taken =
+                sqlx::query_scalar("SELECT EXISTS (SELECT 1 FROM patients WHERE identifier = ? AND issuer = ?)");
+            let is_taken = is_taken.bind(&identity.identifier).bind(&identity.issuer).fetch_one(&mut *database).await?;
+            (add_patient(database, identity, &new.origin).await?, is_taken)
+        }
+    };
+    if let Some(year) = clues.birth_year {
+        let note = sqlx::query("UPDATE patients SET birth_year = ? WHERE id = ? AND birth_year IS NULL");
+        note.bind(year).bind(patient).execute(database).await?;
+    }
+    Ok((patient, is_taken))
 }
 
-/// Of those with the same ID and issuer whom nothing rules out, enough for [`sole_match`]: any who says just the same, and
+/// The one patient whom a header's ID and issuer mean.
+pub(crate) async fn sole_namesake(
+    database: &mut SqliteConnection,
+    identity: &Identity,
+    clues: &Clues,
+) -> Result<Option<Patient>> {
+    let is_named =
+        |it: &Identity| it.birth_date.is_some() && it.name.as_deref().is_some_and(|name| !is_placeholder(name));
+    // Without its issuer, an ID may be any hospital's.
+    let needs_name = clues.is_stray && identity.issuer.is_empty();
+    if identity.identifier.as_deref().is_none_or(is_placeholder) || needs_name && !is_named(identity) {
+        return Ok(None);
+    }
+    let mut namesakes = namesakes(database, identity, clues.birth_year).await?;
+    namesakes.retain(|patient| !needs_name || is_named(&patient.identity));
+    sole_match(database, &namesakes, identity).await
+}
+
+/// Of those with the same ID and issuer whom nothing rules out, enough for [`sole_match`]: two who say just the same, and
 /// two more. Each comes from an index, since thousands of people can share one ID.
-async fn namesakes(database: &mut SqliteConnection, identity: &Identity) -> Result<Vec<Patient>> {
+async fn namesakes(
+    database: &mut SqliteConnection,
+    identity: &Identity,
+    birth_year: Option<i32>,
+) -> Result<Vec<Patient>> {
     /// What a patient may have where the file has `value`: the same, or nothing. `None` is anything.
     fn fitting(value: Option<String>) -> Vec<Option<Option<String>>> {
         if value.is_some() { vec![Some(value), Some(None)] } else { vec![None] }
@@ -119,7 +175,9 @@ async fn namesakes(database: &mut SqliteConnection, identity: &Identity) -> Resu
             }
         }
         sql.push(" AND coalesce(iif(sex IN ('F', 'M'), sex, NULL) ").push(if is_exact { "IS " } else { "= " });
-        sql.push_bind(sex(identity)).push(", TRUE) LIMIT 2)");
+        sql.push_bind(sex(identity)).push(", TRUE) AND coalesce(abs(birth_year - ").push_bind(birth_year);
+        sql.push(") <= ").push_bind(BIRTH_YEARS_APART).push(", TRUE)");
+        sql.push(if is_exact { " ORDER BY merged_into NOTNULL LIMIT 2)" } else { " LIMIT 2)" });
     }
     Ok(sql.push(") ORDER BY patient").build_query_as().fetch_all(database).await?)
 }
@@ -145,16 +203,25 @@ fn name_key(identity: &Identity) -> Option<String> {
 }
 
 /// A file that fits several patients, because it lacks what tells them apart, is given to none of them.
-fn sole_match<'a>(patients: &'a [Patient], identity: &Identity) -> Option<&'a Patient> {
-    let fitting: Vec<_> = patients.iter().filter(|patient| could_be_same(&patient.identity, identity)).collect();
-    match fitting[..] {
-        [only] => Some(only),
-        _ => fitting.into_iter().find(|patient| {
-            let known = &patient.identity;
-            (name_words(known), known.birth_date, sex(known))
-                == (name_words(identity), identity.birth_date, sex(identity))
-        }),
+async fn sole_match(
+    database: &mut SqliteConnection,
+    patients: &[Patient],
+    identity: &Identity,
+) -> Result<Option<Patient>> {
+    let mut fitting: Vec<_> = patients.iter().filter(|patient| could_be_same(&patient.identity, identity)).collect();
+    if fitting.len() > 1 {
+        let said = |it: &Identity| (name_words(it), it.birth_date, sex(it).map(str::to_owned));
+        fitting.retain(|patient| said(&patient.identity) == said(identity));
     }
+    // Of two who say the same, a reader may have merged one away.
+    if let [one, other] = fitting[..] {
+        match [is_unmerged(database, one.id).await?, is_unmerged(database, other.id).await?] {
+            [true, false] => fitting = vec![one],
+            [false, true] => fitting = vec![other],
+            _ => {}
+        }
+    }
+    Ok(if let [only] = fitting[..] { Some(only.clone()) } else { None })
 }
 
 /// By name, birth date and sex. What is missing contradicts nothing.

@@ -3,16 +3,19 @@
 use sqlx::SqliteConnection;
 use sqlx::types::Json;
 
-use crate::{Action, Archive, Error, Image, ImageDetails, ImageId, Result, SeenView, StudyDetails, StudyId, audit};
+use crate::{
+    Action, Archive, Error, Image, ImageDetails, ImageId, Result, SeenView, StagedFile, StudyDetails, StudyId, audit,
+    documents,
+};
 
-/// Orders a query of `images`. A reader is believed, and then the header; what a model saw decides only where neither does.
+/// Orders a query of `images`. A reader is believed. Then comes whatever the guards would let a model read.
 macro_rules! best_view_first {
     ($select:literal) => {
         concat!(
             $select,
-            " ORDER BY drawback IS 'withdrawn', NOT chosen, lateral,
-                       coalesce(view, '') NOT IN ('PA', 'AP') AND coalesce(seen_view, 'frontal') != 'frontal',
-                       CASE drawback WHEN 'capture' THEN 1 WHEN 'unprocessed' THEN 2 ELSE 0 END, coalesce(turn, 0) != 0,
+            " ORDER BY drawback IS 'withdrawn', NOT chosen, other_kind, lateral, coalesce(seen_view, 'frontal') != 'frontal',
+                       CASE drawback WHEN 'capture' THEN 1 WHEN 'unprocessed' THEN 2 ELSE 0 END, derivation,
+                       coalesce(turn, 0) != 0,
                        CASE WHEN lateral OR view IN ('PA', 'AP') THEN 0 WHEN seen_view = 'frontal' THEN 1 ELSE 2 END,
                        series_number NULLS LAST, instance_number NULLS LAST, length(instance_uid), instance_uid, file"
         )
@@ -20,14 +23,22 @@ macro_rules! best_view_first {
 }
 pub(crate) use best_view_first;
 
-/// What is now read from the file of an image that an earlier release imported.
+/// What is now read from the file of an [outdated](Image::is_outdated) image.
 pub struct Survey {
     pub image: Image,
     pub details: ImageDetails,
     /// Only its time zone is taken, and only if it is about the date and time that the study has.
     pub study: StudyDetails,
-    /// Takes a point of the stored grid to the hung picture.
+    /// The file to hang it from, where a presentation state turns it.
+    pub turned: Option<StagedFile>,
+    /// Takes a point of the picture as it hung to the picture as it hangs now.
     pub hang: Box<dyn Fn([f64; 2]) -> [f64; 2] + Send + Sync>,
+}
+
+impl Survey {
+    pub fn turns_the_picture(&self) -> bool {
+        self.details.turn != self.image.details.turn.or(Some(0))
+    }
 }
 
 impl Archive {
@@ -46,7 +57,7 @@ impl Archive {
     pub async fn withdraw(&self, images: &[String]) -> Result<()> {
         let query = sqlx::query("INSERT OR IGNORE INTO withdrawals SELECT value FROM json_each(?)");
         query.bind(Json(images)).execute(&self.pool).await?;
-        Ok(())
+        self.record().await
     }
 
     /// Counts as a change to the archive only if the image had another seen view, or none.
@@ -71,24 +82,35 @@ impl Archive {
     }
 
     /// Brings images up to date, each once, whichever process comes first.
-    pub async fn resurvey(&self, surveys: &[Survey]) -> Result<()> {
+    pub async fn resurvey(&self, surveys: Vec<Survey>) -> Result<()> {
         let mut transaction = self.write().await?;
-        for survey @ Survey { image, details, study, .. } in surveys {
+        for mut survey in surveys {
+            let turned = survey.turned.take();
+            let Survey { image, details, study, .. } = &survey;
             let update = sqlx::query(
-                "UPDATE images SET width = ?, height = ?, lateral = ?, spacing = ?, pixel_aspect = ?, turn = ?,
-                                   series_number = ?, instance_number = ?, drawback = iif(drawback IS 'withdrawn', drawback, ?)
-                 WHERE id = ? AND turn IS NULL",
+                "UPDATE images SET width = ?, height = ?, view = ?, lateral = ?, modality = ?, body_part = ?, spacing = ?,
+                                   pixel_aspect = ?, turn = ?, series_number = ?, instance_number = ?, derivation = ?,
+                                   other_kind = ?, drawback = iif(drawback IS 'withdrawn', drawback, ?), outdated = 0
+                 WHERE id = ? AND file = ? AND turn IS ? AND outdated = ?",
             )
             .bind(details.width)
             .bind(details.height)
+            .bind(&details.view)
             .bind(details.lateral)
+            .bind(&details.modality)
+            .bind(&details.body_part)
             .bind(details.spacing.map(Json))
             .bind(details.pixel_aspect)
             .bind(details.turn)
             .bind(details.series_number)
             .bind(details.instance_number)
+            .bind(details.derivation)
+            .bind(details.other_kind)
             .bind(details.drawback)
-            .bind(image.id);
+            .bind(image.id)
+            .bind(&image.file)
+            .bind(image.details.turn)
+            .bind(image.outdated);
             if update.execute(&mut *transaction).await?.rows_affected() == 0 {
                 continue;
             }
@@ -97,16 +119,20 @@ impl Archive {
             );
             let zone = zone.bind(study.utc_offset).bind(image.study).bind(study.date).bind(study.time);
             zone.execute(&mut *transaction).await?;
-            if details.turn != Some(0) {
-                rehang(&mut transaction, survey).await?;
+            if survey.turns_the_picture() {
+                rehang(&mut transaction, &survey).await?;
                 self.store.remove_cache(&image.file)?;
+            }
+            if let Some(file) = turned {
+                documents::supersede(&mut transaction, image.id, file.hash()).await?;
+                self.store.keep(file)?;
             }
         }
         Ok(transaction.commit().await?)
     }
 }
 
-/// Moves the measurements with their anatomy, and forgets what the models said of the stored grid. That takes in the
+/// Moves the measurements with their anatomy, and forgets what was said of the picture as it hung. That takes in the
 /// patient's other pairs, whose history it may have been.
 async fn rehang(database: &mut SqliteConnection, Survey { image, hang, .. }: &Survey) -> Result<()> {
     let drawn = sqlx::query_as("SELECT uid, points FROM annotations WHERE image = ?");
@@ -118,6 +144,7 @@ async fn rehang(database: &mut SqliteConnection, Survey { image, hang, .. }: &Su
     }
     let forget = sqlx::query(
         "UPDATE images SET seen_view = NULL WHERE id = ?1;
+         DELETE FROM landmarks WHERE prior = ?1 OR current = ?1;
          DELETE FROM results WHERE first_file = ?2 OR second_file = ?2;
          DELETE FROM results WHERE second_file IN (
              SELECT file FROM images JOIN studies ON studies.id = study

@@ -13,23 +13,30 @@ mod arrivals;
 mod audit;
 mod backup;
 mod corrections;
+mod deletion;
 mod doctor;
+mod documents;
 mod drafts;
 mod error;
 mod filing;
 mod folder;
+mod held_signatures;
 mod identity;
 mod images;
 mod issuers;
 mod landmarks;
+mod ledger;
 mod opening;
 mod outbox;
 mod pacs;
 mod patients;
+mod placeholders;
 mod preferences;
 pub mod records;
 mod reports;
+mod resent_images;
 mod results;
+mod scratch;
 mod search;
 mod store;
 mod studies;
@@ -37,23 +44,31 @@ mod teaching;
 mod verdicts;
 mod worklist;
 
+use std::ops::{Deref, DerefMut};
 use std::path::{Path, PathBuf};
 
 use sqlx::migrate::Migrator;
-use sqlx::{Sqlite, SqlitePool, Transaction};
+use sqlx::{Sqlite, SqliteConnection, SqlitePool, Transaction};
 
 pub use arrivals::Expectation;
 pub use backup::{Copied, restore};
 pub use corrections::{CORRECTED_REPORT, Resent, Waiting};
 pub use doctor::{Checkup, DamagedImage};
+pub use documents::{Owner, Presentation};
 pub use error::{Error, Result};
 pub use filing::{Filed, NewImage, Origin};
-pub use identity::could_be_same;
+pub use held_signatures::Signable;
+pub use identity::{Clues, could_be_same};
 pub use images::Survey;
+pub use issuers::IssuedStudy;
 pub use landmarks::Landmark;
+pub use ledger::Recovered;
+pub use placeholders::is_placeholder;
 pub use records::*;
 pub use reports::{Receipt, StoredReport};
+pub use resent_images::ResentImage;
 pub use results::{ResultKey, ResultKind};
+pub use scratch::Scratch;
 pub use store::{FileHash, StagedFile, Store};
 pub use teaching::{AnsweredDraft, SignedRatio, Teaching, TeachingStudy};
 pub use verdicts::ConfirmedVerdict;
@@ -69,11 +84,13 @@ pub struct Archive {
     unwritable: Option<String>,
     /// Ends the model's hash of every result.
     arithmetic: &'static str,
+    held: held_signatures::Locks,
 }
 
 impl Archive {
-    /// Folds the write-ahead log into the database file. Skipping this loses nothing.
+    /// Brings the ledger up to date and folds the write-ahead log into the database file. Skipping this loses nothing.
     pub async fn close(&self) {
+        let _ = self.record().await;
         self.pool.close().await;
     }
 
@@ -105,12 +122,50 @@ impl Archive {
     }
 
     /// Takes the write lock at once: a transaction that began by reading could not wait for it.
-    async fn write(&self) -> Result<Transaction<'static, Sqlite>> {
-        Ok(self.pool.begin_with("BEGIN IMMEDIATE").await?)
+    async fn write(&self) -> Result<Write<'_>> {
+        Ok(Write { transaction: self.pool.begin_with("BEGIN IMMEDIATE").await?, archive: self })
+    }
+}
+
+/// A transaction that the ledger follows.
+struct Write<'a> {
+    transaction: Transaction<'static, Sqlite>,
+    archive: &'a Archive,
+}
+
+impl Write<'_> {
+    async fn commit(self) -> sqlx::Result<()> {
+        self.transaction.commit().await?;
+        // The change stands either way, and its sheets stay due.
+        let _ = self.archive.record().await;
+        Ok(())
+    }
+
+    /// For what comes too often to write the ledger each time. The next [`Archive::record`] takes it along.
+    async fn commit_unrecorded(self) -> sqlx::Result<()> {
+        self.transaction.commit().await
+    }
+}
+
+impl Deref for Write<'_> {
+    type Target = SqliteConnection;
+
+    fn deref(&self) -> &SqliteConnection {
+        &self.transaction
+    }
+}
+
+impl DerefMut for Write<'_> {
+    fn deref_mut(&mut self) -> &mut SqliteConnection {
+        &mut self.transaction
     }
 }
 
 /// Whether `folder` holds an archive already, or what is left of one.
 pub fn exists(folder: &Path) -> bool {
-    folder.join(folder::DATABASE).exists() || Store::new(folder).files().next().is_some()
+    folder.join(folder::DATABASE).exists() || has_remains(folder)
+}
+
+fn has_remains(folder: &Path) -> bool {
+    ledger::exists(folder) || Store::new(folder).files().next().is_some()
 }

@@ -11,8 +11,9 @@ use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteLockingMode, S
 use sqlx::{Connection, SqliteConnection, SqlitePool};
 
 use crate::error::At;
-use crate::folder::{self, CACHE, DATABASE};
-use crate::{Action, Archive, Error, MIGRATOR, Result, Store, audit};
+use crate::folder::{self, CACHE, DATABASE, INCOMING, PARTIAL, SET_ASIDE};
+use crate::ledger::{self, Recovered, State};
+use crate::{Action, Archive, Error, MIGRATOR, Result, Store, audit, has_remains, scratch};
 
 /// How long a write waits for another process's write.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
@@ -22,7 +23,7 @@ impl Archive {
     /// Opens the archive in `folder`, creating or upgrading it. One of a newer format is refused untouched. One that
     /// cannot be written is opened [for reading](Self::unwritable).
     pub async fn open(folder: &Path) -> Result<Archive> {
-        if is_blank(folder) && Store::new(folder).files().next().is_some() {
+        if has_remains(folder) && is_blank(folder) {
             return Err(Error::LostDatabase(folder.to_owned()));
         }
         let archive = match Archive::open_to_write(folder).await {
@@ -41,23 +42,26 @@ impl Archive {
         Ok(archive)
     }
 
-    /// Opens the archive so that [its unused files](Self::unused_files) can be imported. A database that is empty or
-    /// damaged is kept under another name, and a new one takes its place.
-    pub async fn open_to_rebuild(folder: &Path, actor: &str) -> Result<Archive> {
-        let mut archive = None;
+    /// Opens the archive so that [its unused files](Self::unused_files) can be imported. A database that is lost, damaged
+    /// or outdated is kept under another name, and one that is made from the ledger takes its place.
+    pub async fn open_to_rebuild(folder: &Path, actor: &str) -> Result<(Archive, Option<Recovered>)> {
+        let mut sound = None;
         if !is_blank(folder) {
             match Archive::open_to_write(folder).await {
-                Ok(opened) if opened.is_intact().await? => archive = Some(opened),
+                Ok(opened) if opened.is_intact().await? => sound = Some(opened),
                 Ok(damaged) => damaged.close().await,
-                Err(Error::Damaged) => {}
+                Err(Error::Damaged | Error::LostDatabase(_)) => {}
                 Err(error) => return Err(error),
             }
         }
-        let archive = match archive {
-            Some(archive) => archive,
+        let (archive, recovered) = match sound {
+            Some(archive) => {
+                archive.outdate_ledger().await?;
+                (archive, None)
+            }
             None => {
-                set_aside(folder).await?;
-                Archive::open_to_write(folder).await?
+                let recovered = replace_database(folder).await?;
+                (Archive::open_to_write(folder).await?, Some(recovered))
             }
         };
         // Nothing says any longer whether what is cached of a file was made from its hung picture.
@@ -65,7 +69,8 @@ impl Archive {
             folder::allow_missing(fs::remove_dir_all(folder.join(CACHE))).at(folder)?;
         }
         audit::record(&mut *archive.pool.acquire().await?, actor, Action::Rebuilt, None, None).await?;
-        Ok(archive)
+        archive.record().await?;
+        Ok((archive, recovered))
     }
 
     /// Keeps the results of this kind of arithmetic apart from any other's.
@@ -84,19 +89,38 @@ impl Archive {
             .journal_mode(SqliteJournalMode::Wal)
             .synchronous(SqliteSynchronous::Full)
             .pragma("secure_delete", "on")
+            // On macOS a plain fsync leaves the data in the drive's own cache.
+            .pragma("fullfsync", "on")
             .busy_timeout(BUSY_TIMEOUT);
         let archive = Archive::over(folder, pool().connect_with(options).await?, None);
-        let prepared = async {
-            migrate(&archive.pool, folder).await?;
-            archive.make_name_keys().await?;
-            archive.store.remove_abandoned_files();
-            archive.remove_discarded_files().await
-        };
-        if let Err(error) = prepared.await {
-            archive.close().await;
+        if let Err(error) = archive.prepare().await {
+            archive.pool.close().await;
             return Err(error);
         }
         Ok(archive)
+    }
+
+    /// Upgrades the database, and finishes whatever a crash has left undone.
+    async fn prepare(&self) -> Result<()> {
+        // Before the database is asked, since another process may be writing both.
+        let recorded = State::read(&self.folder);
+        migrate(&self.pool, current_format(), &self.folder).await?;
+        let generation: i64 = sqlx::query_scalar("SELECT generation FROM ledger").fetch_one(&self.pool).await?;
+        if recorded.is_some_and(|state| state.generation > generation) {
+            return Err(Error::LostDatabase(self.folder.clone()));
+        }
+        ledger::watch_tables(&self.pool).await?;
+        if recorded.is_none_or(|state| state.format != current_format()) {
+            self.outdate_ledger().await?;
+        }
+        self.make_name_keys().await?;
+        // None of these keeps anyone from reading, and each is tried again.
+        let _ = self.finish_deletions().await;
+        let _ = self.make_abandoned_signatures().await;
+        let _ = scratch::remove_abandoned(&self.folder.join(INCOMING));
+        let _ = folder::remove(&self.folder.join(PARTIAL));
+        let _ = self.record().await;
+        Ok(())
     }
 
     /// An older format is upgraded in memory.
@@ -104,13 +128,13 @@ impl Archive {
         static COPIES: AtomicU32 = AtomicU32::new(0);
         let (mut source, mut options) = read_only(&folder.join(DATABASE)).await?;
         let mut upgrading = None;
-        if format_of(&mut source, folder).await? < MIGRATOR.iter().map(|it| it.version).max().unwrap_or(0) {
+        if format_of(&mut source, folder).await? < current_format() {
             let name = format!("/archive-{}", COPIES.fetch_add(1, Ordering::Relaxed));
             options = SqliteConnectOptions::new().filename(&name).vfs("memdb").create_if_missing(true);
             // The copy lasts for as long as any connection to it does.
             let copy = upgrading.insert(pool().connect_with(options.clone()).await?);
             sqlx::query("VACUUM INTO ?").bind(format!("file:{name}?vfs=memdb")).execute(&mut source).await?;
-            migrate(copy, folder).await?;
+            migrate(copy, current_format(), folder).await?;
         }
         source.close().await?;
         let reading = pool().idle_timeout(None).max_lifetime(None).connect_with(options.pragma("query_only", "on"));
@@ -120,14 +144,21 @@ impl Archive {
     }
 
     fn over(folder: &Path, pool: SqlitePool, unwritable: Option<String>) -> Archive {
-        Archive { folder: folder.to_owned(), pool, store: Store::new(folder), unwritable, arithmetic: "" }
+        Archive {
+            folder: folder.to_owned(),
+            pool,
+            store: Store::new(folder),
+            unwritable,
+            arithmetic: "",
+            held: Default::default(),
+        }
     }
 
     /// An earlier release filled an emptied database with empty tables. A killed import leaves one file without a row.
     async fn has_lost_its_index(&self) -> Result<bool> {
         let never_filed = || {
             sqlx::query_scalar::<_, bool>(
-                "SELECT iif(EXISTS (SELECT 1 FROM sqlite_sequence WHERE name = 'images' AND seq > 0), FALSE,
+                "SELECT iif(EXISTS (SELECT 1 FROM sqlite_sequence WHERE name IN ('images', 'documents') AND seq > 0), FALSE,
                             NOT EXISTS (SELECT 1 FROM audit WHERE action = 'rebuilt'))",
             )
             .fetch_one(&self.pool)
@@ -152,8 +183,12 @@ fn is_blank(folder: &Path) -> bool {
     fs::metadata(folder.join(DATABASE)).map_or(true, |file| file.len() == 0)
 }
 
-async fn migrate(pool: &SqlitePool, folder: &Path) -> Result<()> {
-    MIGRATOR.run(pool).await.map_err(|error| match error {
+pub(crate) fn current_format() -> i64 {
+    MIGRATOR.iter().map(|migration| migration.version).max().unwrap_or(0)
+}
+
+pub(crate) async fn migrate(pool: &SqlitePool, format: i64, folder: &Path) -> Result<()> {
+    MIGRATOR.run_to(format, pool).await.map_err(|error| match error {
         MigrateError::VersionMissing(_) => Error::NewerFormat(folder.to_owned()),
         MigrateError::Execute(cause) | MigrateError::ExecuteMigration(cause, _) => Error::from(cause),
         other => Error::from(sqlx::Error::from(other)),
@@ -191,18 +226,30 @@ pub(crate) async fn read_only(database: &Path) -> Result<(SqliteConnection, Sqli
     }
 }
 
-/// Whatever is left of the database may still be of use to an expert, so only empty files go.
-async fn set_aside(folder: &Path) -> Result<()> {
+/// The new database takes its name last, so a rebuild that was cut short can be run again.
+async fn replace_database(folder: &Path) -> Result<Recovered> {
     let _lock = folder::lock(folder).await?;
-    let aside = format!("damaged-{}.sqlite3", Utc::now().format("%Y%m%d-%H%M%S%3f"));
-    // The log first: left behind, it would be read into the new database.
-    for ending in ["-wal", "-shm", ""] {
-        let path = folder.join(format!("{DATABASE}{ending}"));
-        let moved = match fs::metadata(&path).is_ok_and(|file| file.len() > 0 && ending != "-shm") {
-            true => fs::rename(&path, folder.join(format!("{aside}{ending}"))),
-            false => fs::remove_file(&path),
-        };
-        folder::allow_missing(moved).at(&path)?;
+    let scratch = Store::new(folder).scratch_folder()?;
+    let (new, database) = (scratch.path().join(DATABASE), folder.join(DATABASE));
+    let mut recovered = ledger::recover(folder, &new).await?;
+
+    // Whatever is left may still be of use to an expert, so only empty files go.
+    let aside = format!("{SET_ASIDE}{}", Utc::now().format("%Y%m%d-%H%M%S%3f"));
+    for sheet in &mut recovered.damaged {
+        let moved = folder.join(format!("{aside}-{}", sheet.file_name().unwrap_or_default().display()));
+        fs::rename(&sheet, &moved).at(sheet)?;
+        *sheet = moved;
     }
-    folder::sync(folder)
+    // The log first: left behind, it would be read into the new database.
+    for ending in ["-wal", "-journal", "-shm", ""] {
+        let path = folder.join(format!("{DATABASE}{ending}"));
+        match fs::metadata(&path).is_ok_and(|file| file.len() > 0 && ending != "-shm") {
+            true => fs::rename(&path, folder.join(format!("{aside}.sqlite3{ending}"))).at(&path)?,
+            false => folder::remove(&path)?,
+        }
+    }
+    State::remove(folder)?;
+    fs::rename(&new, &database).at(&database)?;
+    folder::sync(folder)?;
+    Ok(recovered)
 }

@@ -6,8 +6,8 @@ use sqlx::types::Json;
 
 use crate::corrections::{CORRECTED_REPORT, whole};
 use crate::{
-    Action, Addendum, Archive, Error, ReportContent, ReportText, Result, SignedReport, Stage, Status, StudyId, audit,
-    outbox,
+    Action, Addendum, Archive, Error, ReportContent, ReportText, Result, SignedReport, Stage, Status, StudyId,
+    UnsignedAddendum, audit, outbox,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -40,7 +40,7 @@ impl Archive {
         let mut transaction = self.write().await?;
         require_open(&mut transaction, study, revision).await?;
         save(&mut transaction, study, revision + 1, content).await?;
-        transaction.commit().await?;
+        transaction.commit_unrecorded().await?;
         Ok(revision + 1)
     }
 
@@ -68,25 +68,26 @@ impl Archive {
         Ok(transaction.commit().await?)
     }
 
-    pub async fn unsigned_addendum(&self, study: StudyId) -> Result<Option<String>> {
-        let query = sqlx::query_scalar("SELECT text FROM unsigned_addenda WHERE study = ?");
+    pub async fn unsigned_addendum(&self, study: StudyId) -> Result<Option<UnsignedAddendum>> {
+        let query = sqlx::query_as("SELECT * FROM unsigned_addenda WHERE study = ?");
         Ok(query.bind(study).fetch_optional(&self.pool).await?)
     }
 
     /// `None` discards it.
-    pub async fn save_unsigned_addendum(&self, study: StudyId, text: Option<&str>) -> Result<()> {
+    pub async fn save_unsigned_addendum(&self, study: StudyId, addendum: Option<&UnsignedAddendum>) -> Result<()> {
         let mut transaction = self.write().await?;
         if !state(&mut transaction, study).await?.0.is_final() {
             return Err(Error::NotFinal);
         }
-        let change = match text {
-            Some(text) => {
-                sqlx::query("REPLACE INTO unsigned_addenda (study, text) VALUES (?, ?)").bind(study).bind(text)
+        let change = match addendum {
+            Some(UnsignedAddendum { text, critical }) => {
+                let replace = sqlx::query("REPLACE INTO unsigned_addenda (study, text, critical) VALUES (?, ?, ?)");
+                replace.bind(study).bind(text).bind(critical.as_ref().map(Json))
             }
             None => sqlx::query("DELETE FROM unsigned_addenda WHERE study = ?").bind(study),
         };
         change.execute(&mut *transaction).await?;
-        Ok(transaction.commit().await?)
+        Ok(transaction.commit_unrecorded().await?)
     }
 
     pub async fn add_addendum(&self, study: StudyId, text: &str, author: &str) -> Result<()> {

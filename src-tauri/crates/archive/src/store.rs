@@ -2,32 +2,30 @@
 
 use std::fmt;
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use sha2::{Digest, Sha256};
-use tempfile::{NamedTempFile, TempDir};
 
 use crate::Result;
 use crate::error::At;
 use crate::folder::{self, CACHE, IMAGES, INCOMING, TRAINING};
-
-/// No running import keeps a file in `incoming` for this long.
-const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
+use crate::scratch::{Scratch, ScratchFile};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, sqlx::Type)]
 #[sqlx(transparent)]
 pub struct FileHash(String);
 
 impl FileHash {
+    pub(crate) const LENGTH: usize = 64;
+
     pub fn of(bytes: &[u8]) -> FileHash {
         FileHash(hex::encode(Sha256::digest(bytes)))
     }
 
     /// A hash becomes a path, and a restored database comes from outside.
     fn file_name(&self) -> &str {
-        let is_sha256 = self.0.len() == 64 && self.0.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let is_sha256 = self.0.len() == Self::LENGTH && self.0.bytes().all(|byte| byte.is_ascii_hexdigit());
         if is_sha256 { &self.0 } else { "invalid" }
     }
 }
@@ -47,7 +45,7 @@ pub struct StagedFile {
 
 #[derive(Debug)]
 enum Staged {
-    Written(NamedTempFile),
+    Written(ScratchFile),
     /// The store had a sound copy. The bytes are kept in case a deletion takes that copy before filing.
     AlreadyStored(Vec<u8>),
 }
@@ -106,7 +104,7 @@ impl Store {
             folder::sync(&self.folder.join(IMAGES))?;
             folder::sync(&self.folder)?;
         }
-        files::persist(written, &path).at(&path)?;
+        written.persist(&path)?;
         folder::sync(shard)
     }
 
@@ -124,7 +122,7 @@ impl Store {
         if folder::create_private(&self.cache_folder(file)).is_ok()
             && let Ok(written) = self.write(&[bytes, &Sha256::digest(bytes)[..]].concat())
         {
-            let _ = files::persist(written, &path);
+            let _ = written.persist(&path);
         }
         // The patient may have been deleted while this was computed.
         if !self.path(file).exists() {
@@ -132,9 +130,8 @@ impl Store {
         }
     }
 
-    /// A private folder on the archive's disk that goes when it is dropped.
-    pub fn scratch_folder(&self) -> Result<TempDir> {
-        TempDir::new_in(self.incoming()?).at(&self.folder)
+    pub fn scratch_folder(&self) -> Result<Scratch> {
+        Scratch::new(&self.incoming()?)
     }
 
     /// For whatever training derives from the archive. It goes whole when any patient is deleted.
@@ -169,16 +166,6 @@ impl Store {
         files.map(|file| FileHash(file.file_name().to_string_lossy().into_owned()))
     }
 
-    /// Clears what killed imports left behind.
-    pub(crate) fn remove_abandoned_files(&self) {
-        for entry in fs::read_dir(self.folder.join(INCOMING)).into_iter().flatten().flatten() {
-            let age = entry.metadata().and_then(|metadata| metadata.modified()).map(|time| time.elapsed());
-            if matches!(age, Ok(Ok(age)) if age > ABANDONED_AFTER) {
-                let _ = fs::remove_file(entry.path()).or_else(|_| fs::remove_dir_all(entry.path()));
-            }
-        }
-    }
-
     fn cache_folder(&self, file: &FileHash) -> PathBuf {
         self.folder.join(CACHE).join(file.file_name())
     }
@@ -193,15 +180,13 @@ impl Store {
         Ok(incoming)
     }
 
-    fn write(&self, bytes: &[u8]) -> Result<NamedTempFile> {
-        let file = NamedTempFile::new_in(self.incoming()?).at(&self.folder)?;
-        file.as_file().write_all(bytes).at(&self.folder)?;
-        Ok(file)
+    pub(crate) fn write(&self, bytes: &[u8]) -> Result<ScratchFile> {
+        self.scratch_folder()?.write(bytes).at(&self.folder)
     }
 
-    fn write_durably(&self, bytes: &[u8]) -> Result<NamedTempFile> {
+    pub(crate) fn write_durably(&self, bytes: &[u8]) -> Result<ScratchFile> {
         let file = self.write(bytes)?;
-        file.as_file().sync_data().at(&self.folder)?;
+        file.sync().at(&self.folder)?;
         Ok(file)
     }
 }

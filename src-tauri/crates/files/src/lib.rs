@@ -48,3 +48,9 @@ pub fn shorten(file: &mut File, length: u64) -> io::Result<()> {
     file.set_len(length.min(file.metadata()?.len()))?;
     file.seek(SeekFrom::End(0)).map(drop)
 }
+
+/// Where training on data sets keeps what it derives from images. Deleting a patient reaches it too.
+pub fn feature_cache_folder() -> PathBuf {
+    let default = || dirs::cache_dir().unwrap_or_else(std::env::temp_dir).join("interval");
+    std::env::var_os("INTERVAL_CACHE_DIR").map_or_else(default, PathBuf::from).join("features")
+}

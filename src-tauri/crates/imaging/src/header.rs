@@ -22,6 +22,10 @@ pub struct Header {
     /// The file has colour channels. It is shown by its luminance.
     pub colour: bool,
     pub patient: Patient,
+    /// The Universal Entity ID of the Patient ID's issuer.
+    pub universal_issuer: Option<String>,
+    /// Patient's Age, in whole years.
+    pub age: Option<u32>,
     pub study: Study,
     pub series_uid: Option<String>,
     pub series_number: Option<i32>,
@@ -38,10 +42,22 @@ pub struct Header {
     pub capture: bool,
     /// It holds a detector's raw values, which are not meant to be read (PS3.3 C.8.11.1.1.1).
     pub for_processing: bool,
+    pub derivation: Derivation,
     pub orientation: Orientation,
     pub spacing: Option<Spacing>,
     /// A stored pixel's height over its width.
     pub pixel_aspect: f64,
+}
+
+/// How far an image is from its exposure, by its Image Type (PS3.3 C.7.6.1.1.2) and its description.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Derivation {
+    Original,
+    /// Many devices call every processed film so.
+    Primary,
+    Secondary,
+    /// It says that its edges are enhanced or its bones suppressed.
+    Altered,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -95,6 +111,8 @@ impl Header {
             height,
             colour,
             patient: Patient::default(),
+            universal_issuer: None,
+            age: None,
             study: Study::default(),
             series_uid: None,
             series_number: None,
@@ -106,6 +124,7 @@ impl Header {
             view: None,
             capture: false,
             for_processing: false,
+            derivation: Derivation::Original,
             orientation: Orientation::default(),
             spacing: None,
             pixel_aspect: 1.0,

@@ -10,6 +10,7 @@
 //! ```
 
 mod align;
+mod body_part;
 mod codec;
 mod dicom;
 mod display;
@@ -24,14 +25,15 @@ mod shutter;
 mod subtraction;
 
 pub use align::{Alignment, Field, Point, align};
+pub use body_part::is_other_body_part;
 pub use dicom::{
-    Attribute, ContentItem, Context, Listing, RejectionNote, StructuredReport, attributes, context, dicomdir_files,
-    rejection_note, structured_report,
+    Attribute, ContentItem, Context, Listing, PresentationState, RejectionNote, StructuredReport, attributes, context,
+    dicomdir_files, presentation_state, rejection_note, structured_report, turned,
 };
 pub use display::Window;
 pub use error::Error;
 pub use file::read_file;
-pub use header::{Format, Header, Patient, Spacing, SpacingSource, Study};
+pub use header::{Derivation, Format, Header, Patient, Spacing, SpacingSource, Study};
 pub use limits::{Limit, MAX_FILE_BYTES};
 pub use orientation::{Orientation, Turn};
 pub use radiograph::{Radiograph, Viewport, dicom_header, inspect, turn_of};

@@ -36,6 +36,8 @@ pub(crate) fn decode(bytes: &[u8], format: Format) -> Result<Radiograph, Error> 
         levels,
         display: Display::full_range(bits),
         shutter: Shutter::default(),
+        overlay: Vec::new(),
+        shows_overlay: false,
     })
 }
 

@@ -17,6 +17,9 @@ pub struct Radiograph {
     pub(crate) levels: Vec<u16>,
     pub(crate) display: Display,
     pub(crate) shutter: Shutter,
+    /// Which pixels an overlay plane marks. It may be empty.
+    pub(crate) overlay: Vec<bool>,
+    pub(crate) shows_overlay: bool,
 }
 
 /// Pixels for a viewer that knows only linear windows: tables, polarity, shutters and the hanging are already applied.
@@ -93,15 +96,22 @@ impl Radiograph {
         self.header.width == other.header.width && self.levels == other.levels
     }
 
+    /// For a reader's eyes: its overlay planes are drawn in white. The models and a de-identified copy go without, since
+    /// a plane can hold a diagnosis or a name.
+    pub fn with_overlays(self) -> Self {
+        Self { shows_overlay: true, ..self }
+    }
+
     /// The default display of the stored grid.
     pub fn render(&self) -> GrayImage {
-        let greys = self.look_up(&self.display.greys(&self.levels));
+        let mut greys = self.look_up(&self.display.greys(&self.levels));
+        self.draw_overlay(&mut greys, u8::MAX);
         GrayImage::from_raw(self.header.width, self.header.height, greys).expect("decoders give one level a pixel")
     }
 
     /// The default display with shutters closed, in the usual hanging and with square pixels: what the models and alignment get.
     pub fn picture(&self) -> GrayImage {
-        let (width, height, greys, aspect) = self.hang(self.render().into_raw());
+        let (width, height, greys, aspect) = self.hang(self.render().into_raw(), u8::MAX);
         let picture = GrayImage::from_raw(width, height, greys).expect("no pixel is lost");
         // The finer axis shrinks, so that no aspect can take a picture past the pixel limit.
         let square = (scaled(width, aspect.recip().min(1.0)), scaled(height, aspect.min(1.0)));
@@ -127,16 +137,24 @@ impl Radiograph {
     /// The values that a preset with this `Window::curve` applies to. An unknown curve gives the default one.
     pub fn for_viewport_with(&self, curve: usize) -> Viewport {
         let (table, windows) = self.display.viewport(&self.levels, curve);
-        let (width, height, values, pixel_aspect) = self.hang(self.look_up(&table));
+        let white = table.iter().copied().max().unwrap_or_default();
+        let (width, height, values, pixel_aspect) = self.hang(self.look_up(&table), white);
         Viewport { width, height, values, pixel_aspect, windows }
     }
 
     /// Closes the shutters on the stored grid and turns it. Returns its width, height, values and pixel aspect.
-    fn hang<T: Copy + Default>(&self, mut values: Vec<T>) -> (u32, u32, Vec<T>, f64) {
+    fn hang<T: Copy + Default>(&self, mut values: Vec<T>, white: T) -> (u32, u32, Vec<T>, f64) {
         let (Header { width, height, pixel_aspect, .. }, turn) = (&self.header, self.header.orientation.turn);
         self.shutter.close(&mut values, *width as usize);
+        self.draw_overlay(&mut values, white);
         let [hung_width, hung_height] = turn.pair([*width, *height]);
         (hung_width, hung_height, turn.grid(values, *width as usize), turn.aspect(*pixel_aspect))
+    }
+
+    fn draw_overlay<T: Copy>(&self, values: &mut [T], white: T) {
+        if self.shows_overlay {
+            values.iter_mut().zip(&self.overlay).filter(|(_, marked)| **marked).for_each(|(value, _)| *value = white);
+        }
     }
 
     fn look_up<T: Copy>(&self, table: &[T]) -> Vec<T> {

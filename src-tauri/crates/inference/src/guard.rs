@@ -14,8 +14,6 @@ const REFUSAL: ResultKind<Option<String>, 1> = ResultKind::named("guard_verdict"
 
 /// Projection radiography, and the two codes under which scanned and converted films arrive.
 const RADIOGRAPH_MODALITIES: [&str; 7] = ["CR", "DX", "RG", "DR", "XR", "OT", "SC"];
-/// Parts of Body Part Examined values that take in the chest, as DICOM and as sites spell them.
-const CHEST_WORDS: [&str; 8] = ["CHEST", "THORAX", "TORAX", "LUNG", "HEART", "CXR", "RIB", "MEDIASTIN"];
 
 const THUMBNAIL_SIDE: u32 = 160;
 /// In grey levels of a thumbnail. A radiograph's is some tens.
@@ -40,11 +38,12 @@ pub fn header_refusal(image: &Image) -> Option<String> {
 
 /// Why an image or a series is no chest radiograph, in any view.
 pub fn kind_refusal(modality: Option<&str>, body_part: Option<&str>) -> Option<String> {
-    let is_chest = |part: &&str| CHEST_WORDS.iter().any(|word| part.contains(word));
     if let Some(modality) = modality.filter(|modality| !RADIOGRAPH_MODALITIES.contains(modality)) {
         return Some(format!("The modality is {modality}, not a radiograph."));
     }
-    body_part.filter(|part| !is_chest(part)).map(|part| format!("The body part is {part}, not the chest."))
+    body_part
+        .filter(|part| imaging::is_other_body_part(part))
+        .map(|part| format!("The body part is {part}, not the chest."))
 }
 
 fn picture_refusal(thumbnail: &GrayImage) -> Option<&'static str> {

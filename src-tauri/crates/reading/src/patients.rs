@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use archive::{Archive, Waiting};
+use archive::{Archive, FileHash, Waiting};
 use inference::Worker;
 
 use crate::activity::Announcer;
+use crate::blocking::blocking;
 use crate::learning::Trainer;
 use crate::reader::Reader;
 use crate::timeline::oldest_first;
@@ -102,10 +103,11 @@ impl Patients {
         Ok(())
     }
 
-    pub async fn unmerge_patient(&self, patient: PatientId) -> Result<()> {
-        self.archive.unmerge_patient(patient, &self.reader.name().await?).await?;
+    /// Returns the studies whose reports may rest on the other patient's films.
+    pub async fn unmerge_patient(&self, patient: PatientId) -> Result<Vec<StudyId>> {
+        let questioned = self.archive.unmerge_patient(patient, &self.reader.name().await?).await?;
         self.announcer.announce_changes().await;
-        Ok(())
+        Ok(questioned)
     }
 
     /// Cannot be undone, so the caller asks first.
@@ -113,9 +115,27 @@ impl Patients {
         let (studies, _) = self.archive.studies_of(patient).await?;
         self.worker.cancel(|job| studies.iter().any(|study| study.id == job.study));
         self.trainer.cancel();
-        let deleted = self.archive.delete_patient(patient, &self.reader.name().await?).await;
+        let strays = self.strays_of(patient, studies.into_iter().map(|study| study.details.uid).collect()).await?;
+        let deleted = self.archive.delete_patient(patient, &strays, &self.reader.name().await?).await;
         self.announcer.announce_changes().await;
         Ok(deleted?)
+    }
+
+    /// The files that a killed import has left in the store, and that name the patient's ID or one of their `studies`.
+    async fn strays_of(&self, patient: PatientId, studies: Vec<String>) -> Result<Vec<FileHash>> {
+        let identities = identities(&self.archive, self.archive.patient(patient).await?).await?;
+        let (mut unused, store) = (self.archive.unused_files().await?, self.archive.store().clone());
+        blocking(move || {
+            unused.retain(|file| {
+                let context = std::fs::read(store.path(file)).ok().and_then(|bytes| imaging::context(&bytes).ok()?);
+                context.is_some_and(|imaging::Context { patient, study, .. }| {
+                    patient.id.is_some() && identities.iter().any(|known| known.identifier == patient.id)
+                        || study.uid.is_some_and(|uid| studies.contains(&uid))
+                })
+            });
+            Ok(unused)
+        })
+        .await
     }
 }
 

@@ -1,13 +1,17 @@
-//! What an image's header says of it as a film. For those that an earlier release imported, the header is read again
-//! when their patient is first needed: an upgrade that read every file would take hours.
+//! What an image's header says of it as a film. For those that are outdated, as by an upgrade, a correction or a
+//! presentation state, the header is read again when their patient is next needed: reading every file would take hours.
 
 use archive::{Archive, Drawback, FileHash, Store, StudyDetails, Survey};
 use dataset::Projection;
 use exchange::dicom::derived_uid;
-use imaging::Header;
+use imaging::{Header, Turn};
+use inference::kind_refusal;
 
 use crate::blocking::blocking;
 use crate::{Image, ImageDetails, Result, Spacing, SpacingSource};
+
+/// Other writers get their turn between so many.
+const IMAGES_AT_ONCE: usize = 128;
 
 pub(crate) fn study_details(header: &Header, file: &FileHash) -> StudyDetails {
     let imaging::Study { uid, date, time, utc_offset, accession, description, indication, urgent } =
@@ -35,6 +39,8 @@ pub(crate) fn image_details(header: Header, view: Option<String>) -> ImageDetail
         height,
         view,
         lateral,
+        other_kind: kind_refusal(header.modality.as_deref(), header.body_part.as_deref()).is_some(),
+        derivation: header.derivation as u8,
         modality: header.modality,
         body_part: header.body_part,
         spacing,
@@ -48,29 +54,43 @@ pub(crate) fn image_details(header: Header, view: Option<String>) -> ImageDetail
 
 /// Whether any of `images` was out of date, so that they must be fetched again. A damaged one waits until it is mended.
 pub(crate) async fn resurvey(archive: &Archive, images: &[Image]) -> Result<bool> {
-    let old: Vec<_> = images.iter().filter(|image| image.details.turn.is_none()).cloned().collect();
-    if old.is_empty() {
-        return Ok(false);
+    let mut is_updated = false;
+    for images in Vec::from_iter(images.iter().filter(|image| image.is_outdated())).chunks(IMAGES_AT_ONCE) {
+        let (store, mut outdated) = (archive.store().clone(), Vec::new());
+        for &image in images {
+            outdated
+                .push((image.clone(), archive.presented_turn(image.instance_uid.as_deref()).await?.map(Turn::from)));
+        }
+        let surveys = outdated.into_iter().filter_map(move |(image, turn)| survey(&store, image, turn).transpose());
+        let surveys: Vec<_> = blocking(move || surveys.collect()).await?;
+        let turns_any = surveys.iter().any(Survey::turns_the_picture);
+        if !surveys.is_empty() {
+            match archive.resurvey(surveys).await {
+                // On a full disk the old rows still serve, unless they are of another picture than the one that hangs.
+                Err(error) if error.is_about_the_disk() && !turns_any => {}
+                stored => is_updated = stored.map(|()| true)?,
+            }
+        }
     }
-    let store = archive.store().clone();
-    let surveys: Vec<_> = blocking(move || Ok(old.into_iter().filter_map(|it| survey(&store, it)).collect())).await?;
-    match archive.resurvey(&surveys).await {
-        _ if surveys.is_empty() => Ok(false),
-        // On a full disk the old rows still serve, unless they are of another picture than the one that hangs.
-        Err(error) if error.is_about_the_disk() && surveys.iter().all(|it| it.details.turn == Some(0)) => Ok(false),
-        stored => Ok(stored.map(|()| true)?),
-    }
+    Ok(is_updated)
 }
 
-fn survey(store: &Store, image: Image) -> Option<Survey> {
+fn survey(store: &Store, image: Image, presented: Option<Turn>) -> Result<Option<Survey>> {
+    let Ok(stored) = store.read(&image.file) else { return Ok(None) };
+    let turned = presented.map(|turn| imaging::turned(&stored, turn));
+    let Ok(header) = imaging::dicom_header(turned.as_ref().unwrap_or(&stored)) else { return Ok(None) };
     let view = image.details.view.clone();
-    let Some(header) = imaging::dicom_header(&store.read(&image.file).ok()?).ok()? else {
+    let Some(header) = header else {
         let lateral = view.as_deref().and_then(Projection::of) == Some(Projection::Lateral);
         let details = ImageDetails { lateral, turn: Some(0), ..image.details.clone() };
-        return Some(Survey { image, details, study: Default::default(), hang: Box::new(|point| point) });
+        return Ok(Some(Survey { image, details, study: Default::default(), turned: None, hang: Box::new(|it| it) }));
     };
-    let (turn, size) = (header.orientation.turn, [header.width, header.height].map(f64::from));
+    let (before, turn) = (Turn::from(image.details.turn.unwrap_or(0)), header.orientation.turn);
+    let turned = turned.filter(|_| imaging::turn_of(&stored) != turn).map(|copy| store.stage(copy)).transpose()?;
+    let size = [header.width, header.height].map(f64::from);
+    let hang = Box::new(move |point| turn.point(before.inverse().point(point, before.pair(size)), size));
+    // A table or a reader has named the view of an image that has no UID here.
+    let view = if image.instance_uid.is_some() { header.view.clone() } else { view };
     let study = study_details(&header, &image.file);
-    let hang = Box::new(move |point| turn.point(point, size));
-    Some(Survey { image, details: image_details(header, view), study, hang })
+    Ok(Some(Survey { image, details: image_details(header, view), study, turned, hang }))
 }

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::collections::HashMap;
 
-use archive::Archive;
+use archive::{Archive, Drawback};
 use chrono::{NaiveDateTime, TimeDelta};
 use inference::header_refusal;
 
@@ -20,8 +20,8 @@ impl Timeline {
     /// The timeline of the patient that `study` belongs to.
     pub async fn of(archive: &Archive, study: StudyId) -> Result<Timeline> {
         let timeline = Timeline::as_stored(archive, study).await?;
-        let is_old = |image: &&Image| image.details.turn.is_none();
-        let old: Vec<_> = timeline.entries.iter().flat_map(|entry| &entry.images).filter(is_old).cloned().collect();
+        let images = timeline.entries.iter().flat_map(|entry| &entry.images);
+        let old: Vec<_> = images.filter(|image| image.is_outdated()).cloned().collect();
         if resurvey(archive, &old).await? { Timeline::as_stored(archive, study).await } else { Ok(timeline) }
     }
 
@@ -73,6 +73,13 @@ impl TimelineEntry {
     /// The image that hangs first, and that the models read.
     pub(crate) fn image(&self) -> &Image {
         &self.images[0]
+    }
+
+    /// Nothing but dose pages and the like is left of it.
+    pub(crate) fn is_withdrawn(&self) -> bool {
+        let drawbacks = || self.images.iter().map(|image| image.details.drawback);
+        drawbacks().any(|it| it == Some(Drawback::Withdrawn))
+            && drawbacks().all(|it| matches!(it, Some(Drawback::Withdrawn | Drawback::Capture)))
     }
 }
 

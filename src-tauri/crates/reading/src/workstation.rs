@@ -55,7 +55,8 @@ impl Workstation {
         Workstation::over(Archive::open(&options.folder()?).await?, options).await
     }
 
-    /// Opens an archive whose database may be lost or damaged, and imports every stored file that it does not name.
+    /// Opens an archive whose database may be lost or damaged, brings back what the ledger has, and imports every stored
+    /// file that is still unnamed.
     /// `follow` is handed the events first.
     pub async fn rebuild(options: Options, follow: impl FnOnce(&Activity)) -> Result<(Workstation, ImportSummary)> {
         let folder = options.folder()?;
@@ -63,9 +64,10 @@ impl Workstation {
             return Err(Error::Invalid(format!("{folder:?} holds no archive to rebuild. Check --data-dir.")));
         }
         let actor = options.reader.clone().unwrap_or_else(|| Settings::default().reader);
-        let workstation = Workstation::over(Archive::open_to_rebuild(&folder, &actor).await?, options).await?;
+        let (archive, recovered) = Archive::open_to_rebuild(&folder, &actor).await?;
+        let workstation = Workstation::over(archive, options).await?;
         follow(&workstation.activity);
-        let summary = workstation.importer.adopt_unused_files().await?;
+        let summary = workstation.importer.finish_rebuild(recovered).await?;
         Ok((workstation, summary))
     }
 

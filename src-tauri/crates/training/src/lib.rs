@@ -37,7 +37,7 @@ mod seeing;
 mod shown;
 mod trainer;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use dataset::{DataSet, Split};
 use nn::{Architecture, Device, ModelFolder};
@@ -49,6 +49,7 @@ pub use corpus::Corpus;
 pub use error::{Error, Result};
 pub use evaluation::{Baseline, Evaluation};
 pub use feature_cache::{FeatureCache, View};
+pub use files::feature_cache_folder;
 pub use guarding::{Screening, fit_guard, screen};
 pub use monitor::Monitor;
 
@@ -124,10 +125,4 @@ pub fn compare(folder: &Path, baseline: &ModelFolder, data: &DataSet, place: Wor
     evaluation.baseline = Some(Baseline { model: baseline.name().to_owned(), patients, scores, comparison });
     record(folder, &evaluation)?;
     Ok(Some(evaluation))
-}
-
-/// Where image features are kept: under `INTERVAL_CACHE_DIR`, or else in the user's cache folder.
-pub fn feature_cache_folder() -> PathBuf {
-    let default = || dirs::cache_dir().unwrap_or_else(std::env::temp_dir).join("interval");
-    std::env::var_os("INTERVAL_CACHE_DIR").map_or_else(default, PathBuf::from).join("features")
 }

@@ -49,6 +49,14 @@ pub struct CriticalResult {
     pub at: DateTime<Utc>,
 }
 
+/// An addendum that is being written.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS, sqlx::FromRow)]
+pub struct UnsignedAddendum {
+    pub text: String,
+    #[sqlx(json(nullable))]
+    pub critical: Option<CriticalResult>,
+}
+
 /// The reader's own work. A model's sentence enters `text` only when the reader puts it there.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
 pub struct ReportContent {

@@ -26,7 +26,7 @@ pub struct Patient {
     #[serde(flatten)]
     #[sqlx(flatten)]
     pub identity: Identity,
-    /// Another patient has the same ID and issuer, with another name, birth date or sex.
+    /// Another patient has the same ID and issuer, and nothing shows that they are one person.
     pub conflicted: bool,
 }
 
@@ -120,6 +120,12 @@ pub struct ImageDetails {
     pub series_number: Option<i32>,
     #[serde(skip)]
     pub instance_number: Option<i32>,
+    /// How far it is from the exposure itself, which is 0.
+    #[serde(skip)]
+    pub derivation: u8,
+    /// By its header it is of another modality or body part.
+    #[serde(skip)]
+    pub other_kind: bool,
 }
 
 /// Why an image should not be the one that its study is read on, if the study has another.
@@ -161,6 +167,16 @@ pub struct Image {
     #[serde(flatten)]
     #[sqlx(flatten)]
     pub details: ImageDetails,
+    /// Counts the reasons to read its header again.
+    #[serde(skip)]
+    pub outdated: u32,
+}
+
+impl Image {
+    /// An earlier release imported it, or its header or presentation state has changed: see [`crate::Archive::resurvey`].
+    pub fn is_outdated(&self) -> bool {
+        self.outdated > 0 || self.details.turn.is_none()
+    }
 }
 
 #[derive(Clone, Debug, Default, Deserialize, TS)]
@@ -229,6 +245,8 @@ pub enum Correctable {
     Time,
     Order,
     Report,
+    /// Of one of its images.
+    Header,
 }
 
 /// Something that a study was sent again with, and that waits to be taken or dismissed.

@@ -21,7 +21,15 @@ async fn deleting_a_patient_leaves_no_trace_but_the_audit_entry() {
     };
     add_results("Vanishing verdict").await;
 
-    archive.delete_patient(doomed.patient, READER).await.unwrap();
+    let (in_use, folder) = (archive.store().scratch_folder().unwrap(), archive.folder());
+    std::fs::create_dir(folder.join("incoming/killed")).unwrap();
+    for left in ["incoming/killed/1.dcm", "incoming/killed.lock", "incoming/.tmpOld", "damaged-20240101.sqlite3-wal"] {
+        std::fs::write(folder.join(left), "Vanishing").unwrap();
+    }
+
+    archive.delete_patient(doomed.patient, &[], READER).await.unwrap();
+    assert!(in_use.path().exists());
+    drop(in_use);
     archive.store().cache(&b, "features", b"Vanishing features that came late");
     add_results("Vanishing and late").await;
 

@@ -1,5 +1,6 @@
 mod deletion;
 mod identity;
+mod ledger;
 mod reports;
 mod results;
 mod upgrade;

@@ -9,6 +9,7 @@ async fn a_restored_backup_is_the_same_archive() {
     archive.sign(study.id, "Clear.", Stage::Final).await;
     fs::create_dir(archive.models_folder().unwrap().join("ward")).unwrap();
     fs::write(archive.models_folder().unwrap().join("ward/config.json"), "{}").unwrap();
+    fs::write(archive.folder().join("terms.toml"), "").unwrap();
     let (backup, new) = (archive.root.path().join("back up?"), archive.root.path().join("new"));
 
     assert_eq!(
@@ -23,7 +24,7 @@ async fn a_restored_backup_is_the_same_archive() {
     assert_eq!(restored.studies_of(study.patient).await.unwrap(), archive.studies_of(study.patient).await.unwrap());
     assert_eq!(restored.report(study.id).await.unwrap(), archive.report(study.id).await.unwrap());
     assert!(restored.check(|_, _| ()).await.unwrap().is_sound());
-    assert!(new.join("models/ward/config.json").exists());
+    assert!(new.join("models/ward/config.json").exists() && new.join("terms.toml").exists());
 
     assert!(matches!(restore(&backup, archive.folder(), |_, _| ()).await, Err(Error::Occupied(_))));
     assert!(matches!(restore(archive.root.path(), &new, |_, _| ()).await, Err(Error::NotABackup(_))));

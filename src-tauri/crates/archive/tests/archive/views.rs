@@ -1,7 +1,7 @@
 use super::*;
 
 #[tokio::test]
-async fn a_seen_view_orders_only_the_images_whose_header_names_none() {
+async fn an_image_that_was_seen_to_be_no_frontal_view_gives_way_whatever_its_header_says() {
     use SeenView::*;
     let archive = Scratch::new().await;
     // In the order of import: the header's view, the seen view and the place at which the image should hang.
@@ -10,17 +10,17 @@ async fn a_seen_view_orders_only_the_images_whose_header_names_none() {
         (Some("LL"), Some(Frontal), 8),
         (None, Some(Other), 5),
         (None, Some(Lateral), 6),
-        (None, None, 4),
-        (Some("OBLIQUE"), Some(Frontal), 2),
-        (None, Some(Frontal), 3),
-        (Some("AP"), Some(Lateral), 0),
-        (Some("PA"), Some(Frontal), 1),
+        (None, None, 3),
+        (Some("OBLIQUE"), Some(Frontal), 1),
+        (None, Some(Frontal), 2),
+        (Some("AP"), Some(Lateral), 4),
+        (Some("PA"), Some(Frontal), 0),
     ];
     for (view, _, place) in films {
         let file = archive.store().stage(format!("pixels {place}").into()).unwrap();
         let (view, lateral) = (view.map(str::to_owned), view == Some("LL"));
         let image = ImageDetails { view, lateral, width: place, ..ImageDetails::default() };
-        let origin = Origin::Dicom { instance_uid: Some(format!("1.{place}")) };
+        let origin = Origin::Dicom { instance_uid: Some(format!("1.{place}")), clues: Clues::default() };
         let new = NewImage { identity: person("7", ""), study: study("a"), image, origin, file };
         assert!(matches!(archive.file_image(new).await.unwrap(), Filed::Added { .. }));
     }

@@ -71,7 +71,7 @@ async fn the_index_finds_what_reading_every_row_would_and_in_the_same_order() {
         match random.random_range(0..6) {
             0 => archive.sign(study.id, "Clear.", Stage::Final).await,
             1 => archive.sign(study.id, "Clear.", Stage::Preliminary).await,
-            2 => archive.delete_patient(study.patient, READER).await.unwrap(),
+            2 => archive.delete_patient(study.patient, &[], READER).await.unwrap(),
             _ => {}
         }
     }
@@ -115,7 +115,7 @@ async fn a_deleted_patients_name_leaves_the_index() {
         let bytes = files_under(archive.folder()).into_iter().filter(|file| !file.ends_with("archive.sqlite3-shm"));
         bytes.map(|file| std::fs::read(file).unwrap()).any(|bytes| String::from_utf8_lossy(&bytes).contains("本蛍"))
     };
-    archive.delete_patient(study.patient, READER).await.unwrap();
+    archive.delete_patient(study.patient, &[], READER).await.unwrap();
     archive.close().await;
     assert!(!is_held());
 }

@@ -8,7 +8,7 @@ use dicom_dictionary_std::{tags, uids};
 
 use super::data_set::DataSet;
 use super::pixels::{Layout, Photometric};
-use crate::{Format, Header, Orientation, Patient, Spacing, SpacingSource, Study};
+use crate::{Derivation, Format, Header, Orientation, Patient, Spacing, SpacingSource, Study};
 
 /// No detector has pixels further from square; a ratio past this is a typing error.
 const MAX_ASPECT: f64 = 10.0;
@@ -37,6 +37,8 @@ pub(super) fn read(data_set: &DataSet, layout: &Layout) -> Header {
         height: layout.height,
         colour: !matches!(layout.photometric, Photometric::Monochrome1 | Photometric::Monochrome2),
         patient: patient(data_set),
+        universal_issuer: universal_issuer(data_set),
+        age: data_set.code(tags::PATIENT_AGE).and_then(|age| years(&age)),
         study: study(data_set),
         series_uid: data_set.text(tags::SERIES_INSTANCE_UID),
         series_number: data_set.number(tags::SERIES_NUMBER).map(|number| number as i32),
@@ -49,6 +51,7 @@ pub(super) fn read(data_set: &DataSet, layout: &Layout) -> Header {
         capture: class.starts_with(uids::SECONDARY_CAPTURE_IMAGE_STORAGE),
         for_processing: class == uids::DIGITAL_X_RAY_IMAGE_STORAGE_FOR_PROCESSING
             || data_set.code(tags::PRESENTATION_INTENT_TYPE).as_deref() == Some("FOR PROCESSING"),
+        derivation: derivation(data_set),
         orientation: orientation(data_set),
         spacing: spacing(data_set),
         pixel_aspect: pixel_aspect(data_set),
@@ -56,14 +59,34 @@ pub(super) fn read(data_set: &DataSet, layout: &Layout) -> Header {
 }
 
 pub(super) fn patient(data_set: &DataSet) -> Patient {
-    let universal_issuer =
-        || data_set.items(tags::ISSUER_OF_PATIENT_ID_QUALIFIERS_SEQUENCE).first()?.text(tags::UNIVERSAL_ENTITY_ID);
     Patient {
         id: data_set.text(tags::PATIENT_ID),
-        issuer: data_set.text(tags::ISSUER_OF_PATIENT_ID).or_else(universal_issuer),
+        issuer: data_set.text(tags::ISSUER_OF_PATIENT_ID).or_else(|| universal_issuer(data_set)),
         name: data_set.text(tags::PATIENT_NAME).map(|name| trim_name(&name)).filter(|name| !name.is_empty()),
         birth_date: data_set.date(tags::PATIENT_BIRTH_DATE),
         sex: data_set.code(tags::PATIENT_SEX).filter(|sex| ["M", "F", "O"].contains(&sex.as_str())),
+    }
+}
+
+fn universal_issuer(data_set: &DataSet) -> Option<String> {
+    data_set.items(tags::ISSUER_OF_PATIENT_ID_QUALIFIERS_SEQUENCE).first()?.text(tags::UNIVERSAL_ENTITY_ID)
+}
+
+/// `045Y`, or the same in months, weeks or days. Zero is a default.
+fn years(age: &str) -> Option<u32> {
+    let units = [('M', 12), ('W', 52), ('D', 365)];
+    let in_a_year = units.into_iter().find(|&(unit, _)| age.ends_with(unit)).map_or(1, |(_, count)| count);
+    age.trim_end_matches(['Y', 'M', 'W', 'D']).parse::<u32>().ok().filter(|&age| age > 0).map(|age| age / in_a_year)
+}
+
+fn derivation(data_set: &DataSet) -> Derivation {
+    let kind = data_set.code(tags::IMAGE_TYPE).unwrap_or_default();
+    let described = format!("{kind} {}", data_set.code(tags::SERIES_DESCRIPTION).unwrap_or_default());
+    match kind.starts_with("DERIVED") {
+        _ if ["ENHANC", "SUPPRESS", "SUBTRACT"].iter().any(|word| described.contains(word)) => Derivation::Altered,
+        true if kind.contains("SECONDARY") => Derivation::Secondary,
+        true => Derivation::Primary,
+        false => Derivation::Original,
     }
 }
 

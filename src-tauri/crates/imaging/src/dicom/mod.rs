@@ -7,9 +7,11 @@ mod data_set;
 mod dicomdir;
 mod header;
 mod listing;
+mod overlay;
 mod parser;
 mod pixels;
 mod presentation;
+mod presentation_state;
 mod rejection_note;
 mod structured_report;
 
@@ -25,10 +27,11 @@ pub use dicomdir::dicomdir_files;
 pub use listing::Listing;
 pub(crate) use parser::first_element;
 pub(crate) use pixels::Layout;
+pub use presentation_state::{PresentationState, presentation_state, turned};
 pub use rejection_note::{RejectionNote, rejection_note};
 pub use structured_report::{ContentItem, StructuredReport, structured_report};
 
-use crate::{Error, Header, Limit, MAX_FILE_BYTES, Radiograph};
+use crate::{Error, Header, Limit, MAX_FILE_BYTES, Orientation, Radiograph, Turn};
 use data_set::DataSet;
 use pixels::Frame;
 
@@ -46,6 +49,8 @@ pub(crate) struct DicomFile<'a> {
     transfer_syntax: String,
     /// The encoded data set, inflated if it was deflated.
     body: Cow<'a, [u8]>,
+    /// Of a copy that a presentation state has [`turned`].
+    presented: Option<Turn>,
 }
 
 impl<'a> DicomFile<'a> {
@@ -55,19 +60,19 @@ impl<'a> DicomFile<'a> {
         let transfer_syntax = meta.text(tags::TRANSFER_SYNTAX_UID).unwrap_or_default();
         let deflated = transfer_syntax == uids::DEFLATED_EXPLICIT_VR_LITTLE_ENDIAN;
         let body = if deflated { Cow::Owned(inflate(body)?) } else { Cow::Borrowed(body) };
-        Ok(Self { meta, transfer_syntax, body })
+        Ok(Self { meta, transfer_syntax, body, presented: presentation_state::presented_turn(bytes) })
     }
 
     pub fn inspect(&self) -> Result<Header, Error> {
         let (data_set, layout) = self.image()?;
         presentation::display(&data_set, &layout)?;
         Frame::read(&data_set, &layout, &self.transfer_syntax)?;
-        Ok(header::read(&data_set, &layout))
+        Ok(self.header_of(&data_set, &layout))
     }
 
     pub fn header(&self) -> Result<Header, Error> {
         let (data_set, layout) = self.image()?;
-        Ok(header::read(&data_set, &layout))
+        Ok(self.header_of(&data_set, &layout))
     }
 
     pub fn decode(&self) -> Result<Radiograph, Error> {
@@ -76,8 +81,19 @@ impl<'a> DicomFile<'a> {
             display: presentation::display(&data_set, &layout)?,
             levels: Frame::read(&data_set, &layout, &self.transfer_syntax)?.into_levels(&layout),
             shutter: presentation::shutter(&data_set, &layout),
-            header: header::read(&data_set, &layout),
+            overlay: overlay::marks(&data_set, &layout),
+            shows_overlay: false,
+            header: self.header_of(&data_set, &layout),
         })
+    }
+
+    fn header_of(&self, data_set: &DataSet, layout: &Layout) -> Header {
+        let mut header = header::read(data_set, layout);
+        // Where the two disagree, one of them is wrong about the patient's sides.
+        if let Some(turn) = self.presented.filter(|&turn| turn != header.orientation.turn) {
+            header.orientation = Orientation { turn, edges: None };
+        }
+        header
     }
 
     fn data_set(&self) -> Result<DataSet<'_>, Error> {

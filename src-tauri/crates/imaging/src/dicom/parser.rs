@@ -14,8 +14,8 @@ use super::data_set::{DataSet, Element, Value, dictionary_vr};
 use crate::limits::{MAX_ATTRIBUTES, MAX_NESTING};
 use crate::{Error, Limit};
 
-const PREAMBLE_BYTES: usize = 128;
-const PREFIX: &[u8] = b"DICM";
+pub(super) const PREAMBLE_BYTES: usize = 128;
+pub(super) const PREFIX: &[u8] = b"DICM";
 const IMAGE_PIXEL_GROUP: u16 = 0x0028;
 const ITEM: Tag = Tag(0xFFFE, 0xE000);
 const ITEM_END: Tag = Tag(0xFFFE, 0xE00D);

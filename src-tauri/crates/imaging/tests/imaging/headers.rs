@@ -149,3 +149,15 @@ fn the_attribute_list_is_named_nested_and_decoded() {
     assert_eq!(value("ts_big_endian.dcm", "Rows"), "96");
     assert_eq!(attributes(&case_bytes("plain_dx.expected.png")).unwrap(), []);
 }
+
+#[test]
+fn only_a_body_part_that_is_known_to_be_another_speaks_against_the_chest() {
+    for chest in
+        ["CHEST", "TÓRAX", "T?RAX", "PECHO", "UNKNOWN", "CHESTABDOMEN", "Грудная клетка", "胸部", "PORT", "PIECE"]
+    {
+        assert!(!imaging::is_other_body_part(chest), "{chest}");
+    }
+    for other in ["KNEE", "ABDOMENPELVIS", "TSPINE", "THORACIC SPINE", "L_HIP", "rodilla", "BREAST"] {
+        assert!(imaging::is_other_body_part(other), "{other}");
+    }
+}

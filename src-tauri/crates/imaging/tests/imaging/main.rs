@@ -10,6 +10,7 @@ mod mutations;
 mod orientation;
 #[path = "../../../../../tests/support/outside_data.rs"]
 mod outside_data;
+mod overlays;
 mod plain;
 mod properties;
 mod shutters;

@@ -48,13 +48,11 @@ impl Inference {
         Ok(Some(ticket.observation(&self.models.model_for(ModelRole::Sight, None).await?, image).await?))
     }
 
-    /// The patient's timeline, once sight has picked the frontal image of each study whose headers do not.
+    /// The patient's timeline, once sight has picked the frontal image of each study that has several. A header can be wrong.
     pub(super) async fn settled_timeline(&self, ticket: &Ticket, study: StudyId) -> Result<Timeline> {
         let (timeline, mut looked) = (Timeline::of(&self.archive, study).await?, false);
         for entry in &timeline.entries {
-            let is_silent = |image: &&Image| !matches!(image.details.view.as_deref(), Some("AP" | "PA"));
-            if entry.images.len() == 1
-                || !is_silent(&entry.image())
+            if entry.images.iter().filter(|image| !image.details.lateral).count() < 2
                 || entry.image().seen_view == Some(SeenView::Frontal)
             {
                 continue;

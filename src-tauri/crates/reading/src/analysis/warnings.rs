@@ -18,7 +18,8 @@ pub(super) fn enforce(refusal: Option<String>, force: bool) -> Result<Option<War
 }
 
 pub(super) fn identity_warning(patient: &Patient) -> Option<Warning> {
-    let message = "Another patient has this ID with another name, birth date or sex. Their studies were not used.";
+    let message =
+        "Another patient has this ID, and nothing shows that they are one person. Their studies were not used.";
     patient.conflicted.then(|| Warning::new(WarningKind::IdentityConflict, message))
 }
 

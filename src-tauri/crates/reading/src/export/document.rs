@@ -13,6 +13,8 @@ use crate::{
     StudyId,
 };
 
+const WITHDRAWN: &str = "[A rejection note has withdrawn every image of this study. They may be another patient's.]";
+
 /// The report as it reads now, signed or not.
 pub(crate) async fn document(archive: &Archive, study: StudyId) -> Result<Document> {
     document_of(archive, report_of(archive, study).await?).await
@@ -56,7 +58,15 @@ async fn document_of(archive: &Archive, report: Report) -> Result<Document> {
     for draft in taken.map(|review| review.draft).collect::<BTreeSet<_>>() {
         models.extend(archive.model_of_draft(draft).await?);
     }
-    let ReportText { indication, comparison, findings, impression, technique } = text;
+    let ReportText { indication, comparison, findings, impression, mut technique } = text;
+    if archive
+        .images_of(study.id)
+        .await?
+        .iter()
+        .all(|image| image.details.drawback == Some(archive::Drawback::Withdrawn))
+    {
+        technique = format!("{technique} {WITHDRAWN}").trim_start().to_owned();
+    }
     let critical = critical.map(|critical| Act { person: critical.told, at: critical.at });
     let addenda = report.addenda.into_iter().map(|it| (Act { person: it.author, at: it.at }, it.text)).collect();
     Ok(Document {

@@ -2,6 +2,7 @@
 
 use std::f64::consts::TAU;
 
+use archive::Drawback;
 use exchange::report::{KeyImage, Mark, day};
 
 use crate::measuring::measurements_of;
@@ -15,6 +16,7 @@ const SIDE: u32 = 1150;
 const TICK: f64 = 0.025;
 const BARB_ANGLE: f64 = 0.45;
 const ELLIPSE_STEPS: u32 = 72;
+const WITHDRAWN: &str = "WITHDRAWN by a rejection note";
 
 type Point = [f64; 2];
 
@@ -31,9 +33,13 @@ impl Exporter {
                 continue;
             }
             let view = image.details.view.as_ref().map_or("View unknown".to_owned(), |view| format!("{view} view"));
+            let view =
+                if image.details.drawback == Some(Drawback::Withdrawn) { format!("{WITHDRAWN}: {view}") } else { view };
             key_images.push(KeyImage {
-                picture: with_file(&self.archive, image.id, |store, file| Ok(decode(store, file)?.thumbnail(SIDE)))
-                    .await?,
+                picture: with_file(&self.archive, image.id, |store, file| {
+                    Ok(decode(store, file)?.with_overlays().thumbnail(SIDE))
+                })
+                .await?,
                 caption: entry.study.details.date.map_or(view.clone(), |date| format!("{view}, {}", day(date))),
                 marks: measurements.into_iter().map(|measurement| mark(measurement, &image.details)).collect(),
             });

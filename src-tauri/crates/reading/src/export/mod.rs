@@ -78,7 +78,11 @@ impl Exporter {
     }
 
     async fn note_exported(&self, study: StudyId) -> Result<()> {
-        self.reader.audit(Action::Exported, study).await
+        match self.reader.audit(Action::Exported, study).await {
+            // A full disk must not keep a report from its referrer.
+            Err(Error::Archive(cause)) if cause.is_about_the_disk() => Ok(()),
+            noted => noted,
+        }
     }
 
     async fn encode(&self, request: &ExportRequest) -> Result<Vec<u8>> {

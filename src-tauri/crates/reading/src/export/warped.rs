@@ -1,5 +1,6 @@
 //! A prior as alignment lays it on the current film.
 
+use archive::Drawback;
 use image::DynamicImage;
 use imaging::Alignment;
 
@@ -20,8 +21,10 @@ impl Exporter {
         let mut warped = alignment.to_prior.resample(&picture(prior).await?, size.into());
         warped.iter_mut().take(BAND * size.0 as usize).for_each(|grey| *grey = 0);
         let mut marked = DynamicImage::from(warped).into_rgb8();
-        write(&mut marked, "WARPED PRIOR. Do not measure.", [2, 1]);
-        self.note_exported(self.archive.image(prior).await?.study).await?;
+        let prior = self.archive.image(prior).await?;
+        let withdrawn = if prior.details.drawback == Some(Drawback::Withdrawn) { "WITHDRAWN " } else { "" };
+        write(&mut marked, &format!("{withdrawn}WARPED PRIOR. Do not measure."), [2, 1]);
+        self.note_exported(prior.study).await?;
         encode_png(marked.into())
     }
 }

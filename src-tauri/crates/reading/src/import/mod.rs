@@ -1,10 +1,12 @@
 //! Brings files into the archive. One bad file never stops the rest, and the source is only read.
 
 mod demo;
+mod documents;
 mod issuers;
 mod prepare;
 mod rebuild;
 mod reports;
+mod resent;
 mod sources;
 mod unzip;
 
@@ -13,25 +15,28 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use archive::{Archive, FileHash, Filed, NewImage, Origin, Resent, Waiting};
-use imaging::{Radiograph, RejectionNote};
-use tempfile::TempDir;
+use archive::{Archive, Filed, NewImage, Origin, Resent, Scratch, Waiting};
 
 use self::prepare::{Prepared, prepare};
 use self::reports::ReportFile;
 use self::sources::{Source, Sources};
 use crate::activity::Announcer;
 use crate::blocking::blocking;
-use crate::pictures::decode;
 use crate::reader::Reader;
 use crate::{Error, Event, ImportRequest, ImportSummary, Result, StudyId};
 
 /// Files being read and checked while an earlier one is filed. With the limit on file size, this bounds memory.
 const FILES_AHEAD: usize = 2;
+/// The ledger is written after so many files, and at the end.
+const FILES_UNRECORDED: u32 = 256;
 
 const UNIDENTIFIED: &str = "A PNG or JPEG does not say whose it is. Import it again with its patient ID and date.";
-const KEPT_APART: &str = "Another patient has this ID with another name, birth date or sex, so the two were kept apart. \
-                          Merge them if they are one person.";
+const KEPT_APART: &str = "Another patient has this ID with another name, birth date, sex or age, or nothing shows which of \
+                          several is meant, so they were kept apart. Merge them if they are one person.";
+const PLACEHOLDER: &str = "This Patient ID is a placeholder, so each study under it was given a patient of its own. \
+                           Merge those who are one person.";
+const OTHER_STUDY: &str = "The archive has this SOP Instance UID in another study, and keeps it there. \
+                           Export this image again with a UID of its own.";
 const OTHER_PATIENT: &str = "The archive has this SOP Instance UID under another patient, and keeps it there. \
                              If that patient is the wrong one, merge or delete them.";
 const OTHER_PIXELS: &str = "The archive has this SOP Instance UID with other pixels, and keeps those. \
@@ -69,7 +74,7 @@ impl Importer {
         let paths = request.paths.clone();
         let mut sources = blocking(move || Ok(Sources::find(&paths, &archive))).await?;
         if request.issuer.is_none() {
-            issuers::tell_apart(&mut sources, &self.archive).await?;
+            sources = issuers::tell_apart(sources, &self.archive).await?;
         }
         Ok(self.import_sources(sources, request, started).await)
     }
@@ -83,7 +88,7 @@ impl Importer {
     }
 
     /// Where files can wait to be imported.
-    pub(crate) fn scratch_folder(&self) -> Result<TempDir> {
+    pub(crate) fn scratch_folder(&self) -> Result<Scratch> {
         Ok(self.archive.store().scratch_folder()?)
     }
 
@@ -120,6 +125,9 @@ impl Importer {
                     .push(source.note(format!("{error} Then import again: {left} more files were not tried.")));
                 break;
             }
+            if (done + 1).is_multiple_of(FILES_UNRECORDED) {
+                let _ = self.archive.record().await;
+            }
         }
         for (_, preparing) in ahead {
             // Lets each staged file remove itself before the process can end.
@@ -127,6 +135,8 @@ impl Importer {
         }
         // Last, since a report may come before its images.
         self.file_reports(reports, &request, &mut summary).await;
+        // What it cannot write stays due, and the files are in either way.
+        let _ = self.archive.record().await;
         self.announcer.emit(Event::ImportProgress { done: total, total });
         self.announcer.announce_changes().await;
         summary
@@ -145,13 +155,9 @@ impl Importer {
             Prepared::Report(report, file) => {
                 reports.push(ReportFile { source: source.clone(), report: *report, file })
             }
-            Prepared::Rejection(RejectionNote { reason, images }) => {
-                self.archive.withdraw(&images).await?;
-                summary.skipped.push(source.note(format!(
-                    "This rejection note withdraws {} of the patient's images as {reason}. A withdrawn image can be \
-                     viewed, but it is no prior and no model reads it.",
-                    images.len()
-                )));
+            Prepared::Instruction(it) => {
+                summary.skipped.push(source.note(self.follow(*it).await?));
+                summary.instructions += 1;
             }
             Prepared::Skipped(reason) => summary.skipped.push(source.note(reason)),
             Prepared::Failed(reason) => summary.failed.push(source.note(reason)),
@@ -176,18 +182,23 @@ impl Importer {
         let report = if let Origin::Described { report, .. } = &image.origin { report.clone() } else { None };
         let (file, details) = (image.file.hash().clone(), image.study.clone());
         let resent = Resent { file, details, report, source: image.identity.issuer.clone() };
+        let is_placeholder = image.identity.identifier.as_deref().is_some_and(archive::is_placeholder);
         let study = match self.archive.file_image(image).await? {
             Filed::Added { study, conflict } => {
                 summary.imported += 1;
                 summary.last_study = Some(study);
-                summary.conflicts.extend(conflict.then(|| source.note(KEPT_APART)));
+                summary
+                    .conflicts
+                    .extend(conflict.then(|| source.note(if is_placeholder { PLACEHOLDER } else { KEPT_APART })));
                 return self.offer(source, (Some(study), &resent), request, summary).await.map(drop);
             }
             Filed::Duplicate => Ok(None),
             Filed::Redescribed(study) => Ok(Some(study)),
             Filed::InstanceTaken { same_patient: false, .. } => Err(OTHER_PATIENT),
-            Filed::InstanceTaken { by, study, .. } if self.same_pixels(&by, source).await => Ok(Some(study)),
-            Filed::InstanceTaken { .. } => Err(OTHER_PIXELS),
+            Filed::InstanceTaken { same_study: false, .. } => Err(OTHER_STUDY),
+            Filed::InstanceTaken { by, .. } => {
+                self.take_resent(source, by, &resent.details).await?.map(Some).ok_or(OTHER_PIXELS)
+            }
             Filed::StudyTaken => Err(OTHER_IMAGE),
         };
         match study {
@@ -226,13 +237,5 @@ impl Importer {
                 .push(source.note(Vec::from_iter(corrections.iter().map(ToString::to_string)).join(" ")));
         }
         Ok(request.take_corrections)
-    }
-
-    async fn same_pixels(&self, stored: &FileHash, source: &Arc<Source>) -> bool {
-        let (store, stored, source) = (self.archive.store().clone(), stored.clone(), source.clone());
-        let comparing = blocking(move || {
-            Ok(decode(&store, &stored)?.same_pixels(&Radiograph::open(&source.path).map_err(Error::damaged)?))
-        });
-        comparing.await.unwrap_or(false)
     }
 }

@@ -1,19 +1,24 @@
 //! Reads one file, proves that it can be shown, and says whose it is.
 
-use archive::{FileHash, NewImage, Origin, Store};
+use archive::{Clues, FileHash, NewImage, Origin, Owner, Store};
+use chrono::Datelike;
 use exchange::dicom::derived_uid;
 use exchange::report::{MAP_SERIES, MEASUREMENT_SERIES, Received};
-use imaging::{Format, Header, RejectionNote};
+use imaging::{Format, Header};
 
+use super::documents::{Instruction, InstructionKind};
 use super::sources::{Source, TableRow};
 use crate::report::check_length;
 use crate::survey::{image_details, study_details};
 use crate::{Identity, ImportRequest, PictureDetails, ReportText, Result, StudyDetails};
 
+/// Anonymisers give everyone who is older the same age.
+const OLDEST_TRUE_AGE: u32 = 88;
+
 pub(super) enum Prepared {
     Image(Box<NewImage>),
     Report(Box<Received>, FileHash),
-    Rejection(RejectionNote),
+    Instruction(Box<Instruction>),
     Skipped(String),
     Failed(String),
     /// A plain picture, and nobody has said whose.
@@ -32,7 +37,15 @@ pub(super) fn prepare(source: &Source, request: &ImportRequest, store: &Store) -
     };
     let header = match imaging::inspect(&bytes) {
         Ok(header) => header,
-        Err(imaging::Error::NoImage) if source.row.is_none() => return Ok(report(&bytes).unwrap_or_else(refused)),
+        Err(imaging::Error::NoImage) if source.row.is_none() => {
+            return Ok(match instruction(&bytes) {
+                Ok(Some((kind, owner))) => {
+                    Prepared::Instruction(Box::new(Instruction { kind, owner, file: store.stage(bytes)? }))
+                }
+                Ok(None) => report(&bytes).unwrap_or_else(refused),
+                Err(error) => refused(error),
+            });
+        }
         Err(error) => return Ok(refused(error)),
     };
     if header.series_description.as_deref() == Some(MAP_SERIES) {
@@ -52,7 +65,10 @@ pub(super) fn prepare(source: &Source, request: &ImportRequest, store: &Store) -
         (None, Some(picture)) if header.format != Format::Dicom => from_user(picture, file.hash(), issuer),
         _ => from_header(&header, file.hash(), issuer),
     };
-    let Description { identity, study, view, origin } = description;
+    let Description { identity, study, view, mut origin } = description;
+    if let Origin::Dicom { clues, .. } = &mut origin {
+        clues.is_stray = source.is_stray;
+    }
     if let Origin::Described { report: Some(report), .. } = &origin
         && let Err(error) = check_length([&report.findings, &report.impression])
     {
@@ -61,10 +77,16 @@ pub(super) fn prepare(source: &Source, request: &ImportRequest, store: &Store) -
     Ok(Prepared::Image(Box::new(NewImage { identity, study, image: image_details(header, view), origin, file })))
 }
 
+fn instruction(bytes: &[u8]) -> Result<Option<(InstructionKind, Owner)>, imaging::Error> {
+    let kind = match imaging::rejection_note(bytes)? {
+        Some(note) => Some(InstructionKind::Rejection(note)),
+        None => imaging::presentation_state(bytes)?.map(InstructionKind::Presentation),
+    };
+    let imaging::Context { patient, study, .. } = imaging::context(bytes)?.unwrap_or_default();
+    Ok(kind.map(|kind| (kind, Owner::Named { study_uid: study.uid, patient_identifier: patient.id })))
+}
+
 fn report(bytes: &[u8]) -> Result<Prepared, imaging::Error> {
-    if let Some(note) = imaging::rejection_note(bytes)? {
-        return Ok(Prepared::Rejection(note));
-    }
     let report = imaging::structured_report(bytes)?.ok_or(imaging::Error::NoImage)?;
     Ok(match Received::try_from(report) {
         Ok(received) => Prepared::Report(Box::new(received), FileHash::of(bytes)),
@@ -81,6 +103,9 @@ struct Description {
 
 fn from_header(header: &Header, file: &FileHash, issuer: Option<String>) -> Description {
     let patient = header.patient.clone();
+    let age = header.age.filter(|&age| age <= OLDEST_TRUE_AGE);
+    let birth_year = header.study.date.zip(age).map(|(date, age)| date.year() - age as i32);
+    let clues = Clues { universal_issuer: header.universal_issuer.clone(), birth_year, is_stray: false };
     Description {
         identity: Identity {
             identifier: patient.id,
@@ -92,7 +117,7 @@ fn from_header(header: &Header, file: &FileHash, issuer: Option<String>) -> Desc
         },
         study: study_details(header, file),
         view: header.view.clone(),
-        origin: Origin::Dicom { instance_uid: header.sop_instance_uid.clone() },
+        origin: Origin::Dicom { instance_uid: header.sop_instance_uid.clone(), clues },
     }
 }
 
@@ -103,6 +128,9 @@ fn from_table(row: &TableRow, header: &Header, file: &FileHash, issuer: Option<S
     let (mut identity, mut study) = (Identity::default(), StudyDetails::default());
     if header.patient.id.as_ref() == Some(&listed.patient_id) {
         Description { identity, study, .. } = from_header(header, file, None);
+    }
+    if row.overrules_clock {
+        (study.date, study.time, study.utc_offset) = (None, None, None);
     }
     let date = listed.date.or(study.date);
     let report = ReportText {

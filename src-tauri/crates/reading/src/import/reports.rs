@@ -83,6 +83,7 @@ impl Importer {
             return Ok(());
         }
 
+        self.keep_report_file(&source, study).await?;
         let content = ReportContent {
             text: ReportText { indication, comparison, findings, impression, technique },
             critical: critical.map(|act| CriticalResult { told: act.person, at: act.at }),

@@ -1,10 +1,10 @@
 //! Turns the paths that the user gave into a list of files.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use archive::Archive;
+use archive::{Archive, Scratch};
 use dataset::DataSet;
-use tempfile::TempDir;
 use walkdir::WalkDir;
 
 use super::unzip::unzip;
@@ -18,6 +18,8 @@ pub(super) struct Source {
     pub importable_as: PathBuf,
     /// The user named this very file, so leaving it out is a failure.
     pub named: bool,
+    /// A rebuild found it in the store, with no record of its import.
+    pub is_stray: bool,
     pub row: Option<TableRow>,
 }
 
@@ -27,6 +29,8 @@ pub(super) struct TableRow {
     /// The data set's folder, as the user knows it.
     pub folder: PathBuf,
     pub study: dataset::Study,
+    /// The dates and times in the headers would put its patient's studies in another order than the table's.
+    pub overrules_clock: bool,
 }
 
 impl Source {
@@ -41,7 +45,7 @@ pub(super) struct Sources {
     /// What failed or was skipped on the way.
     pub summary: ImportSummary,
     /// Holds the zips' files until the import is over.
-    pub unpacked: Vec<TempDir>,
+    pub unpacked: Vec<Scratch>,
 }
 
 /// A zip, and where it was unpacked.
@@ -73,14 +77,16 @@ impl Sources {
     pub fn add_data_set(&mut self, set: DataSet, within: Option<Unpacked>) {
         let shown = source(&set.folder, within).shown;
         let folder = shown.canonicalize().or_else(|_| std::path::absolute(&shown)).unwrap_or(shown);
-        for study in set.studies {
+        let inside = |study: &dataset::Study| within.is_none_or(|zip| !is_outside(&study.image, zip.folder));
+        let overruled = overruled_clocks(&set.studies, inside);
+        for (study, overrules_clock) in set.studies.into_iter().zip(overruled) {
             let file = source(&study.image, within);
-            if within.is_some_and(|zip| is_outside(&study.image, zip.folder)) {
+            if !inside(&study) {
                 self.summary
                     .failed
                     .push(file.note("The table names a file outside its zip. Put the image in the zip."));
             } else {
-                let row = TableRow { data_set: set.name.clone(), folder: folder.clone(), study };
+                let row = TableRow { data_set: set.name.clone(), folder: folder.clone(), study, overrules_clock };
                 self.files.push(Source { row: Some(row), ..file });
             }
         }
@@ -176,6 +182,29 @@ impl Sources {
     }
 }
 
+/// For each row. Only the headers of studies that nothing but their `order` tells apart are read.
+fn overruled_clocks(studies: &[dataset::Study], may_read: impl Fn(&dataset::Study) -> bool) -> Vec<bool> {
+    let mut days = HashMap::<_, Vec<usize>>::new();
+    for (row, study) in studies.iter().enumerate().filter(|(_, study)| study.order.is_some()) {
+        days.entry((&study.patient_id, study.date)).or_default().push(row);
+    }
+    let clock = |study: &dataset::Study| {
+        let is_plain = ["png", "jpg", "jpeg"].iter().any(|ending| has_extension(&study.image, ending));
+        let bytes = (!is_plain && may_read(study)).then(|| imaging::read_file(&study.image).ok())??;
+        let context = imaging::context(&bytes).ok()?.filter(|it| it.patient.id.as_ref() == Some(&study.patient_id));
+        let imaging::Study { date, time, .. } = context?.study;
+        date.filter(|&date| study.date.is_none_or(|listed| listed == date)).map(|date| (date, time))
+    };
+    let mut overruled = vec![false; studies.len()];
+    for mut rows in days.into_values().filter(|rows| rows.len() > 1) {
+        rows.sort_by_key(|&row| studies[row].order);
+        if !rows.iter().filter_map(|&row| clock(&studies[row])).is_sorted() {
+            rows.into_iter().for_each(|row| overruled[row] = true);
+        }
+    }
+    overruled
+}
+
 fn source(path: &Path, within: Option<Unpacked>) -> Source {
     let shown = within.and_then(|unpacked| Some(unpacked.zip.join(path.strip_prefix(unpacked.folder).ok()?)));
     Source {
@@ -183,6 +212,7 @@ fn source(path: &Path, within: Option<Unpacked>) -> Source {
         shown: shown.unwrap_or_else(|| path.to_owned()),
         importable_as: within.map_or(path, |unpacked| unpacked.zip).to_owned(),
         named: false,
+        is_stray: false,
         row: None,
     }
 }

@@ -4,7 +4,6 @@ use std::fs;
 use std::path::PathBuf;
 
 use exchange::pacs::{self, Arrival, Refusal, Sink};
-use tempfile::TempDir;
 use tokio::runtime::Handle;
 
 use crate::{Error, ErrorCode, Pacs, Result, Study, StudyDetails};
@@ -12,7 +11,7 @@ use crate::{Error, ErrorCode, Pacs, Result, Study, StudyDetails};
 /// The objects of one association or one retrieval.
 pub(super) struct Intake {
     pacs: Pacs,
-    scratch: Option<TempDir>,
+    scratch: Option<archive::Scratch>,
     /// Asked for, but no images. A report among them can be filed only after its study's images.
     later: Vec<PathBuf>,
     pub imported: u32,
@@ -56,6 +55,7 @@ impl Intake {
         self.imported += summary.imported;
         self.corrects |= !summary.corrections.is_empty();
         match (summary.failed.first(), summary.skipped.first()) {
+            _ if summary.instructions > 0 => Ok(()),
             _ if summary.cancelled => Err(no_room(Error::Cancelled)),
             (Some(failed), _) if summary.archive_failed => Err((Refusal::NoRoom, failed.reason.clone())),
             (Some(failed), _) => Err((Refusal::Unreadable, failed.reason.clone())),

@@ -81,10 +81,13 @@ impl Pacs {
         }
         let identities = identities(&self.archive, patient).await?;
         let mut identifiers: Vec<_> = identities.iter().filter_map(|identity| identity.identifier.clone()).collect();
+        identifiers.retain(|identifier| !archive::is_placeholder(identifier));
         identifiers.sort();
         identifiers.dedup();
         if identifiers.is_empty() {
-            return invalid("This patient has no ID to ask for. Search the PACS by name instead.");
+            return invalid(
+                "This patient has no ID to ask for, or only a placeholder. Search the PACS by name instead.",
+            );
         }
 
         let mut earlier = Vec::new();

@@ -52,6 +52,7 @@ impl Reports {
 
         let timeline = Timeline::of(&self.archive, report.study).await?;
         let current = timeline.entry(report.study)?;
+        checks.extend(self.film_checks(&timeline, current, text).await?);
         let prior = match seen.prior {
             Some(prior) => Some(timeline.entry(prior).map_err(|_| Error::DifferentPatients)?),
             None => timeline.latest_prior(current),
@@ -158,7 +159,7 @@ fn not_shown<'a>(study: &'a TimelineEntry, shown: &'a [ImageId]) -> impl Iterato
     })
 }
 
-fn check(kind: CheckKind, message: impl Into<String>) -> Check {
+pub(super) fn check(kind: CheckKind, message: impl Into<String>) -> Check {
     Check { kind, message: message.into(), overridable: kind != CheckKind::Empty }
 }
 

@@ -1,18 +1,20 @@
 //! Writing, checking and signing a report.
 
 mod checks;
+mod films;
+mod held;
 mod review;
 mod standing;
 mod text;
 
 use archive::Archive;
-use exchange::report::Act;
 
 use crate::activity::Announcer;
 use crate::reader::Reader;
 use crate::timeline::Timeline;
 use crate::{
     Check, CriticalResult, Error, Inference, Report, ReportContent, ReportText, Result, SignRequest, StudyId, Template,
+    UnsignedAddendum,
 };
 
 /// For all sections together. A long chest report has about 3,000.
@@ -80,14 +82,16 @@ impl Reports {
     }
 
     /// An addendum that is being written. It is no part of the report.
-    pub async fn unsigned_addendum(&self, study: StudyId) -> Result<Option<String>> {
+    pub async fn unsigned_addendum(&self, study: StudyId) -> Result<Option<UnsignedAddendum>> {
         Ok(self.archive.unsigned_addendum(study).await?)
     }
 
     /// `None` discards it.
-    pub async fn save_unsigned_addendum(&self, study: StudyId, text: Option<&str>) -> Result<()> {
-        check_length(text)?;
-        Ok(self.archive.save_unsigned_addendum(study, text).await?)
+    pub async fn save_unsigned_addendum(&self, study: StudyId, addendum: Option<&UnsignedAddendum>) -> Result<()> {
+        if let Some(UnsignedAddendum { text, critical }) = addendum {
+            held::as_signed(text, critical.clone())?;
+        }
+        Ok(self.archive.save_unsigned_addendum(study, addendum).await?)
     }
 
     /// Signs an addendum, unless the checks find something that the reader has not acknowledged.
@@ -103,9 +107,7 @@ impl Reports {
         if text.is_empty() {
             return Err(Error::Invalid("The addendum is empty. Write what it adds or corrects.".into()));
         }
-        let told = critical.clone().map(|CriticalResult { told, at }| Act { person: told, at });
-        let whole = told.map_or(text.to_owned(), |told| format!("{text}\nCritical result told to {told}."));
-        check_length([&whole])?;
+        let whole = held::as_signed(text, critical.clone())?;
         enforce(self.check_addendum(study, text, critical.as_ref()).await?, acknowledged)?;
         self.archive.add_addendum(study, &whole, &self.signatory().await?).await?;
         self.announcer.announce_changes().await;

@@ -73,6 +73,7 @@ impl Viewer {
             same_view_prior,
             conflicts: self.archive.conflicting_patients(&timeline.patient).await?,
             merged: self.archive.patients_merged_into(timeline.patient.id).await?,
+            questioned: self.archive.questioned_reports(timeline.patient.id).await?,
             corrections: self
                 .archive
                 .corrections(Waiting { patient: Some(timeline.patient.id), ..Waiting::default() })
@@ -116,7 +117,7 @@ impl Viewer {
     async fn pixels_within(&self, image: ImageId, curve: u32, longest_side: u32) -> Result<Pixels> {
         let looks_frontal = looks_frontal(&self.archive.image(image).await?);
         with_file(&self.archive, image, move |store, file| {
-            let radiograph = decode(store, file)?;
+            let radiograph = decode(store, file)?.with_overlays();
             let mut viewport = radiograph.for_viewport_with(curve as usize);
             let step = viewport.width.max(viewport.height).div_ceil(longest_side);
             if step > 1 {

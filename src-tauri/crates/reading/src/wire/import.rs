@@ -56,6 +56,10 @@ pub struct ImportSummary {
     #[serde(skip)]
     #[ts(skip)]
     pub(crate) report_awaits_images: bool,
+    /// Those of `skipped` that are rejection notes or presentation states, and were kept and followed.
+    #[serde(skip)]
+    #[ts(skip)]
+    pub(crate) instructions: usize,
     /// The last study that gained an image.
     pub last_study: Option<StudyId>,
     /// Files that say something else of their study than the archive does. What differs waits to be taken.

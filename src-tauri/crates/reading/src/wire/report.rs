@@ -28,6 +28,8 @@ pub enum CheckKind {
     CriticalUntold,
     DroppedFromPrior,
     ChangedSides,
+    WithdrawnFilm,
+    UndoneMerge,
     EmptyImpression,
     ImageNotShown,
     StaleMeasurement,
@@ -79,6 +81,14 @@ pub struct SignRequest {
     pub seen: Seen,
     /// The reader has seen the checks and signs all the same.
     pub acknowledged: bool,
+}
+
+/// What a reader is about to sign.
+#[derive(Clone, Debug, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Intent {
+    Report { stage: Stage, revision: u32 },
+    Addendum(archive::UnsignedAddendum),
 }
 
 /// A device or a lasting finding of the prior report.

@@ -30,6 +30,8 @@ pub struct Hanging {
     pub merged: Vec<Patient>,
     /// What any of the patient's studies was sent again with.
     pub corrections: Vec<Correction>,
+    /// The studies whose reports were written during a merge that has since been undone.
+    pub questioned: Vec<StudyId>,
 }
 
 /// A linear window over the viewport's 16-bit values.

@@ -34,8 +34,8 @@ pub struct Film {
 
 impl Film {
     pub fn new(study: &str, date: &str) -> Film {
-        let film = Film { object: InMemDicomObject::new_empty() };
-        film.with(tags::SOP_CLASS_UID, uids::COMPUTED_RADIOGRAPHY_IMAGE_STORAGE)
+        Film::empty()
+            .with(tags::SOP_CLASS_UID, uids::COMPUTED_RADIOGRAPHY_IMAGE_STORAGE)
             .with(tags::SOP_INSTANCE_UID, &format!("{study}.1"))
             .with(tags::STUDY_INSTANCE_UID, study)
             .with(tags::STUDY_DATE, date)
@@ -53,6 +53,28 @@ impl Film {
         let vr = dicom_dictionary_std::StandardDataDictionary.by_tag(tag).unwrap().vr().relaxed();
         self.object.put(DataElement::new(tag, vr, value));
         self
+    }
+
+    /// With no attributes, for an item or an object that is no image.
+    pub fn empty() -> Film {
+        Film { object: InMemDicomObject::new_empty() }
+    }
+
+    pub fn with_value(mut self, tag: Tag, vr: VR, value: PrimitiveValue) -> Film {
+        self.object.put(DataElement::new(tag, vr, value));
+        self
+    }
+
+    pub fn with_item(mut self, tag: Tag, item: Film) -> Film {
+        self.object.put(DataElement::new(tag, VR::SQ, dicom_core::value::DataSetSequence::from(vec![item.object])));
+        self
+    }
+
+    /// Either name may be empty.
+    pub fn issued_by(self, local: &str, universal: &str) -> Film {
+        let qualifiers = Film::empty().with(tags::UNIVERSAL_ENTITY_ID, universal);
+        self.with(tags::ISSUER_OF_PATIENT_ID, local)
+            .with_item(tags::ISSUER_OF_PATIENT_ID_QUALIFIERS_SEQUENCE, qualifiers)
     }
 
     pub fn showing(mut self, picture: &GrayImage) -> Film {
@@ -113,6 +135,14 @@ impl Desk {
         let options =
             Options { data_folder: Some(root.path().join("data")), reader: Some(READER.into()), device: None };
         Desk { workstation: Workstation::open(options).await.unwrap(), root }
+    }
+
+    /// After its database was lost.
+    pub async fn rebuilt(self) -> Desk {
+        self.archive().close().await;
+        fs::remove_file(self.path("data/archive.sqlite3")).unwrap();
+        let options = Options { data_folder: Some(self.path("data")), reader: Some(READER.into()), device: None };
+        Desk { workstation: Workstation::rebuild(options, |_| ()).await.unwrap().0, root: self.root }
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

@@ -116,6 +116,8 @@ async fn nobody_held_out_is_ever_trained_on() {
     desk.import_rows("ward", &["b,b2,4,PA,Clear.,train"]).await;
     let apart = ["a1 train", "b1 test", "b2 test", "c1 val"];
     assert_eq!(desk.taught(false).await, apart);
+    // Nothing showed that the second table was of the same people.
+    desk.patients.merge_patients(desk.study("b2").await.patient, desk.study("b1").await.patient).await.unwrap();
 
     let [a, b, c] = [desk.study("a1").await.patient, desk.study("b1").await.patient, desk.study("c1").await.patient];
     for (from, into, together) in

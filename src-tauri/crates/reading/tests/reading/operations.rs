@@ -137,7 +137,7 @@ impl Real {
                 Ok(())
             }
             Operation::Merge(from, into) => desk.patients.merge_patients(key(from), key(into)).await,
-            Operation::Separate(person) => desk.patients.unmerge_patient(key(person)).await,
+            Operation::Separate(person) => desk.patients.unmerge_patient(key(person)).await.map(drop),
             Operation::Delete(person) => desk.patients.delete_patient(key(person)).await,
             Operation::Edit(study, text) => {
                 let report = desk.reports.report(desk.patients.find_study(&uid(*study)).await?).await?;

@@ -64,7 +64,7 @@ async fn what_only_its_window_stored_is_still_there() {
     let Habits { keys, macros, models } = station.habits.get().await.unwrap();
     assert_eq!((&*keys["normal"][0], &*macros[0].text, models), ("F9", "A [side] drain.", ModelUse::OnRequest));
     assert!(station.reports.templates().await.unwrap().iter().any(|it| it.findings == "Portable [view]."));
-    assert_eq!(station.reports.unsigned_addendum(StudyId(2)).await.unwrap().unwrap(), "Not yet sig");
+    assert_eq!(station.reports.unsigned_addendum(StudyId(2)).await.unwrap().unwrap().text, "Not yet sig");
     let addenda = station.reports.report(StudyId(1)).await.unwrap().addenda;
     assert_eq!((addenda.len(), &*addenda[0].text), (2, "It is small."));
 

@@ -1148,7 +1148,7 @@ export type Topic = "studies" | "measurements" | "alignments" | "verdicts" | "se
 /**
  * A finding whose change is judged.
  */
-export type TrackedFinding = "consolidation" | "edema" | "effusion" | "pneumonia" | "pneumothorax" | "opacity" | "atelectasis" | "cardiomegaly";
+export type TrackedFinding = string;
 
 /**
  * What the archive holds for a model to learn from.

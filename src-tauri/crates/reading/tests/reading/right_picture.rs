@@ -45,8 +45,8 @@ async fn shown(desk: &Desk) -> Vec<u16> {
     desk.viewer.pixels(desk.first_image(StudyId(1)).await, 0).await.unwrap().values
 }
 
-async fn observed(desk: &Desk) -> sight::Observation {
-    desk.inference.observe(StudyId(1), &ObserveOptions::default()).await.unwrap().observation
+async fn observed(desk: &Desk) -> serde_json::Value {
+    serde_json::json!(desk.inference.observe(StudyId(1), &ObserveOptions::default()).await.unwrap().observation)
 }
 
 async fn with(films: &[Film]) -> Desk {

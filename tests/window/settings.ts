@@ -81,7 +81,7 @@ describe("settings", () => {
     writeFileSync(join(archive.folder, "archive.sqlite3"), "");
     const window = await Window.open(archive);
     context.after(() => window.close());
-    await window.click("Rebuild from the stored images");
+    await window.click("Rebuild the database");
     await window.shows(".worklist li", "LOST");
   });
 });

@@ -67,7 +67,9 @@ fn a_corrected_table_amends_an_imported_report_and_never_one_that_was_signed_her
     };
     import("Left pneumothorax.", "", &[]);
     app.sign("b", "Signed here.", &[]);
-    let shown = import("Right pneumothorax.", "From the table.", &[])["corrections"].take();
+    let mut summary = import("Right pneumothorax.", "From the table.", &[]);
+    assert_has(&summary["skipped"].to_string(), &["1.png", "another report"]);
+    let shown = summary["corrections"].take();
     assert_eq!(shown.as_array().unwrap().len(), 1);
     assert_has(&shown[0]["reason"].to_string(), &["Left pneumothorax.", "Right pneumothorax."]);
 

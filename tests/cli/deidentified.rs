@@ -194,3 +194,55 @@ fn a_name_that_is_a_clinical_word_goes_only_where_it_names_someone() {
         "Told the doctor. Small effusion. Told the Dr. No pneumothorax. [removed], [removed], of [removed]."
     );
 }
+
+#[test]
+fn a_name_goes_in_any_script_and_from_any_field_that_holds_one() {
+    let attributes = [
+        "PatientName=ΔΟΚΙΜΑΚΗΣ^ΟΔΥΣΣΕΑΣ=見本^蛍=ミホン^ホタル",
+        "OtherPatientNames=Образцова^Алёна\\견^본",
+        "PatientBirthName=MUESTERLI",
+        "OperatorsName=נמונה^The",
+        "RequestAttributesSequence[0].RequestingPhysician=Phantomson",
+        "OtherPatientIDsSequence[0].PatientID=0044719",
+        "PatientAddress=12 Sample Road, Testtown",
+    ];
+    let names = "Οδυσσέας Δοκιμάκης, Δοκιμάκη; 見本さん, みほん, ﾎﾀﾙ; Алена, Образцовой; 견; Müsterli; נְמוּנָה; Phantomson's; 44719.";
+    assert_eq!(
+        exported(&attributes, &format!("{names} Of Testtown. Dr. A. Stranger saw the 겨 film.")),
+        "[removed] [removed], [removed]; [removed]さん, [removed], [removed]; [removed], [removed]; [removed]; [removed]; \
+         [removed]; [removed]; [removed]. Of [removed]. Dr. A. [removed] saw the 겨 film."
+    );
+}
+
+#[test]
+fn short_dates_telephone_numbers_and_great_ages_go_and_measurements_stay() {
+    let kept =
+        "Fills 2/3 of the lung, ribs 5/6, T11/12, 12.5 x 3.4 cm, from 1.2 to 1.5 cm, 3-5 mm, CTR 0.52, 89 years old.";
+    let dates = "Seen 3/25, 25/3, 03/21, on 4/5, on 25.3., Mar '21, since 2019.";
+    let numbers = "Call 555.010.4477, (555) 010-4477, 01.55.50.10.44, 010.4477 or ext. 4477.";
+    let ages = "A 93-year-old, 101 y/o, aged 95, ninety-two years old, 97F.";
+    assert_eq!(
+        exported(&[], &format!("{kept} {dates} {numbers} {ages}")),
+        format!(
+            "{kept} Seen [date], [date], [date], on [date], on [date]., [date], since [date]. \
+             Call [removed], [removed], [removed], [removed] or ext. [removed]. \
+             A 90+-year-old, 90+ y/o, aged 90+, 90+ years old, 90+F."
+        )
+    );
+}
+
+#[test]
+fn a_corrected_report_is_exported_as_corrected_without_its_referrer_or_who_was_told() {
+    let app = App::new();
+    let study = app.import_film("film.dcm", &["PatientID=7"]);
+    for words in ["Left nodule.", "Right nodule, seen by Referson."] {
+        app.write_findings_sr(&study, words);
+        app.tool("dcmodify", &["-nb", "-i", "ReferringPhysicianName=Referson", "sr.dcm"]);
+        app.run(0, &["import", "sr.dcm", "--take-corrections"]);
+    }
+    app.run(0, &["report", "addendum", &study, "Larger.\nCritical result told to Wardson on the telephone."]);
+    app.run(0, &["patient", "export", "--all", "--out", "set"]);
+    let dataset::Study { findings, impression, .. } = DataSet::open(&app.path("set")).unwrap().studies.remove(0);
+    assert_eq!(findings, "Right nodule, seen by [removed].");
+    assert_eq!(impression, "Addendum: Larger.\nCritical result told to [removed] on the telephone.");
+}

@@ -117,6 +117,15 @@ fn a_letter_that_no_font_has_is_named_and_nothing_is_written() {
 }
 
 #[test]
+fn pasted_overrides_and_private_characters_are_printed_plainly() {
+    let app = App::new();
+    let study = app.import_film("film.dcm", &[]);
+    app.run(0, &["report", "edit", &study, "--findings", "\u{F0B3} 3 nodules of \u{202E}12 mm\u{202C} each."]);
+    app.export(&study, "pdf", "report.pdf");
+    assert_has(&app.pdf_text("report.pdf"), &["[U+F0B3] 3 nodules of 12 mm each."]);
+}
+
+#[test]
 fn a_long_report_runs_over_pages_that_each_name_the_patient() {
     let app = App::new();
     app.import_set("ward", 1);
@@ -140,7 +149,7 @@ fn a_long_report_runs_over_pages_that_each_name_the_patient() {
 #[test]
 fn values_that_dicom_cannot_hold_never_become_another_patients() {
     let app = App::new();
-    let name = format!("PatientName={}^a^b^c^d^e^f", "é".repeat(40));
+    let name = format!("PatientName={}^a^b^c^d^e^f", "e".repeat(70));
     let study = app.import_film("film.dcm", &[&name, "AccessionNumber=12345678901234567890"]);
     app.sign(&study, "Clear.", &["--reader", "One\\Two=a=b=c\tReader"]);
     app.export(&study, "sr", "sr.dcm");

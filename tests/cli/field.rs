@@ -117,6 +117,8 @@ fn a_withdrawn_film_is_no_prior_whether_its_note_comes_before_or_after() {
         let archive = app.imported(&files);
         assert_eq!(history(&archive), json!([]));
         assert_has(&archive.json(1, &["draft", &prior])["error"].to_string(), &["withdrawn"]);
+        let exported = archive.json(1, &["patient", "export", "--all", "--out", "set"]);
+        assert!(exported["images"] == 1 && exported["left_out"][0]["study"] == prior, "{exported}");
     }
     assert_has(&app.json(0, &["import", "note.dcm"])["skipped"].to_string(), &["withdraws 1 ", "incorrect worklist"]);
 

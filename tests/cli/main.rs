@@ -50,6 +50,9 @@ use std::process::{Command, Output};
 use serde_json::Value;
 use tempfile::TempDir;
 
+/// Of the server called `pacs`.
+const SECRET_VARIABLE: &str = "INTERVAL_PACS_SECRET_PACS";
+
 /// A working folder, with the data folder inside it.
 struct App {
     root: TempDir,
@@ -70,6 +73,7 @@ impl App {
         command.env("INTERVAL_CACHE_DIR", self.path("cache")).env("XDG_CONFIG_HOME", self.path("config"));
         // Never the user's own key store: there is none here unless a test starts one.
         command.env("DBUS_SESSION_BUS_ADDRESS", format!("unix:path={}", self.path("bus").display()));
+        command.envs(fs::read_to_string(self.path("secret")).map(|secret| (SECRET_VARIABLE, secret)));
         command
     }
 

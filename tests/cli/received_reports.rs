@@ -19,9 +19,18 @@ fn container(name: &str, items: &[String]) -> String {
     format!(r#"<container flag="SEPARATE"><relationship>CONTAINS</relationship>{name}{}</container>"#, items.concat())
 }
 
+pub fn findings(words: &str) -> String {
+    text(&concept("121071", "DCM", "Finding"), words)
+}
+
 impl App {
+    /// A final report on patient 7.
+    pub fn write_findings_sr(&self, study: &str, words: &str) {
+        self.write_sr(study, "7", "COMPLETE", "111400", &[findings(words)]);
+    }
+
     /// Has DCMTK write `sr.dcm`, in Latin-1 and implicit VR.
-    fn write_sr(&self, study: &str, patient: &str, completion: &str, title: &str, items: &[String]) {
+    pub fn write_sr(&self, study: &str, patient: &str, completion: &str, title: &str, items: &[String]) {
         let xml = format!(
             r#"<?xml version="1.0" encoding="UTF-8"?>
             <report type="Enhanced SR"><sopclass uid="1.2.840.10008.5.1.4.1.1.88.22"/><charset>ISO_IR 100</charset>
@@ -100,7 +109,7 @@ fn a_report_that_comes_again_with_other_words_is_offered_as_a_correction() {
     let app = App::new();
     let study = app.import_film("film.dcm", &["PatientID=7"]);
     let import = |words: &str| {
-        app.write_sr(&study, "7", "COMPLETE", "111400", &[text(&concept("121071", "DCM", "Finding"), words)]);
+        app.write_findings_sr(&study, words);
         app.json(0, &["import", "sr.dcm"])
     };
     import("Left pneumothorax.");
@@ -194,4 +203,18 @@ fn only_a_finished_report_on_the_same_patient_is_taken_and_none_replaces_a_reade
     app.write_sr(&study, "7", "COMPLETE", "111400", &items);
     app.assert_skipped("sr.dcm", "another report");
     assert_eq!(app.sections(&study)[2], "Mine.");
+}
+
+#[test]
+fn a_long_name_in_three_scripts_goes_out_whole_and_comes_back() {
+    let name = "Mihonyama^Shinnosuke=見本山^慎之介=みほんやま^しんのすけ";
+    let (here, there) = (App::new(), App::new());
+    let study = here.import_film("film.dcm", &[&format!("PatientName={name}")]);
+    here.sign(&study, "Clear.", &[]);
+    here.export(&study, "sr", "sr.dcm");
+    assert_eq!(here.attribute("sr.dcm", "PatientName"), name);
+    // As a writer that counts bytes would cut it.
+    here.tool("dcmodify", &["-nb", "-m", &format!("PatientName={}", &name[..name.floor_char_boundary(64)]), "sr.dcm"]);
+    let [film, report] = ["film.dcm", "sr.dcm"].map(|file| here.path(file).display().to_string());
+    assert_eq!(there.json(0, &["import", &film, &report])["reports"], 1);
 }

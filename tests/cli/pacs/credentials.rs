@@ -44,7 +44,7 @@ fn a_token_goes_only_to_a_trusted_server_and_is_kept_out_of_the_archive_and_the_
     let kept = app.path("config/Interval/pacs-credentials");
     let [file] = &fs::read_dir(&kept).unwrap().flatten().collect::<Vec<_>>()[..] else { panic!("not one file") };
     assert_eq!(std::os::unix::fs::MetadataExt::mode(&file.metadata().unwrap()) & 0o777, 0o600);
-    assert!(holds(&all_bytes(&kept), TOKEN));
+    assert!(!holds(&all_bytes(&app.path("config")), TOKEN));
 
     outputs.extend(app.add_server(0, &url, &["--user", "someone"], PASSWORD).stdout);
     let basic = BASE64_STANDARD.encode(format!("someone:{PASSWORD}"));
@@ -94,16 +94,42 @@ fn start_key_store(app: &App) -> [Running; 2] {
 }
 
 #[test]
-fn a_password_goes_into_the_key_store_and_one_in_a_file_is_moved_there() {
+fn a_password_is_in_the_key_store_or_in_no_file() {
     let app = App::new();
     let orthanc = Orthanc::start(false, &[]);
-    let add =
-        || app.add_server(0, &orthanc.url(), &["--user", USER, "--certificate", &orthanc.certificate()], PASSWORD);
+    let add = || {
+        let added =
+            app.add_server(0, &orthanc.url(), &["--user", USER, "--certificate", &orthanc.certificate()], PASSWORD);
+        fs::remove_file(app.path("secret")).unwrap();
+        added
+    };
     let in_a_file = || holds(&all_bytes(&app.path("config")), PASSWORD);
     let in_the_key_store = || app.tool("secret-tool", &["search", "service", "Interval PACS"]).contains(PASSWORD);
-    says(String::from_utf8(add().stderr).unwrap(), "unencrypted");
-    assert!(in_a_file());
+    says(String::from_utf8(add().stderr).unwrap(), "is not stored");
+    assert!(!in_a_file());
+    says(app.error(1, &["pacs", "test", "pacs"]), SECRET_VARIABLE);
+    expect(0, app.command(&["pacs", "test", "pacs"]).env(SECRET_VARIABLE, PASSWORD));
+    // At a terminal it is asked for.
+    let mut terminal = app.program("script");
+    terminal.args(["-qec", &format!("'{}' pacs test pacs", env!("CARGO_BIN_EXE_app")), "/dev/null"]);
+    let mut terminal = Running(terminal.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap());
+    // Whatever is typed before the prompt has turned off the echo is thrown away.
+    let mut keys = terminal.0.stdin.take().unwrap();
+    std::thread::spawn(move || {
+        while writeln!(keys, "{PASSWORD}").is_ok() {
+            std::thread::sleep(std::time::Duration::from_millis(50));
+        }
+    });
+    assert!(terminal.0.wait().unwrap().success());
 
+    let file = fs::read_dir(app.path("config/Interval/pacs-credentials")).unwrap().next().unwrap().unwrap().path();
+    let as_earlier_releases_kept_it =
+        || fs::write(&file, json!({ "user": USER, "secret": PASSWORD }).to_string()).unwrap();
+    as_earlier_releases_kept_it();
+    says(app.error(0, &["pacs", "test", "pacs"]), "has been erased");
+    assert!(!in_a_file());
+
+    as_earlier_releases_kept_it();
     let key_store = start_key_store(&app);
     app.run(0, &["pacs", "test", "pacs"]);
     assert!(!in_a_file() && in_the_key_store());

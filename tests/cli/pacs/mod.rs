@@ -3,11 +3,13 @@
 mod attachments;
 mod credentials;
 mod failures;
+mod fetching;
 mod moving;
 mod network;
 mod orthanc;
 mod receiving;
 mod round_trip;
+mod sending;
 
 use std::io::Write;
 use std::process::{Child, Stdio};
@@ -50,12 +52,13 @@ impl App {
         film.display().to_string()
     }
 
-    /// Adds the server `pacs`, with `secret` on standard input.
+    /// Adds the server `pacs`, with `secret` on standard input. Later commands have that in their environment.
     fn add_server(&self, status: i32, address: &str, flags: &[&str], secret: &str) -> Output {
         let mut input = tempfile::NamedTempFile::new().unwrap();
         writeln!(input, "{secret}").unwrap();
         let mut command = self.command(&[&["pacs", "add", "pacs", address], flags].concat());
-        expect(status, command.stdin(input.reopen().unwrap()))
+        fs::write(self.path("secret"), secret).unwrap();
+        expect(status, command.env_remove(SECRET_VARIABLE).stdin(input.reopen().unwrap()))
     }
 
     fn sign_as_normal(&self, study: &str) {

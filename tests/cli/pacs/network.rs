@@ -22,14 +22,21 @@ fn listen(mut serve: impl FnMut(TcpStream) + Send + 'static) -> u16 {
 
 /// Answers each request, given as its first line, with a status, any further header lines, and a body.
 pub fn web_server(answer: impl Fn(&str) -> (&'static str, String) + Send + 'static) -> String {
+    binary_server(move |request| {
+        let (status, body) = answer(request);
+        (status, body.into())
+    })
+}
+
+pub fn binary_server(answer: impl Fn(&str) -> (&'static str, Vec<u8>) + Send + 'static) -> String {
     let port = listen(move |mut stream| {
         let mut request = BufReader::new(&stream);
         let head: Vec<_> = request.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
         let length = head.iter().find_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok());
         io::copy(&mut request.take(length.unwrap_or(0)), &mut io::sink()).unwrap();
         let (status, body) = answer(&head[0]);
-        let reply = format!("HTTP/1.1 {status}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{body}", body.len());
-        let _ = stream.write_all(reply.as_bytes());
+        let reply = format!("HTTP/1.1 {status}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n", body.len());
+        let _ = stream.write_all(&[reply.into_bytes(), body].concat());
     });
     format!("http://127.0.0.1:{port}/dicom-web")
 }

@@ -396,7 +396,11 @@ imported: number, problem: string | null,
 /**
  * Where the server's study differs from the archive's. They wait to be taken.
  */
-corrections: Array<Correction>, };
+corrections: Array<Correction>,
+/**
+ * Why objects of the study, such as a preliminary report, were not kept.
+ */
+skipped: Array<string>, };
 
 /**
  * What is charted of one film over a series.

@@ -111,6 +111,13 @@ function Found({ server, found: { patient, study, modalities, images_here } }: {
           {fetch.isPending && <CancelFetch uid={study.uid} />}
         </td>
       </tr>
+      {fetch.data?.skipped.map((reason) => (
+        <tr key={reason}>
+          <td colSpan={3}>
+            <Note kind="warning">An object was not kept. {reason}</Note>
+          </td>
+        </tr>
+      ))}
       {problem && (
         <tr>
           <td colSpan={3}>

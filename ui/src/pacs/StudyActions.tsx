@@ -70,7 +70,7 @@ async function send(server: string, study: Study, withPictures: boolean) {
 }
 
 function needsAttention({ fetched, left_out }: Priors): boolean {
-  return left_out.length > 0 || fetched.some(({ problem }) => problem !== null);
+  return left_out.length > 0 || fetched.some(({ problem, skipped }) => problem !== null || skipped.length > 0);
 }
 
 function outcome({ fetched, more }: Priors): string {
@@ -96,6 +96,11 @@ function Remarks({ priors }: { priors: Priors }) {
             </Note>
           ),
       )}
+      {[...new Set(priors.fetched.flatMap(({ skipped }) => skipped))].map((reason) => (
+        <Note key={reason} kind="warning">
+          An object was not kept. {reason}
+        </Note>
+      ))}
       {priors.left_out.map(({ study_uid, date, reason }) => (
         <Note key={study_uid} kind="warning">
           The study of {date && day(date)} has this patient’s ID, and was left out. {reason}

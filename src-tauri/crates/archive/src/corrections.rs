@@ -4,14 +4,12 @@ use chrono::Utc;
 use sqlx::types::Json;
 use sqlx::{QueryBuilder, SqliteConnection};
 
-use crate::reports::{add_addendum, same_words};
+use crate::received::{CORRECTED_REPORT, take_addenda};
+use crate::reports::{self, add_addendum};
 use crate::{
-    Action, Addendum, Archive, Correctable, Correction, Error, FileHash, PatientId, ReportText, Result, SignedReport,
-    Study, StudyDetails, StudyId, audit, resent_images,
+    Action, Addendum, Archive, Correctable, Correction, Error, FileHash, PatientId, ReportText, Result, Study,
+    StudyDetails, StudyId, audit, resent_images,
 };
-
-/// How an addendum begins that stands in for the whole report.
-pub const CORRECTED_REPORT: &str = "The report was corrected at its source, and now reads: ";
 
 /// What a file says now of a study that the archive has. Whatever it leaves out corrects nothing.
 #[derive(Clone, Debug)]
@@ -39,6 +37,7 @@ struct Row {
     resent: String,
     utc_offset: Option<i32>,
     source: String,
+    file: FileHash,
 }
 
 impl Archive {
@@ -49,7 +48,7 @@ impl Archive {
             (Correctable::Date, details.date.map(|date| date.to_string())),
             (Correctable::Time, details.time.map(|time| time.to_string())),
             (Correctable::Order, details.sequence.map(|order| order.to_string())),
-            (Correctable::Report, report.as_ref().map(whole)),
+            (Correctable::Report, report.as_ref().map(ReportText::whole)),
         ];
         let of_study = Waiting { study: Some(study), ..Waiting::default() };
         let mut snapshot = self.pool.begin().await?;
@@ -139,7 +138,8 @@ impl std::fmt::Display for Correction {
     }
 }
 
-async fn apply(database: &mut SqliteConnection, Row { study, what, resent, utc_offset, source }: &Row) -> Result<()> {
+async fn apply(database: &mut SqliteConnection, row: &Row) -> Result<()> {
+    let Row { study, what, resent, utc_offset, source, file } = row;
     let update = match what {
         Correctable::Date => "UPDATE studies SET date = ?1, utc_offset = coalesce(?3, utc_offset) WHERE id = ?2",
         Correctable::Time => "UPDATE studies SET time = ?1, utc_offset = coalesce(?3, utc_offset) WHERE id = ?2",
@@ -149,7 +149,8 @@ async fn apply(database: &mut SqliteConnection, Row { study, what, resent, utc_o
         Correctable::Report => {
             let addendum =
                 Addendum { text: format!("{CORRECTED_REPORT}{resent}"), author: source.clone(), at: Utc::now() };
-            return add_addendum(database, *study, &addendum).await;
+            add_addendum(database, *study, &addendum).await?;
+            return take_addenda(database, *study, file, source).await;
         }
     };
     sqlx::query(update).bind(resent).bind(study).bind(utc_offset).execute(database).await?;
@@ -199,25 +200,13 @@ async fn correction(
         Correctable::Date => or_unknown(details.date),
         Correctable::Time => or_unknown(details.time),
         Correctable::Order => or_unknown(details.sequence),
-        Correctable::Report => imported_report(database, *id).await?,
+        Correctable::Report => {
+            let report = reports::stored(database, *id).await?;
+            let text = report.final_text().filter(|_| report.signed.iter().any(|signed| signed.imported));
+            text.filter(|text| !text.says(&ReportText::of_whole(&resent))).map(|text| text.whole())
+        }
         Correctable::Header => None,
     };
-    let stored = stored.filter(|stored| !same_words(stored, &resent));
+    let stored = stored.filter(|stored| *stored != resent);
     Ok(stored.map(|stored| Correction { study: *id, study_uid: details.uid.clone(), what, stored, resent }))
-}
-
-/// As it was last corrected.
-async fn imported_report(database: &mut SqliteConnection, study: StudyId) -> Result<Option<String>> {
-    let signed = sqlx::query_as("SELECT * FROM signed_reports WHERE study = ? AND stage = 'final' AND imported");
-    let Some(SignedReport { content, .. }) = signed.bind(study).fetch_optional(&mut *database).await? else {
-        return Ok(None);
-    };
-    let addenda = sqlx::query_scalar("SELECT text FROM addenda WHERE study = ? ORDER BY id DESC");
-    let addenda: Vec<String> = addenda.bind(study).fetch_all(database).await?;
-    let corrected = addenda.iter().find_map(|text| Some(text.strip_prefix(CORRECTED_REPORT)?.to_owned()));
-    Ok(corrected.or_else(|| Some(whole(&content.text))))
-}
-
-pub(crate) fn whole(text: &ReportText) -> String {
-    format!("{} {}", text.findings, text.impression).trim().to_owned()
 }

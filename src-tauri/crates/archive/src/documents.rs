@@ -43,6 +43,14 @@ impl Archive {
         Ok(transaction.commit_unrecorded().await?)
     }
 
+    /// The study's images, and the reports and other documents that came for it.
+    pub async fn files_of(&self, study: StudyId) -> Result<Vec<FileHash>> {
+        Ok(sqlx::query_scalar("SELECT file FROM stored_files WHERE study = ?")
+            .bind(study)
+            .fetch_all(&self.pool)
+            .await?)
+    }
+
     /// By the latest presentation state that turns the image with this SOP Instance UID.
     pub async fn presented_turn(&self, instance_uid: Option<&str>) -> Result<Option<u8>> {
         let query = sqlx::query_scalar(

@@ -5,7 +5,7 @@ use std::fs::File;
 use chrono::Utc;
 use sqlx::SqliteConnection;
 
-use crate::{Action, Archive, Attachments, OutboxEntry, OutboxId, Result, StudyId, audit, folder};
+use crate::{Action, Archive, Attachments, Error, Identity, OutboxEntry, OutboxId, Result, StudyId, audit, folder};
 
 impl Archive {
     /// All that wait, then the `sent` latest that have gone.
@@ -52,6 +52,12 @@ impl Archive {
         Ok(transaction.commit().await?)
     }
 
+    /// Whose the study's files say it is, whoever they have been merged into. A PACS knows it by that.
+    pub async fn identity_as_imported(&self, study: StudyId) -> Result<Identity> {
+        let query = sqlx::query_as("SELECT * FROM patients WHERE id = (SELECT imported_as FROM studies WHERE id = ?)");
+        query.bind(study).fetch_optional(&self.pool).await?.ok_or(Error::NotFound("study"))
+    }
+
     /// With no `problem`, the report has been sent.
     pub async fn note_attempt(&self, entry: OutboxId, problem: Option<&str>) -> Result<()> {
         let note = sqlx::query(
@@ -68,8 +74,8 @@ pub(crate) async fn queue_new_version(database: &mut SqliteConnection, study: St
     let queue = sqlx::query(
         "REPLACE INTO outbox (server, study, maps, measurements)
          SELECT name, ?1, coalesce(maps, FALSE), coalesce(measurements, FALSE)
-         FROM pacs_servers LEFT JOIN outbox ON server = name AND study = ?1
-         WHERE outbox.id IS NOT NULL
+         FROM pacs_servers LEFT JOIN (SELECT * FROM report_holders WHERE study = ?1) ON server = name
+         WHERE server IS NOT NULL
             OR send_reports AND EXISTS (SELECT 1 FROM images WHERE study = ?1 AND instance_uid IS NOT NULL)",
     );
     queue.bind(study).execute(database).await?;

@@ -4,7 +4,6 @@ use chrono::Utc;
 use sqlx::SqliteConnection;
 use sqlx::types::Json;
 
-use crate::corrections::{CORRECTED_REPORT, whole};
 use crate::{
     Action, Addendum, Archive, Error, ReportContent, ReportText, Result, SignedReport, Stage, Status, StudyId,
     UnsignedAddendum, audit, outbox,
@@ -25,14 +24,7 @@ pub struct StoredReport {
 impl Archive {
     pub async fn report(&self, study: StudyId) -> Result<StoredReport> {
         let mut snapshot = self.pool.begin().await?;
-        let (status, revision) = state(&mut snapshot, study).await?;
-        let content = sqlx::query_scalar::<_, Json<ReportContent>>("SELECT content FROM reports WHERE study = ?");
-        let content = content.bind(study).fetch_optional(&mut *snapshot).await?.map(|content| content.0);
-        let signed = sqlx::query_as("SELECT * FROM signed_reports WHERE study = ? ORDER BY id");
-        let signed = signed.bind(study).fetch_all(&mut *snapshot).await?;
-        let addenda = sqlx::query_as("SELECT * FROM addenda WHERE study = ? ORDER BY id");
-        let addenda = addenda.bind(study).fetch_all(&mut *snapshot).await?;
-        Ok(StoredReport { status, revision, content, signed, addenda })
+        stored(&mut snapshot, study).await
     }
 
     /// Saves over `revision`, and over no other, so that two editors cannot lose each other's text.
@@ -101,50 +93,17 @@ impl Archive {
         outbox::queue_new_version(&mut transaction, study).await?;
         Ok(transaction.commit().await?)
     }
-
-    /// Files a report that came in a file of its own. If the study has it already, the addenda that it lacks are added.
-    pub async fn receive_report(
-        &self,
-        study: StudyId,
-        content: &ReportContent,
-        addenda: &[Addendum],
-        source: &str,
-    ) -> Result<Receipt> {
-        let mut transaction = self.write().await?;
-        let mut receipt = Receipt::Known;
-        let is_first = state(&mut transaction, study).await?.0 == Status::Unread;
-        if is_first {
-            save(&mut transaction, study, 1, content).await?;
-            sign(&mut transaction, study, Stage::Final, Author::Elsewhere(source)).await?;
-            receipt = Receipt::Filed;
-        }
-        let signed = sqlx::query_as("SELECT * FROM signed_reports WHERE study = ? AND stage = 'final'");
-        let signed: Option<SignedReport> = signed.bind(study).fetch_optional(&mut *transaction).await?;
-        let (new, known) = (&content.text, signed.map(|signed| signed.content.text).unwrap_or_default());
-        let is_same = same_words(&known.findings, &new.findings) && same_words(&known.impression, &new.impression);
-        let known = sqlx::query_scalar("SELECT text FROM addenda WHERE study = ?");
-        let known: Vec<String> = known.bind(study).fetch_all(&mut *transaction).await?;
-        let as_correction = format!("{CORRECTED_REPORT}{}", whole(new));
-        if !is_same && !known.iter().any(|text| same_words(text, &as_correction)) {
-            return Ok(Receipt::OtherReport);
-        }
-        for addendum in addenda.iter().filter(|new| !known.iter().any(|text| same_words(text, &new.text))) {
-            add_addendum(&mut transaction, study, addendum).await?;
-            audit::about_study(&mut transaction, source, Action::Addended, study).await?;
-            receipt = Receipt::Filed;
-        }
-        transaction.commit().await?;
-        Ok(receipt)
-    }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Receipt {
-    Filed,
-    /// The study has all of it already.
-    Known,
-    /// The study has another report, or a reader has begun one.
-    OtherReport,
+pub(crate) async fn stored(database: &mut SqliteConnection, study: StudyId) -> Result<StoredReport> {
+    let (status, revision) = state(database, study).await?;
+    let content = sqlx::query_scalar::<_, Json<ReportContent>>("SELECT content FROM reports WHERE study = ?");
+    let content = content.bind(study).fetch_optional(&mut *database).await?.map(|content| content.0);
+    let signed = sqlx::query_as("SELECT * FROM signed_reports WHERE study = ? ORDER BY id");
+    let signed = signed.bind(study).fetch_all(&mut *database).await?;
+    let addenda = sqlx::query_as("SELECT * FROM addenda WHERE study = ? ORDER BY id");
+    let addenda = addenda.bind(study).fetch_all(database).await?;
+    Ok(StoredReport { status, revision, content, signed, addenda })
 }
 
 pub(crate) fn same_words(one: &str, other: &str) -> bool {
@@ -167,7 +126,16 @@ pub(crate) async fn import(
     if state(database, study).await?.0 != Status::Unread {
         return Ok(());
     }
-    save(database, study, 1, &ReportContent { text: text.clone(), ..ReportContent::default() }).await?;
+    import_content(database, study, &ReportContent { text: text.clone(), ..ReportContent::default() }, source).await
+}
+
+pub(crate) async fn import_content(
+    database: &mut SqliteConnection,
+    study: StudyId,
+    content: &ReportContent,
+    source: &str,
+) -> Result<()> {
+    save(database, study, 1, content).await?;
     sign(database, study, Stage::Final, Author::Elsewhere(source)).await
 }
 
@@ -176,7 +144,7 @@ enum Author<'a> {
     Elsewhere(&'a str),
 }
 
-async fn state(database: &mut SqliteConnection, study: StudyId) -> Result<(Status, u32)> {
+pub(crate) async fn state(database: &mut SqliteConnection, study: StudyId) -> Result<(Status, u32)> {
     let query = sqlx::query_as(
         "SELECT status, coalesce(revision, 0) FROM studies LEFT JOIN reports ON study = id WHERE id = ?",
     );

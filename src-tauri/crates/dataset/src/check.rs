@@ -60,7 +60,8 @@ pub fn check(folder_or_studies_csv: &Path) -> Result<Check, Error> {
 fn count(set: &DataSet, split: Split) -> SplitCounts {
     let timelines = set.timelines(Some(split));
     let studies = timelines.concat();
-    let ids: HashSet<_> = studies.iter().map(|study| &study.study_id).collect();
+    let is_referred_to = !set.boxes.is_empty() || !set.pairs.is_empty();
+    let ids: HashSet<_> = studies.iter().filter(|_| is_referred_to).map(|study| &study.study_id).collect();
     let mut counts = SplitCounts {
         patients: timelines.len(),
         studies: studies.len(),
@@ -90,7 +91,8 @@ fn warnings(set: &DataSet) -> Vec<String> {
     };
     let unordered = timelines.iter().filter(|timeline| timeline.windows(2).any(|two| !told_apart(two[0], two[1])));
 
-    let place: HashMap<_, _> = timelines.iter().flatten().zip(0..).map(|(study, at)| (&study.study_id, at)).collect();
+    let paired = timelines.iter().flatten().filter(|_| !set.pairs.is_empty());
+    let place: HashMap<_, _> = paired.zip(0..).map(|(study, at)| (&study.study_id, at)).collect();
     let backwards = set.pairs.iter().filter(|pair| place[&pair.prior] > place[&pair.current]);
 
     let mut split_of_image = HashMap::new();

@@ -46,25 +46,31 @@ enum Spelling {
 /// The dates in `column`, one for each row of `table`.
 pub(crate) fn read_column(table: &Table, column: &str) -> Result<Vec<Option<Moment>>, Error> {
     let mut orders = vec![FieldOrder::Dmy, FieldOrder::Mdy, FieldOrder::Ymd];
-    let mut cells = Vec::new();
+    let (mut moments, mut unsettled) = (Vec::with_capacity(table.rows().count()), Vec::new());
     for row in table.rows() {
         let Some(cell) = row.optional(column).filter(|cell| *cell != "-" && !cell.eq_ignore_ascii_case("unknown"))
         else {
-            cells.push(None);
+            moments.push(None);
             continue;
         };
         let (spelling, time) = spell(cell).ok_or_else(|| not_a_date(row, cell))?;
-        if let Spelling::Numbers(readings) = &spelling {
-            orders.retain(|order| readings.iter().any(|(reading, _)| reading == order));
-            if orders.is_empty() {
-                let problem = format!("the date `{cell}` orders day and month unlike the rows above it. {REMEDY}");
-                return Err(row.error(problem));
+        match spelling {
+            Spelling::Certain(date) => moments.push(Some(Moment { date, time })),
+            Spelling::Numbers(readings) => {
+                orders.retain(|order| readings.iter().any(|(reading, _)| reading == order));
+                if orders.is_empty() {
+                    let problem = format!("the date `{cell}` orders day and month unlike the rows above it. {REMEDY}");
+                    return Err(row.error(problem));
+                }
+                unsettled.push((moments.len(), row, readings, time));
+                moments.push(None);
             }
         }
-        cells.push(Some((row, cell, spelling, time)));
     }
-    let moment = |(row, cell, spelling, time)| Ok(Moment { date: settle(row, cell, spelling, &orders)?, time });
-    cells.into_iter().map(|cell| cell.map(moment).transpose()).collect()
+    for (at, row, readings, time) in unsettled {
+        moments[at] = Some(Moment { date: settle(row, row.required(column)?, readings, &orders)?, time });
+    }
+    Ok(moments)
 }
 
 fn not_a_date(row: Row, cell: &str) -> Error {
@@ -76,11 +82,12 @@ fn not_a_date(row: Row, cell: &str) -> Error {
 }
 
 /// Picks among a cell's readings, given the `orders` that fit every row of its column.
-fn settle(row: Row, cell: &str, spelling: Spelling, orders: &[FieldOrder]) -> Result<NaiveDate, Error> {
-    let mut readings = match spelling {
-        Spelling::Certain(date) => return Ok(date),
-        Spelling::Numbers(readings) => readings,
-    };
+fn settle(
+    row: Row,
+    cell: &str,
+    mut readings: Vec<(FieldOrder, NaiveDate)>,
+    orders: &[FieldOrder],
+) -> Result<NaiveDate, Error> {
     // Wherever dates are written with dots, the day comes first.
     let dotted = cell.matches('.').count() >= 2 && orders.contains(&FieldOrder::Dmy);
     readings.retain(|(order, _)| if dotted { *order == FieldOrder::Dmy } else { orders.contains(order) });

@@ -16,6 +16,7 @@ use crate::{DataSet, Error, Pair, Region, Study, dates};
 
 /// How far rounding may push a box past the image's edge.
 const BOX_TOLERANCE: f64 = 0.01;
+const ROWS_AT_ONCE: usize = 8192;
 
 impl DataSet {
     /// Reads a data set, given its folder or its table of studies. Image files are not required to exist.
@@ -91,19 +92,22 @@ fn studies(table: &Table, splits: &StatedSplits, folder: &Path) -> Result<Vec<St
     let moments = dates::read_column(table, "study_date")?;
     let images = Finder::new(folder);
     let mut same_day = HashMap::<(&str, NaiveDate), usize>::new();
-    for (row, moment) in table.rows().zip(&moments).filter_map(|(row, moment)| Some((row, (*moment)?))) {
+    let has_times = moments.iter().flatten().any(|moment| moment.time.is_some());
+    for (row, moment) in table.rows().zip(&moments).filter_map(|(row, it)| Some((row, it.filter(|_| has_times)?))) {
         *same_day.entry((row.id("patient_id")?, moment.date)).or_default() += 1;
     }
 
-    let read = |(row, moment): (Row, Option<dates::Moment>)| {
+    let read = |(row, moment): (Row, Option<dates::Moment>)| -> Result<Study, Error> {
         let patient_id = row.id("patient_id")?;
-        let shares_its_day = moment.filter(|it| same_day[&(patient_id, it.date)] > 1);
+        let shares_its_day = moment.filter(|it| has_times && same_day[&(patient_id, it.date)] > 1);
         let second_of_day = shares_its_day.and_then(|it| it.time).map(|it| i64::from(it.num_seconds_from_midnight()));
+        let image = row.required("image")?;
+        ["findings", "impression", "caption", "labels"].iter().try_for_each(|it| row.require_no_row_in(it, image))?;
         let labels = row.optional("labels").unwrap_or_default().split(['|', ';']).map(str::trim);
         Ok(Study {
             patient_id: patient_id.to_owned(),
             study_id: row.id("study_id")?.to_owned(),
-            image: images.resolve(row.required("image")?),
+            image: images.resolve(image),
             mask: row.optional("mask").map(|mask| images.resolve(mask)),
             date: moment.map(|moment| moment.date),
             order: order(row)?.or(second_of_day),
@@ -119,16 +123,20 @@ fn studies(table: &Table, splits: &StatedSplits, folder: &Path) -> Result<Vec<St
             synthetic: synthetic(row)?,
         })
     };
-    // Rows are read at once, since each looks for its image on the disk, and then judged in order.
-    let rows: Vec<Row> = table.rows().collect();
-    let read: Vec<Result<Study, Error>> = rows.par_iter().copied().zip(moments).map(read).collect();
+    // Many rows are read at once, since each looks for its image on the disk, and then judged in order.
+    let count = moments.len();
+    let mut rows = table.rows().zip(moments);
+    let batches = std::iter::repeat_with(|| rows.by_ref().take(ROWS_AT_ONCE).collect::<Vec<_>>());
+    let read =
+        batches.take(count.div_ceil(ROWS_AT_ONCE)).flat_map(|rows| rows.into_par_iter().map(read).collect::<Vec<_>>());
 
-    let mut studies = Vec::<Study>::with_capacity(rows.len());
+    let mut studies = Vec::<Study>::with_capacity(count);
     let mut patient_spellings = HashMap::new();
-    let mut seen = HashMap::with_capacity(rows.len());
-    for (row, study) in rows.into_iter().zip(read) {
+    let mut seen = HashMap::with_capacity(count);
+    for (row, study) in table.rows().zip(read) {
         let patient_id = row.id("patient_id")?;
-        let (spelling, first_row) = *patient_spellings.entry(patient_id.to_lowercase()).or_insert((patient_id, row));
+        let first_row = *patient_spellings.entry(patient_id.to_lowercase().into_boxed_str()).or_insert(row);
+        let spelling = first_row.id("patient_id")?;
         if spelling != patient_id {
             return Err(row.error(format!(
                 "patient `{patient_id}` and `{spelling}` of row {} differ only in letter case. \
@@ -139,15 +147,16 @@ fn studies(table: &Table, splits: &StatedSplits, folder: &Path) -> Result<Vec<St
         let study = study?;
         match seen.entry(row.id("study_id")?) {
             Entry::Vacant(entry) => {
-                entry.insert((studies.len(), row));
+                entry.insert(studies.len());
                 studies.push(study);
             }
-            Entry::Occupied(repeat) if studies[repeat.get().0] == study => {}
+            Entry::Occupied(repeat) if studies[*repeat.get()] == study => {}
             Entry::Occupied(clash) => {
+                let first = table.rows().find(|it| it.id("study_id").is_ok_and(|id| id == *clash.key())).unwrap_or(row);
                 return Err(row.error(format!(
                     "study `{}` is already in row {} with other values. Give each row its own `study_id`.",
                     study.study_id,
-                    clash.get().1.position()
+                    first.position()
                 )));
             }
         }

@@ -1,6 +1,6 @@
 //! Builds DICOM objects that are valid whatever text they are given.
 
-use chrono::{NaiveDate, NaiveTime};
+use chrono::{DateTime, Local, NaiveDate, NaiveTime, Utc};
 use dicom_core::dictionary::{DataDictionary, DataDictionaryEntry};
 use dicom_core::value::DataSetSequence;
 use dicom_core::{DataElement, PrimitiveValue, Tag, VR};
@@ -8,9 +8,10 @@ use dicom_dictionary_std::{StandardDataDictionary, tags, uids};
 use dicom_object::{FileMetaTableBuilder, InMemDicomObject};
 use sha2::{Digest, Sha256};
 
-/// The limits of PS3.5 6.2. They count characters, but many readers count bytes, and so do we.
+/// The limits of PS3.5 6.2. They count characters, but many readers count bytes, and so do we, except in a name.
 pub(crate) const SHORT_BYTES: usize = 16;
 pub(crate) const LONG_BYTES: usize = 64;
+const LONG_TEXT_BYTES: usize = 10_240;
 
 /// A DICOM file (PS3.10) in Explicit VR Little Endian.
 #[derive(Clone, Debug)]
@@ -23,7 +24,7 @@ pub struct Instance {
 }
 
 /// A UID under DICOM's root for 128-bit numbers (PS3.5 B.2) that is always the same for one seed.
-pub fn derived_uid(seed: &str) -> String {
+pub fn derived_uid(seed: &(impl AsRef<[u8]> + ?Sized)) -> String {
     let digest = Sha256::digest(seed);
     format!("2.25.{}", u128::from_be_bytes(*digest.first_chunk().expect("a digest has 32 bytes")))
 }
@@ -69,6 +70,11 @@ impl Attributes {
         self.or_empty(tag, time.map(|time| time.format("%H%M%S").to_string()))
     }
 
+    pub fn made_at(self, at: DateTime<Utc>) -> Attributes {
+        let at = at.with_timezone(&Local);
+        self.date(tags::CONTENT_DATE, Some(at.date_naive())).time(tags::CONTENT_TIME, Some(at.time()))
+    }
+
     pub fn items(mut self, tag: Tag, items: impl IntoIterator<Item = Attributes>) -> Attributes {
         let items: Vec<_> = items.into_iter().map(|item| InMemDicomObject::from_element_iter(item.0)).collect();
         self.0.push(DataElement::new(tag, VR::SQ, DataSetSequence::from(items)));
@@ -106,6 +112,11 @@ impl Attributes {
         self
     }
 
+    /// The same for the same attributes and different for any others, so a server that has the UID has the content.
+    pub fn content_uid(&self) -> String {
+        derived_uid(&self.clone().into_instance("2.25.0", "2.25.0".into()).bytes)
+    }
+
     pub fn into_instance(self, class: &str, uid: String) -> Instance {
         let complete = self
             .text(tags::SPECIFIC_CHARACTER_SET, "ISO_IR 192")
@@ -123,7 +134,7 @@ fn representation(tag: Tag) -> VR {
     StandardDataDictionary.by_tag(tag).expect("only standard attributes are written").vr().relaxed()
 }
 
-fn fitted(value: &str, vr: VR) -> String {
+pub(crate) fn fitted(value: &str, vr: VR) -> String {
     let one_line = || value.replace(|letter: char| letter.is_control() || letter == '\\', " ");
     let within = |text: &str, bytes| text[..text.floor_char_boundary(bytes)].to_owned();
     match vr {
@@ -134,8 +145,10 @@ fn fitted(value: &str, vr: VR) -> String {
         VR::PN => {
             let name = one_line();
             let groups = name.split('=').take(3).map(|group| group.split('^').take(5).collect::<Vec<_>>().join("^"));
-            within(&groups.collect::<Vec<_>>().join("="), LONG_BYTES)
+            // Each script has 64 characters of its own. A PACS would take a shorter name for another person's.
+            groups.map(|group| group.chars().take(LONG_BYTES).collect::<String>()).collect::<Vec<_>>().join("=")
         }
+        VR::LT => within(&value.replace(char::is_control, " "), LONG_TEXT_BYTES),
         VR::CS => {
             let letters = value.to_uppercase();
             within(&letters.replace(|letter: char| !letter.is_ascii_alphanumeric() && letter != ' ', "_"), SHORT_BYTES)

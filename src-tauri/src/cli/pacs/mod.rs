@@ -8,7 +8,7 @@ use reading::Workstation;
 use serde_json::json;
 
 use super::ArchiveCommand;
-use super::output::Format;
+use super::output::{Format, note};
 
 /// Fetch studies from a PACS, receive them, and send reports back
 #[derive(clap::Args)]
@@ -57,6 +57,22 @@ enum Command {
 impl ArchiveCommand for Arguments {
     async fn run(self, workstation: &Workstation) -> Result<()> {
         let format = self.format;
+        if let Some(warning) = workstation.pacs.secure_credentials().await {
+            note(format!("Warning: {warning}"));
+        }
+        match &self.command {
+            Command::Test { server }
+            | Command::Search(studies::Search { server, .. })
+            | Command::Fetch(studies::Fetch { server, .. })
+            | Command::Priors(studies::Priors { server, .. })
+            | Command::Send(reports::Send { server, .. }) => {
+                servers::ask_for_secrets(workstation, Some(server)).await?
+            }
+            Command::Outbox(reports::Outbox { send: true }) | Command::Serve => {
+                servers::ask_for_secrets(workstation, None).await?;
+            }
+            _ => {}
+        }
         match self.command {
             Command::Add(command) => command.run(workstation, format).await,
             Command::List => servers::list(workstation, format).await,

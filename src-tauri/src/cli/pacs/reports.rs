@@ -9,7 +9,7 @@ use crate::cli::output::{Format, PartlyFailed, count, table};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  app pacs send ward 1.2.3\n  app pacs send ward 1.2.3 --maps --measurements")]
 pub struct Send {
-    server: String,
+    pub server: String,
     study: String,
     /// Also send the maps of what has changed since the latest prior, as images
     #[arg(long)]
@@ -25,7 +25,7 @@ pub struct Send {
 pub struct Outbox {
     /// Try those that wait now, and list only them
     #[arg(long)]
-    send: bool,
+    pub send: bool,
 }
 
 impl Send {

@@ -1,15 +1,17 @@
+use std::env;
 use std::io::{self, IsTerminal};
 
 use anyhow::Result;
 use console::Term;
-use reading::{Authentication, PacsCredentials, PacsServer, Retrieval, Workstation};
+use reading::{Authentication, Pacs, PacsCredentials, PacsServer, Retrieval, Workstation};
 
 use crate::cli::output::{Format, note, table, word};
 
 /// Add a server, or replace the one of this name
 ///
 /// A password or token is asked for, or read from standard input. It is never an argument, which others could see.
-/// It is kept in the system's key store, or where there is none, in a file.
+/// It is kept in the system's key store. Where there is none, it is not kept: each command asks for it, or reads the
+/// variable INTERVAL_PACS_SECRET_NAME, where NAME is the server's.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  app pacs add ward ORTHANC@pacs.example.org:4242 --send-reports\n  \
                         app pacs add web https://pacs.example.org/dicom-web --user reader --certificate ca.pem\n  \
@@ -41,6 +43,7 @@ pub struct Add {
 
 impl Add {
     pub async fn run(self, workstation: &Workstation, format: Format) -> Result<()> {
+        let secret = |prompt| env::var(Pacs::secret_variable(&self.name)).or_else(|_| secret(prompt));
         let (authentication, credentials) = match (self.user, self.bearer) {
             (Some(user), _) => (Authentication::Basic, Some(PacsCredentials { user, secret: secret("Password")? })),
             (_, true) => {
@@ -71,6 +74,16 @@ fn secret(prompt: &str) -> io::Result<String> {
         return terminal.read_secure_line();
     }
     Ok(io::stdin().lines().next().transpose()?.unwrap_or_default())
+}
+
+/// Asks whoever is at the terminal for what no key store holds: for the server of this name, or for all.
+pub async fn ask_for_secrets(workstation: &Workstation, name: Option<&str>) -> Result<()> {
+    for server in workstation.pacs.servers().await? {
+        if io::stdin().is_terminal() && name.is_none_or(|name| server.name.eq_ignore_ascii_case(name.trim())) {
+            workstation.pacs.ask_for_secret(&server, || secret(&format!("Password or token for {}", server.name)))?;
+        }
+    }
+    Ok(())
 }
 
 pub async fn list(workstation: &Workstation, format: Format) -> Result<()> {

@@ -12,7 +12,7 @@ use crate::cli::progress::{is_interrupted, on_ctrl_c};
 #[command(after_help = "Examples:\n  app pacs search ward --patient-id 100200\n  \
                         app pacs search ward --name \"Sample, A\" --from 2024-01-01")]
 pub struct Search {
-    server: String,
+    pub server: String,
     /// The whole Patient ID
     #[arg(long, value_name = "ID")]
     patient_id: Option<String>,
@@ -39,7 +39,7 @@ pub struct Search {
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  app pacs fetch ward 1.2.3 --priors")]
 pub struct Fetch {
-    server: String,
+    pub server: String,
     /// Study Instance UIDs, as `app pacs search` lists them
     #[arg(required = true, value_name = "UID")]
     studies: Vec<String>,
@@ -54,7 +54,7 @@ pub struct Fetch {
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  app pacs priors ward 1.2.3 --count 10")]
 pub struct Priors {
-    server: String,
+    pub server: String,
     /// A study in the archive
     study: String,
     /// How many of the latest [default: 5]
@@ -189,9 +189,11 @@ fn print(all: &reading::Priors, format: Format) -> Result<()> {
     }
 }
 
-fn describe(Fetched { study_uid, state, imported, problem, corrections, .. }: &Fetched) -> String {
+fn describe(Fetched { study_uid, state, imported, problem, corrections, skipped, .. }: &Fetched) -> String {
     let line = format!("{study_uid}: {}, {}.", word(state), count(*imported as usize, "new image"));
     let remedy = (!corrections.is_empty()).then(|| "`app corrections` takes or dismisses what differs.".to_owned());
-    let remarks = problem.iter().cloned().chain(corrections.iter().map(ToString::to_string)).chain(remedy);
+    let skipped = skipped.iter().map(|reason| format!("Skipped: {reason}"));
+    let remarks =
+        problem.iter().cloned().chain(skipped).chain(corrections.iter().map(ToString::to_string)).chain(remedy);
     remarks.fold(line, |line, remark| format!("{line} {remark}")) + "\n"
 }

@@ -61,6 +61,7 @@ const BOOKS: [Book; 6] = [
             ("questioned_reports", "study"),
             ("confirmed_verdicts", "current"),
             ("corrections", "study"),
+            ("received_reports", "study"),
             ("resent_images", "study"),
             ("outbox", "study"),
             ("delivered", "study"),

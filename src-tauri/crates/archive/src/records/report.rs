@@ -115,7 +115,7 @@ pub struct SignedReport {
     pub imported: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS, sqlx::FromRow)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS, sqlx::FromRow)]
 pub struct Addendum {
     pub text: String,
     pub author: String,

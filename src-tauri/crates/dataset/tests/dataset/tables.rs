@@ -191,6 +191,11 @@ fn faulty_studies_are_refused_with_row_and_cause() {
         ("p,s,i,train,1.5", "`1.5` in `order` is not a plain whole number"),
         ("p,s,i,train,1,Clear, no edema", "row 2: there are more values than columns"),
         ("p,s,i,train,1,\"Clear\nq,t,i", "row 2: a quotation mark opens a value and never closes"),
+        ("p,s,i,train,1,\"Clear\nq,t,i,train,1,\"Effusion\"", "row 2: a quotation mark opens a value and never closes"),
+        ("p,s,i\np,t,\"i,train,1,\"Clear\"", "row 3: a quotation mark opens a value and never closes"),
+        ("p,s,a.png,train,1,\"Clear\nq,t,b.png,train,1,Effusion\"", "row 2: a quotation mark opens a value"),
+        ("NaN,s,i", "row 2: `patient_id` is `NaN`, which marks a missing value"),
+        ("p,null,i", "row 2: `study_id` is `null`"),
     ];
     for (rows, expected) in refusals {
         assert_says(open(format!("patient_id,study_id,image,split,order,findings\n{rows}\n")).unwrap_err(), expected);
@@ -221,6 +226,17 @@ fn a_table_past_the_limit_is_refused_unread() {
     let folder = tempfile::tempdir().unwrap();
     fs::File::create(folder.path().join("studies.csv")).unwrap().set_len(1 << 30).unwrap();
     assert_says(DataSet::open(folder.path()).unwrap_err(), "512 MB at most");
+}
+
+#[test]
+fn a_small_file_of_very_many_rows_is_refused_and_a_very_wide_one_is_read() {
+    assert_says(
+        open("patient_id,study_id,image\n".to_owned() + &"p,s,i\n".repeat(2_000_001)).unwrap_err(),
+        "2000000 rows",
+    );
+    let (names, cells): (String, String) = (0..200_000).map(|at| (format!("c{},", at / 2), "0,")).unzip();
+    let set = open(format!("{names}patient_id,study_id,image,findings\n{cells}p,s,i,\"Bat-wing\" edema")).unwrap();
+    assert_eq!([&set.studies[0].study_id, &set.studies[0].findings], ["s", "Bat-wing edema"]);
 }
 
 #[test]

@@ -5,6 +5,7 @@
 //! on that list cannot pass: private attributes, sequences, overlays, icons, the preamble, or a codec's comments.
 
 mod image;
+mod patterns;
 mod spelling;
 mod text;
 
@@ -12,7 +13,7 @@ use chrono::{Datelike, Days, NaiveDate, NaiveTime};
 use rand::Rng;
 
 pub use self::image::{Error, Image, known_view};
-pub use self::text::Scrubber;
+pub use self::text::{Identifiers, Scrubber};
 use crate::dicom::derived_uid;
 
 /// From one year to ten.

@@ -1,128 +1,221 @@
-//! Takes what is known to identify a patient out of free text. It cannot find what it was not told of.
+//! Takes what is known to identify a patient out of free text, in time that does not grow with how much is known.
 
-use std::collections::BTreeSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use regex::{Captures, Regex};
+use aho_corasick::AhoCorasick;
+use imaging::Attribute;
+use regex::Regex;
 
-use super::spelling::{Plain, number_pattern, word_pattern};
+use super::patterns::{without_dates, without_numbers};
+use super::spelling::{Plain, Spelling, has_case, spellings};
 
-/// Shorter words, such as initials, and shorter numbers would take measurements and grades with them.
+/// Shorter words, such as initials, and shorter numbers would take measurements and grades with them. In bytes, since
+/// one Chinese or Korean character can be a whole family name.
 const SHORTEST_NAME: usize = 2;
 const SHORTEST_NUMBER: usize = 4;
+/// No name or ID is longer, and the search's memory grows with each.
+const LONGEST: usize = 256;
+/// The parts of an ID may be set apart by this many characters.
+const WIDEST_GAP: usize = 3;
+/// One word can be found in several spellings, so the next word of a name may be this many finds away.
+const NEARBY: usize = 8;
 
-static DATES: LazyLock<Regex> = LazyLock::new(|| {
-    let month = "(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|\
-                 oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)";
-    let (day, year) = (r"\d{1,2}(?:st|nd|rd|th)?", r"(?:19|20)\d\d");
-    let gap = r"[\s.,/-]{0,4}";
-    let spellings = [
-        format!(r"{year}[-/.]\d{{1,2}}[-/.]\d{{1,2}}"),
-        format!(r"{year}[01]\d[0-3]\d"),
-        format!(r"(?:\d{{1,2}}[-/.])?\d{{1,2}}[-/.]{year}"),
-        r"\d{1,2}/\d{1,2}/\d\d|\d{1,2}\.\d{1,2}\.\d\d|\d{1,2}-\d{1,2}-\d\d".to_owned(),
-        format!(r"{year}{gap}{month}{gap}{day}"),
-        format!(r"{day}(?:\s+of\s+|\.?\s{{0,3}}|[/-]){month}(?:{gap}{year}|(?:\.?,?[ /-])?\d\d)?"),
-        format!(r"{month}(?:\.?\s{{0,3}}|[/-])(?:{day}{gap}{year}|{year}|{day})"),
-    ];
-    let pattern = format!(r"(?i)\b(?:{})\b|{year}[年년] ?\d{{1,2}}[月월](?: ?\d{{1,2}}[日일])?", spellings.join("|"));
+pub(super) const REMOVED: &str = "[removed]";
+
+/// What follows one of these is a name.
+const TITLES: [&str; 11] = ["dr", "dr.", "doctor", "miss", "mr", "mr.", "mrs", "mrs.", "ms", "ms.", "nurse"];
+/// Words that fields for names hold, and that sentences need.
+const ORDINARY: [&str; 24] = [
+    "an", "and", "at", "by", "chest", "doctor", "dr", "for", "in", "is", "of", "on", "or", "patient", "portable",
+    "ray", "the", "to", "unknown", "was", "with", "mr", "mrs", "ms",
+];
+
+/// Attributes that hold an ID, an address or a telephone number have one of these in their keywords.
+const TELLING_KEYWORDS: [&str; 12] = [
+    "PatientID",
+    "AccessionNumber",
+    "AdmissionID",
+    "StudyID",
+    "OrderNumber",
+    "MedicalRecordLocator",
+    "Address",
+    "Telephone",
+    "Telecom",
+    "InstitutionName",
+    "InstitutionResidence",
+    "StationName",
+];
+
+/// One or two capitalised words after a title, whether or not the archive knows them.
+static TITLED: LazyLock<Regex> = LazyLock::new(|| {
+    let word = r"\p{Lu}[\p{L}\p{M}'’-]+";
+    let pattern =
+        format!(r"(\b(?i:the|a) )?\b(?:(?:Dr|DR|Mr|Mrs|Ms|Prof)\.?|Miss) (?:\p{{Lu}}\.? )*({word})(?: ({word}))?");
     Regex::new(&pattern).expect("the pattern is valid")
 });
 
-/// In "2. May represent pneumonia" there is no month.
-static AFTER_A_VERB: LazyLock<Regex> = LazyLock::new(|| {
-    let words = "be|not|also|have|represent|reflect|indicate|suggest|relate|correspond|consider";
-    Regex::new(&format!(r"(?i)^\s+(?:{words})\b")).expect("the pattern is valid")
-});
+/// What could say who a patient is.
+#[derive(Default)]
+pub struct Identifiers {
+    /// Removed word by word.
+    pub names: HashSet<String>,
+    /// IDs, addresses and the like, which are removed whole and by their long runs of digits.
+    pub numbers: HashSet<String>,
+}
 
-/// Record and telephone numbers, and e-mail addresses.
-static CONTACTS: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"[\w.+-]+@[\w-]+\.[\w.-]*\w|\d(?:[ -]?\d){6,}").expect("the pattern is valid"));
+impl Identifiers {
+    /// Every person's name in a DICOM header, at any depth, and every ID and address.
+    pub fn add_header(&mut self, header: &[Attribute]) {
+        for Attribute { name, vr, value, .. } in header {
+            let values = value.split('\\').map(str::to_owned);
+            if vr == "PN" {
+                self.names.extend(values);
+            } else if !name.starts_with("IssuerOf") && TELLING_KEYWORDS.iter().any(|keyword| name.contains(keyword)) {
+                self.numbers.extend(values.chain(value.split([',', '^']).map(str::to_owned)));
+            }
+        }
+    }
 
-/// One word can be found for several names, so the next word of a name may be this many finds away.
-const NEARBY: usize = 8;
-
-const REMOVED: &str = "[removed]";
-
-/// What follows one of these is a name.
-const TITLES: [&str; 9] = ["dr", "dr.", "doctor", "miss", "mr", "mr.", "mrs", "mrs.", "ms"];
+    /// Who was told of a result may be a whole sentence, whose plain words are no names.
+    pub fn add_told(&mut self, told: &str) {
+        let words: Vec<_> = told.split_whitespace().collect();
+        let is_name = |&at: &usize| {
+            let is_titled = at > 0 && TITLES.contains(&words[at - 1].to_lowercase().as_str());
+            words.len() <= 2 || is_titled || !words[at].starts_with(|it: char| it.is_lowercase() || it.is_numeric())
+        };
+        self.names.extend((0..words.len()).filter(is_name).map(|at| words[at].to_owned()));
+    }
+}
 
 pub struct Scrubber {
+    /// Finds the letters of each of `known`.
+    search: AhoCorasick,
     known: Vec<Known>,
 }
 
+#[derive(Default)]
 struct Known {
-    pattern: Regex,
+    /// How many more letters may follow.
+    ending: usize,
+    /// It is an ID, or a name with an apostrophe or in East Asian characters, so spaces may stand within it.
+    is_loose: bool,
     /// A report may use the word for what it means, as with a patient called Small or a referrer called NO REFERRING.
     is_clinical: bool,
     /// Which of the names it is a word of.
-    name: usize,
+    names: HashSet<usize>,
 }
 
 impl Scrubber {
-    /// `names` are removed word by word, and `numbers`, such as IDs, whole and by their long runs of digits.
-    pub fn new(names: &[String], numbers: &[String]) -> Scrubber {
-        let is_gap = |letter: char| "^=,._-/()".contains(letter) || letter.is_whitespace();
-        let names = BTreeSet::from_iter(names).into_iter().enumerate();
-        let words = names.flat_map(|(name, text)| text.split(is_gap).map(move |word| (name, word)));
-        // One Chinese or Korean character can be a whole family name.
-        let words = words.filter(|(_, word)| word.len() >= SHORTEST_NAME);
-        let words = words.map(|(name, word)| (word_pattern(word), language::is_clinical(word), name));
-        let digits = |number: &'_ String| {
-            let runs =
-                number.split(|letter: char| !letter.is_ascii_digit()).filter(|_| number.contains(char::is_alphabetic));
-            runs.chain([number.as_str()]).map(str::to_owned).collect::<Vec<_>>()
-        };
-        let numbers: BTreeSet<_> =
-            numbers.iter().flat_map(digits).filter(|number| number.len() >= SHORTEST_NUMBER).collect();
-        let numbers = numbers.iter().map(|number| (number_pattern(number), language::is_clinical(number), usize::MAX));
-        // Only a word of many thousand letters is too large a pattern, and that is nobody's name.
-        let known = words.chain(numbers).filter_map(|(pattern, is_clinical, name)| {
-            Some(Known { pattern: Regex::new(&pattern).ok()?, is_clinical, name })
-        });
-        Scrubber { known: known.collect() }
+    pub fn new(Identifiers { names, numbers }: &Identifiers) -> Scrubber {
+        let mut all = HashMap::<String, Known>::new();
+        let is_gap = |letter: char| "^=,._-/()・".contains(letter) || letter.is_whitespace();
+        for (name, text) in names.iter().enumerate() {
+            for word in text.split(is_gap).filter(|word| (SHORTEST_NAME..=LONGEST).contains(&word.len())) {
+                // An initial with an accent has two bytes too.
+                let is_initial = |it: &Spelling| it.letters.chars().count() == 1 && it.letters.starts_with(has_case);
+                for Spelling { letters, ending } in spellings(word).into_iter().filter(|it| !is_initial(it)) {
+                    let known = all.entry(letters).or_default();
+                    known.ending = known.ending.max(ending);
+                    known.is_loose |= word.contains(is_apostrophe) || word.starts_with(is_syllable);
+                    known.names.insert(name);
+                }
+            }
+        }
+        for number in numbers.iter().filter(|number| number.len() <= LONGEST) {
+            let runs = number.split(|it: char| !it.is_ascii_digit()).filter(|_| number.contains(char::is_alphabetic));
+            let parts = runs.chain([number.as_str()]).flat_map(|part| [part, part.trim_start_matches('0')]);
+            for part in parts.filter(|part| part.trim().len() >= SHORTEST_NUMBER) {
+                all.entry(Plain::of(part).text).or_default().is_loose = true;
+            }
+        }
+        all.remove("");
+        let (letters, mut known): (Vec<_>, Vec<_>) = all.into_iter().unzip();
+        for (letters, known) in letters.iter().zip(&mut known) {
+            known.is_clinical = !letters.contains(char::is_numeric) && is_ordinary(letters);
+        }
+        Scrubber { search: AhoCorasick::new(letters).expect("no archive has 2^31 letters of names"), known }
     }
 
     pub fn scrub(&self, text: &str) -> String {
-        let text = DATES.replace_all(text, |date: &Captures| {
-            let date = date.get_match();
-            let is_verb = date.as_str().to_lowercase().ends_with("may") && AFTER_A_VERB.is_match(&text[date.end()..]);
-            (if is_verb { date.as_str() } else { "[date]" }).to_owned()
-        });
-        let (plain, mut scrubbed, mut done) = (Plain::of(&text), String::new(), 0);
-        for found in self.find(&plain).into_iter().map(|found| plain.original(found)) {
+        let text = without_dates(text);
+        let mut finds = self.find(&text);
+        for found in TITLED.captures_iter(&text).filter(|found| found.get(1).is_none()) {
+            let words = [2, 3].into_iter().map_while(|group| found.get(group).filter(|it| !is_ordinary(it.as_str())));
+            finds.extend(words.map(|word| word.range()));
+        }
+        finds.sort_by_key(|found| found.start);
+        let (mut scrubbed, mut done) = (String::new(), 0);
+        for found in finds {
             if found.start >= done {
                 scrubbed.extend([&text[done..found.start], REMOVED]);
             }
             done = done.max(found.end);
         }
-        CONTACTS.replace_all(&(scrubbed + &text[done..]), REMOVED).into_owned()
+        without_numbers(&(scrubbed + &text[done..]))
     }
 
-    /// In order. A clinical word counts only after a title, or beside another word of its name that is not clinical.
-    fn find(&self, plain: &Plain) -> Vec<Range<usize>> {
-        let hits = self
-            .known
-            .iter()
-            .flat_map(|known| known.pattern.find_iter(&plain.text).map(move |hit| (hit.range(), known)));
-        let mut hits: Vec<_> = hits.filter(|(hit, _)| !hit.is_empty() && !plain.is_within_a_word(hit)).collect();
+    /// A clinical word counts only after a title, or beside another word of its name that is not clinical.
+    fn find(&self, text: &str) -> Vec<Range<usize>> {
+        let plain = Plain::of(text);
+        let hits = self.search.find_overlapping_iter(&plain.text).filter_map(|hit| {
+            let known = &self.known[hit.pattern().as_usize()];
+            let is_allowed = |gap: &str| match known.is_loose {
+                true => gap.chars().count() <= WIDEST_GAP,
+                // A name may be broken at the end of a line, or hold a character that only shapes it.
+                false => {
+                    gap.chars().all(is_apostrophe) || ["-\n", "\u{AD}", "\u{200C}", "\u{200D}", "ـ"].contains(&gap)
+                }
+            };
+            let found = plain.original(hit.range()).filter(|_| plain.gaps(hit.range(), text).all(is_allowed))?;
+            Some((whole_word(text, found, known.ending)?, known))
+        });
+        let mut hits: Vec<_> = hits.collect();
         hits.sort_by_key(|(hit, _)| hit.start);
         let is_name = |at: usize| {
             let (hit, known) = &hits[at];
-            let before = plain.text[..hit.start].trim_end_matches(' ');
             let is_beside = |(other, its): &(Range<usize>, &Known)| {
-                let between = plain.text.get(hit.end.min(other.end)..hit.start.max(other.start));
+                let between = text.get(hit.end.min(other.end)..hit.start.max(other.start));
                 !its.is_clinical
-                    && its.name == known.name
                     && between.is_some_and(|it| [" ", ", ", ",", "^", "_", "-"].contains(&it))
+                    && !its.names.is_disjoint(&known.names)
             };
-            let is_titled = before.rsplit([' ', '(']).next().is_some_and(|word| TITLES.contains(&word))
-                && !language::reassures(&plain.text[hit.clone()]);
+            let is_titled = || {
+                let before = text[..hit.start].trim_end_matches(' ').chars().rev();
+                let mut word: Vec<_> = before.take(NEARBY).take_while(|it| !it.is_whitespace() && *it != '(').collect();
+                word.reverse();
+                let name = text[hit.clone()].to_lowercase();
+                TITLES.contains(&String::from_iter(word).to_lowercase().as_str())
+                    && !language::reassures(&name)
+                    && !ORDINARY.contains(&name.as_str())
+            };
             !known.is_clinical
-                || is_titled
+                || is_titled()
                 || hits[at.saturating_sub(NEARBY)..].iter().take(2 * NEARBY + 1).any(is_beside)
         };
         (0..hits.len()).filter(|&at| is_name(at)).map(|at| hits[at].0.clone()).collect()
     }
+}
+
+/// `found` with up to `ending` more letters, unless it is only a part of a longer word.
+fn whole_word(text: &str, found: Range<usize>, ending: usize) -> Option<Range<usize>> {
+    let (before, word, after) = (&text[..found.start], &text[found.clone()], &text[found.end..]);
+    let rest: String =
+        after.chars().take_while(|&it| word.ends_with(has_case) && has_case(it)).take(ending + 1).collect();
+    let is_whole = !(before.ends_with(has_case) && word.starts_with(has_case)) && rest.chars().count() <= ending;
+    is_whole.then(|| found.start..found.end + rest.len())
+}
+
+fn is_ordinary(word: &str) -> bool {
+    ORDINARY.contains(&word.to_lowercase().as_str()) || language::is_clinical(word)
+}
+
+fn is_apostrophe(letter: char) -> bool {
+    "'’‘`´ʼ".contains(letter)
+}
+
+/// Kana, Chinese characters and Hangul.
+fn is_syllable(letter: char) -> bool {
+    ('\u{3040}'..='\u{D7A3}').contains(&letter)
 }

@@ -58,6 +58,11 @@ pub struct Dimse {
 
 type ClientLink = Link<ClientAssociation<TcpStream>>;
 
+/// Whether objects of this storage class are films as a detector took them.
+pub fn is_film(class: &str) -> bool {
+    RADIOGRAPHS.contains(&class) && class != uids::SECONDARY_CAPTURE_IMAGE_STORAGE
+}
+
 impl Dimse {
     /// Every node knows implicit VR little endian.
     fn proposing<'a>(&'a self, class: &'a str) -> ClientAssociationOptions<'a> {
@@ -145,7 +150,9 @@ impl Pacs for Dimse {
     }
 
     fn find_studies(&self, query: &Query) -> Result<Matches> {
-        Ok(query.narrow(self.find(identifier("STUDY", &query.keys()), query.limit)?))
+        let study_uid = query.study_uid.as_deref().unwrap_or_default();
+        let identifier = identifier("STUDY", &query.keys()).with_uid(tags::STUDY_INSTANCE_UID, study_uid);
+        Ok(query.narrow(self.find(identifier, query.limit)?))
     }
 
     fn find_series(&self, study_uid: &str) -> Result<Vec<Listing>> {
@@ -153,7 +160,7 @@ impl Pacs for Dimse {
         Ok(self.find(identifier.with_uid(tags::STUDY_INSTANCE_UID, checked_uid(study_uid)?), MAX_PARTS)?.listings)
     }
 
-    fn retrieve(&self, study_uid: &str, sink: &mut Sink, watch: &dyn Watch) -> Result<()> {
+    fn retrieve(&self, study_uid: &str, sink: &mut Sink, watch: &dyn Watch) -> Result<Option<u32>> {
         let identifier = identifier("STUDY", &[]).with_uid(tags::STUDY_INSTANCE_UID, checked_uid(study_uid)?);
         let (mut link, context, field) = self.request_study(identifier.encode())?;
         let allowed = self.timeout * if field == C_MOVE { MOVE_TIMEOUTS } else { 1 };
@@ -189,9 +196,11 @@ impl Pacs for Dimse {
         };
         link.poll_every(self.timeout)?;
         link.release();
+        let warned = last.number(tags::NUMBER_OF_WARNING_SUBOPERATIONS).map_or(0, u32::from);
+        let sent = last.number(tags::NUMBER_OF_COMPLETED_SUBOPERATIONS).map(|completed| u32::from(completed) + warned);
         match last.number(tags::NUMBER_OF_FAILED_SUBOPERATIONS) {
             Some(failed @ 1..) => Err(Error::Incomplete(failed.into())),
-            _ if status == SUCCESS || is_warning(status) => Ok(()),
+            _ if status == SUCCESS || is_warning(status) => Ok(sent),
             _ => Err(Error::Status(status)),
         }
     }

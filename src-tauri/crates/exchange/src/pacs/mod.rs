@@ -11,7 +11,7 @@ mod storage;
 mod web;
 
 pub use address::{Address, AeTitle};
-pub use dimse::{Dimse, Retrieval};
+pub use dimse::{Dimse, Retrieval, is_film};
 pub use error::{Error, Result};
 pub use imaging::Listing;
 pub use query::{Matches, Query};
@@ -28,8 +28,9 @@ pub trait Pacs: Send + Sync {
 
     fn find_series(&self, study_uid: &str) -> Result<Vec<Listing>>;
 
-    /// Hands the study's objects to `sink` one by one, so that what came before an error is kept.
-    fn retrieve(&self, study_uid: &str, sink: &mut Sink, watch: &dyn Watch) -> Result<()>;
+    /// Hands the study's objects to `sink` one by one, so that what came before an error is kept. Returns how
+    /// many the server says that it sent.
+    fn retrieve(&self, study_uid: &str, sink: &mut Sink, watch: &dyn Watch) -> Result<Option<u32>>;
 
     /// Succeeds when the server has the object, whether or not it had it before.
     fn store(&self, instance: &Instance) -> Result<()>;

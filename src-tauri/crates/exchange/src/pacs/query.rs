@@ -14,6 +14,7 @@ pub(super) const MAX_PARTS: usize = 10_000;
 
 #[derive(Clone, Debug, Default)]
 pub struct Query {
+    pub study_uid: Option<String>,
     /// Matched whole, as the accession number is.
     pub patient_id: Option<String>,
     /// The start of the family name; after `^` or a comma, that of the given name.
@@ -44,9 +45,9 @@ impl Query {
             (tags::PATIENT_NAME, name),
             (tags::ACCESSION_NUMBER, self.accession.as_deref().map(literal)),
             (tags::STUDY_DATE, dates),
+            (tags::STUDY_INSTANCE_UID, self.study_uid.clone()),
         ];
         let asked = asking_for(&[
-            tags::STUDY_INSTANCE_UID,
             tags::STUDY_TIME,
             tags::STUDY_DESCRIPTION,
             tags::MODALITIES_IN_STUDY,
@@ -73,9 +74,11 @@ impl Query {
         let fits = |wanted: &Option<String>, found: &Option<String>| {
             wanted.as_ref().is_none_or(|wanted| found.as_ref().is_some_and(|found| found.eq_ignore_ascii_case(wanted)))
         };
-        matches
-            .listings
-            .retain(|found| fits(&self.patient_id, &found.patient.id) && fits(&self.accession, &found.study.accession));
+        matches.listings.retain(|found| {
+            fits(&self.patient_id, &found.patient.id)
+                && fits(&self.accession, &found.study.accession)
+                && fits(&self.study_uid, &found.study.uid)
+        });
         matches
     }
 }

@@ -159,7 +159,7 @@ impl Pacs for Web {
     }
 
     /// Object by object, which bounds memory and tells how many are missing.
-    fn retrieve(&self, study_uid: &str, sink: &mut Sink, watch: &dyn Watch) -> Result<()> {
+    fn retrieve(&self, study_uid: &str, sink: &mut Sink, watch: &dyn Watch) -> Result<Option<u32>> {
         let path = format!("studies/{}/instances", checked_uid(study_uid)?);
         let keys = asking_for(&[tags::SERIES_INSTANCE_UID, tags::SOP_INSTANCE_UID]);
         let (instances, more) = self.search(&path, &keys, tags::SOP_INSTANCE_UID, MAX_PARTS)?;
@@ -177,7 +177,7 @@ impl Pacs for Web {
                 Err(error) => return Err(error),
             }
         }
-        if missing == 0 { Ok(()) } else { Err(Error::Incomplete(missing)) }
+        if missing == 0 { Ok(Some(instances.len() as u32)) } else { Err(Error::Incomplete(missing)) }
     }
 
     fn store(&self, instance: &Instance) -> Result<()> {

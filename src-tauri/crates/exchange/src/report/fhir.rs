@@ -52,12 +52,14 @@ impl Document {
         let link = |resource: &Option<Value>| {
             resource.as_ref().and_then(|it| it["id"].as_str()).map(|id| json!({ "reference": format!("#{id}") }))
         };
+        let version = self.version_uid(placement).ok();
+        let version = version.map(|uid| json!({ "system": "urn:dicom:uid", "value": format!("urn:oid:{uid}") }));
         let report = json!({
             "resourceType": "DiagnosticReport",
             "meta": { "security": [test_data] },
             "text": { "status": "additional", "div": self.narrative() },
             "contained": [self.fhir_patient(), findings, study, reader],
-            "identifier": [{ "system": "urn:dicom:uid", "value": format!("urn:oid:{}", self.version_uid(placement)) }],
+            "identifier": [version],
             "basedOn": [order],
             "status": status,
             "category": [{ "coding": [{ "system": format!("{TERMINOLOGY}/v2-0074"), "code": "RAD" }] }],
@@ -114,12 +116,13 @@ impl Document {
     }
 }
 
-/// FHIR allows no nulls, nothing empty and no control characters but line ends and tabs. What is left of nothing is null.
+/// FHIR allows no nulls, nothing empty and no character that XML lacks. What is left of nothing is null.
 fn pruned(value: Value) -> Value {
     let unless_empty = |empty: bool, value: Value| if empty { Value::Null } else { value };
     match value {
         Value::String(text) => {
-            let text = text.replace(|letter: char| letter.is_control() && !"\n\r\t".contains(letter), " ");
+            let is_control = |letter: char| letter.is_control() && !"\n\r\t".contains(letter);
+            let text = text.replace(is_control, " ").replace(['\u{FFFE}', '\u{FFFF}'], "\u{FFFD}");
             unless_empty(text.trim().is_empty(), text.trim().into())
         }
         Value::Array(items) => {

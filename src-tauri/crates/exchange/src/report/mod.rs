@@ -2,6 +2,7 @@
 //! software is for research.
 
 mod fhir;
+mod headings;
 mod objects;
 mod pdf;
 mod sr_reading;
@@ -13,7 +14,7 @@ use imaging::{Patient, Study};
 
 pub use objects::{MAP_SERIES, MEASUREMENT_SERIES, Placement};
 pub use pdf::{KeyImage, Mark};
-pub use sr_reading::{Received, Unusable};
+pub use sr_reading::{Received, UNNAMED_AUTHOR, Unusable};
 
 /// Stands in the window and on everything that leaves it.
 pub const NOTICE: &str = "Interval is for research and is not a medical device.";

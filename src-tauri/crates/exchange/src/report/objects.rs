@@ -1,15 +1,14 @@
 //! What the report's DICOM objects share, and those that only wrap something: the PDF and the pictures.
 
-use chrono::{DateTime, Local, Utc};
+use chrono::Utc;
 use dicom_core::{PrimitiveValue, VR};
 use dicom_dictionary_std::{tags, uids};
 use image::RgbImage;
 use imaging::{Context, Study};
-use sha2::{Digest, Sha256};
 
 use super::sr_writing::{REPORT, reference};
 use super::{Document, Error, KeyImage, NOTICE, Signature, TITLE};
-use crate::dicom::{Attributes, Instance, LONG_BYTES, SHORT_BYTES, derived_uid};
+use crate::dicom::{Attributes, Instance, LONG_BYTES, SHORT_BYTES, derived_uid, fitted};
 
 /// The Series Description of change maps, by which an import knows them.
 pub const MAP_SERIES: &str = "Interval change map (model output, for research)";
@@ -31,7 +30,12 @@ impl Placement {
     /// or a data set gave them to another patient, a study is made up that is the same each time.
     pub fn new(patient: &imaging::Patient, study: &Study, mut images: Vec<Context>) -> Placement {
         images.retain(|image| image.study.uid == study.uid || (patient.id.is_some() && image.patient.id == patient.id));
-        if let Some((context, study_uid)) = images.first().and_then(|it| Some((it.clone(), it.study.uid.clone()?))) {
+        if let Some((mut context, study_uid)) = images.first().and_then(|it| Some((it.clone(), it.study.uid.clone()?)))
+        {
+            // A correction changes the archive's date, and not the stored images'.
+            if study.date.is_some() {
+                (context.study.date, context.study.time) = (study.date, study.time);
+            }
             return Placement { context, study_uid, images };
         }
         let names = [&patient.issuer, &patient.id, &study.uid].map(|name| name.as_deref().unwrap_or_default());
@@ -53,19 +57,32 @@ impl Placement {
         object.study.uid.as_ref() == Some(&self.study_uid) && object.patient.id == self.context.patient.id
     }
 
+    /// The patient as an object of this study names them, with a name that was cut to fit made whole again.
+    pub fn patient_of(&self, object: &Context) -> imaging::Patient {
+        let is_cut = |name: &String| {
+            let whole = self.context.patient.name.as_deref().unwrap_or_default();
+            // Some writers cut at 64 bytes in all, and a letter may have four.
+            *name == fitted(whole, VR::PN) || (name.len() + 4 >= LONG_BYTES && whole.starts_with(name))
+        };
+        let patient = object.patient.clone();
+        match patient.name.as_ref().is_some_and(is_cut) {
+            true => imaging::Patient { name: self.context.patient.name.clone(), ..patient },
+            false => patient,
+        }
+    }
+
     pub(super) fn series_uid(&self, series: Series) -> String {
         derived_uid(&format!("{}\n{}", self.study_uid, series.key))
     }
 
-    /// The patient, study, series and equipment modules, and the instance's number and time.
-    pub(super) fn attributes(&self, series: Series, number: usize, at: DateTime<Utc>) -> Result<Attributes, Error> {
+    /// The patient, study, series and equipment modules, and the instance's number.
+    pub(super) fn attributes(&self, series: Series, number: usize) -> Result<Attributes, Error> {
         let Context { patient, study, study_id, referrer, .. } = &self.context;
         // Cut short, an ID or an accession number could be someone else's.
         if patient.id.as_ref().is_some_and(|id| id.len() > LONG_BYTES || id.contains('\\')) {
             return Err(Error::UnfitPatientId);
         }
         let accession = study.accession.as_ref().filter(|accession| accession.len() <= SHORT_BYTES);
-        let at = at.with_timezone(&Local);
         Ok(Attributes::new()
             .or_empty(tags::PATIENT_NAME, patient.name.as_ref())
             .or_empty(tags::PATIENT_ID, patient.id.as_ref())
@@ -84,9 +101,7 @@ impl Placement {
             .text(tags::SERIES_NUMBER, series.number)
             .text(tags::SERIES_DESCRIPTION, series.description)
             .text(tags::MANUFACTURER, "Interval")
-            .text(tags::INSTANCE_NUMBER, number.to_string())
-            .date(tags::CONTENT_DATE, Some(at.date_naive()))
-            .time(tags::CONTENT_TIME, Some(at.time())))
+            .text(tags::INSTANCE_NUMBER, number.to_string()))
     }
 
     /// A change map as a Secondary Capture image. `caption` repeats the words that are drawn on it.
@@ -103,18 +118,17 @@ impl Placement {
     fn capture(&self, series: Series, figure: &RgbImage, caption: &str) -> Result<Instance, Error> {
         let size = [figure.width(), figure.height()].map(|side| side as u16);
         let attributes = self
-            .attributes(series, 1, Utc::now())?
+            .attributes(series, 1)?
             .texts(tags::IMAGE_TYPE, ["DERIVED", "SECONDARY"])
             .text(tags::CONVERSION_TYPE, "WSD")
             .text(tags::BODY_PART_EXAMINED, "CHEST")
             .text(tags::PATIENT_ORIENTATION, "")
             .text(tags::BURNED_IN_ANNOTATION, "YES")
-            .with(tags::IMAGE_COMMENTS, VR::LT, caption.replace(char::is_control, " ").into())
+            .text(tags::IMAGE_COMMENTS, caption)
             .pixel_layout("RGB", size, 3, 8)
             .with(tags::PIXEL_DATA, VR::OB, PrimitiveValue::from(figure.to_vec()));
-        let uid =
-            derived_uid(&format!("{}\n{caption}\n{}", self.study_uid, hex::encode(Sha256::digest(figure.as_raw()))));
-        Ok(attributes.into_instance(uids::SECONDARY_CAPTURE_IMAGE_STORAGE, uid))
+        let uid = attributes.content_uid();
+        Ok(attributes.made_at(Utc::now()).into_instance(uids::SECONDARY_CAPTURE_IMAGE_STORAGE, uid))
     }
 }
 
@@ -137,16 +151,6 @@ const MEASUREMENTS: Series =
     Series { key: "measurements", modality: "OT", number: "9004", description: MEASUREMENT_SERIES };
 
 impl Document {
-    /// The same for the same text, signature and addenda, and different for any other.
-    pub(super) fn version_uid(&self, placement: &Placement) -> String {
-        let signature = match &self.signature {
-            Signature::Missing { as_of: at, .. } | Signature::Imported { at, .. } => at,
-            Signature::Preliminary(act) | Signature::Final(act) => &act.at,
-        };
-        let (study, name) = (&placement.study_uid, self.study.uid.as_deref().unwrap_or_default());
-        derived_uid(&format!("{study}\n{name}\n{}\n{}", signature.to_rfc3339(), self.body.addenda.len()))
-    }
-
     /// 1 before it is final, 2 when it is, and one more with each addendum.
     pub(super) fn version_number(&self) -> usize {
         1 + usize::from(self.is_final()) + self.body.addenda.len()
@@ -155,13 +159,11 @@ impl Document {
     /// Measurements and the patient's name can change after signing, and then the PDF is another object.
     pub fn encapsulated_pdf(&self, placement: &Placement, key_images: &[KeyImage]) -> Result<Instance, Error> {
         let pdf = self.pdf(placement, key_images)?;
-        let structured = self.version_uid(placement);
-        let marks: Vec<_> = key_images.iter().flat_map(|image| &image.marks).map(|mark| mark.text.as_str()).collect();
-        let name = self.patient_name().unwrap_or_default();
-        let uid = derived_uid(&format!("{structured}\n{name}\n{}", marks.join("\n")));
+        let structured = self.version_uid(placement)?;
         let verified = matches!(self.signature, Signature::Final(_));
         let attributes = placement
-            .attributes(PRINTED, self.version_number(), self.issued())?
+            .attributes(PRINTED, self.version_number())?
+            .made_at(self.issued())
             .text(tags::CONVERSION_TYPE, "WSD")
             .text(tags::ACQUISITION_DATE_TIME, "")
             .text(tags::BURNED_IN_ANNOTATION, "YES")
@@ -172,6 +174,7 @@ impl Document {
             .text(tags::MIME_TYPE_OF_ENCAPSULATED_DOCUMENT, "application/pdf")
             .with(tags::ENCAPSULATED_DOCUMENT_LENGTH, VR::UL, (pdf.len() as u32).into())
             .with(tags::ENCAPSULATED_DOCUMENT, VR::OB, pdf.into());
+        let uid = attributes.content_uid();
         Ok(attributes.into_instance(uids::ENCAPSULATED_PDF_STORAGE, uid))
     }
 }

@@ -1,56 +1,24 @@
-//! Finds a radiologist's report in a structured report, whoever wrote the file.
+//! Finds a radiologist's report in a structured report, whoever wrote the file. No text of it is left out.
 
-use std::sync::LazyLock;
+use std::ops::RangeInclusive;
 
 use chrono::{DateTime, Local, NaiveDateTime, Utc};
 use dicom_dictionary_std::uids;
 use imaging::{ContentItem, Context, StructuredReport};
-use regex::Regex;
 
+use super::headings::{Heading, Passage, Section, Wording, divide};
 use super::sr_writing::*;
-use super::{Act, Body, readable_name};
+use super::{Act, Body, NOTICE, readable_name};
 
 const PROSE_CLASSES: [&str; 3] =
     [uids::BASIC_TEXT_SR_STORAGE, uids::ENHANCED_SR_STORAGE, uids::COMPREHENSIVE_SR_STORAGE];
 /// Machines write measurement and dose reports in those classes too.
 const MACHINE_TITLES: [&str; 2] = ["126000", "113701"];
+/// The codes of PS3.16 TID 1001 and 1204, which say who wrote a document, on whom, and in which language.
+const ABOUT_THE_DOCUMENT: RangeInclusive<u32> = 121_005..=121_050;
 
-#[derive(Clone, Copy, PartialEq)]
-enum Section {
-    Indication,
-    Technique,
-    Comparison,
-    Findings,
-    Impression,
-    Critical,
-    Addendum,
-}
-
-/// The headings and elements of PS3.16 CID 7001 and 7002 with the codes they replaced, and the words by which a
-/// private code is known.
-const SECTIONS: [(Section, &[&str], &[&str]); 7] = [
-    (Section::Addendum, &[ADDENDUM.0, "121078"], &["addend"]),
-    (Section::Critical, &[CRITICAL_RESULTS.0], &[]),
-    (Section::Technique, &[CURRENT_PROCEDURES.0, "121064"], &[]),
-    (Section::Comparison, &[PRIOR_PROCEDURES.0, "18834-2", "121066", "121068", "121069"], &["comparison", "previous"]),
-    (
-        Section::Indication,
-        &[INDICATIONS.0, HISTORY.0, "55752-0", "55115-0", "121060", "121062", "121109"],
-        &["indication", "history", "clinical"],
-    ),
-    (
-        Section::Impression,
-        &[IMPRESSIONS.0, IMPRESSION.0, "55110-1", "18783-1", "121072", "121074", "121075", "121076", "121077"],
-        &["impression", "conclusion", "diagnosis", "recommendation", "summary"],
-    ),
-    (Section::Findings, &[FINDINGS.0, FINDING.0, "18782-3", "121070"], &["finding"]),
-];
-
-/// Brokers pass a whole report on as one text, with its headings in it.
-static HEADINGS: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"(?ism)\A(?:(.*?)^[ \t]*findings[ \t]*:)?(.*?)^[ \t]*(?:impression|conclusion)s?[ \t]*:(.*)";
-    Regex::new(pattern).expect("the pattern is valid")
-});
+/// The author of an addendum that names none.
+pub const UNNAMED_AUTHOR: &str = "an unnamed author";
 
 /// A finished report that was written elsewhere.
 #[derive(Clone, Debug)]
@@ -58,6 +26,8 @@ pub struct Received {
     pub context: Context,
     pub author: Option<String>,
     pub written: Option<NaiveDateTime>,
+    /// Interval wrote it, so its text is the first version, and any correction is among its addenda.
+    pub is_ours: bool,
     pub body: Body,
 }
 
@@ -67,6 +37,13 @@ pub enum Unusable {
     NoReport,
     #[error("This structured report is marked as partial or preliminary. Import the final one.")]
     Unfinished,
+}
+
+impl Received {
+    /// It only adds to a report that came in another file.
+    pub fn is_addendum(&self) -> bool {
+        self.body.findings.is_empty() && self.body.impression.is_empty()
+    }
 }
 
 impl TryFrom<StructuredReport> for Received {
@@ -81,85 +58,141 @@ impl TryFrom<StructuredReport> for Received {
             return Err(Unusable::NoReport);
         }
         let at = written.and_then(|at| at.and_local_timezone(Local).earliest()).map_or_else(Utc::now, |at| at.to_utc());
-        let mut reader = Reader { body: Body::default(), elsewhere: String::new(), author: author.as_deref(), at };
-        contents(&root).for_each(|item| reader.read(item));
-        let body = reader.finish();
-        match (body.findings.is_empty() && body.impression.is_empty(), unfinished) {
+        let is_ours = root.children.iter().any(is_our_comment);
+        let reader = Reader { is_ours, author: author.as_deref().unwrap_or(UNNAMED_AUTHOR), at };
+        let body = reader.body(&root);
+        let received = Received { context, author, written, is_ours, body };
+        match (received.is_addendum() && received.body.addenda.is_empty(), unfinished) {
             (true, _) => Err(Unusable::NoReport),
             (false, true) => Err(Unusable::Unfinished),
-            (false, false) => Ok(Received { context, author, written, body }),
+            (false, false) => Ok(received),
         }
     }
 }
 
 struct Reader<'a> {
-    body: Body,
-    /// The text under headings that mean nothing to us.
-    elsewhere: String,
+    is_ours: bool,
     /// Stand for an addendum's own, where it has none.
-    author: Option<&'a str>,
+    author: &'a str,
     at: DateTime<Utc>,
 }
 
 impl Reader<'_> {
-    fn read(&mut self, item: &ContentItem) {
-        let Some(section) = section_of(item) else {
-            append(&mut self.elsewhere, item.value.as_deref().unwrap_or_default());
-            return contents(item).for_each(|child| self.read(child));
-        };
-        let (text, at) = (text_of(item, section), item.observed.unwrap_or(self.at));
-        match section {
-            _ if text.is_empty() => {}
-            Section::Indication => append(&mut self.body.indication, &text),
-            Section::Technique => append(&mut self.body.technique, &text),
-            Section::Comparison => append(&mut self.body.comparison, &text),
-            Section::Findings => append(&mut self.body.findings, &text),
-            Section::Impression => append(&mut self.body.impression, &text),
-            Section::Critical => self.body.critical = Some(Act { person: text, at }),
-            Section::Addendum => {
-                let person = child_value(item, OBSERVER_NAME.0).or(self.author).unwrap_or("an unnamed author");
-                self.body.addenda.push((Act { person: readable_name(person), at }, text));
+    fn body(&self, root: &ContentItem) -> Body {
+        let mut passages = self.children(root, None);
+        let has = |passages: &[Passage], section| passages.iter().any(|passage| passage.section == section);
+        let is_titled_addendum = section_of(root) == Some(Section::Addendum)
+            && !has(&passages, Section::Addendum)
+            && !has(&passages, Section::Impression)
+            && !passages.is_empty();
+        if is_titled_addendum {
+            passages = vec![self.joined(root, Section::Addendum, self.children(root, Some(Section::Addendum)))];
+        }
+        let is_body = |passage: &Passage| matches!(passage.section, Section::Findings | Section::Impression);
+        let start_of_body = passages.iter().position(is_body).unwrap_or(0);
+        let mut body = Body::default();
+        for (place, Passage { section, text, act }) in passages.into_iter().enumerate() {
+            let act = act.unwrap_or_else(|| Act { person: self.author.to_owned(), at: self.at });
+            match section {
+                Section::Indication => append(&mut body.indication, &text),
+                Section::Diagnosis if place < start_of_body => {
+                    append(&mut body.indication, &format!("Diagnosis: {text}"))
+                }
+                Section::Technique => append(&mut body.technique, &text),
+                Section::Comparison => append(&mut body.comparison, &text),
+                Section::Findings => append(&mut body.findings, &text),
+                Section::Impression | Section::Diagnosis => append(&mut body.impression, &text),
+                Section::Critical => {
+                    append(&mut body.critical.get_or_insert(Act { person: String::new(), ..act }).person, &text);
+                }
+                Section::Addendum => body.addenda.push((act, text)),
             }
         }
+        body
     }
 
-    fn finish(self) -> Body {
-        let Reader { mut body, elsewhere, .. } = self;
-        // Our own closing comment is no finding.
-        if body.findings.is_empty() && !elsewhere.ends_with(super::NOTICE) {
-            body.findings = elsewhere;
+    /// `within` is `None` until a heading is known.
+    fn children(&self, parent: &ContentItem, within: Option<Section>) -> Vec<Passage> {
+        let is_about_the_document = |item: &ContentItem| {
+            item.relationship != "CONTAINS" && item.code.parse().is_ok_and(|code| ABOUT_THE_DOCUMENT.contains(&code))
+        };
+        let items: Vec<_> =
+            parent.children.iter().filter(|it| !is_about_the_document(it) && !is_our_comment(it)).collect();
+        // A broker may make an item of each line, and then a heading in one governs the next.
+        let runs = items.chunk_by(|one, next| {
+            (&one.code, &one.meaning) == (&next.code, &next.meaning)
+                && one.children.is_empty()
+                && next.children.is_empty()
+                && section_of(one).is_some_and(|section| section != Section::Addendum)
+        });
+        runs.flat_map(|run| self.passages(run, parent, within)).collect()
+    }
+
+    /// Of one item, or of several that have one name and no children.
+    fn passages(&self, run: &[&ContentItem], parent: &ContentItem, within: Option<Section>) -> Vec<Passage> {
+        let (item, heading) = (run[0], Heading::of(&run[0].code, &run[0].meaning));
+        let own = heading.map(|heading| heading.section);
+        let section = match (within, own) {
+            (_, Some(Section::Addendum)) => own,
+            // How the film was taken, such as "Procedure reported".
+            (None, None) if item.relationship.ends_with("CONTEXT") || item.relationship.ends_with("MOD") => {
+                Some(Section::Technique)
+            }
+            // Findings may wrap a whole report. Under any other heading, a diagnosis or a finding is a part of that.
+            (None | Some(Section::Findings), _) => own.or(within),
+            (Some(_), _) => within,
+        };
+        let home = section.unwrap_or(Section::Findings);
+        let values: Vec<_> = run.iter().map(|item| item.value.as_deref().unwrap_or_default()).collect();
+        let text = values.join("\n").replace("\r\n", "\n").replace('\r', "\n").trim().to_owned();
+        let mut passages = match home {
+            Section::Findings | Section::Impression if !self.is_ours => divide(&text, home),
+            _ => vec![Passage { section: home, text, act: None }],
+        };
+        // Outside the findings, what precedes a line that says "Findings" is the indication, unless that has its own.
+        if within.is_none()
+            && heading.is_some()
+            && item.code != FINDING.0
+            && !item.meaning.to_lowercase().contains("finding")
+            && !passages.iter().any(|passage| passage.section == Section::Indication)
+            && let [before, Passage { section: Section::Findings, .. }, ..] = &mut passages[..]
+            && home == Section::Findings
+        {
+            before.section = Section::Indication;
         }
-        if let Some(parts) = HEADINGS.captures(&body.findings).filter(|_| body.impression.is_empty()) {
-            let [before, findings, impression] =
-                [1, 2, 3].map(|group| parts.get(group).map_or("", |part| part.as_str()).trim().to_owned());
-            append(&mut body.indication, &before);
-            (body.findings, body.impression) = (findings, impression);
+        passages.extend(self.children(item, section));
+        passages.retain(|passage| !passage.text.is_empty());
+
+        // A name such as "Heart" or "Recommendation" stays before its text, as does an addendum's own "Impression".
+        let is_implied = heading.is_some_and(|heading| heading.wording == Wording::Plain)
+            && (section != Some(Section::Addendum) || matches!(own, Some(Section::Addendum | Section::Findings)));
+        if let Some(first) = passages.first_mut()
+            && !(is_implied
+                || item.meaning.is_empty()
+                || (item.meaning == parent.meaning && !parent.relationship.is_empty()))
+        {
+            first.text = format!("{}: {}", item.meaning, first.text);
         }
-        body
+        if matches!(home, Section::Addendum | Section::Critical) && section != within && !passages.is_empty() {
+            return vec![self.joined(item, home, passages)];
+        }
+        passages
+    }
+
+    fn joined(&self, item: &ContentItem, section: Section, passages: Vec<Passage>) -> Passage {
+        let person = child_value(item, OBSERVER_NAME.0).map_or(self.author.to_owned(), readable_name);
+        let texts: Vec<_> = passages.into_iter().map(|passage| passage.text).collect();
+        Passage { section, text: texts.join("\n"), act: Some(Act { person, at: item.observed.unwrap_or(self.at) }) }
     }
 }
 
 fn section_of(item: &ContentItem) -> Option<Section> {
-    let meaning = item.meaning.to_lowercase();
-    let by_code = SECTIONS.iter().find(|(_, codes, _)| codes.contains(&item.code.as_str()));
-    let by_word = || SECTIONS.iter().find(|(_, _, words)| words.iter().any(|word| meaning.contains(word)));
-    by_code.or_else(by_word).map(|&(section, ..)| section)
+    Heading::of(&item.code, &item.meaning).map(|heading| heading.section)
 }
 
-/// All that an item says, a line for each value. A name such as "Heart" or "Diameter" stays before its value.
-fn text_of(item: &ContentItem, section: Section) -> String {
-    let mut text = String::new();
-    let named = matches!(section, Section::Findings | Section::Impression) && section_of(item).is_none();
-    let label = if named && !item.meaning.is_empty() { format!("{}: ", item.meaning) } else { String::new() };
-    append(&mut text, item.value.as_deref().unwrap_or_default());
-    for child in item.children.iter().filter(|child| !child.relationship.ends_with("CONTEXT")) {
-        append(&mut text, &text_of(child, section));
-    }
-    if text.is_empty() { text } else { label + &text }
-}
-
-fn contents(item: &ContentItem) -> impl Iterator<Item = &ContentItem> {
-    item.children.iter().filter(|child| child.relationship == "CONTAINS")
+/// The status and the notice that close a report of ours.
+fn is_our_comment(item: &ContentItem) -> bool {
+    item.code == COMMENT.0 && item.value.as_ref().is_some_and(|text| text.ends_with(NOTICE))
 }
 
 fn child_value<'a>(item: &'a ContentItem, code: &str) -> Option<&'a str> {
@@ -167,8 +200,8 @@ fn child_value<'a>(item: &'a ContentItem, code: &str) -> Option<&'a str> {
 }
 
 fn append(text: &mut String, more: &str) {
-    if !text.is_empty() && !more.is_empty() {
+    if !text.is_empty() {
         text.push('\n');
     }
-    text.push_str(&more.replace("\r\n", "\n").replace('\r', "\n"));
+    text.push_str(more);
 }

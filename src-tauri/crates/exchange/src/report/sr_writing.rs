@@ -21,18 +21,37 @@ pub(super) const IMPRESSION: Code = Code("121073", "DCM", "Impression");
 pub(super) const OBSERVER_TYPE: Code = Code("121005", "DCM", "Observer Type");
 pub(super) const OBSERVER_NAME: Code = Code("121008", "DCM", "Person Observer Name");
 const PERSON: Code = Code("121006", "DCM", "Person");
-const PROCEDURE: Code = Code("121065", "DCM", "Procedure Description");
-const TOLD: Code = Code("121291", "DCM", "Results communicated");
-const COMMENT: Code = Code("121106", "DCM", "Comment");
+pub(super) const PROCEDURE: Code = Code("121065", "DCM", "Procedure Description");
+pub(super) const TOLD: Code = Code("121291", "DCM", "Results communicated");
+pub(super) const COMMENT: Code = Code("121106", "DCM", "Comment");
 
 const CONTAINS: &str = "CONTAINS";
 const CONTEXT: &str = "HAS OBS CONTEXT";
 
 impl Document {
     pub fn structured_report(&self, placement: &Placement) -> Result<Instance, Error> {
+        let mut attributes = self.version(placement)?;
+        let uid = attributes.content_uid();
+        let mut earlier = self.clone();
+        if earlier.body.addenda.pop().is_some() {
+            let series = placement.series_uid(STRUCTURED);
+            let replaced = in_series(&series, uids::BASIC_TEXT_SR_STORAGE, &earlier.version_uid(placement)?);
+            attributes = attributes.items(tags::PREDECESSOR_DOCUMENTS_SEQUENCE, [in_study(placement, vec![replaced])]);
+        }
+        Ok(attributes.into_instance(uids::BASIC_TEXT_SR_STORAGE, uid))
+    }
+
+    /// The structured report's SOP Instance UID.
+    pub(super) fn version_uid(&self, placement: &Placement) -> Result<String, Error> {
+        Ok(self.version(placement)?.content_uid())
+    }
+
+    /// All of the structured report but what follows from the rest: its UID and its predecessor's.
+    fn version(&self, placement: &Placement) -> Result<Attributes, Error> {
         let (completion, stage) = if self.is_final() { ("COMPLETE", "FINAL") } else { ("PARTIAL", "PRELIMINARY") };
         let mut attributes = placement
-            .attributes(STRUCTURED, self.version_number(), self.issued())?
+            .attributes(STRUCTURED, self.version_number())?
+            .made_at(self.issued())
             .items(tags::REFERENCED_PERFORMED_PROCEDURE_STEP_SEQUENCE, [])
             .items(tags::PERFORMED_PROCEDURE_CODE_SEQUENCE, [])
             .text(tags::COMPLETION_FLAG, completion)
@@ -60,13 +79,7 @@ impl Document {
             attributes =
                 attributes.items(tags::CURRENT_REQUESTED_PROCEDURE_EVIDENCE_SEQUENCE, [in_study(placement, images)]);
         }
-        let mut earlier = self.clone();
-        if earlier.body.addenda.pop().is_some() {
-            let series = placement.series_uid(STRUCTURED);
-            let replaced = in_series(&series, uids::BASIC_TEXT_SR_STORAGE, &earlier.version_uid(placement));
-            attributes = attributes.items(tags::PREDECESSOR_DOCUMENTS_SEQUENCE, [in_study(placement, vec![replaced])]);
-        }
-        Ok(attributes.into_instance(uids::BASIC_TEXT_SR_STORAGE, self.version_uid(placement)))
+        Ok(attributes)
     }
 
     fn content(&self) -> Vec<Attributes> {

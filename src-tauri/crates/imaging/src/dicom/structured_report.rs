@@ -27,7 +27,7 @@ pub struct ContentItem {
     /// The code value of its concept name, and what that means. Empty if it has no name.
     pub code: String,
     pub meaning: String,
-    /// A text, a person's name, a code's meaning, or a number with its unit.
+    /// A text, a person's name, a code's meaning, a date or time, or a number with its unit.
     pub value: Option<String>,
     pub observed: Option<DateTime<Utc>>,
     pub children: Vec<ContentItem>,
@@ -59,6 +59,8 @@ fn item(data_set: &DataSet) -> ContentItem {
         meaning: name(tags::CODE_MEANING),
         value: text
             .or_else(|| data_set.text(tags::PERSON_NAME))
+            .or_else(|| data_set.date(tags::DATE).map(|date| date.to_string()))
+            .or_else(|| [tags::DATE, tags::DATE_TIME, tags::TIME].into_iter().find_map(|tag| data_set.text(tag)))
             .or_else(|| first_text(data_set, tags::CONCEPT_CODE_SEQUENCE, tags::CODE_MEANING))
             .or_else(|| measured(data_set.items(tags::MEASURED_VALUE_SEQUENCE).first()?)),
         observed: data_set.text(tags::OBSERVATION_DATE_TIME).and_then(|text| moment(&text)),

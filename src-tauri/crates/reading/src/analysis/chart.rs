@@ -49,14 +49,12 @@ impl<'a> Chart<'a> {
 
 /// What was last signed for a study, with its addenda after the impression, or as its source has corrected it.
 async fn signed_text(archive: &Archive, study: StudyId) -> Result<Option<ReportText>> {
-    let mut stored = archive.report(study).await?;
-    let Some(mut text) = stored.signed.pop().map(|signed| signed.content.text) else { return Ok(None) };
-    for addendum in &stored.addenda {
-        match addendum.text.strip_prefix(archive::CORRECTED_REPORT) {
-            Some(whole) => text = ReportText { findings: whole.to_owned(), ..ReportText::default() },
-            // The blank line keeps a denial that lacks its full stop from reaching into the addendum.
-            None => text.impression = format!("{}\n\n{}", text.impression, addendum.text),
-        }
+    let stored = archive.report(study).await?;
+    let signed = stored.final_text().or_else(|| Some(stored.signed.last()?.content.text.clone()));
+    let Some(mut text) = signed else { return Ok(None) };
+    for addendum in stored.further_addenda() {
+        // The blank line keeps a denial that lacks its full stop from reaching into the addendum.
+        text.impression = format!("{}\n\n{}", text.impression, addendum.text);
     }
     Ok([&text.findings, &text.impression].iter().any(|section| !section.trim().is_empty()).then_some(text))
 }

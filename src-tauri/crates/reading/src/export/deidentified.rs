@@ -1,19 +1,20 @@
 //! Writes chosen patients out as a data set that does not say who they are.
 
 use std::cmp::Ordering;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use archive::Archive;
+use archive::{Addendum, Archive, CORRECTED_REPORT, Drawback, TOLD_TO};
 use dataset::{DataSet, Pair};
-use exchange::deidentify::{Alias, Scrubber, Visit, known_view};
+use exchange::deidentify::{Alias, Identifiers, Scrubber, Visit, known_view};
+use exchange::report::UNNAMED_AUTHOR;
 
-use super::SR_BY;
 use super::document;
+use super::{SR, SR_BY};
+use crate::blocking::blocking;
 use crate::patients::identities;
 use crate::pictures::with_file;
-use crate::report::report_of;
 use crate::timeline::{Timeline, order};
 use crate::wire::progression;
 use crate::{Deidentified, DeidentifyRequest, Error, Exporter, LeftOut, PatientId, Result, TimelineEntry};
@@ -22,6 +23,7 @@ const BURNT_IN: &str = "Text that is burnt into an image, such as a name or a da
                         declared it. Look at every image before you share them.";
 const FREE_TEXT: &str = "Reports are free text. Dates, long numbers and the names that the archive knows were taken \
                          out, but other names and details may remain. Read studies.csv before you share it.";
+const WITHDRAWN: &str = "A rejection note has withdrawn this image, which may show someone else.";
 
 impl Exporter {
     /// The folder appears whole or not at all.
@@ -99,11 +101,12 @@ impl Writer<'_> {
                 ..dataset::Study::new(&alias.id, &visit.id, image)
             };
             if let Some(scrubber) = scrubber.as_ref().filter(|_| entry.study.status.is_final()) {
-                let report = report_of(self.archive, entry.study.id).await?;
+                let report = self.archive.report(entry.study.id).await?;
                 // A report without its corrections would teach the mistake.
-                let addenda = report.addenda.iter().map(|addendum| format!("\nAddendum: {}", addendum.text));
-                row.findings = scrubber.scrub(&report.content.text.findings);
-                row.impression = scrubber.scrub(&(report.content.text.impression + &addenda.collect::<String>()));
+                let text = report.final_text().unwrap_or_default();
+                let addenda = report.further_addenda().map(|addendum| format!("\nAddendum: {}", addendum.text));
+                row.findings = scrubber.scrub(&text.findings);
+                row.impression = scrubber.scrub(&(text.impression + &addenda.collect::<String>()));
                 self.summary.reports += 1;
             }
             self.set.studies.push(row);
@@ -127,6 +130,12 @@ impl Writer<'_> {
     async fn add_images(&mut self, entry: &TimelineEntry, visit: &Visit) -> Result<Option<(PathBuf, Option<String>)>> {
         let mut first = None;
         for (image, number) in entry.images.iter().zip(1..) {
+            if image.details.drawback == Some(Drawback::Withdrawn) {
+                self.summary
+                    .left_out
+                    .push(LeftOut { study: entry.study.details.uid.clone(), reason: WITHDRAWN.into() });
+                continue;
+            }
             let stated = image.details.view.as_deref().and_then(known_view);
             let view = stated.or(image.details.lateral.then_some("LATERAL"));
             let (visit, stem) = (visit.clone(), self.set.folder.join("images").join(format!("{}-{number}", visit.id)));
@@ -153,34 +162,39 @@ impl Writer<'_> {
         Ok(first)
     }
 
-    /// Knows every name and number that the archive or the images' headers hold for this patient.
+    /// Knows every name and number that the archive or the stored files' headers hold for this patient.
     async fn scrubber(&self, Timeline { patient, entries }: &Timeline) -> Result<Scrubber> {
-        let identities = identities(self.archive, patient.clone()).await?;
-        let mut names = Vec::from_iter(identities.iter().filter_map(|identity| identity.name.clone()));
-        let mut numbers = Vec::from_iter(identities.into_iter().filter_map(|identity| identity.identifier));
-        for TimelineEntry { study, images, .. } in entries {
-            numbers.extend([study.details.uid.clone()].into_iter().chain(study.details.accession.clone()));
+        let (mut known, mut files) = (Identifiers::default(), HashSet::new());
+        for identity in identities(self.archive, patient.clone()).await? {
+            known.names.extend(identity.name);
+            known.numbers.extend(identity.identifier);
+        }
+        for TimelineEntry { study, .. } in entries {
+            known.numbers.extend([study.details.uid.clone()].into_iter().chain(study.details.accession.clone()));
             let report = self.archive.report(study.id).await?;
-            names.extend(report.signed.into_iter().filter_map(|signed| match signed.imported {
-                true => signed.author.strip_prefix(SR_BY).map(str::to_owned),
-                false => Some(signed.author),
-            }));
-            names.extend(report.addenda.into_iter().map(|addendum| addendum.author));
-            // Who was told may be a whole sentence, whose plain words are no names.
-            let told =
-                report.content.iter().flat_map(|it| &it.critical).flat_map(|critical| critical.told.split_whitespace());
-            names.extend(told.filter(|word| !word.starts_with(char::is_lowercase)).map(str::to_owned));
-            for image in images {
-                // An image that cannot be read is reported when its turn comes.
-                let read = |store: &archive::Store, file: &_| {
-                    Ok(store.read(file).ok().and_then(|it| imaging::context(&it).ok()?))
-                };
-                let Some(header) = with_file(self.archive, image.id, read).await? else { continue };
-                names.extend([header.patient.name, header.referrer].into_iter().flatten());
-                numbers.extend([header.patient.id, header.study.accession, header.institution].into_iter().flatten());
+            for signed in &report.signed {
+                let author = if signed.imported { signed.author.strip_prefix(SR_BY) } else { Some(&*signed.author) };
+                known.names.extend(author.map(str::to_owned));
+                signed.content.critical.iter().for_each(|critical| known.add_told(&critical.told));
+            }
+            for Addendum { author, text, .. } in &report.addenda {
+                // A correction is from a data set or an SR, which is no person.
+                let is_person = !text.starts_with(CORRECTED_REPORT) && ![SR, UNNAMED_AUTHOR].contains(&author.as_str());
+                known.names.extend(author.strip_prefix(SR_BY).or(is_person.then_some(author)).map(str::to_owned));
+                for told in text.lines().filter_map(|line| line.strip_prefix(TOLD_TO)) {
+                    known.add_told(told.rsplit_once(" on ").map_or(told, |(person, _)| person));
+                }
+            }
+            for file in self.archive.files_of(study.id).await? {
+                if files.insert(file.clone()) {
+                    // An image that cannot be read is reported when its turn comes.
+                    let store = self.archive.store().clone();
+                    let read = move || Ok(store.read(&file).ok().and_then(|it| imaging::attributes(&it).ok()));
+                    known.add_header(&blocking(read).await?.unwrap_or_default());
+                }
             }
         }
-        Ok(Scrubber::new(&names, &numbers))
+        Ok(Scrubber::new(&known))
     }
 
     fn finish(self) -> Result<Deidentified> {

@@ -37,15 +37,25 @@ pub(crate) async fn placement_of(archive: &Archive, of: &crate::Study, identity:
     Ok(Placement::new(&patient(identity), &study(&of.details), contexts(archive, of.id).await?))
 }
 
-async fn contexts(archive: &Archive, study: StudyId) -> Result<Vec<imaging::Context>> {
-    let mut contexts = Vec::new();
-    for image in archive.images_of(study).await? {
+/// A DICOM image whose file is damaged stands last, as the archive knows it, so that it holds back no report.
+async fn contexts(archive: &Archive, of: StudyId) -> Result<Vec<imaging::Context>> {
+    let (mut contexts, mut recalled) = (Vec::new(), None);
+    for image in archive.images_of(of).await? {
         let reading = with_file(archive, image.id, |store, file| {
             imaging::context(&store.read(file).map_err(Error::damaged)?).map_err(Error::damaged)
         });
-        contexts.extend(reading.await?);
+        match reading.await {
+            Err(Error::DamagedImage(_)) if image.instance_uid.is_some() => {
+                let (identity, details) = (archive.identity_as_imported(of).await?, archive.study(of).await?.details);
+                let (patient, study) = (patient(&identity), study(&details));
+                recalled = Some(imaging::Context { patient, study, ..imaging::Context::default() });
+            }
+            // A PNG or JPEG had no header to lose.
+            Err(Error::DamagedImage(_)) if image.details.modality.is_none() => {}
+            read => contexts.extend(read?),
+        }
     }
-    Ok(contexts)
+    Ok(contexts.into_iter().chain(recalled).collect())
 }
 
 async fn document_of(archive: &Archive, report: Report) -> Result<Document> {

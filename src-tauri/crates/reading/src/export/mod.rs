@@ -23,7 +23,8 @@ use crate::reader::Reader;
 use crate::timeline::Timeline;
 use crate::{Action, CompareOptions, Error, ExportFormat, ExportRequest, Inference, Result, StudyId};
 
-/// How the source of an imported report begins when its author is known.
+/// The source of an imported report, and how that begins when its author is known.
+pub(crate) const SR: &str = "a DICOM SR";
 pub(crate) const SR_BY: &str = "a DICOM SR by ";
 
 /// Writes reports, figures and data sets for use elsewhere.
@@ -65,16 +66,19 @@ impl Exporter {
         file.finish().map_err(Error::at(path))
     }
 
-    /// The report as it was last signed, as a structured report and an encapsulated PDF. One version always has the
-    /// same UIDs. Whoever sends them on enters that in the audit log.
-    pub async fn report_as_dicom(&self, study: StudyId) -> Result<Vec<Instance>> {
+    /// The report as it was last signed. The same content always has the same UID. Whoever sends it on enters that in
+    /// the audit log.
+    pub async fn signed_as_sr(&self, study: StudyId) -> Result<Instance> {
+        let document = signed_document(&self.archive, study).await?;
+        Ok(document.structured_report(&placement(&self.archive, study, &document).await?)?)
+    }
+
+    /// As [`Self::signed_as_sr`], printed and encapsulated.
+    pub async fn signed_as_pdf(&self, study: StudyId) -> Result<Instance> {
         let document = signed_document(&self.archive, study).await?;
         let (placement, key_images) =
             (placement(&self.archive, study, &document).await?, self.key_images(study).await?);
-        blocking(move || {
-            Ok(vec![document.structured_report(&placement)?, document.encapsulated_pdf(&placement, &key_images)?])
-        })
-        .await
+        blocking(move || Ok(document.encapsulated_pdf(&placement, &key_images)?)).await
     }
 
     async fn note_exported(&self, study: StudyId) -> Result<()> {

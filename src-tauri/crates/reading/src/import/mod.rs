@@ -204,6 +204,7 @@ impl Importer {
         match study {
             Ok(study) => {
                 summary.duplicates += 1;
+                self.note_unused_report(source, (study, &resent), summary).await?;
                 self.offer(source, (study, &resent), request, summary).await?;
             }
             Err(refusal) => summary.failed.push(source.note(refusal)),

@@ -5,12 +5,12 @@ use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use archive::{FileHash, Receipt, Resent};
+use archive::{FileHash, Receipt, ReceivedReport, Resent};
 use exchange::report::{Body, Placement, Received};
 use imaging::Context;
 
 use super::sources::Source;
-use crate::export::{SR_BY, placement_of};
+use crate::export::{SR, SR_BY, placement_of};
 use crate::report::check_length;
 use crate::{
     Addendum, CriticalResult, Identity, ImportRequest, ImportSummary, Importer, ReportContent, ReportText, Result,
@@ -20,6 +20,7 @@ use crate::{
 const NO_STUDY: &str = "The archive has no study with this report's Study Instance UID and Patient ID. \
                         Import the images first, or with it.";
 const OTHER_REPORT: &str = "The study has another report, which stays. Copy what differs into an addendum.";
+const NO_REPORT: &str = "This is only an addendum, and its study has no final report. Import that first, or with it.";
 const OTHER_PERSON: &str = "The report has this study's UID and Patient ID, but another name, birth date or sex than its \
                             images. Have whichever is wrong corrected at its source.";
 
@@ -44,15 +45,17 @@ struct Batch {
 }
 
 impl Importer {
-    /// Of several reports on one study, the newest is taken.
+    /// Of several reports on one study, the newest is taken. Files that hold only addenda follow, oldest first.
     pub(super) async fn file_reports(
         &self,
         mut reports: Vec<ReportFile>,
         request: &ImportRequest,
         summary: &mut ImportSummary,
     ) {
-        reports
-            .sort_by_cached_key(|it| Reverse((it.report.written, it.report.body.addenda.len(), it.file.to_string())));
+        reports.sort_by_cached_key(|ReportFile { report, file, .. }| {
+            let newest = Reverse((report.written, report.body.addenda.len(), file.to_string()));
+            (report.is_addendum().then_some(report.written), newest)
+        });
         let mut batch = Batch::default();
         for file in reports {
             let source = file.source.clone();
@@ -64,7 +67,7 @@ impl Importer {
 
     async fn file_report(
         &self,
-        ReportFile { source, report: Received { context, author, body, .. }, file }: ReportFile,
+        ReportFile { source, report: Received { context, author, body, is_ours, .. }, file }: ReportFile,
         batch: &mut Batch,
         request: &ImportRequest,
         summary: &mut ImportSummary,
@@ -73,12 +76,12 @@ impl Importer {
         let told = critical.iter().map(|act| &act.person);
         check_length([&indication, &technique, &comparison, &findings, &impression].into_iter().chain(told))?;
         addenda.iter().try_for_each(|(_, text)| check_length([text]))?;
-        let Some((study, patient)) = self.study_of(&context, batch).await? else {
+        let Some((study, placement)) = self.study_of(&context, batch).await? else {
             summary.skipped.push(source.note(NO_STUDY));
             summary.report_awaits_images = true;
             return Ok(());
         };
-        if !archive::could_be_same(&identity(&patient), &identity(&context.patient)) {
+        if !archive::could_be_same(&identity(placement.patient()), &identity(&placement.patient_of(&context))) {
             summary.skipped.push(source.note(OTHER_PERSON));
             return Ok(());
         }
@@ -91,12 +94,18 @@ impl Importer {
         };
         let addenda: Vec<_> =
             addenda.into_iter().map(|(act, text)| Addendum { text, author: act.person, at: act.at }).collect();
-        let from = author.map_or("a DICOM SR".to_owned(), |author| format!("{SR_BY}{author}"));
+        let from = author.map_or(SR.to_owned(), |author| format!("{SR_BY}{author}"));
         let is_newest = batch.reported.insert(study);
-        match self.archive.receive_report(study, &content, &addenda, &from).await? {
+        let received = ReceivedReport { content, addenda, source: from, file, keeps_first_text: is_ours };
+        match self.archive.receive_report(study, &received).await? {
             Receipt::Filed => summary.reports += 1,
             Receipt::Known => summary.duplicates += 1,
+            Receipt::NothingToAddTo => {
+                summary.skipped.push(source.note(NO_REPORT));
+                summary.report_awaits_images = true;
+            }
             Receipt::OtherReport => {
+                let ReceivedReport { content, source: from, file, .. } = received;
                 let resent = Resent { file, details: Default::default(), report: Some(content.text), source: from };
                 let is_taken = is_newest && self.offer(&source, (Some(study), &resent), request, summary).await?;
                 summary.skipped.extend((!is_taken).then(|| source.note(OTHER_REPORT)));
@@ -105,8 +114,24 @@ impl Importer {
         Ok(())
     }
 
-    /// The one study that our own export would file in the same place, with its patient as that export would name them.
-    async fn study_of(&self, report: &Context, batch: &mut Batch) -> Result<Option<(StudyId, imaging::Patient)>> {
+    /// Says so where a table gives a report to a study that a reader has written another for.
+    pub(super) async fn note_unused_report(
+        &self,
+        source: &Source,
+        (study, resent): (Option<StudyId>, &Resent),
+        summary: &mut ImportSummary,
+    ) -> Result<()> {
+        let Some((study, text)) = study.zip(resent.report.as_ref()) else { return Ok(()) };
+        let stored = self.archive.report(study).await?;
+        let is_own = !stored.signed.iter().any(|signed| signed.imported);
+        if is_own && stored.content.is_some_and(|content| !content.text.says(text)) {
+            summary.skipped.push(source.note(OTHER_REPORT));
+        }
+        Ok(())
+    }
+
+    /// The one study that our own export would file in the same place.
+    async fn study_of(&self, report: &Context, batch: &mut Batch) -> Result<Option<(StudyId, Placement)>> {
         let uid = report.study.uid.as_deref().unwrap_or_default();
         let named = self.placements(self.archive.studies_with_uid(uid).await?).await?;
         let candidates = match report.patient.id.as_ref().filter(|_| named.is_empty()) {
@@ -121,7 +146,7 @@ impl Importer {
         };
         let mut found = candidates.get(uid).into_iter().flatten().filter(|(_, placement)| placement.holds(report));
         let only = found.next().filter(|_| found.next().is_none());
-        Ok(only.map(|(study, placement)| (*study, placement.patient().clone())))
+        Ok(only.cloned())
     }
 
     async fn placements(&self, studies: Vec<WorklistRow>) -> Result<HashMap<String, Vec<(StudyId, Placement)>>> {

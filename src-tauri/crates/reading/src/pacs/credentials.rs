@@ -1,22 +1,33 @@
-//! Passwords and tokens, in the platform's key store. Where there is none, they lie in files that only the user can
-//! read, outside the data folder. So no database or backup ever holds them.
+//! Passwords and tokens, in the platform's key store. Where there is none, they are in no file: they are entered for
+//! one run, or read from the environment. So no database or backup ever holds them.
 
-use std::fs;
+use std::collections::HashMap;
 use std::io::{self, Write};
 use std::path::PathBuf;
+use std::sync::LazyLock;
+use std::{env, fs};
 
 use archive::FileHash;
 use keyring::Entry;
+use parking_lot::Mutex;
 use tempfile::NamedTempFile;
 use tokio::sync::OnceCell;
 
 use crate::blocking::blocking;
 use crate::preferences::config_folder;
-use crate::{Error, PacsCredentials, PacsServer, Result};
+use crate::{Authentication, Error, Pacs, PacsCredentials, PacsServer, Result};
 
 /// What the key store lists them under.
 const SERVICE: &str = "Interval PACS";
 
+const ERASED: &str = "A PACS password or token lay unencrypted in a file, and no key store would take it, so it has been \
+                      erased. It works until Interval ends. After that, enter it when asked, or set the variable \
+                      INTERVAL_PACS_SECRET_NAME, where NAME is the server's.";
+
+/// Those that the key store would not take, by [`key`], until the process ends.
+static ENTERED: LazyLock<Mutex<HashMap<String, PacsCredentials>>> = LazyLock::new(Mutex::default);
+
+/// Has a file for each server whose secret is not in the key store. It holds the user's name and an empty secret.
 fn folder() -> Result<PathBuf> {
     Ok(config_folder()?.join("pacs-credentials"))
 }
@@ -33,11 +44,76 @@ fn key(server: &PacsServer) -> String {
     FileHash::of(key.as_bytes()).to_string()
 }
 
-/// A file goes first: it was written when the key store could not be, and is the newer of the two.
+impl Pacs {
+    /// The environment variable that holds a server's password or token where the key store does not.
+    pub fn secret_variable(server: &str) -> String {
+        let name = server.trim().to_uppercase().replace(|letter: char| !letter.is_alphanumeric(), "_");
+        format!("INTERVAL_PACS_SECRET_{name}")
+    }
+
+    /// Calls `ask` for a password or token that is neither in the key store nor in the environment, and keeps the
+    /// answer until the process ends.
+    pub fn ask_for_secret(&self, server: &PacsServer, ask: impl FnOnce() -> io::Result<String>) -> io::Result<()> {
+        if let Some(unkept) = outside_key_store(server).filter(|known| known.secret.is_empty()) {
+            let secret = ask()?;
+            ENTERED.lock().insert(key(server), PacsCredentials { secret, ..unkept });
+        }
+        Ok(())
+    }
+
+    /// Takes the secrets that an earlier release wrote into files out of them, and into the key store if there is one.
+    /// Returns a warning if there is none. A process tries once, since a locked store asks the user.
+    pub async fn secure_credentials(&self) -> Option<&'static str> {
+        static ERASED_ANY: OnceCell<bool> = OnceCell::const_new();
+        let moving = || {
+            let mut erased = false;
+            for file in fs::read_dir(folder()?).into_iter().flatten().flatten() {
+                let key = file.file_name().to_string_lossy().into_owned();
+                let Some(stored) = read_file(&key).filter(|stored| !stored.secret.is_empty()) else { continue };
+                // A name with a dot is that of a file whose writing was cut short.
+                match key.starts_with('.') {
+                    true => remove_file(&key)?,
+                    false => erased |= keep(&key, stored)?.is_some(),
+                }
+            }
+            Ok(erased)
+        };
+        let securing = async || {
+            let moved = blocking(moving).await.map_err(|error| error.to_string());
+            match &moved {
+                Ok(false) => {}
+                Ok(true) => self.tell(Err(ERASED.into())),
+                Err(problem) => self.tell(Err(problem.clone())),
+            }
+            moved == Ok(true)
+        };
+        ERASED_ANY.get_or_init(securing).await.then_some(ERASED)
+    }
+}
+
+/// `None` for a server whose credentials went into the key store. The secret is empty if it is not to be had.
+fn outside_key_store(server: &PacsServer) -> Option<PacsCredentials> {
+    let key = key(server);
+    let entered = ENTERED.lock().get(&key).cloned();
+    let secret = || env::var(Pacs::secret_variable(&server.name)).unwrap_or_default();
+    entered.or_else(|| Some(PacsCredentials { secret: secret(), ..read_file(&key)? }))
+}
+
 pub(super) async fn load(server: &PacsServer) -> Result<PacsCredentials> {
-    let (key, address) = (key(server), server.address.clone());
+    let server = server.clone();
     blocking(move || {
-        let stored = fs::read(folder()?.join(&key)).or_else(|_| Entry::new(SERVICE, &key)?.get_secret());
+        let address = &server.address;
+        match outside_key_store(&server) {
+            Some(known) if !known.secret.is_empty() => return Ok(known),
+            Some(_) => {
+                return Err(Error::Invalid(format!(
+                    "No key store holds the password or token for {address}. Enter it again, or set {}.",
+                    Pacs::secret_variable(&server.name)
+                )));
+            }
+            None => {}
+        }
+        let stored = Entry::new(SERVICE, &key(&server)).and_then(|entry| entry.get_secret());
         let remedy = match &stored {
             Ok(_) | Err(keyring::Error::NoEntry) => "Enter them.",
             Err(_) => {
@@ -50,36 +126,41 @@ pub(super) async fn load(server: &PacsServer) -> Result<PacsCredentials> {
     .await
 }
 
-/// Returns a warning if they had to go into a file.
+/// Returns a warning if they last only as long as the process.
 pub(super) async fn save(server: &PacsServer, credentials: PacsCredentials) -> Result<Option<String>> {
-    let (key, folder) = (key(server), folder()?);
-    blocking(move || {
-        let bytes = serde_json::to_vec(&credentials).expect("credentials are strings");
-        let Err(cause) = put_in_key_store(&key, &bytes) else { return remove_file(&key).map(|()| None) };
-        let write = || -> io::Result<()> {
-            fs::create_dir_all(&folder)?;
-            // A temporary file is its owner's alone from the start.
-            let mut written = NamedTempFile::new_in(&folder)?;
-            written.write_all(&bytes)?;
-            written.as_file().sync_data()?;
-            files::persist(written, &folder.join(&key))
-        };
-        write().map_err(Error::at(&folder))?;
+    let (key, variable) = (key(server), Pacs::secret_variable(&server.name));
+    let refusal = blocking(move || keep(&key, credentials)).await?;
+    Ok(refusal.map(|cause| {
         let cause = match cause {
             keyring::Error::NoDefaultStore => "there is no key store here".into(),
             cause => format!("the key store did not take it ({cause})"),
         };
-        Ok(Some(format!(
-            "The password or token is stored unencrypted, in a file that only your account can read, because {cause}."
-        )))
-    })
-    .await
+        format!("The password or token is not stored, because {cause}. Enter it each time Interval starts, or set {variable}.")
+    }))
+}
+
+/// In the key store, or else in memory. Returns why the key store would not have them.
+fn keep(key: &str, credentials: PacsCredentials) -> Result<Option<keyring::Error>> {
+    let encode = |credentials: &PacsCredentials| serde_json::to_vec(credentials).expect("credentials are strings");
+    let Err(cause) = put_in_key_store(key, &encode(&credentials)) else { return remove_file(key).map(|()| None) };
+    let (folder, without_secret) = (folder()?, PacsCredentials { secret: String::new(), ..credentials.clone() });
+    ENTERED.lock().insert(key.to_owned(), credentials);
+    let write = || -> io::Result<()> {
+        fs::create_dir_all(&folder)?;
+        // A temporary file is its owner's alone from the start.
+        let mut written = NamedTempFile::new_in(&folder)?;
+        written.write_all(&encode(&without_secret))?;
+        written.as_file().sync_data()?;
+        files::persist(written, &folder.join(key))
+    };
+    write().map_err(Error::at(&folder))?;
+    Ok(Some(cause))
 }
 
 /// Forgets those of `server`, unless its `successor` uses them.
 pub(super) async fn forget(server: &PacsServer, successor: Option<&PacsServer>) -> Result<()> {
     let forgotten = key(server);
-    if server.authentication == crate::Authentication::None || successor.map(key).as_ref() == Some(&forgotten) {
+    if server.authentication == Authentication::None || successor.map(key).as_ref() == Some(&forgotten) {
         return Ok(());
     }
     blocking(move || {
@@ -90,32 +171,20 @@ pub(super) async fn forget(server: &PacsServer, successor: Option<&PacsServer>) 
     .await
 }
 
-/// Empties the files into the key store, if there is one. A process tries once, since a locked store asks the user.
-pub(super) async fn move_into_key_store() {
-    static TRIED: OnceCell<()> = OnceCell::const_new();
-    let moving = || {
-        for file in fs::read_dir(folder()?).into_iter().flatten().flatten() {
-            let key = file.file_name().to_string_lossy().into_owned();
-            // A name with a dot is that of a file that is being written.
-            let Some(bytes) = fs::read(file.path()).ok().filter(|_| !key.starts_with('.')) else { continue };
-            if put_in_key_store(&key, &bytes).is_ok() {
-                remove_file(&key)?;
-            }
-        }
-        Ok(())
-    };
-    // What cannot be moved goes on working where it is.
-    TRIED.get_or_init(async || drop(blocking(moving).await)).await;
-}
-
-/// Reads it back, since the only other copy is about to go.
+/// Reads it back, since there will be no other copy.
 fn put_in_key_store(key: &str, bytes: &[u8]) -> keyring::Result<()> {
     let entry = Entry::new(SERVICE, key)?;
     entry.set_secret(bytes)?;
     if entry.get_secret()? == bytes { Ok(()) } else { Err(keyring::Error::NoEntry) }
 }
 
+fn read_file(key: &str) -> Option<PacsCredentials> {
+    serde_json::from_slice(&fs::read(folder().ok()?.join(key)).ok()?).ok()
+}
+
+/// And whatever was entered in its place.
 fn remove_file(key: &str) -> Result<()> {
+    ENTERED.lock().remove(key);
     let path = folder()?.join(key);
     match fs::remove_file(&path) {
         Err(error) if error.kind() != io::ErrorKind::NotFound => Err(Error::at(&path)(error)),

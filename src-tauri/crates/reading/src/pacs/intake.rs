@@ -1,37 +1,52 @@
 //! Files what comes in unattended, and has the models look at it.
 
+use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::path::PathBuf;
 
-use exchange::pacs::{self, Arrival, Refusal, Sink};
+use exchange::pacs::{Arrival, Refusal, Sink, is_film};
 use tokio::runtime::Handle;
 
-use crate::{Error, ErrorCode, Pacs, Result, Study, StudyDetails};
+use crate::{Error, ErrorCode, ImportSummary, Pacs, Result, Study, StudyDetails};
+
+const OTHER_STUDY: &str = "The server sent an object of another study, which was not kept. Tell its administrator.";
+const NO_PIXELS: &str = "A radiograph came without its pixels. Fetch it again, or by another protocol.";
 
 /// The objects of one association or one retrieval.
 pub(super) struct Intake {
     pacs: Pacs,
+    /// The study that is being retrieved.
+    wanted: Option<String>,
     scratch: Option<archive::Scratch>,
     /// Asked for, but no images. A report among them can be filed only after its study's images.
     later: Vec<PathBuf>,
+    /// The SOP Instance UIDs of what came.
+    pub came: HashSet<String>,
     pub imported: u32,
+    pub reports: u32,
     /// An object says something else of its study than the archive does.
     pub corrects: bool,
     /// Why objects were refused, each reason once.
     pub refused: Vec<String>,
+    /// Why objects were accepted and not kept, each reason once.
+    pub skipped: BTreeSet<String>,
 }
 
 impl Intake {
     /// Runs `transfer` with a sink that returns only when the image is in the archive, and so on the disk.
     /// Blocks: call it off tokio's workers.
-    pub fn of(pacs: &Pacs, transfer: impl FnOnce(&mut Sink) -> pacs::Result<()>) -> (Intake, pacs::Result<()>) {
+    pub fn of<T>(pacs: &Pacs, wanted: Option<&str>, transfer: impl FnOnce(&mut Sink) -> T) -> (Intake, T) {
         let mut intake = Intake {
             pacs: pacs.clone(),
+            wanted: wanted.map(str::to_owned),
             scratch: None,
             later: Vec::new(),
+            came: HashSet::new(),
             imported: 0,
+            reports: 0,
             corrects: false,
             refused: Vec::new(),
+            skipped: BTreeSet::new(),
         };
         let ended = transfer(&mut |arrival| {
             intake.take(arrival).map_err(|(refusal, reason)| {
@@ -40,8 +55,14 @@ impl Intake {
             })
         });
         if !intake.later.is_empty() {
-            // What is still of no use stays on the server.
-            let _ = Handle::current().block_on(pacs.importer.import_arrivals(intake.later.clone()));
+            match Handle::current().block_on(pacs.importer.import_arrivals(intake.later.clone())) {
+                Ok(summary) => {
+                    intake.count(&summary);
+                    intake.refused.extend(summary.failed.into_iter().map(|note| note.reason));
+                    intake.skipped.extend(summary.skipped.into_iter().map(|note| note.reason));
+                }
+                Err(error) => intake.refused.push(error.to_string()),
+            }
         }
         intake.scratch = None;
         (intake, ended)
@@ -49,20 +70,28 @@ impl Intake {
 
     fn take(&mut self, Arrival { file, requested }: Arrival) -> Result<(), (Refusal, String)> {
         let no_room = |error: Error| (Refusal::NoRoom, error.to_string());
+        let context = imaging::context(&file).ok().flatten().unwrap_or_default();
+        if self.wanted.as_ref().zip(context.study.uid.as_ref()).is_some_and(|(wanted, came)| wanted != came) {
+            return Err((Refusal::Unreadable, OTHER_STUDY.into()));
+        }
+        self.came.extend(context.instance_uid);
+        let is_radiograph = context.class_uid.is_some_and(|class| is_film(&class));
+        // Any process may be fetching its study by C-MOVE, whose objects need not name who asked for them.
+        let is_expected = requested || context.study.uid.is_some_and(|uid| self.pacs.archive.is_expected(&uid));
         let path = self.put_down(&file).map_err(no_room)?;
         let summary =
             Handle::current().block_on(self.pacs.importer.import_arrivals(vec![path.clone()])).map_err(no_room)?;
-        self.imported += summary.imported;
-        self.corrects |= !summary.corrections.is_empty();
+        self.count(&summary);
         match (summary.failed.first(), summary.skipped.first()) {
             _ if summary.instructions > 0 => Ok(()),
             _ if summary.cancelled => Err(no_room(Error::Cancelled)),
             (Some(failed), _) if summary.archive_failed => Err((Refusal::NoRoom, failed.reason.clone())),
             (Some(failed), _) => Err((Refusal::Unreadable, failed.reason.clone())),
             (None, Some(_)) if !summary.corrections.is_empty() => Ok(()),
-            (None, Some(skipped)) if !requested && !self.is_expected(&file) => {
-                Err((Refusal::UnwantedKind, skipped.reason.clone()))
+            (None, Some(_)) if is_radiograph && summary.imported + summary.duplicates == 0 => {
+                Err((Refusal::Unreadable, NO_PIXELS.into()))
             }
+            (None, Some(skipped)) if !is_expected => Err((Refusal::UnwantedKind, skipped.reason.clone())),
             (None, skipped) => {
                 self.later.extend(skipped.map(|_| path));
                 Ok(())
@@ -70,10 +99,10 @@ impl Intake {
         }
     }
 
-    /// Whether any process is fetching the object's study by C-MOVE, whose objects need not name who asked for them.
-    fn is_expected(&self, file: &[u8]) -> bool {
-        let study = imaging::context(file).ok().flatten().and_then(|context| context.study.uid);
-        study.is_some_and(|uid| self.pacs.archive.is_expected(&uid))
+    fn count(&mut self, summary: &ImportSummary) {
+        self.imported += summary.imported;
+        self.reports += summary.reports;
+        self.corrects |= !summary.corrections.is_empty();
     }
 
     /// Overwrites the last file, unless that is kept for later.

@@ -76,7 +76,7 @@ impl Pacs {
     /// Receives and watches as the settings say, drafts what has arrived, and empties the outbox. Never returns.
     pub async fn serve(&self) {
         tokio::join!(
-            credentials::move_into_key_store(),
+            self.secure_credentials(),
             self.keep(|| self.listen()),
             self.keep(|| self.prepare_arrivals()),
             self.keep(|| self.send_due_reports()),

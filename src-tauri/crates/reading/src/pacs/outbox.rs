@@ -1,12 +1,14 @@
 //! Sends signed reports, and keeps those that cannot go yet.
 //!
-//! A report's objects have the same UIDs at every attempt, and one that a server has acknowledged is not sent to it
+//! An object's UID follows from its content, and one that a server has acknowledged is not sent to it
 //! again. Only a lost acknowledgement makes us repeat an object, which the server then knows by its UID.
 
 use std::collections::HashMap;
 
 use chrono::{TimeDelta, Utc};
+use exchange::dicom::Instance;
 
+use super::servers::Client;
 use crate::{Attachments, Error, OutboxEntry, Pacs, Result, StudyId};
 
 const FIRST_WAIT: TimeDelta = TimeDelta::seconds(5);
@@ -19,7 +21,7 @@ impl Pacs {
     pub async fn send_report(&self, server: &str, study: StudyId, with: Attachments) -> Result<Vec<OutboxEntry>> {
         let server = self.server(server).await?;
         // What can never be sent is refused here, rather than left to wait for ever.
-        self.exporter.report_as_dicom(study).await?;
+        self.exporter.signed_as_sr(study).await?;
         if with != Attachments::default() && self.exporter.attachments(study, with).await?.is_empty() {
             return Err(Error::Invalid(NOTHING_TO_ATTACH.into()));
         }
@@ -85,25 +87,38 @@ impl Pacs {
         Ok(entries)
     }
 
-    /// A server that refuses one object, such as the PDF, still gets the others. So does it where a map cannot be made.
+    /// The SR goes before anything else is made. An object that cannot be made, or is refused, holds back no other.
     async fn deliver(&self, entry: &OutboxEntry) -> Result<()> {
         let client = self.client(&entry.server).await?;
-        let delivered = self.archive.delivered(entry).await?;
-        let mut instances = self.exporter.report_as_dicom(entry.study).await?;
-        let attached = self.exporter.attachments(entry.study, entry.attachments).await;
-        let mut outcome = attached.map(|attachments| instances.extend(attachments));
-        for instance in instances {
-            let uid = instance.uid.clone();
-            if delivered.contains(&uid) {
-                continue;
-            }
-            match client.ask(move |pacs| pacs.store(&instance)).await {
-                Ok(()) => self.archive.note_delivered(entry, &uid, &self.reader.name().await?).await?,
-                Err(Error::Pacs(cause)) if cause.is_about_the_server() => return Err(cause.into()),
-                Err(error) => outcome = outcome.and(Err(error)),
-            }
+        let is_down = |outcome: &Result<()>| matches!(outcome, Err(Error::Pacs(cause)) if cause.is_about_the_server());
+        let report = self.store(&client, entry, self.exporter.signed_as_sr(entry.study).await?).await;
+        if is_down(&report) {
+            return report;
         }
-        outcome
+        let mut others = vec![self.exporter.signed_as_pdf(entry.study).await];
+        match self.exporter.attachments(entry.study, entry.attachments).await {
+            Ok(attachments) => others.extend(attachments.into_iter().map(Ok)),
+            Err(error) => others.push(Err(error)),
+        }
+        let mut rest = Ok(());
+        for made in others {
+            let outcome = async { self.store(&client, entry, made?).await }.await;
+            if is_down(&outcome) {
+                return outcome;
+            }
+            rest = rest.and(outcome);
+        }
+        report?;
+        rest.map_err(|error| Error::Invalid(format!("The server has the SR, but lacks the PDF or a picture. {error}")))
+    }
+
+    async fn store(&self, client: &Client, entry: &OutboxEntry, instance: Instance) -> Result<()> {
+        let uid = instance.uid.clone();
+        if !self.archive.delivered(entry).await?.contains(&uid) {
+            client.ask(move |pacs| pacs.store(&instance)).await?;
+            self.archive.note_delivered(entry, &uid, &self.reader.name().await?).await?;
+        }
+        Ok(())
     }
 }
 

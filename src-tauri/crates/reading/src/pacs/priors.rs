@@ -2,6 +2,7 @@
 
 use inference::kind_refusal;
 use std::cmp::{Ordering, Reverse};
+use std::collections::HashSet;
 
 use super::search::MAX_LIMIT;
 use super::servers::Client;
@@ -27,7 +28,7 @@ impl Pacs {
             found = self.earlier_studies(&client, &current, &mut priors) => found,
         }?;
         candidates.sort_by_key(|found| Reverse((found.study.date, found.study.time)));
-        for PacsStudy { study: details, instances, images_here, .. } in candidates {
+        for PacsStudy { patient: listed, study: details, instances, images_here, .. } in candidates {
             if priors.fetched.len() == count.unwrap_or(DEFAULT_COUNT) as usize {
                 priors.more = true;
                 break;
@@ -44,12 +45,13 @@ impl Pacs {
                     imported: 0,
                     problem: None,
                     corrections: Vec::new(),
+                    skipped: Vec::new(),
                 }
             } else {
                 self.fetch(&client, &details.uid, &fetching).await?
             };
             if let Some(filed) = fetched.study
-                && self.archive.study(filed).await?.patient != current.patient
+                && !self.join(filed, &listed, fetched.imported > 0, &current).await?
             {
                 priors.left_out.push(DoubtfulPrior {
                     study_uid: fetched.study_uid,
@@ -67,6 +69,25 @@ impl Pacs {
             }
         }
         Ok(priors)
+    }
+
+    /// Says whether a prior is on the patient's timeline. A server that adds an issuer to its answers adds it to its
+    /// files too, and so makes a new record of the patient whom it has just vouched for. That record is merged.
+    async fn join(&self, prior: StudyId, listed: &Identity, is_new: bool, current: &Study) -> Result<bool> {
+        let filed = self.archive.patient(self.archive.study(prior).await?.patient).await?;
+        if filed.id == current.patient {
+            return Ok(true);
+        }
+        let is_as_listed = !listed.issuer.is_empty()
+            && (&filed.identity.issuer, &filed.identity.identifier) == (&listed.issuer, &listed.identifier)
+            && archive::could_be_same(&filed.identity, listed)
+            && archive::could_be_same(&filed.identity, &self.archive.patient(current.patient).await?.identity);
+        if !is_new || !is_as_listed || filed.conflicted || self.archive.studies_of(filed.id).await?.0.len() > 1 {
+            return Ok(false);
+        }
+        self.archive.merge_patients(filed.id, current.patient, &self.reader.name().await?).await?;
+        self.announcer.announce_changes().await;
+        Ok(true)
     }
 
     /// Under each of the patient's IDs. Studies that may be someone else's go into `priors.left_out`.
@@ -96,6 +117,7 @@ impl Pacs {
                 PacsQuery { patient_id, to: current.details.date, limit: Some(MAX_LIMIT), ..PacsQuery::default() };
             let found = self.search_with(client, query).await?;
             priors.more |= found.more;
+            let servers_issuer = ServersIssuer::of(&found.studies, current);
             for found in found.studies {
                 let listed = Study { details: found.study.clone(), ..current.clone() };
                 if found.study.uid == current.details.uid || order(&listed, current) != Some(Ordering::Less) {
@@ -103,7 +125,7 @@ impl Pacs {
                 }
                 let namesakes = identities.iter().filter(|known| known.identifier == found.patient.identifier);
                 // `None` is the least: one identity that fits is enough.
-                match namesakes.map(|known| doubt(known, &found.patient)).min() {
+                match namesakes.map(|known| doubt(known, &found.patient, &servers_issuer)).min() {
                     Some(None) => earlier.push(found),
                     Some(Some(reason)) => {
                         priors.left_out.push(DoubtfulPrior {
@@ -120,16 +142,39 @@ impl Pacs {
     }
 }
 
+/// What a server calls the issuer of the patient's ID. dcm4chee, for one, makes one up where the files name none.
+enum ServersIssuer {
+    /// It lists the current study under this one.
+    Vouched(String),
+    /// It lacks the current study, and names only one for the ID.
+    Sole,
+    Unknown,
+}
+
+impl ServersIssuer {
+    fn of(listed: &[PacsStudy], current: &Study) -> ServersIssuer {
+        let issuers: HashSet<_> = listed.iter().map(|it| &it.patient.issuer).filter(|it| !it.is_empty()).collect();
+        match listed.iter().find(|it| it.study.uid == current.details.uid && !it.patient.issuer.is_empty()) {
+            Some(own) => ServersIssuer::Vouched(own.patient.issuer.clone()),
+            None if issuers.len() == 1 => ServersIssuer::Sole,
+            None => ServersIssuer::Unknown,
+        }
+    }
+}
+
 /// Why a study listed under the same ID may be someone else's.
-fn doubt(known: &Identity, listed: &Identity) -> Option<String> {
+fn doubt(known: &Identity, listed: &Identity, servers_issuer: &ServersIssuer) -> Option<String> {
     let birth_dates = known.birth_date.zip(listed.birth_date);
-    if !listed.issuer.is_empty() && listed.issuer != known.issuer {
+    let is_same_issuer = listed.issuer == known.issuer
+        || matches!(servers_issuer, ServersIssuer::Vouched(issuer) if *issuer == listed.issuer);
+    let may_be_added = known.issuer.is_empty() && matches!(servers_issuer, ServersIssuer::Sole);
+    if !listed.issuer.is_empty() && !is_same_issuer && !may_be_added {
         Some(format!("Its ID is from another issuer, {}.", listed.issuer))
     } else if let Some((_, born)) = birth_dates.filter(|(known, listed)| known != listed) {
         Some(format!("It has another birth date, {born}."))
     } else if !archive::could_be_same(known, listed) {
         Some(format!("It has another name, {}.", listed.name.as_deref().unwrap_or_default()))
-    } else if listed.issuer != known.issuer && birth_dates.is_none() {
+    } else if !is_same_issuer && birth_dates.is_none() {
         // Many servers never say who issued an ID.
         Some("Neither an issuer nor a birth date confirms whose it is.".to_owned())
     } else {

@@ -1,5 +1,6 @@
 //! Listens for studies that other DICOM nodes send.
 
+use std::collections::BTreeSet;
 use std::convert::Infallible;
 use std::io;
 use std::net::SocketAddr;
@@ -22,7 +23,9 @@ pub(super) struct Door {
     listener: TcpListener,
     title: AeTitle,
     callers: Arc<[AeTitle]>,
-    associations: JoinSet<()>,
+    /// Each ends with why it skipped objects.
+    associations: JoinSet<BTreeSet<String>>,
+    skipped: BTreeSet<String>,
 }
 
 impl Door {
@@ -31,13 +34,13 @@ impl Door {
         let callers = receiver.callers.iter().map(|caller| caller.parse()).collect::<Result<_, _>>()?;
         let address = socket_address(receiver)?;
         let listener = TcpListener::bind(address).await.map_err(|cause| Error::Listen(address, cause))?;
-        Ok(Door { listener, title, callers, associations: JoinSet::new() })
+        Ok(Door { listener, title, callers, associations: JoinSet::new(), skipped: BTreeSet::new() })
     }
 
     pub async fn admit(&mut self, services: &Pacs) -> Infallible {
         loop {
             tokio::select! {
-                Some(_) = self.associations.join_next() => {}
+                Some(ended) = self.associations.join_next() => self.skipped.extend(ended.unwrap_or_default()),
                 accepted = self.listener.accept(), if self.associations.len() < MAX_ASSOCIATIONS => match accepted {
                     Ok((stream, peer)) => self.serve(services, stream, peer),
                     // Such as running out of file handles, which passes.
@@ -47,16 +50,16 @@ impl Door {
         }
     }
 
-    /// Stops listening, and waits for the senders that are in.
-    pub async fn close(self) {
+    /// Stops listening, and waits for the senders that are in. Returns why objects were skipped.
+    pub async fn close(self) -> BTreeSet<String> {
         drop(self.listener);
-        self.associations.join_all().await;
+        self.associations.join_all().await.into_iter().flatten().chain(self.skipped).collect()
     }
 
     fn serve(&mut self, services: &Pacs, stream: TcpStream, peer: SocketAddr) {
         let (services, title, callers) = (services.clone(), self.title.clone(), self.callers.clone());
         self.associations.spawn_blocking(move || {
-            let (intake, ended) = Intake::of(&services, |sink| {
+            let (intake, ended) = Intake::of(&services, None, |sink| {
                 let stream = stream.into_std()?;
                 stream.set_nonblocking(false)?;
                 pacs::receive(stream, &title, &callers, sink)
@@ -66,6 +69,12 @@ impl Door {
                 0 => {}
                 1 => services.tell(Ok(format!("Received 1 image from {sender}."))),
                 images => services.tell(Ok(format!("Received {images} images from {sender}."))),
+            }
+            if intake.reports > 0 {
+                services.tell(Ok(format!("Received a report from {sender}.")));
+            }
+            for reason in &intake.skipped {
+                services.tell(Err(format!("Skipped an object from {sender}. {reason}")));
             }
             if intake.corrects {
                 services.tell(Ok(format!("{sender}: {CORRECTION_WAITS}")));
@@ -80,6 +89,7 @@ impl Door {
                 }
                 Err(_) => services.tell(Err(format!("{sender} broke off. What was acknowledged is in the archive."))),
             }
+            intake.skipped
         });
     }
 }

@@ -67,7 +67,7 @@ fn checked(query: PacsQuery) -> Result<Query> {
         format!("The limit must be from 1 to {MAX_LIMIT}.")
     } else {
         let [patient_id, patient_name, accession] = texts;
-        return Ok(Query { patient_id, patient_name, accession, from, to, limit: limit as usize });
+        return Ok(Query { study_uid: None, patient_id, patient_name, accession, from, to, limit: limit as usize });
     };
     Err(Error::Invalid(problem))
 }

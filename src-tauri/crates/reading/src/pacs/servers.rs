@@ -32,7 +32,7 @@ impl Client {
 
 impl Pacs {
     pub async fn servers(&self) -> Result<Vec<PacsServer>> {
-        credentials::move_into_key_store().await;
+        self.secure_credentials().await;
         Ok(self.archive.pacs_servers().await?)
     }
 

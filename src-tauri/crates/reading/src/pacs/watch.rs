@@ -11,7 +11,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::CORRECTION_WAITS;
 use crate::blocking::blocking;
-use crate::{Error, Pacs, Result};
+use crate::{Error, ImportNote, Pacs, Result};
 
 /// A file is taken when two looks in a row find it the same.
 const BETWEEN_LOOKS: Duration = Duration::from_secs(2);
@@ -23,7 +23,7 @@ impl Pacs {
     pub(super) async fn watch_folder(&self) -> Result<()> {
         let Some(folder) = self.receiver().await?.watched_folder else { return Ok(()) };
         let mut done: HashSet<_> = self.archive.watched_files().await?.into_iter().collect();
-        let (mut last_look, mut early_reports) = (HashSet::new(), HashSet::new());
+        let (mut last_look, mut early_reports, mut told) = (HashSet::new(), HashSet::new(), HashSet::new());
         while self.receiver().await?.watched_folder.as_ref() == Some(&folder) {
             let (watched, own) = (folder.clone(), self.archive.folder().to_owned());
             let mut files = blocking(move || look(&watched, &own)).await?;
@@ -33,6 +33,12 @@ impl Pacs {
                 if summary.cancelled {
                     continue;
                 }
+                // A report that is early is tried again and again, and told of once for each reason.
+                for ImportNote { path, reason } in summary.skipped.iter().chain(&summary.conflicts) {
+                    if !summary.report_awaits_images || told.insert((digest.clone(), reason.clone())) {
+                        self.tell(Err(format!("{path}: {reason}")));
+                    }
+                }
                 let is_filed = summary.imported + summary.duplicates + summary.reports > 0;
                 if summary.report_awaits_images && !is_filed && summary.failed.is_empty() {
                     early_reports.insert(digest.clone());
@@ -40,15 +46,16 @@ impl Pacs {
                 }
                 // A file that failed is tried again at the next start too, since the fault may not have been its own.
                 done.insert(digest.clone());
-                if let Some(failed) = summary.failed.first() {
-                    self.tell(Err(format!("{}: {}", failed.path, failed.reason)));
-                } else {
+                for ImportNote { path, reason } in &summary.failed {
+                    self.tell(Err(format!("{path}: {reason}")));
+                }
+                if summary.failed.is_empty() {
                     self.archive.note_watched_file(digest).await?;
                 }
                 if !summary.corrections.is_empty() {
                     self.tell(Ok(format!("{}: {CORRECTION_WAITS}", path.display())));
                 }
-                if summary.imported > 0 {
+                if summary.imported + summary.reports > 0 {
                     early_reports.clear();
                     self.tell(Ok(format!("Imported {}.", path.display())));
                 }

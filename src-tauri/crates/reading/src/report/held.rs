@@ -24,7 +24,7 @@ impl Reports {
 /// Who was told of a critical result becomes an addendum's last line, and so is in every export of it.
 pub(super) fn as_signed(addendum: &str, critical: Option<CriticalResult>) -> Result<String> {
     let told =
-        critical.map(|CriticalResult { told, at }| format!("\nCritical result told to {}.", Act { person: told, at }));
+        critical.map(|CriticalResult { told, at }| format!("\n{}{}.", archive::TOLD_TO, Act { person: told, at }));
     let text = format!("{}{}", addendum.trim(), told.unwrap_or_default());
     check_length([&text]).map(|()| text)
 }

@@ -24,8 +24,9 @@ impl Reports {
     /// moments earlier, and its signature may still be waiting.
     pub(super) async fn prior_words(&self, prior: StudyId) -> Result<[String; 2]> {
         let report = self.archive.report(prior).await?;
-        let text = report.content.unwrap_or_default().text;
-        let rest: Vec<_> = [text.impression].into_iter().chain(report.addenda.into_iter().map(|it| it.text)).collect();
+        let text = report.final_text().unwrap_or_else(|| report.content.clone().unwrap_or_default().text);
+        let addenda = report.further_addenda().map(|it| it.text.clone());
+        let rest: Vec<_> = [text.impression].into_iter().chain(addenda).collect();
         Ok([text.findings, rest.join("\n\n")].map(|text| own_words(&text)))
     }
 }

@@ -52,7 +52,7 @@ pub struct ImportSummary {
     #[serde(skip)]
     #[ts(skip)]
     pub(crate) archive_failed: bool,
-    /// A report was skipped because its study is not there yet.
+    /// A report was skipped because its study, or the report that it adds to, is not there yet.
     #[serde(skip)]
     #[ts(skip)]
     pub(crate) report_awaits_images: bool,

@@ -65,6 +65,8 @@ pub struct Fetched {
     pub problem: Option<String>,
     /// Where the server's study differs from the archive's. They wait to be taken.
     pub corrections: Vec<Correction>,
+    /// Why objects of the study, such as a preliminary report, were not kept.
+    pub skipped: Vec<String>,
 }
 
 /// An earlier study under the patient's ID that is not on their timeline.

@@ -1,5 +1,6 @@
 use std::process::Command;
 
+use rand::prelude::*;
 use reading::*;
 
 use crate::desk::*;
@@ -21,10 +22,10 @@ async fn a_signed_version_is_always_the_same_two_objects() {
     let desk = Desk::new().await;
     let study = desk.add(Film::new("1.2", "20240110")).await;
     let objects = async || {
-        let objects = desk.exporter.report_as_dicom(study).await.unwrap();
-        <[_; 2]>::try_from(objects).unwrap().map(|object| (object.uid, object.bytes))
+        let objects = [desk.exporter.signed_as_sr(study).await, desk.exporter.signed_as_pdf(study).await];
+        objects.map(Result::unwrap).map(|object| (object.uid, object.bytes))
     };
-    assert_eq!(code(desk.exporter.report_as_dicom(study).await), ErrorCode::Invalid);
+    assert_eq!(code(desk.exporter.signed_as_sr(study).await), ErrorCode::Invalid);
     sign(&desk, study, "First words.", Some(Stage::Preliminary)).await;
     let preliminary = objects().await;
     sign(&desk, study, "Unsigned words.", None).await;
@@ -93,5 +94,32 @@ async fn a_figure_has_the_colour_of_worsened_only_where_that_is_the_verdict() {
     assert!(orange_pixels(Verdict::Worsened).await > 1000);
     for verdict in [Verdict::Uncertain, Verdict::Absent, Verdict::Improved, Verdict::Stable] {
         assert_eq!(orange_pixels(verdict).await, 0, "{verdict}");
+    }
+}
+
+#[tokio::test]
+async fn no_text_panics_an_export_or_puts_into_its_xml_what_xml_cannot_hold() {
+    let letters = "aZ1 .(<&\n\r\t\0\u{1C}\u{85}\u{AD}ש\u{61C}ل٣見\u{200B}\u{200E}\u{200F}\u{2028}\u{202A}\u{202B}\u{202C}\
+                   \u{202D}\u{202E}\u{2066}\u{2067}\u{2068}\u{2069}\u{F0D8}\u{FEFF}\u{FFFE}\u{FFFF}\u{10FFFF}";
+    let clusters = ["e\u{301}", "ש\u{5B8}", "ل\u{64E}", "لا", "कि", "fi"];
+    let letters: Vec<_> = letters.split_inclusive(|_| true).chain(clusters).collect();
+    let desk = Desk::new().await;
+    let study = desk.add(Film::new("1.2", "20240110")).await;
+    for seed in 0..4 {
+        let mut random = StdRng::seed_from_u64(seed);
+        let text: String = (0..2500).map(|_| *letters.choose(&mut random).unwrap()).collect();
+        sign(&desk, study, &text, None).await;
+        for format in [ExportFormat::Text, ExportFormat::Sr, ExportFormat::DicomPdf, ExportFormat::Fhir] {
+            let request = ExportRequest { study, format, prior: None, finding: None, force: false };
+            match desk.exporter.export(&request).await {
+                Ok(bytes) if matches!(format, ExportFormat::Fhir) => {
+                    let resource: serde_json::Value = serde_json::from_slice(&bytes).unwrap();
+                    let is_xml = |letter| matches!(letter, '\t' | '\n' | '\r' | ' '..='\u{FFFD}' | '\u{10000}'..);
+                    assert!(resource["text"]["div"].as_str().unwrap().chars().all(is_xml), "seed {seed}");
+                }
+                Ok(_) => {}
+                Err(error) => panic!("seed {seed}: {error}"),
+            }
+        }
     }
 }

@@ -16,6 +16,7 @@ mod inference;
 mod learning;
 mod operations;
 mod plan;
+mod received;
 mod report;
 mod right_picture;
 mod viewing;

@@ -1,6 +1,8 @@
 //! Shapes text in the system's fonts, falling back from one to the next.
 
 use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
+use std::rc::Rc;
 
 use cosmic_text::fontdb::{Database, ID, Query};
 use cosmic_text::{
@@ -29,7 +31,7 @@ pub(super) struct Style {
 pub(super) struct Line {
     pub style: Style,
     /// The whole paragraph, into which the glyphs point.
-    pub text: String,
+    pub text: Rc<str>,
     /// From left to right.
     pub runs: Vec<Run>,
     pub width: f32,
@@ -69,8 +71,8 @@ impl Fonts {
         let attributes = Attrs::new().weight(if style.bold { Weight::BOLD } else { Weight::NORMAL });
         let (mut lines, mut missing) = (Vec::new(), BTreeSet::new());
         for paragraph in text.replace("\r\n", "\n").split(LINE_ENDS) {
-            let text = paragraph.replace(char::is_control, " ");
-            let mut shaped = BufferLine::new(&text, LineEnding::None, AttrsList::new(&attributes), Shaping::Advanced);
+            let text: Rc<str> = printable(paragraph).into();
+            let mut shaped = BufferLine::new(&*text, LineEnding::None, AttrsList::new(&attributes), Shaping::Advanced);
             shaped.set_align(style.align);
             for line in shaped.layout(&mut self.system, style.size, Some(width), Wrap::WordOrGlyph, None, 1) {
                 let unknown = line.glyphs.iter().filter(|glyph| glyph.glyph_id == 0);
@@ -78,7 +80,8 @@ impl Fonts {
                 let mut clusters: Vec<_> = line.glyphs.chunk_by(|one, next| one.start == next.start).collect();
                 clusters.sort_by(|one, other| one[0].x.total_cmp(&other[0].x));
                 let glyphs = clusters.concat();
-                let runs = glyphs.chunk_by(|one, next| one.font_id == next.font_id).map(|glyphs| self.run(glyphs));
+                let runs =
+                    glyphs.chunk_by(|one, next| one.font_id == next.font_id).map(|glyphs| self.run(glyphs, &text));
                 lines.push(Line { style, text: text.clone(), runs: runs.collect::<Result<_, _>>()?, width: line.w });
             }
         }
@@ -90,11 +93,11 @@ impl Fonts {
     }
 
     /// `glyphs` is not empty.
-    fn run(&mut self, glyphs: &[LayoutGlyph]) -> Result<Run, Error> {
+    fn run(&mut self, glyphs: &[LayoutGlyph], text: &str) -> Result<Run, Error> {
         let ends = glyphs.iter().skip(1).map(|next| Some(next.x)).chain([None]);
         let placed = glyphs.iter().zip(ends).map(|(glyph, end)| KrillaGlyph {
             glyph_id: GlyphId::new(glyph.glyph_id.into()),
-            text_range: glyph.start..glyph.end,
+            text_range: letters_of(glyph, text),
             // krilla takes lengths in multiples of the type's size.
             x_advance: end.map_or(glyph.w, |end| end - glyph.x) / glyph.font_size,
             x_offset: glyph.x_offset,
@@ -125,4 +128,27 @@ impl Fonts {
         let at_fault = used.find(|(_, font)| matches!(error, KrillaError::Font(failed, _) if failed == *font));
         at_fault.map_or_else(|| Error::Pdf(error.to_string()), |(&id, _)| self.unusable(id))
     }
+}
+
+/// Where a script runs against the direction of its span, the shaper gives ranges that end before they start.
+fn letters_of(glyph: &LayoutGlyph, text: &str) -> Range<usize> {
+    let start = text.floor_char_boundary(glyph.start);
+    start..text.ceil_char_boundary(glyph.end.max(start + 1).min(text.len()))
+}
+
+/// Without what no font is meant to draw.
+fn printable(paragraph: &str) -> String {
+    let mut text = String::new();
+    for letter in paragraph.chars() {
+        match letter {
+            // An override would print "21 mm" as "mm 12". Each script still runs in its own direction.
+            '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}' => {}
+            // A private character, such as Word's bullet, means what the font that it was typed in made of it.
+            '\u{E000}'..='\u{F8FF}' | '\u{FFFE}' | '\u{FFFF}' | '\u{F0000}'.. => {
+                text += &format!("[U+{:04X}]", u32::from(letter));
+            }
+            _ => text.push(if letter.is_control() { ' ' } else { letter }),
+        }
+    }
+    text
 }

@@ -67,7 +67,9 @@ fn a_corrected_table_amends_an_imported_report_and_never_one_that_was_signed_her
     };
     import("Left pneumothorax.", "", &[]);
     app.sign("b", "Signed here.", &[]);
-    let shown = import("Right pneumothorax.", "From the table.", &[])["corrections"].take();
+    let mut summary = import("Right pneumothorax.", "From the table.", &[]);
+    assert_has(&summary["skipped"].to_string(), &["1.png", "another report"]);
+    let shown = summary["corrections"].take();
     assert_eq!(shown.as_array().unwrap().len(), 1);
     assert_has(&shown[0]["reason"].to_string(), &["Left pneumothorax.", "Right pneumothorax."]);
 
@@ -93,9 +95,9 @@ fn two_data_sets_in_folders_of_one_name_keep_their_patients_apart() {
     };
     import("north", &["n1"]);
     assert_has(&import("south", &["s1"])["conflicts"].to_string(), &["data (2)", "--issuer"]);
-    // A set is known again by its path, and where it has moved, by its studies.
+    // A set is known again by its studies, wherever it lies.
     assert_eq!(import("moved", &["s1", "s2"])["conflicts"], json!([]));
-    assert_eq!(import("north", &["n2"])["conflicts"], json!([]));
+    assert_eq!(import("north", &["n1", "n2"])["conflicts"], json!([]));
     let issuers: Vec<_> =
         app.studies().iter().map(|it| format!("{} {}", it["study"], it["issuer"]).replace('"', "")).collect();
     assert_eq!(issuers, ["n1 data", "n2 data", "s1 data (2)", "s2 data (2)"]);

@@ -127,15 +127,17 @@ fn is_opposite(one: &Statement, other: &Statement) -> bool {
         && (differ_in_way || sizes.contains(&Some(Extent::Small)) && sizes.contains(&Some(Extent::Large)))
 }
 
-/// The side of `said`, and the opposite one, where alone `others` have its like. Its own name goes before what is akin.
+/// The side of `said`, and the opposite one, where alone `others` have its like. Its own kind goes before what is akin.
 fn sides_apart<'a>(said: &Statement, others: impl Iterator<Item = &'a Statement> + Clone) -> Option<(Side, Side)> {
     let side_of = |test: &dyn Fn(Finding) -> bool| {
         others.clone().filter(|it| test(it.finding)).filter_map(|it| it.side).reduce(Side::joined)
     };
-    let other = match said.finding.is_device() {
-        true => side_of(&|it| it == said.finding).or_else(|| side_of(&|it| are_akin(it, said.finding))),
-        false => side_of(&|it| are_akin(it, said.finding)),
+    let is_close = |it: Finding| match said.finding.row().kind {
+        Kind::Device => it == said.finding,
+        Kind::Acute if said.finding != Finding::Opacity => it.row().kind == Kind::Acute && are_akin(it, said.finding),
+        _ => false,
     };
+    let other = side_of(&is_close).or_else(|| side_of(&|it| are_akin(it, said.finding)));
     said.side.zip(other).filter(|_| Side::opposed(said.side, other))
 }
 

@@ -39,7 +39,7 @@ fn write_two_pairs(folder: &Path) -> DataSet {
         set.pairs.iter().find(|pair| within(&pair.current)).unwrap().clone()
     });
     set.studies.retain(|study| kept.iter().any(|pair| [&pair.prior, &pair.current].contains(&&study.study_id)));
-    (set.pairs, set.boxes) = (kept.into(), Vec::new());
+    (set.pairs, set.regions) = (kept.into(), Vec::new());
     set
 }
 

@@ -100,7 +100,7 @@ fn classification_by_prototypes_both_ways_round() {
     for pair in 0..3 {
         let images = [0, 1].map(|time| {
             let tokens = reference.tensors["input.features"].i((time, pair)).unwrap();
-            Features::new(&tokens, Framing { width: 1, height: 1 }).unwrap()
+            Features::new(&tokens, Framing::whole(1, 1)).unwrap()
         });
         let evidence = comparer.weigh(&[images.clone().into()]).unwrap().remove(0);
         let logits = Tensor::new(Vec::from_iter(evidence.iter().map(|it| it.progression.to_vec())), CPU).unwrap();

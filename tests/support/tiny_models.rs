@@ -18,7 +18,7 @@ pub fn stack(layers: usize) -> Value {
 /// The features of a made-up picture, twice as wide as high.
 pub fn image(seed: u64) -> Features {
     let tokens = Weights::draw(seed, |weights| weights.take("image", (9, 6), Init::Normal(1.0))).unwrap();
-    Features::new(&tokens["image"], Framing { width: 200, height: 100 }).unwrap()
+    Features::new(&tokens["image"], Framing::whole(200, 100)).unwrap()
 }
 
 pub fn vocabulary() -> Vocabulary {

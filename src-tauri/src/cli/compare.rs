@@ -96,7 +96,7 @@ fn describe(comparison: &Comparison, caption: Option<&Caption>, warnings: &[&str
     let caption = caption.unwrap_or_default();
     let warnings: String = warnings.iter().map(|warning| format!("Warning: {warning}\n")).collect();
     format!(
-        "{}\n{caption}{warnings}Judged by the model {}. Not assessed: tubes and lines, nodules, bones. {NOTICE}",
+        "{}\n{caption}{warnings}Judged by the model {}. Not assessed: tubes and lines, bones, the mediastinum. {NOTICE}",
         table(["FINDING", "VERDICT", "SIDE", "IMPROVED", "STABLE", "WORSENED"], rows),
         comparison.model
     )

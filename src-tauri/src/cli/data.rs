@@ -3,18 +3,21 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
-use dataset::DataSet;
+use dataset::{DataSet, Review};
 use reading::{ModelRole, Options, TrainingData};
 use training::Companions;
 
 use super::output::{count, note};
 use super::with_workstation;
 
-#[derive(Clone, Copy, clap::Args)]
+#[derive(clap::Args)]
 pub struct Choice {
     /// With --data archive, also take the reports that were a draft accepted whole and unchanged
     #[arg(long)]
     include_accepted: bool,
+    /// A table of radiologists' corrections, which outrank the data sets' labels: study_id, and a column for each finding
+    #[arg(long, value_name = "FILE")]
+    reviewed: Option<PathBuf>,
 }
 
 pub struct Data {
@@ -26,7 +29,7 @@ pub struct Data {
 }
 
 impl Data {
-    pub fn open(names: &[PathBuf], choice: Choice, role: ModelRole, options: &Options) -> Result<Data> {
+    pub fn open(names: &[PathBuf], choice: &Choice, role: ModelRole, options: &Options) -> Result<Data> {
         let mut data = Data { sets: Vec::new(), archive: None, feature_cache: training::feature_cache_folder() };
         for name in names {
             if name.as_os_str() == DataSet::ARCHIVE {
@@ -36,10 +39,16 @@ impl Data {
             }
         }
         ensure!(data.archive.is_some() || !choice.include_accepted, "--include-accepted goes with --data archive.");
+        if let Some(path) = &choice.reviewed {
+            let review = Review::open(path)?;
+            let reviewed: usize = data.sets.iter_mut().map(|set| review.correct(set)).sum();
+            ensure!(reviewed > 0, "{} names no study of this data. Check its `study_id` column.", path.display());
+            note(format!("{} corrects {}.", path.display(), count(reviewed, "film")));
+        }
         Ok(data)
     }
 
-    fn add_archive(&mut self, choice: Choice, role: ModelRole, options: &Options) -> Result<()> {
+    fn add_archive(&mut self, choice: &Choice, role: ModelRole, options: &Options) -> Result<()> {
         let ((set, summary), folder) = with_workstation(options.clone(), async |workstation| {
             let folder = workstation.archive().store().training_folder()?;
             Ok((workstation.learning.training_set(role, choice.include_accepted).await?, folder))

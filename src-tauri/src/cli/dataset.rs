@@ -181,6 +181,7 @@ fn balance(check: &Check) -> String {
         rows.push(row(format!("  labelled {it}"), &|split| split.findings.get(&it).unwrap_or(&0).to_string()));
     }
     rows.push(row("boxes".into(), &|split| split.boxes.to_string()));
+    rows.push(row("  with an outline".into(), &|split| split.outlines.to_string()));
     let paired: Vec<_> =
         Finding::ALL.into_iter().filter(|it| check.splits.values().any(|split| split.pairs.contains_key(it))).collect();
     if !paired.is_empty() {

@@ -99,7 +99,7 @@ pub fn run(arguments: &Arguments, options: Options) -> Result<()> {
     let assessment = arguments.assessment().unwrap_or_else(|wrong_usage| wrong_usage.exit());
     let compute = options.device.unwrap_or_default().open()?;
     let role = nn::Architecture::from(arguments.method).role();
-    let data = Data::open(std::slice::from_ref(&arguments.data), arguments.choice, role, &options)?;
+    let data = Data::open(std::slice::from_ref(&arguments.data), &arguments.choice, role, &options)?;
     let companions = &companions(arguments.sight.as_deref(), options.clone())?;
     let wanted = arguments.model.as_deref();
     let record_in = wanted.filter(|_| arguments.record).map(Path::new);

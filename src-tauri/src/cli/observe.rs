@@ -1,7 +1,7 @@
 use anyhow::Result;
 use reading::{NOTICE, ObserveOptions, Workstation};
 use serde::Serialize;
-use sight::{Call, Observation, View};
+use sight::{Level, Observation, View};
 
 use super::ArchiveCommand;
 use super::each_study::each_study;
@@ -55,12 +55,17 @@ fn describe(Line { study, model, warnings, observation: seen }: &Line) -> String
             .into_iter()
             .flatten()
             .collect::<Vec<_>>();
-        let (call, place) = match it.call {
-            Call::Present => ("present", place.join(" ")),
-            Call::Uncertain => ("uncertain", place.join(" ")),
-            Call::Absent => ("not detected", String::new()),
+        let (call, place) = match it.level {
+            Level::Present => ("present", place.join(" ")),
+            Level::Possible => ("possible", place.join(" ")),
+            Level::NotRuledOut => ("not ruled out", String::new()),
+            Level::RuledOut => ("ruled out", String::new()),
         };
         [it.finding.clone(), call.to_owned(), place, format!("{:.2}", it.probability)]
+    });
+    let abnormal = seen.abnormal.map(|it| {
+        let call = if it.ruled_out { "ruled out" } else { "not ruled out" };
+        ["anything abnormal".to_owned(), call.to_owned(), String::new(), format!("{:.2}", it.probability)]
     });
     let view = match seen.view {
         View::Frontal => "frontal",
@@ -74,6 +79,6 @@ fn describe(Line { study, model, warnings, observation: seen }: &Line) -> String
     format!(
         "{study}: {view}\n{}\nOpacity of the upper, middle and lower zones: right {right}, left {left}\n\
          Cardiothoracic ratio: {ratio}\n{warnings}Observed by the model {model}. {NOTICE}",
-        table(["FINDING", "CALL", "PLACE", "PROBABILITY"], rows)
+        table(["FINDING", "CALL", "PLACE", "PROBABILITY"], rows.chain(abnormal))
     )
 }

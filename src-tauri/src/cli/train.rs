@@ -86,7 +86,7 @@ pub fn run(arguments: &Arguments, options: Options) -> Result<()> {
     let monitor: Box<dyn Monitor> =
         if arguments.supervised { Box::new(Supervised::start(out)) } else { Box::new(Bar::of_tasks()) };
     let compute = options.device.unwrap_or_default().open()?;
-    let data = Data::open(&arguments.data, arguments.choice, Architecture::from(*method).role(), &options)?;
+    let data = Data::open(&arguments.data, &arguments.choice, Architecture::from(*method).role(), &options)?;
     if let Some(shortfall) = data.archive.as_ref().and_then(|archive| archive.shortfall.clone()) {
         bail!(shortfall);
     }

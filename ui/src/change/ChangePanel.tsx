@@ -7,9 +7,9 @@ import type { Hung } from "../useHung";
 import { Caption } from "./Caption";
 import { Course } from "./Course";
 import { FoldedFinding, Row } from "./Rows";
-import { statementsOf, type Statement } from "./statements";
+import { isShown, LEVELS, statementsOf, type Statement } from "./statements";
 import type { Change } from "./useChange";
-import { isChange } from "./verdicts";
+import { findingName } from "./verdicts";
 
 interface Props {
   hung: Hung;
@@ -52,11 +52,12 @@ function Findings({ hung, comparison, change }: Props & { comparison: Comparison
   const courses = useAnswer("trace_courses", study).data ?? known;
   const statements = statementsOf(comparison);
   const isChosen = ({ change }: Statement) => change !== undefined && change === map?.change;
-  const folded = statements.filter((each) => each.verdict === "absent" && !each.change?.confirmed && !isChosen(each));
-  const changed = statements.some(({ verdict, change }) => isChange(change?.confirmed ?? verdict) || isChange(verdict));
+  const folded = statements.filter((each) => !isShown(each.row) && !each.row.in_prior && !each.change?.confirmed && !isChosen(each));
+  const undetermined = statements.filter(
+    ({ verdict, change, row }) => (row.in_current || row.in_prior) && (change?.confirmed ?? verdict) === "uncertain",
+  );
   return (
     <>
-      {!changed && <p className="unchanged">The models state no change.</p>}
       <ul>
         {statements
           .filter((statement) => !folded.includes(statement))
@@ -69,16 +70,26 @@ function Findings({ hung, comparison, change }: Props & { comparison: Comparison
             />
           ))}
       </ul>
-      {folded.length > 0 && (
-        <p className="folded">
-          Not detected, nor ruled out:{" "}
-          {folded.map((statement) => (
-            <FoldedFinding key={statement.finding} {...{ statement, choose }} />
-          ))}
+      {undetermined.length > 0 && (
+        <p className="undetermined">
+          Change could not be determined: {undetermined.map(({ finding }) => findingName(finding).toLowerCase()).join(", ")}.
         </p>
       )}
+      {(["not_ruled_out", "ruled_out"] as const).map((level) => {
+        const own = folded.filter(({ row }) => row.level === level);
+        return (
+          own.length > 0 && (
+            <p key={level} className="folded">
+              {LEVELS[level]}:{" "}
+              {own.map((statement) => (
+                <FoldedFinding key={statement.finding} {...{ statement, choose }} />
+              ))}
+            </p>
+          )
+        );
+      })}
       <Caption comparison={comparison} />
-      <p className="footnote">Not assessed: tubes and lines, nodules, bones.</p>
+      <p className="footnote">Not assessed: tubes and lines, bones, the mediastinum.</p>
     </>
   );
 }

@@ -35,7 +35,7 @@ export function Row({ statement, comparison, choose, chosen, course }: Props & {
   const Icon = verdict === "uncertain" && row.in_current ? CircleDot : VERDICTS[verdict].icon;
   const remark = corrected && `You corrected “${words}”`;
   return (
-    <li data-chosen={chosen} {...lighting(row.subject.places)}>
+    <li data-chosen={chosen} {...lighting(row.subject, row.other_side)}>
       <button
         title={record}
         className="finding"
@@ -59,7 +59,7 @@ export function Row({ statement, comparison, choose, chosen, course }: Props & {
   );
 }
 
-/** A finding that is seen on neither film. Choosing it gives it a row, where the reader can correct that. */
+/** A finding that is neither seen nor doubted on either film. Choosing it gives it a row, where the reader can correct that. */
 export function FoldedFinding({ statement, choose }: Omit<Props, "comparison">) {
   const { finding, change } = statement;
   return (

@@ -29,11 +29,23 @@ function placed(words: string, { side, zone }: Placed): string {
   return place ? `${words}, ${place}` : words;
 }
 
+export const LEVELS: Record<PlanRow["level"], string> = {
+  present: "Present",
+  possible: "Possible",
+  not_ruled_out: "Not ruled out",
+  ruled_out: "Ruled out",
+};
+
+/** Whether the current film has an outline of it to look at. */
+export function isShown({ level }: PlanRow): boolean {
+  return level === "present" || level === "possible";
+}
+
 /** Where the models cannot tell a change, it says only on which film they see the finding. */
 function planned(row: PlanRow, findings: FindingChange[]): Statement {
   const change = findings.find(({ finding }) => finding === row.judged_as);
-  const { finding, verdict, in_prior, in_current, subject } = row;
-  const seen = in_current ? "Present" : in_prior ? "On the prior; unclear now" : "Not detected";
+  const { finding, verdict, in_prior, level, subject, other_side } = row;
+  const seen = in_prior && !isShown(row) ? "On the prior; unclear now" : LEVELS[level];
   const mapped: Placed = (subject.change && change) || {};
   // The draft's place comes first. The map adds a zone only on the same side.
   const side = subject.side ?? mapped.side;
@@ -43,14 +55,20 @@ function planned(row: PlanRow, findings: FindingChange[]): Statement {
     verdict,
     row,
     change,
-    words: placed(subject.change ? capitalised(subject.change) : seen, { side, zone }),
+    words: [
+      placed(subject.change ? capitalised(subject.change) : seen, { side, zone }),
+      other_side?.change && placed(other_side.change, other_side),
+    ]
+      .filter(Boolean)
+      .join("; "),
   };
 }
 
 const RANKS: Record<Verdict, number> = { worsened: 0, improved: 1, stable: 2, uncertain: 2, absent: 3 };
 
-/** What has changed comes first. Otherwise the plan's order holds, in which the gravest leads. */
+/** What has changed comes first, and a doubt follows what is present. Otherwise the plan's order holds, in which the gravest leads. */
 export function statementsOf({ plan, findings }: Comparison): Statement[] {
   const statements = plan.map((row) => planned(row, findings));
-  return statements.toSorted((a, b) => RANKS[a.verdict] - RANKS[b.verdict]);
+  const rank = ({ verdict, row }: Statement) => 2 * RANKS[verdict] + Number(!row.in_current);
+  return statements.toSorted((a, b) => rank(a) - rank(b));
 }

@@ -7,8 +7,8 @@ export const VERDICTS: Record<Verdict, { name: string; icon: LucideIcon }> = {
   worsened: { name: "Worsened", icon: TrendingUp },
   stable: { name: "Stable", icon: Equal },
   improved: { name: "Improved", icon: TrendingDown },
-  absent: { name: "Not detected", icon: Minus },
-  uncertain: { name: "Uncertain", icon: CircleHelp },
+  absent: { name: "Absent", icon: Minus },
+  uncertain: { name: "Could not be determined", icon: CircleHelp },
 };
 
 export function isDirection(verdict: Verdict): verdict is Direction {

@@ -123,14 +123,20 @@ export function Draft({ drafting, editor, content, onEdit }: Props) {
             );
           })}
         </div>
-        {draft && pending.length === 0 && <p className="quiet">You have reviewed every sentence.</p>}
+        {draft && pending.length === 0 && (
+          <p className="quiet">
+            {draft.sentences.length > 0
+              ? "You have reviewed every sentence."
+              : "The models can neither state nor rule out a finding on this film."}
+          </p>
+        )}
       </div>
       {draft && (
         <p
           className="footnote origin"
           title={`Drafted from this study ${historyRead(draft.history.length, published)}. ${record}`}
         >
-          <ModelLink name={draft.model} /> {starter ? "is a starter model, and rules" : "rules"} nothing out.
+          <ModelLink name={draft.model} /> {starter && "is a starter model. It "}leaves out what it cannot tell.
         </p>
       )}
     </section>
@@ -143,7 +149,7 @@ function useGlance() {
   useEffect(() => () => clearTimeout(timer.current), []);
   return (sentence: Pending | undefined) => {
     clearTimeout(timer.current);
-    light(sentence?.places);
+    light(sentence);
     timer.current = window.setTimeout(() => light(), GLANCE_MS);
   };
 }
@@ -157,7 +163,7 @@ interface SentenceProps {
 }
 
 function Sentence({ sentence, scores, chosen, onChoose }: SentenceProps) {
-  const { text, unsure, places, objections, accept_singly: singly } = sentence;
+  const { text, unsure, objections, accept_singly: singly } = sentence;
   const claims = useAnswer("claims", scores ? { sentence: text, planned: isPlanned(scores) } : null).data ?? [];
   const element = useRef<HTMLSpanElement>(null);
   useEffect(() => {
@@ -180,7 +186,7 @@ function Sentence({ sentence, scores, chosen, onChoose }: SentenceProps) {
         data-singly={singly}
         title={remarks.filter(Boolean).join("\n") || undefined}
         onClick={onChoose}
-        {...lighting(places)}
+        {...lighting(sentence)}
       >
         {text}
       </span>{" "}

@@ -10,18 +10,25 @@ function pointsOf(outline: Point[]): string {
   return outline.map((point) => point.join(",")).join(" ");
 }
 
-/** Each film has its own outlines, so a place is lit on the prior without aligning it. */
-export function AnatomyLayer({ image, toScreen }: { image: ImageId; toScreen: DOMMatrix }) {
+interface Props {
+  image: ImageId;
+  /** It is the film that the draft is of. */
+  drafted: boolean;
+  toScreen: DOMMatrix;
+}
+
+/** The drafted film lights the lesion itself. Any other lights the same zones of its own lungs, and so needs no aligning. */
+export function AnatomyLayer({ image, drafted, toScreen }: Props) {
   const { outlinesShown, lit } = useTools();
-  const anatomy = useAnswer("anatomy", outlinesShown || lit.length > 0 ? { image } : null).data;
+  const anatomy = useAnswer("anatomy", outlinesShown || lit.places.length > 0 ? { image } : null).data;
   if (!anatomy) return null;
   return (
     <svg className="anatomy">
       <g transform={toScreen.toString()}>
         {outlinesShown && PARTS.map((part) => <polygon key={part} className={part} points={pointsOf(anatomy[part])} />)}
-        {lit.map((place) => (
-          <Band key={place.part} place={place} outline={anatomy[place.part]} />
-        ))}
+        {drafted
+          ? lit.region.map((outline, index) => <polygon key={index} className="lit" points={pointsOf(outline)} />)
+          : lit.places.map((place) => <Band key={place.part} place={place} outline={anatomy[place.part]} />)}
       </g>
     </svg>
   );

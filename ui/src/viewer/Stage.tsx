@@ -15,6 +15,8 @@ import { apply, fractionsToScreen, outresolves, pixelsToScreen, scaleOf, type Po
 
 interface Props {
   image: ImageId;
+  /** It is the film that the draft is of. */
+  drafted: boolean;
   picture: Picture;
   look: Look;
   onLook: (change: Partial<Look>) => void;
@@ -73,7 +75,7 @@ function Layers(props: Props & { size: Size }) {
     >
       <Film picture={picture} {...look} size={size} />
       {children(toScreen, size)}
-      <AnatomyLayer image={image} toScreen={toScreen} />
+      <AnatomyLayer image={image} drafted={props.drafted} toScreen={toScreen} />
       {measurable && (
         <MeasureLayer image={image} bounds={picture} pane={size} toScreen={pixelsToScreen(view, picture, size)} />
       )}

@@ -130,20 +130,24 @@ export function Viewer({ hung, state, dispatch, map, legend }: Props) {
   }
 
   /** The model places the prior's map by the automatic alignment, which the reader's points overrule. */
-  function mapOn(side: Side): PlacedMap | undefined {
-    if (map?.comparison[`${side}_image`] !== imageIn(side)) return undefined;
-    const { comparison, change, direction, stated } = map;
-    const own = { rows: change.maps[direction], direction, stated };
-    if (side === "current") return own;
-    return byPoints && comparison.current_image === current.image.id
-      ? { ...own, toImage: onto.prior }
-      : { ...own, rows: change.prior_maps[direction] };
+  function mapsOn(side: Side): PlacedMap[] {
+    if (map?.comparison[`${side}_image`] !== imageIn(side)) return [];
+    const { comparison, change, stated } = map;
+    const partsWays = comparison.plan.some((row) => row.judged_as === change.finding && row.other_side);
+    const directions: Direction[] = stated && partsWays && map.direction === "worsened" ? ["worsened", "improved"] : [map.direction];
+    return directions.map((direction) => {
+      const own = { rows: change.maps[direction], direction, stated };
+      if (side === "current") return own;
+      return byPoints && comparison.current_image === current.image.id
+        ? { ...own, toImage: onto.prior }
+        : { ...own, rows: change.prior_maps[direction] };
+    });
   }
 
   function layers(side: Side, toScreen: DOMMatrix, size: Size) {
     if (mode === "landmarks") return <LandmarkLayer {...{ side, landmarks, toScreen }} />;
     const [prior, now] = [pictures.prior.picture, pictures.current.picture];
-    const placed = mode === "side_by_side" && mapOn(side);
+    const placed = mode === "side_by_side" ? mapsOn(side) : [];
     return (
       <>
         {side === "current" && mode === "blink" && prior && now && (
@@ -159,7 +163,7 @@ export function Viewer({ hung, state, dispatch, map, legend }: Props) {
         {side === "current" && mode === "subtraction" && subtraction.data && (
           <SubtractionLayer subtraction={subtraction.data} toScreen={toScreen} />
         )}
-        {placed && <MapLayer map={placed} toScreen={toScreen} />}
+        {placed.map((map) => <MapLayer key={map.direction} map={map} toScreen={toScreen} />)}
         {linked && onto[side] && <TwinCursor side={side} fromOther={onto[side]} toScreen={toScreen} />}
       </>
     );
@@ -188,6 +192,7 @@ export function Viewer({ hung, state, dispatch, map, legend }: Props) {
           <Stage
             key={image.id}
             image={image.id}
+            drafted={slot === "current" && image.id === entry.images[0]?.id}
             picture={picture}
             look={lookOf(slot)}
             onLook={(change) => changeLook(slot, change)}

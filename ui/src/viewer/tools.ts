@@ -1,5 +1,5 @@
 import { create } from "zustand";
-import type { ImageId, Place, Tool as MeasuringTool } from "../api/types";
+import type { ImageId, Subject, Tool as MeasuringTool } from "../api/types";
 
 export type Tool = "window" | "pan" | "zoom" | "magnifier" | MeasuringTool;
 
@@ -14,11 +14,15 @@ interface Tools {
   /** The outlines of lungs and heart, and the ratio that is measured on them. */
   outlinesShown: boolean;
   /** What the sentence or finding that the reader rests on is about. */
-  lit: Place[];
+  lit: Lit;
 }
 
 /** Until the reader moves it. */
 export const MAP_THRESHOLD = 0.5;
+
+/** `region` lies on the film that the models read, and `places` hold on any other of the patient. */
+type Lit = Pick<Subject, "places" | "region">;
+const UNLIT: Lit = { places: [], region: [] };
 
 /** The reader's way of looking, which outlasts a study. */
 export const useTools = create<Tools>(() => ({
@@ -28,17 +32,18 @@ export const useTools = create<Tools>(() => ({
   mapThreshold: MAP_THRESHOLD,
   mapHidden: false,
   outlinesShown: false,
-  lit: [],
+  lit: UNLIT,
 }));
 
 /** The images that have been on screen since the launch, for the checks before signing. */
 export const shownImages = new Set<ImageId>();
 
-export function light(lit: Place[] = []): void {
-  useTools.setState({ lit });
+export function light({ places, region }: Lit = UNLIT): void {
+  useTools.setState({ lit: { places, region } });
 }
 
-/** For an element that lights `places` on both films while the pointer rests on it. */
-export function lighting(places: Place[]) {
-  return { onPointerEnter: () => light(places), onPointerLeave: () => light() };
+/** For an element that lights its subject on both films while the pointer rests on it. */
+export function lighting(subject: Lit, other?: Lit | null) {
+  const both = { places: [...subject.places, ...(other?.places ?? [])], region: [...subject.region, ...(other?.region ?? [])] };
+  return { onPointerEnter: () => light(both), onPointerLeave: () => light() };
 }

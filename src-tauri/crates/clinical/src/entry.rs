@@ -82,6 +82,15 @@ impl Side {
         if self == other { self } else { Side::Both }
     }
 
+    /// Left for right, and right for left.
+    pub fn other(self) -> Side {
+        match self {
+            Side::Left => Side::Right,
+            Side::Right => Side::Left,
+            Side::Both => Side::Both,
+        }
+    }
+
     /// Whether one is left and the other right.
     pub fn opposed(one: Option<Side>, other: Option<Side>) -> bool {
         matches!((one, other), (Some(Side::Left), Some(Side::Right)) | (Some(Side::Right), Some(Side::Left)))

@@ -33,7 +33,7 @@ table! {
     Pneumothorax = "pneumothorax" => Row::new("pneumothorax", Acute, Pleura, Critical).counted("pneumothorax").headline(CheXpert::Pneumothorax).ms_cxr_t("pneumothorax"),
     Opacity = "opacity" | "lung opacity" | "infiltration" | "infiltrate" => Row::new("opacity", Acute, Lung, Major).graded(["faint", "moderate", "dense"]).chexpert(CheXpert::LungOpacity),
     Congestion = "congestion" => Row::new("vascular congestion", Acute, Lungs, Minor),
-    Nodule = "nodule" | "lung lesion" => Row::new("nodule", Lasting, Lung, Major).counted("nodules").chexpert(CheXpert::LungLesion),
+    Nodule = "nodule" | "lung lesion" | "diffuse nodule" => Row::new("nodule", Lasting, Lung, Major).counted("nodules").chexpert(CheXpert::LungLesion),
     Mass = "mass" => Row::new("mass", Lasting, Lung, Major).counted("masses").of(Finding::Nodule).chexpert(CheXpert::LungLesion),
     Cancer = "cancer" => Row::new("suspected cancer", Lasting, Lung, Significant).of(Finding::Nodule).chexpert(CheXpert::LungLesion),
     Cavity = "cavity" => Row::new("cavity", Lasting, Lung, Major).counted("cavities"),

@@ -78,6 +78,7 @@ impl From<PublishedConfig> for Config {
         let Published { source, revision, file, prefix, sha256 } = Published::at("");
         Self {
             encoder: EncoderConfig {
+                frozen_layers: 0,
                 family: Family::Cvt,
                 source,
                 revision,

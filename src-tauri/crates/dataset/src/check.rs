@@ -26,7 +26,9 @@ pub struct SplitCounts {
     pub studies: usize,
     pub with_prior: usize,
     pub with_report: usize,
+    /// Outlines count too, since each has a box.
     pub boxes: usize,
+    pub outlines: usize,
     /// Studies labelled with each finding.
     pub findings: BTreeMap<Finding, usize>,
     /// Rows of `pairs.csv`.
@@ -42,7 +44,7 @@ impl Check {
 /// Reads a data set and gathers its faults. Fails only when the table of studies cannot be read at all.
 pub fn check(folder_or_studies_csv: &Path) -> Result<Check, Error> {
     let (mut set, mut errors) = DataSet::read_studies(folder_or_studies_csv)?;
-    errors.extend([set.read_pairs(), set.read_boxes()].into_iter().filter_map(Result::err));
+    errors.extend([set.read_pairs(), set.read_regions()].into_iter().filter_map(Result::err));
     Ok(Check {
         splits: Split::ALL.into_iter().map(|split| (split, count(&set, split))).collect(),
         missing_images: set
@@ -60,14 +62,16 @@ pub fn check(folder_or_studies_csv: &Path) -> Result<Check, Error> {
 fn count(set: &DataSet, split: Split) -> SplitCounts {
     let timelines = set.timelines(Some(split));
     let studies = timelines.concat();
-    let is_referred_to = !set.boxes.is_empty() || !set.pairs.is_empty();
+    let is_referred_to = !set.regions.is_empty() || !set.pairs.is_empty();
     let ids: HashSet<_> = studies.iter().filter(|_| is_referred_to).map(|study| &study.study_id).collect();
+    let regions = || set.regions.iter().filter(|region| ids.contains(&region.study_id));
     let mut counts = SplitCounts {
         patients: timelines.len(),
         studies: studies.len(),
         with_prior: studies.len() - timelines.len(),
         with_report: studies.iter().filter(|study| study.has_report()).count(),
-        boxes: set.boxes.iter().filter(|region| ids.contains(&region.study_id)).count(),
+        boxes: regions().count(),
+        outlines: regions().filter(|region| region.is_outline()).count(),
         findings: Finding::headline().map(|it| (it, 0)).collect(),
         pairs: BTreeMap::new(),
     };
@@ -98,7 +102,14 @@ fn warnings(set: &DataSet) -> Vec<String> {
     let mut split_of_image = HashMap::new();
     let leaked = set.studies.iter().filter(|it| *split_of_image.entry(&it.image).or_insert(it.split) != it.split);
 
+    let drawn_on = set.studies.iter().filter(|it| !set.regions.is_empty() && !it.labels.is_empty());
+    let labelled: HashMap<_, _> = drawn_on.map(|study| (&study.study_id, study)).collect();
+    let outlines = set.regions.iter().filter(|region| region.is_outline());
+    let unlabelled =
+        outlines.filter(|it| labelled.get(&it.study_id).is_some_and(|study| !study.has_label(&it.finding)));
+
     [
+        listed("Outlines of a finding that the study's labels lack, by study", unlabelled.map(|it| &*it.study_id)),
         listed("Splits with no patients", empty.map(Split::name)),
         listed(
             "Patients whose studies only the order of the rows puts in sequence",

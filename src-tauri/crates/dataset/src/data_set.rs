@@ -4,17 +4,16 @@ use std::path::PathBuf;
 use chrono::NaiveDate;
 use clinical::{Entry, Finding, Progression, Side, folded};
 
-use crate::Split;
+use crate::{Region, Split};
 
 pub(crate) const STUDIES_FILE: &str = "studies.csv";
 pub(crate) const PAIRS_FILE: &str = "pairs.csv";
 pub(crate) const BOXES_FILE: &str = "boxes.csv";
+pub(crate) const REGIONS_FILE: &str = "regions.csv";
 /// The last is optional.
 pub(crate) const PAIR_COLUMNS: [&str; 5] = ["prior_study_id", "current_study_id", "finding", "progression", "position"];
 pub(crate) const BOX_COLUMNS: [&str; 6] = ["study_id", "finding", "x", "y", "width", "height"];
-
-/// A box that reaches this far past the image's midline on both sides covers both lungs.
-const MIDLINE_MARGIN: f32 = 0.15;
+pub(crate) const REGION_COLUMNS: [&str; 3] = ["study_id", "finding", "polygon"];
 
 /// The tables of one data set folder, in their row order.
 #[derive(Clone, Debug, PartialEq)]
@@ -24,7 +23,8 @@ pub struct DataSet {
     pub folder: PathBuf,
     pub studies: Vec<Study>,
     pub pairs: Vec<Pair>,
-    pub boxes: Vec<Region>,
+    /// The outlines of `regions.csv`, and the boxes of findings that have none.
+    pub regions: Vec<Region>,
 }
 
 /// A row of `studies.csv`.
@@ -46,10 +46,12 @@ pub struct Study {
     /// What changed since the patient's previous frontal study.
     pub caption: String,
     pub labels: Vec<String>,
-    /// Findings that a reader has called absent, whatever the report and the labels say. No table holds them.
+    /// Findings that a reader has called absent, whatever the report and the labels say.
     pub ruled_out: Vec<Finding>,
     /// The same of those that a reader's verdict puts on this film.
     pub confirmed: Vec<Finding>,
+    /// And of those that a reader could not settle, which teach nothing.
+    pub unconfirmed: Vec<Finding>,
     /// The cardiothoracic ratio that a reader measured and signed. No table holds it.
     pub signed_ratio: Option<f32>,
     pub split: Split,
@@ -65,17 +67,6 @@ pub struct Pair {
     pub progression: Progression,
     /// In lower case; `None` is the whole chest.
     pub position: Option<String>,
-}
-
-/// A row of `boxes.csv`, in fractions of the image, from its top left corner.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Region {
-    pub study_id: String,
-    pub finding: String,
-    pub x: f32,
-    pub y: f32,
-    pub width: f32,
-    pub height: f32,
 }
 
 impl Study {
@@ -95,6 +86,7 @@ impl Study {
             labels: Vec::new(),
             ruled_out: Vec::new(),
             confirmed: Vec::new(),
+            unconfirmed: Vec::new(),
             signed_ratio: None,
             split: Split::of_patient(patient_id),
             synthetic: false,
@@ -119,43 +111,17 @@ impl Study {
         self.labels.iter().flat_map(|label| label.split(',')).any(|label| names(label, name))
     }
 
-    /// The findings among its labels, each with the side on which its own among `boxes` lie.
-    pub fn observed(&self, boxes: &[Region]) -> Vec<Entry> {
-        let own = || boxes.iter().filter(|region| region.study_id == self.study_id);
+    /// The findings among its labels, each with the side on which its own among `regions` lie.
+    pub fn observed(&self, regions: &[Region]) -> Vec<Entry> {
+        let own = || regions.iter().filter(|region| region.study_id == self.study_id);
         let side = |finding| own().filter(|it| it.shows(finding)).map(Region::side).reduce(Side::joined);
         let named: BTreeSet<_> = self.labelled_findings().filter(|finding| finding.is_disease()).collect();
         named.into_iter().map(|finding| Entry { side: side(finding), ..Entry::of(finding) }).collect()
     }
 }
 
-impl Region {
-    pub fn shows(&self, finding: Finding) -> bool {
-        self.has_label(finding.name())
-    }
-
-    /// See [`Study::has_label`].
-    pub fn has_label(&self, name: &str) -> bool {
-        names(&self.finding, name)
-    }
-
-    pub fn contains(&self, [x, y]: [f32; 2]) -> bool {
-        (0.0..=self.width).contains(&(x - self.x)) && (0.0..=self.height).contains(&(y - self.y))
-    }
-
-    /// A frontal film faces the reader: the image's left is the patient's right.
-    pub fn side(&self) -> Side {
-        if self.x < 0.5 - MIDLINE_MARGIN && self.x + self.width > 0.5 + MIDLINE_MARGIN {
-            Side::Both
-        } else if self.x + self.width / 2.0 < 0.5 {
-            Side::Right
-        } else {
-            Side::Left
-        }
-    }
-}
-
 /// Whether `label` is the finding `name` or a kind of it, as consolidation is of opacity.
-fn names(label: &str, name: &str) -> bool {
+pub(crate) fn names(label: &str, name: &str) -> bool {
     match (label.parse::<Finding>(), name.parse::<Finding>()) {
         (Ok(labelled), Ok(finding)) => labelled.is_a(finding),
         _ => folded(label) == folded(name),
@@ -165,6 +131,11 @@ fn names(label: &str, name: &str) -> bool {
 impl DataSet {
     /// The name of the data set that is drawn from an archive's signed reports.
     pub const ARCHIVE: &str = "archive";
+
+    /// Whether radiologists outlined its findings, and so gave its labels too.
+    pub fn is_outlined(&self) -> bool {
+        self.regions.iter().any(Region::is_outline)
+    }
 
     /// Each patient's studies, oldest first, with patients sorted by id. `None` takes every split.
     ///

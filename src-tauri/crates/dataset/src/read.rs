@@ -1,21 +1,19 @@
 //! Turns a folder's tables into a checked [`DataSet`].
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use chrono::{NaiveDate, Timelike};
 use clinical::folded;
 use rayon::prelude::*;
 
-use crate::data_set::{BOX_COLUMNS, BOXES_FILE, PAIR_COLUMNS, PAIRS_FILE, STUDIES_FILE};
+use crate::data_set::{BOX_COLUMNS, BOXES_FILE, PAIR_COLUMNS, PAIRS_FILE, REGION_COLUMNS, REGIONS_FILE, STUDIES_FILE};
 use crate::finder::Finder;
 use crate::splits::StatedSplits;
 use crate::table::{Row, Table};
 use crate::{DataSet, Error, Pair, Region, Study, dates};
 
-/// How far rounding may push a box past the image's edge.
-const BOX_TOLERANCE: f64 = 0.01;
 const ROWS_AT_ONCE: usize = 8192;
 
 impl DataSet {
@@ -23,11 +21,11 @@ impl DataSet {
     pub fn open(folder_or_studies_csv: &Path) -> Result<DataSet, Error> {
         let mut set = DataSet::open_studies(folder_or_studies_csv)?;
         set.read_pairs()?;
-        set.read_boxes()?;
+        set.read_regions()?;
         Ok(set)
     }
 
-    /// Reads the studies alone, so that a fault in the pairs or boxes does not keep images out of an archive.
+    /// Reads the studies alone, so that a fault in the other tables does not keep images out of an archive.
     pub fn open_studies(folder_or_studies_csv: &Path) -> Result<DataSet, Error> {
         let (set, clashes) = DataSet::read_studies(folder_or_studies_csv)?;
         clashes.into_iter().next().map_or(Ok(set), Err)
@@ -57,8 +55,17 @@ impl DataSet {
         Ok(())
     }
 
-    pub(crate) fn read_boxes(&mut self) -> Result<(), Error> {
-        self.boxes = self.read_beside(BOXES_FILE, &BOX_COLUMNS, region)?;
+    pub(crate) fn read_regions(&mut self) -> Result<(), Error> {
+        let outlines = self.read_beside(REGIONS_FILE, &REGION_COLUMNS, |row, studies| {
+            Region::read_outline(row, &studies.named_in(row, "study_id")?.study_id)
+        })?;
+        let mut boxes = self.read_beside(BOXES_FILE, &BOX_COLUMNS, |row, studies| {
+            Region::read_box(row, &studies.named_in(row, "study_id")?.study_id)
+        })?;
+        let subject = |region: &Region| (region.study_id.clone(), folded(&region.finding));
+        let outlined: HashSet<_> = outlines.iter().map(subject).collect();
+        boxes.retain(|region| !outlined.contains(&subject(region)));
+        self.regions = outlines.into_iter().chain(boxes).collect();
         Ok(())
     }
 
@@ -84,7 +91,7 @@ impl DataSet {
         // `.` and `..` have no name of their own.
         let named = if folder.file_name().is_some() { Ok(folder.to_owned()) } else { folder.canonicalize() };
         let name = named.unwrap_or_default().file_name().unwrap_or_default().to_string_lossy().into_owned();
-        DataSet { name, folder: folder.to_owned(), studies: Vec::new(), pairs: Vec::new(), boxes: Vec::new() }
+        DataSet { name, folder: folder.to_owned(), studies: Vec::new(), pairs: Vec::new(), regions: Vec::new() }
     }
 }
 
@@ -118,6 +125,7 @@ fn studies(table: &Table, splits: &StatedSplits, folder: &Path) -> Result<Vec<St
             labels: labels.filter(|label| !label.is_empty()).map(str::to_owned).collect(),
             ruled_out: Vec::new(),
             confirmed: Vec::new(),
+            unconfirmed: Vec::new(),
             signed_ratio: None,
             split: splits.of(patient_id),
             synthetic: synthetic(row)?,
@@ -220,24 +228,5 @@ fn pair(row: Row, studies: &StudyIndex) -> Result<Pair, Error> {
         finding: row.word("finding")?,
         progression: row.word("progression")?,
         position: row.optional("position").map(|it| it.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()),
-    })
-}
-
-fn region(row: Row, studies: &StudyIndex) -> Result<Region, Error> {
-    let (x, y, width, height) = (row.number("x")?, row.number("y")?, row.number("width")?, row.number("height")?);
-    let fits =
-        |start: f64, length: f64| start >= -BOX_TOLERANCE && length > 0.0 && start + length <= 1.0 + BOX_TOLERANCE;
-    if !fits(x, width) || !fits(y, height) {
-        return Err(
-            row.error("the box is empty or outside the image. Give it in fractions from 0 to 1, not in pixels.")
-        );
-    }
-    Ok(Region {
-        study_id: studies.named_in(row, "study_id")?.study_id.clone(),
-        finding: row.required("finding")?.to_owned(),
-        x: x as f32,
-        y: y as f32,
-        width: width as f32,
-        height: height as f32,
     })
 }

@@ -137,6 +137,10 @@ impl Table {
         self.records.push(Record { number, cells: first..self.ends.len() as u32 });
     }
 
+    pub(crate) fn has_column(&self, column: &str) -> bool {
+        self.columns.contains_key(clinical::folded(column).as_bytes())
+    }
+
     pub fn rows(&self) -> impl Iterator<Item = Row<'_>> {
         self.records.iter().map(|record| Row { table: self, record })
     }
@@ -206,7 +210,15 @@ impl<'a> Row<'a> {
 
     /// The number in `column`, written with a decimal point, a decimal comma or a percent sign.
     pub(crate) fn number(self, column: &str) -> Result<f64, Error> {
-        let cell = self.required(column)?;
+        self.number_in(self.required(column)?, column)
+    }
+
+    /// The same of several, with spaces between them.
+    pub(crate) fn numbers(self, column: &str) -> Result<Vec<f64>, Error> {
+        self.required(column)?.split_whitespace().map(|cell| self.number_in(cell, column)).collect()
+    }
+
+    fn number_in(self, cell: &str, column: &str) -> Result<f64, Error> {
         let (digits, divisor) = cell.strip_suffix('%').map_or((cell, 1.0), |digits| (digits.trim_end(), 100.0));
         match digits.replace(',', ".").replace('\u{2212}', "-").parse::<f64>() {
             Ok(number) if number.is_finite() => Ok(number / divisor),

@@ -4,11 +4,11 @@ use std::fs;
 use std::io;
 use std::path::Path;
 
-use crate::data_set::{BOX_COLUMNS, BOXES_FILE, PAIR_COLUMNS, PAIRS_FILE, STUDIES_FILE};
+use crate::data_set::{BOX_COLUMNS, BOXES_FILE, PAIR_COLUMNS, PAIRS_FILE, REGION_COLUMNS, REGIONS_FILE, STUDIES_FILE};
 use crate::{DataSet, Error};
 
 impl DataSet {
-    /// Writes the tables into `folder`. Pairs and boxes get a file when there are some, or an older one to replace.
+    /// Writes the tables into `folder`. Pairs, boxes and outlines get a file when there are some, or an older one to replace.
     pub fn write_tables(&self) -> Result<(), Error> {
         fs::create_dir_all(&self.folder).map_err(Error::writing(&self.folder))?;
 
@@ -22,12 +22,21 @@ impl DataSet {
         }
 
         let path = self.folder.join(BOXES_FILE);
-        if !self.boxes.is_empty() || path.exists() {
-            let rows = self.boxes.iter().map(|region| {
+        if !self.regions.is_empty() || path.exists() {
+            let rows = self.regions.iter().map(|region| {
                 let [x, y, width, height] = [region.x, region.y, region.width, region.height].map(|it| it.to_string());
                 [region.study_id.clone(), region.finding.clone(), x, y, width, height]
             });
             write_table(&path, BOX_COLUMNS, rows)?;
+        }
+
+        let path = self.folder.join(REGIONS_FILE);
+        if self.is_outlined() || path.exists() {
+            let rows = self.regions.iter().filter(|region| region.is_outline()).map(|region| {
+                let numbers: Vec<_> = region.outline.as_flattened().iter().map(f32::to_string).collect();
+                [region.study_id.clone(), region.finding.clone(), numbers.join(" ")]
+            });
+            write_table(&path, REGION_COLUMNS, rows)?;
         }
 
         // Last, because this is the file that makes the folder a data set.

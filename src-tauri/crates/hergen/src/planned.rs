@@ -3,7 +3,7 @@
 use candle_core::Tensor;
 use clinical::Finding;
 use nn::{BeamSearch, Device, Error, ModelFolder, Pass, Result, Rules, Tensors, Vocabulary};
-use plan::{Account, Piece, Plan, RATIO, Reported};
+use plan::{Account, Geometry, Piece, Plan, Reported};
 use sight::{Observation, logit};
 
 use crate::{Config, FreeDrafter, Hergen, Seen, Visit};
@@ -18,6 +18,7 @@ const UNKNOWN: f32 = 0.05;
 pub struct Observed<'a> {
     pub visit: Visit<'a>,
     pub observation: &'a Observation,
+    pub geometry: Geometry,
     /// Its signed report. That of the study that is being read is never looked at.
     pub report: Option<&'a Reported>,
 }
@@ -85,7 +86,7 @@ impl PlannedDrafter {
             let correction =
                 |finding| config.findings.iter().position(|it| *it == finding).map_or(0.0, |at| corrections[at]);
             Ok(Reading {
-                account: Account::new(current.observation, &config.findings, correction),
+                account: Account::new(current.observation, current.geometry, &config.findings, correction),
                 tokens: tokens.get(patient)?,
             })
         };
@@ -109,8 +110,8 @@ impl PlannedDrafter {
                 sentences = self.search(std::slice::from_ref(ask), WIDER * beams)?.remove(0);
             }
             let plain = sentences.is_none();
-            let ratio = ask.plan.cardiothoracic_ratio.map(|ratio| format!("{ratio:.2}")).unwrap_or_default();
-            let worded = |text: String| Worded { piece: ask.piece.clone(), text: text.replace(RATIO, &ratio), plain };
+            let worded =
+                |text: String| Worded { piece: ask.piece.clone(), text: ask.plan.measured(&ask.piece, &text), plain };
             let sentences = sentences.unwrap_or_else(|| vec![ask.piece.plain_wording()]);
             wordings[ask.study][ask.section].extend(sentences.into_iter().map(worded));
         }

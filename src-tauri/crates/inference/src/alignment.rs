@@ -39,13 +39,17 @@ impl Ticket {
             self.features(model, &config.encoder, images[1]).await?,
         ];
         if !config.aligned {
-            return Ok(Pair { films: features, overlay: None });
+            return Ok(features.into());
         }
         let Placing { outlines, rough, found } = self.place(images).await?;
         let alignment = found.or(rough);
         let across = |film, point| Some(alignment.as_ref()?.over(film).at(point));
         let overlay = Overlay::new(features.each_ref().map(Features::framing), outlines.each_ref(), across);
-        Ok(Pair { films: features, overlay: Some(overlay) })
+        Ok(Pair {
+            films: features,
+            overlay: Some(overlay),
+            seen: self.seen(images[0]).await?.zip(self.seen(images[1]).await?).map(Into::into),
+        })
     }
 
     async fn place(&self, images: [&Image; 2]) -> Result<Placing> {
@@ -63,7 +67,7 @@ async fn place(store: &Store, images: [&Image; 2], outlines: [Outlines; 2]) -> R
     let (store, [prior, current]) = (store.clone(), images.map(|image| image.file.clone()));
     blocking(move || {
         let corners = outlines[1].corners_with(&outlines[0]);
-        let (rough, key) = (Alignment::through(&corners), format!("alignment {}", digest(json!([prior, corners]))));
+        let (rough, key) = (Alignment::through(&corners), format!("alignment 2 {}", digest(json!([prior, corners]))));
         if let Some(found) = store.cached(&current, &key).and_then(|json| serde_json::from_slice(&json).ok()) {
             return Ok(Placing { outlines, rough, found });
         }

@@ -1,7 +1,9 @@
 //! What the models are given of a patient, and the keys under which their answers are kept.
 
-use archive::{FileHash, Image, PatientId, ReportText, StudyId};
+use archive::{FileHash, Image, PatientId, ReportText, Spacing, StudyId};
+use dataset::Projection;
 use nn::Input;
+use plan::Geometry;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -54,6 +56,15 @@ pub(crate) fn digest(inputs: Value) -> String {
 impl<'a> Visit<'a> {
     pub(crate) fn image(&self) -> &'a Image {
         &self.images[0]
+    }
+
+    pub(crate) fn geometry(&self) -> Geometry {
+        let details = &self.image().details;
+        let size = |spacing: Spacing| [spacing.x * f64::from(details.width), spacing.y * f64::from(details.height)];
+        Geometry {
+            is_pa: details.view.as_deref().and_then(Projection::of) == Some(Projection::Pa),
+            millimetres: details.spacing.map(|spacing| size(spacing).map(|side| side as f32)),
+        }
     }
 
     /// A blank line ends a sentence even where the reader left out its full stop.

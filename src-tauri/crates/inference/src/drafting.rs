@@ -14,6 +14,8 @@ use crate::kinds::{FreeText, Kind, WriteFreely};
 use crate::planning::{Read, subject};
 use crate::{Case, Models, Pair, Planners, Result, Ticket};
 
+/// Raised when the same models must no longer give the drafts that are stored.
+const PLAN_VERSION: u32 = 2;
 /// A planned sentence is unsure when, by the labels that sight was calibrated on, it is less likely than not.
 const SURE_IF_PLANNED: f32 = 0.5;
 /// A free decoder's sentence is unsure when it gave one of its tokens less than this probability.
@@ -49,7 +51,7 @@ impl Models {
 impl Drafter {
     /// Changes whenever one of its models could give another draft.
     pub fn hash(&self) -> String {
-        digest(json!([self.model.hash(), self.planners.hashes(), Precision::current()]))
+        digest(json!([self.model.hash(), self.planners.hashes(), Precision::current(), PLAN_VERSION]))
     }
 
     /// All that its draft of `case` depends on but the models.
@@ -115,7 +117,7 @@ async fn word(ticket: &Ticket, model: ModelFolder, plan: Plan, now: Read) -> Res
         let wording = engines.get(&model, PlannedDrafter::load)?.word(&[(&now.reading, &plan)])?.remove(0);
         let sentence = |(section, Worded { piece, text, plain })| {
             let confidence = probability(&piece, &text, &now.reading.account);
-            let subject = subject(piece.entry(), &plan.places(&piece), &now.outlines);
+            let subject = subject_of(&piece, piece.entry(), &plan, &now.outlines);
             let (unsure, objections) = (confidence < SURE_IF_PLANNED, Vec::new());
             DraftSentence { section, text, confidence, unsure, accept_singly: false, subject, plain, objections }
         };
@@ -124,11 +126,15 @@ async fn word(ticket: &Ticket, model: ModelFolder, plan: Plan, now: Read) -> Res
     writing.await
 }
 
+fn subject_of(piece: &Piece, entry: Option<Entry>, plan: &Plan, outlines: &Outlines) -> Subject {
+    subject(entry, &plan.places(piece), plan.behind(piece).map_or(&[], |planned| &planned.region), outlines)
+}
+
 /// That the finding which a sentence states is there, or that the likeliest of those which it denies is not.
 fn probability(piece: &Piece, text: &str, account: &Account) -> f32 {
     let said = Reported::read(text);
     let is_about = |finding: Finding| match piece {
-        Piece::Conclusion { .. } => true,
+        Piece::Conclusion => true,
         Piece::Heart { heart: Heart::Unjudged, .. } => false,
         _ => piece.entry().map_or(said.denies(finding), |entry| entry.finding == finding),
     };
@@ -142,7 +148,7 @@ fn read_against(draft: nn::Draft, plan: &Plan, outlines: &Outlines) -> Vec<Draft
     let sentence = |(section, Sentence { text, confidence })| {
         let objections = plan.disputes(&text);
         let subject = match plan.piece_like(&text).filter(|_| objections.is_empty()) {
-            Some(piece) => subject(piece.entry().map(|it| Entry::of(it.finding)), &plan.places(&piece), outlines),
+            Some(piece) => subject_of(&piece, piece.entry().map(|it| Entry::of(it.finding)), plan, outlines),
             None => Subject::default(),
         };
         let unsure = confidence < SURE_IF_FREE;

@@ -4,10 +4,10 @@ use archive::{BodyPart, Place, ResultKind, StudyId, Subject, Verdict};
 use clinical::{Entry, Finding, Progression};
 use hergen::{Observed, PlannedDrafter, Reading};
 use nn::{ModelFolder, ModelRole};
-use plan::{Account, Past, Plan, Reported};
+use plan::{Judged, Past, Plan, Planned, Reported};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use sight::{Call, Outlines, Part};
+use sight::{Level, Outlines, Part, Polygon};
 use ts_rs::TS;
 
 use crate::case::digest;
@@ -56,10 +56,17 @@ pub struct PlanRow {
     /// Whether the prior and the current study show it.
     pub in_prior: bool,
     pub in_current: bool,
+    /// What the models can say of it on the current study.
+    #[ts(type = r#""ruled_out" | "not_ruled_out" | "possible" | "present""#)]
+    pub level: Level,
     /// Its probability on each of the two.
     pub probabilities: [f32; 2],
-    /// Empty unless the draft has a sentence on it.
+    /// The share of the chest that its outlines are expected to cover on each.
+    pub coverages: [f32; 2],
+    /// Empty unless the draft has a sentence on it, or it is possible.
     pub subject: Subject,
+    /// Where one side worsened and the other improved, the verdict and the subject are the first's, and this is the second.
+    pub other_side: Option<Subject>,
     /// The finding under which ProTrans maps it, and a reader's verdict on it is kept.
     pub judged_as: Option<TrackedFinding>,
 }
@@ -141,13 +148,14 @@ impl Ticket {
                 outlines = observation.outlines.clone()
             }
             let report = visit.text().filter(|_| is_prior).map(|text| Reported::read(&text));
-            studies.push((features, visit.day, observation, report));
+            studies.push((features, visit.day, observation, visit.geometry(), report));
         }
         let model = planners.history.clone();
         let reading = self.run(move |engines| {
-            let studies = studies.iter().map(|(features, day, observation, report)| Observed {
+            let studies = studies.iter().map(|(features, day, observation, geometry, report)| Observed {
                 visit: hergen::Visit { features, day: *day },
                 observation,
+                geometry: *geometry,
                 report: report.as_ref(),
             });
             Ok(engines.get(&model, PlannedDrafter::load)?.account(&[&studies.collect::<Vec<_>>()])?.remove(0))
@@ -167,7 +175,11 @@ impl Ticket {
             Some(model) => self.judgements(model, pair).await?,
             None => Vec::new(),
         };
-        let judged: Vec<_> = judgements.iter().filter(|_| pair.is_ordered).map(|it| (it.finding, it.stated)).collect();
+        let judged: Vec<_> = judgements
+            .iter()
+            .filter(|_| pair.is_ordered)
+            .map(|it| Judged { finding: it.finding, way: it.stated, worsening_side: it.worsening_side })
+            .collect();
         let report = pair.prior.current.text().map(|text| Reported::read(&text));
         let past = Past { account, report: report.as_ref(), judged: &judged, views_differ: pair.views_differ };
         let plan = Plan::new(&now.reading.account, Some(past));
@@ -183,16 +195,18 @@ impl Ticket {
 fn rows(plan: &Plan, past: Past, judgements: &[Judgement], now: &Read) -> Vec<PlanRow> {
     let account = &now.reading.account;
     let unstated = plan.findings.iter().copied().filter(|&finding| plan.entry(finding).is_none());
+    let subject_of = |it: &Planned| subject(Some(it.entry), &it.places, &it.region, &now.outlines);
     let row = |finding: Finding| {
-        let (planned, probability) =
-            (plan.entry(finding), |account: &Account| Some(account.sighting(finding)?.probability));
-        let (in_prior, in_current) = (past.shown(finding).is_some(), account.call(finding) == Call::Present);
+        let (planned, seen) = (plan.entry(finding), [past.account.sighting(finding)?, account.sighting(finding)?]);
+        let (in_prior, level) = (past.shown(finding).is_some(), account.level(finding));
+        let doubt =
+            account.sighting(finding).filter(|_| level == Level::Possible).map(|it| Planned::seen(it.entry, it));
         let verdict = match planned.and_then(|planned| planned.entry.change).map(|change| change.progression()) {
             Some(Progression::Improved) => Verdict::Improved,
             Some(Progression::Stable) => Verdict::Stable,
             Some(Progression::Worsened) => Verdict::Worsened,
-            None if in_prior || in_current => Verdict::Uncertain,
-            None => Verdict::Absent,
+            None if !in_prior && level == Level::RuledOut => Verdict::Absent,
+            None => Verdict::Uncertain,
         };
         // Its own name, where the model judges it under that.
         let rank = |it: &Judgement| f32::from(it.finding == finding) + it.in_prior.max(it.in_current);
@@ -201,16 +215,28 @@ fn rows(plan: &Plan, past: Past, judgements: &[Judgement], now: &Read) -> Vec<Pl
             finding,
             verdict,
             in_prior,
-            in_current,
-            probabilities: [probability(past.account)?, probability(account)?],
-            subject: planned.map(|it| subject(Some(it.entry), &it.places, &now.outlines)).unwrap_or_default(),
+            in_current: level == Level::Present,
+            level,
+            probabilities: seen.map(|it| it.probability),
+            coverages: seen.map(|it| it.coverage),
+            subject: planned.or(doubt.as_ref()).map(subject_of).unwrap_or_default(),
+            other_side: plan.entries.iter().filter(|it| it.entry.finding == finding).nth(1).map(subject_of),
             judged_as: judged.max_by(|a, b| rank(a).total_cmp(&rank(b))).map(|it| TrackedFinding(it.finding)),
         })
     };
-    plan.entries.iter().map(|planned| planned.entry.finding).chain(unstated).filter_map(row).collect()
+    let mut findings: Vec<_> = plan.entries.iter().map(|planned| planned.entry.finding).chain(unstated).collect();
+    findings.dedup();
+    findings.into_iter().filter_map(row).collect()
 }
 
-pub(crate) fn subject(entry: Option<Entry>, places: &[sight::Place], outlines: &Outlines) -> Subject {
+/// Without `lesions`, its region is that of its `places`.
+pub(crate) fn subject(
+    entry: Option<Entry>,
+    places: &[sight::Place],
+    lesions: &[Polygon],
+    outlines: &Outlines,
+) -> Subject {
+    let bands = places.iter().map(|&place| outlines.region(place)).filter(|polygon| !polygon.is_empty());
     let place = |&sight::Place { part, from, to }: &sight::Place| {
         let part = match part {
             Part::RightLung => BodyPart::RightLung,
@@ -224,7 +250,7 @@ pub(crate) fn subject(entry: Option<Entry>, places: &[sight::Place], outlines: &
         side: entry.and_then(|entry| Some(entry.side?.to_string())),
         zone: entry.and_then(|entry| Some(entry.zone?.single()?.to_string())),
         change: entry.and_then(|entry| Some(entry.change?.name().to_owned())),
-        region: places.iter().map(|&place| outlines.region(place)).filter(|polygon| !polygon.is_empty()).collect(),
+        region: if lesions.is_empty() { bands.collect() } else { lesions.into() },
         places: places.iter().map(place).collect(),
     }
 }

@@ -15,8 +15,10 @@ mod tokens;
 mod writer;
 
 pub use checks::{Mistake, MistakeKind, StandingItem, Untold, mistakes, standing_items, untold};
-pub use reader::{affirmed_words, is_clinical, read, reassures};
+pub use reader::{is_clinical, read, reassures};
 pub use sentences::{COMPARISON_WORDS, compares, is_list_number, sentences, words};
 pub use statement::{Basis, Certainty, Statement, affirmed, observations, summary};
 pub use terms::{Terms, TermsError};
-pub use writer::{NORMAL_IMPRESSION, Report, change_word, compose_report, deny, describe, sentence, summarise};
+pub use writer::{
+    NORMAL_IMPRESSION, Report, change_word, compose_report, deny, describe, sentence, summarise, with_size,
+};

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use clinical::{Change, Entry, Finding, Side, Site};
+use clinical::{Change, Entry, Extent, Finding, Row, Side, Site};
 
 pub const NORMAL_IMPRESSION: &str = "No acute cardiopulmonary abnormality.";
 
@@ -13,9 +13,9 @@ pub struct Report {
     pub impression: String,
 }
 
-/// For the Findings: "Dense opacity in the right upper zone, increased."
+/// For the Findings: "Dense right upper zone consolidation, increased."
 pub fn describe(entry: Entry) -> String {
-    let subject = in_full(entry);
+    let subject = phrase(entry);
     sentence(&match entry.change {
         None => subject,
         Some(Change::Resolved) => format!("the {subject} has resolved"),
@@ -23,7 +23,7 @@ pub fn describe(entry: Entry) -> String {
     })
 }
 
-/// For the Impression: "Worsening right lung opacity, which may be pneumonia."
+/// For the Impression: "Worsening right upper zone airspace opacity, which may be pneumonia."
 pub fn summarise(entry: Entry, cause: Option<Finding>) -> String {
     let course = entry.change.map(|change| match change {
         Change::Worsened => "worsening",
@@ -32,13 +32,16 @@ pub fn summarise(entry: Entry, cause: Option<Finding>) -> String {
         other => other.name(),
     });
     let cause = cause.map(|cause| format!(", which may be {}", cause.row().prose));
-    sentence(&(joined([course, Some(&in_brief(entry))]) + &cause.unwrap_or_default()))
+    sentence(&(joined([course, Some(&phrase(entry))]) + &cause.unwrap_or_default()))
 }
 
 /// "No pleural effusion or pneumothorax."
 pub fn deny(findings: &[Finding]) -> Option<String> {
     let names: Vec<_> = findings.iter().map(|finding| finding.row().prose).collect();
-    (!names.is_empty()).then(|| format!("No {}.", names.join(" or ")))
+    Some(match names.split_last()? {
+        (only, []) => format!("No {only}."),
+        (last, others) => format!("No {} or {last}.", others.join(", ")),
+    })
 }
 
 pub fn change_word(finding: Finding, change: Change) -> &'static str {
@@ -52,8 +55,8 @@ pub fn change_word(finding: Finding, change: Change) -> &'static str {
 }
 
 /// With its capital and its full stop.
-pub fn sentence(phrase: &str) -> String {
-    let mut letters = phrase.chars();
+pub fn sentence(words: &str) -> String {
+    let mut letters = words.chars();
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect()
 }
 
@@ -72,10 +75,8 @@ pub fn compose_report(current: &[Entry], prior: Option<&[Entry]>) -> Report {
             && finding != Finding::Atelectasis
             && current.iter().all(|entry| entry.finding == finding || !finding.is_a(entry.finding));
         findings.extend(match now {
-            Some(entry) if is_plural(entry) => Some(format!("There are {}.", in_full(entry))),
-            Some(entry) => {
-                Some(format!("There is {}{}.", if row.plural.is_some() { "a " } else { "" }, in_full(entry)))
-            }
+            Some(entry) if is_plural(entry) => Some(format!("There are {}.", phrase(entry))),
+            Some(entry) => Some(format!("There is {}{}.", if row.plural.is_some() { "a " } else { "" }, phrase(entry))),
             None => deny(&[finding]).filter(|_| is_pertinent),
         });
         findings.extend(prior.and_then(|prior| course(among(prior), now)).map(|it| format!("The {} {it}.", row.prose)));
@@ -110,24 +111,30 @@ fn is_plural(entry: Entry) -> bool {
         && entry.finding.row().plural.is_some_and(|it| it.ends_with('s'))
 }
 
-/// The hedge, the grade, the words `between`, and the name.
-fn named(entry: Entry, between: [Option<&str>; 2]) -> String {
+/// What a radiologist calls it: a large nodule is a mass, and a dense opacity is consolidation.
+fn name_of(entry: Entry) -> (Option<&'static str>, &'static str) {
     let row = entry.finding.row();
-    let (grade, name) = (entry.extent.map(|it| row.grades[it as usize]), row.plural.filter(|_| is_plural(entry)));
-    joined([entry.hedged.then_some("possible"), grade, between[0], between[1], name.or(Some(row.prose))])
+    let grade = entry.extent.map(|it| row.grades[it as usize]);
+    let counted = |row: &Row| row.plural.filter(|_| is_plural(entry)).unwrap_or(row.prose);
+    match (entry.finding, entry.extent) {
+        (Finding::Nodule, Some(Extent::Large)) => (None, counted(Finding::Mass.row())),
+        (Finding::Opacity, Some(Extent::Large)) => (grade, Finding::Consolidation.row().prose),
+        (Finding::Opacity, _) => (grade, "airspace opacity"),
+        _ => (grade, counted(row)),
+    }
 }
 
-/// "small left pleural effusion", "right lung opacity".
-fn in_brief(entry: Entry) -> String {
+/// "small left pleural effusion", "left lower zone atelectasis", "mass in the right upper zone".
+fn phrase(entry: Entry) -> String {
+    let (row, (grade, name)) = (entry.finding.row(), name_of(entry));
     let side = entry.side.filter(|_| entry.finding.has_side());
-    let side = side.map(|side| if side == Side::Both { "bilateral" } else { side.name() });
-    named(entry, [side, (entry.finding == Finding::Opacity).then_some("lung")])
-}
-
-/// "dense opacity in the right upper zone".
-fn in_full(entry: Entry) -> String {
-    let place = match (entry.side.filter(|_| entry.finding.row().site == Site::Lung), entry.zone) {
-        (None, _) => return in_brief(entry),
+    let sided = side.map(|side| if side == Side::Both { "bilateral" } else { side.name() });
+    let named = |place: Option<&str>| joined([entry.hedged.then_some("possible"), grade, place, Some(name)]);
+    let place = match (side.filter(|_| row.site == Site::Lung), entry.zone) {
+        (None, _) => return named(sided),
+        (Some(_), Some(zone)) if row.plural.is_none() && zone.single().is_some() => {
+            return named(Some(&format!("{} {zone} zone", sided.unwrap_or_default())));
+        }
         (Some(Side::Both), Some(zone)) if zone.single().is_none() => format!("the {zone} zones of both lungs"),
         (Some(Side::Both), Some(zone)) => format!("both {zone} zones"),
         (Some(Side::Both), None) => "both lungs".to_owned(),
@@ -135,5 +142,19 @@ fn in_full(entry: Entry) -> String {
         (Some(side), Some(zone)) => format!("the {side} {zone} zone"),
         (Some(side), None) => format!("the {side} lung"),
     };
-    format!("{} in {place}", named(entry, [None; 2]))
+    format!("{} in {place}", named(None))
+}
+
+/// `text` with a size before its one nodule or mass. An outline gives no more than whole centimetres.
+pub fn with_size(text: &str, millimetres: f32) -> String {
+    let names = [Finding::Nodule, Finding::Mass].map(|finding| finding.row().prose);
+    // What is short of a mass must not be rounded up to one.
+    let centimetres = (millimetres / 10.0).round().max(1.0).min(if millimetres < 30.0 { 2.0 } else { f32::MAX });
+    let sized = text.split(' ').map(|word| {
+        match names.iter().any(|name| word.trim_end_matches(['.', ',']).eq_ignore_ascii_case(name)) {
+            true => format!("{centimetres} cm {}", word.to_lowercase()),
+            false => word.to_owned(),
+        }
+    });
+    sized.collect::<Vec<_>>().join(" ")
 }

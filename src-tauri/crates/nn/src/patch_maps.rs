@@ -81,9 +81,17 @@ fn surroundings(side: usize, point: [f32; 2]) -> ([usize; 4], [f32; 2]) {
 }
 
 /// Undoes the preprocessing: samples `values`: (grid, grid), over the model's square, at rows of cells that tile the
-/// picture alone.
+/// picture alone. A margin that the square left out gets the lowest value.
 pub fn over_picture(values: &[f32], framing: Framing) -> Vec<Vec<f32>> {
-    let size @ [columns, _] = framing.scaled_to(values.len().isqrt() * CELLS_PER_PATCH);
-    let cells: Vec<f32> = cell_centres(size).map(|point| sample(values, framing.to_square(point))).collect();
+    over_picture_at(values, framing, values.len().isqrt() * CELLS_PER_PATCH)
+}
+
+/// The same with `cells` along the picture's long side.
+pub fn over_picture_at(values: &[f32], framing: Framing, cells: usize) -> Vec<Vec<f32>> {
+    let size @ [columns, _] = framing.scaled_to(cells);
+    let lowest = values.iter().copied().fold(f32::MAX, f32::min);
+    let at =
+        |point: [f32; 2]| if point.iter().all(|at| (0.0..=1.0).contains(at)) { sample(values, point) } else { lowest };
+    let cells: Vec<f32> = cell_centres(size).map(|point| at(framing.to_square(point))).collect();
     cells.chunks(columns).map(<[f32]>::to_vec).collect()
 }

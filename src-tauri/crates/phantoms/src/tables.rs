@@ -35,8 +35,7 @@ impl Rows {
             })
         });
         let boxes = film.boxes.iter().map(|(finding, bounds)| {
-            let ([x, y], [width, height]) = (bounds.low.to_array(), (bounds.high - bounds.low).to_array());
-            Region { study_id: study_id.clone(), finding: finding.to_string(), x, y, width, height }
+            Region::boxed(&study_id, finding.name(), [bounds.low.to_array(), bounds.high.to_array()])
         });
         Rows {
             pairs: pairs.collect(),
@@ -54,6 +53,7 @@ impl Rows {
                 labels: current.iter().map(|observed| observed.finding.to_string()).collect(),
                 ruled_out: Vec::new(),
                 confirmed: Vec::new(),
+                unconfirmed: Vec::new(),
                 signed_ratio: None,
                 split: patient.split,
                 caption: String::new(),
@@ -68,7 +68,7 @@ pub fn data_set(folder: &Path, patients: Vec<Vec<Rows>>) -> DataSet {
     for rows in patients.into_iter().flatten() {
         set.studies.push(rows.study);
         set.pairs.extend(rows.pairs);
-        set.boxes.extend(rows.boxes);
+        set.regions.extend(rows.boxes);
     }
     set
 }

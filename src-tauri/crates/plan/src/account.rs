@@ -1,75 +1,89 @@
 //! What one film shows, before any comparison.
 
-use clinical::{Entry, Extent, Finding, Side, Site, Zone, Zones};
-use serde::{Deserialize, Serialize};
-use sight::{ByLung, Call, Observation, Part, Place, logit, sigmoid};
+use clinical::{Entry, Extent, Finding, Side, Site, Zone};
+use sight::{ByLung, Lesions, Level, Observation, Outlines, Part, Place, SeenFinding, logit, sigmoid};
 
-use crate::pruned;
+use crate::{extent, pruned};
 
 /// A zone this opaque is reported whatever the label's probability, since a reader would see it.
 const PLAINLY_OPAQUE: f32 = 0.5;
 /// Under this a zone may be called clear.
 const CLEAR: f32 = 0.3;
-/// Under this the zones do not say where an opacity is, and the finding's map does.
-const LOCATABLE: f32 = 0.15;
-/// An opacity takes in the zones that have this share of the worst one's.
-const SHARE_OF_WORST: f32 = 0.6;
 const DENSE: f32 = 0.65;
-/// A lung's air as a share of the other's: above the first an effusion is small, and under the second large.
-const EFFUSION_AIR: [f32; 2] = [0.85, 0.4];
-/// The heart leaves the left lung this share of the right one's area.
-const LEFT_LUNG_SHARE: f32 = 0.82;
+/// Two findings in the lungs whose outlines have this Dice coefficient are one shadow.
+const SAME_SHADOW: f32 = 0.5;
 /// The upper limit of a normal cardiothoracic ratio, as it is rounded in a report.
 pub(crate) const NORMAL_RATIO: f32 = 0.505;
 
+/// What a film's header says of how it was taken.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Geometry {
+    /// Any other view magnifies the heart by an unknown amount.
+    pub is_pa: bool,
+    /// The picture's width and height, where it has a pixel spacing.
+    pub millimetres: Option<[f32; 2]>,
+}
+
 /// One finding on one film.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Sighting {
     pub entry: Entry,
-    pub call: Call,
+    pub level: Level,
     /// With the history's correction.
     pub probability: f32,
     /// The log-odds by this film alone.
     pub evidence: f32,
-    pub places: Vec<Place>,
+    /// How far the corrected log-odds lie above those from which it is present.
+    margin: f32,
+    pub lesions: Lesions,
+    /// See [`SeenFinding::coverage`].
+    pub coverage: f32,
+    /// Of a nodule, in millimetres.
+    pub diameter: Option<f32>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Account {
     /// What was looked for, the gravest first, and those of them that sight knows.
     pub findings: Vec<Finding>,
     pub sightings: Vec<Sighting>,
     pub opacity: ByLung<[f32; 3]>,
     pub cardiothoracic_ratio: Option<f32>,
+    pub geometry: Geometry,
+    pub outlines: Outlines,
     /// Sight calls pneumonia or consolidation too.
     pub suggests_pneumonia: bool,
+    /// Sight rules out anything abnormal, and no finding speaks against that.
+    pub is_normal: bool,
 }
 
 impl Account {
     /// For a report model that `knows` these findings. `correction` is what the history adds to a finding's log-odds.
-    pub fn new(film: &Observation, knows: &[Finding], correction: impl Fn(Finding) -> f32) -> Account {
-        let sighting = |finding: Finding| {
-            let seen = film.finding(finding)?;
-            let evidence = logit(seen.probability);
-            let probability = sigmoid(evidence + correction(finding));
-            let entry = Entry { side: seen.side, zone: seen.zone.map(Zones::from), ..Entry::of(finding) };
-            let call = Call::of(probability, seen.threshold);
-            Some(Sighting { entry, call, probability, evidence, places: places_of(entry) })
-        };
+    pub fn new(
+        film: &Observation,
+        geometry: Geometry,
+        knows: &[Finding],
+        correction: impl Fn(Finding) -> f32,
+    ) -> Account {
         let findings = crate::findings(knows);
-        let mut sightings: Vec<_> = findings.iter().copied().filter_map(sighting).collect();
-        let is_called = |it: &&Sighting| it.entry.finding == Finding::Effusion && it.call == Call::Present;
-        let wet_lungs = sightings.iter().find(is_called).map_or(&[][..], |it| Part::lungs_on(it.entry.side));
+        let seen = findings.iter().filter_map(|&finding| Some((finding, film.finding(finding)?)));
+        let mut sightings: Vec<_> =
+            seen.map(|(finding, seen)| Sighting::new(finding, seen, correction(finding))).collect();
+        let is_wet = |it: &&Sighting| it.entry.finding == Finding::Effusion && it.level == Level::Present;
+        let wet_lungs = sightings.iter().find(is_wet).map_or(&[][..], |it| Part::lungs_on(it.entry.side));
         for sighting in &mut sightings {
+            sighting.entry.extent = extent::of(sighting.entry.finding, &sighting.lesions, &film.outlines, geometry);
             match sighting.entry.finding {
                 Finding::Opacity => sighting.read_zones(film.opacity, wet_lungs),
-                Finding::Effusion => sighting.entry.extent = effusion_extent(film, sighting.entry.side),
+                Finding::Nodule => {
+                    sighting.diameter = geometry.millimetres.and_then(|it| sighting.lesions.diameter(it))
+                }
                 // A report would contradict itself with a normal ratio beside an enlarged heart.
                 Finding::Cardiomegaly if film.cardiothoracic_ratio.is_some_and(|ratio| ratio < NORMAL_RATIO) => {
-                    sighting.call = sighting.call.min(Call::Uncertain);
+                    sighting.level = sighting.level.min(Level::NotRuledOut);
                 }
                 // It sets off a telephone call, so it is stated outright only when it is likelier than not.
-                // One on each side is so rare that a map which is split between the lungs has not found it.
+                // One on each side is so rare that a mask which is split between the lungs has not found it.
                 Finding::Pneumothorax => {
                     sighting.entry.hedged = sighting.probability < 0.5;
                     sighting.entry.side.take_if(|side| *side == Side::Both);
@@ -78,13 +92,20 @@ impl Account {
             }
             sighting.entry = pruned(sighting.entry);
         }
-        let is_present = |finding| film.finding(finding).is_some_and(|seen| seen.call == Call::Present);
+        let is_normal = film.abnormal.is_some_and(|it| it.ruled_out)
+            && film.opacity.values().all(|zone| zone < CLEAR)
+            && sightings.iter().all(|it| it.level < Level::Possible);
+        name_each_shadow_once(&mut sightings);
+        let is_present = |finding| film.finding(finding).is_some_and(|seen| seen.level == Level::Present);
         Account {
             findings,
             sightings,
             opacity: film.opacity,
             cardiothoracic_ratio: film.cardiothoracic_ratio,
+            geometry,
+            outlines: film.outlines.clone(),
             suggests_pneumonia: is_present(Finding::Pneumonia) || is_present(Finding::Consolidation),
+            is_normal,
         }
     }
 
@@ -92,59 +113,72 @@ impl Account {
         self.sightings.iter().find(|sighting| sighting.entry.finding == finding)
     }
 
-    pub fn call(&self, finding: Finding) -> Call {
-        self.sighting(finding).map_or(Call::Uncertain, |sighting| sighting.call)
+    /// What `sighting` is on one side, left or right.
+    pub(crate) fn one_sided(&self, sighting: &Sighting, side: Side) -> Sighting {
+        let (finding, lesions) =
+            (sighting.entry.finding, sighting.lesions.within(Part::lungs_on(Some(side))[0], &self.outlines));
+        let extent = extent::of(finding, &lesions, &self.outlines, self.geometry);
+        let entry = pruned(Entry { side: Some(side), zone: lesions.zones(), extent, ..sighting.entry });
+        Sighting { entry, lesions, diameter: None, ..sighting.clone() }
+    }
+
+    pub fn level(&self, finding: Finding) -> Level {
+        self.sighting(finding).map_or(Level::NotRuledOut, |sighting| sighting.level)
     }
 }
 
 impl Sighting {
-    /// Lets the six zones lead. The base of each of `wet_lungs` is white for its effusion, which is reported as that.
+    /// The thresholds were set on single films, so a history cannot rule out what the film alone does not.
+    fn new(finding: Finding, seen: &SeenFinding, correction: f32) -> Sighting {
+        let (evidence, lesions) = (logit(seen.probability), seen.lesions.clone());
+        let probability = sigmoid(evidence + correction);
+        Sighting {
+            entry: Entry { side: lesions.side(), zone: lesions.zones(), ..Entry::of(finding) },
+            level: seen.thresholds.level(probability).max(seen.level.min(Level::NotRuledOut)),
+            probability,
+            evidence,
+            margin: evidence + correction - logit(seen.thresholds.present),
+            lesions,
+            coverage: seen.coverage,
+            diameter: None,
+        }
+    }
+
+    /// The bands of anatomy in which it lies, which hold on another film too.
+    pub fn places(&self) -> Vec<Place> {
+        let spans = self.lesions.spans().map(|(lung, first, last)| Place::zones(lung, first, last));
+        match Vec::from_iter(spans) {
+            spans if spans.is_empty() || self.entry.finding.row().site == Site::Heart => places_of(self.entry),
+            spans => spans,
+        }
+    }
+
+    /// The base of each of `wet_lungs` is white for its effusion, which is reported as that.
     fn read_zones(&mut self, mut zones: ByLung<[f32; 3]>, wet_lungs: &[Part]) {
-        let worst = |zones: ByLung<[f32; 3]>| zones.values().fold(0.0, f32::max);
-        let whitest = worst(zones);
-        let mut dry = zones;
-        wet_lungs.iter().for_each(|&lung| dry.of_mut(lung)[Zone::Lower as usize] = 0.0);
-        if worst(dry) >= PLAINLY_OPAQUE && self.call != Call::Present {
-            (self.call, zones) = (Call::Present, dry);
-        } else if whitest >= CLEAR {
-            self.call = self.call.max(Call::Uncertain);
+        if zones.values().any(|zone| zone >= CLEAR) {
+            self.level = self.level.max(Level::NotRuledOut);
         }
-        if worst(zones) < LOCATABLE {
-            return;
+        wet_lungs.iter().for_each(|&lung| zones.of_mut(lung)[Zone::Lower as usize] = 0.0);
+        let whitest = zones.values().fold(0.0, f32::max);
+        if whitest >= PLAINLY_OPAQUE {
+            (self.level, self.margin) = (Level::Present, self.margin.max(0.0));
         }
-        let span = |lung: Part| {
-            let mut taken =
-                Zone::ALL.into_iter().filter(|&zone| zones.of(lung)[zone as usize] >= SHARE_OF_WORST * worst(zones));
-            let first = taken.next()?;
-            Some((lung, first, taken.next_back().unwrap_or(first)))
-        };
-        let spans: Vec<_> = Part::LUNGS.into_iter().filter_map(span).collect();
-        let side_of = |lung: Part| if lung == Part::RightLung { Side::Right } else { Side::Left };
-        self.entry.side = spans.iter().map(|&(lung, ..)| side_of(lung)).reduce(Side::joined);
-        self.entry.zone =
-            Zones::all().find(|&span| spans.iter().all(|&(_, first, last)| Zones::new(first, last) == Some(span)));
-        self.entry.extent = (worst(zones) >= DENSE).then_some(Extent::Large);
-        self.places = spans.into_iter().map(|(lung, first, last)| Place::zones(lung, first, last)).collect();
+        self.entry.extent = (whitest >= DENSE).then_some(Extent::Large);
     }
 }
 
-/// Fluid takes a lung's air whether the outline runs above it or around it, so the other lung is the yardstick.
-fn effusion_extent(film: &Observation, side: Option<Side>) -> Option<Extent> {
-    let air = |lung: Part| {
-        let usual = if lung == Part::LeftLung { LEFT_LUNG_SHARE } else { 1.0 };
-        film.outlines.area(lung) / usual * (1.0 - film.opacity.of(lung).iter().sum::<f32>() / 3.0)
-    };
-    let [wet, other] = match side? {
-        Side::Right => [Part::RightLung, Part::LeftLung],
-        Side::Left => [Part::LeftLung, Part::RightLung],
-        Side::Both => return None,
-    };
-    let [small_from, large_under] = EFFUSION_AIR;
-    match air(wet) / air(other) {
-        share if !share.is_finite() => None,
-        share if share < large_under => Some(Extent::Large),
-        share if share > small_from && film.opacity.of(wet)[Zone::Middle as usize] < CLEAR => Some(Extent::Small),
-        _ => None,
+/// Of two names for one shadow, the surer stands. The other is no longer stated, nor denied.
+fn name_each_shadow_once(sightings: &mut [Sighting]) {
+    let is_shadow = |it: &Sighting| it.entry.finding.row().site == Site::Lung && it.level >= Level::Possible;
+    let mut shadows: Vec<_> = sightings.iter_mut().filter(|it| is_shadow(it)).collect();
+    shadows.sort_by(|one, other| other.margin.total_cmp(&one.margin));
+    let mut named = Vec::<&Lesions>::new();
+    for shadow in shadows {
+        if named.iter().any(|named| named.overlap(&shadow.lesions) >= SAME_SHADOW) {
+            shadow.level = Level::NotRuledOut;
+        } else if shadow.level == Level::Present {
+            named.push(&shadow.lesions);
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 //! resolved, and what sight measures on the two films may veto it.
 
 use clinical::{Change, Entry, Finding, Progression, Side};
-use sight::Call;
+use sight::Level;
 
 use crate::{Account, Reported, Sighting};
 
@@ -12,14 +12,22 @@ const OPACITY_STEP: f32 = 0.5;
 /// The heart is unchanged while its ratio moves no further than the first, and may have changed from the second on.
 const RATIO_STEPS: [f32; 2] = [0.02, 0.04];
 
+/// What ProTrans is sure enough to say of one finding.
+#[derive(Clone, Copy, Debug)]
+pub struct Judged {
+    pub finding: Finding,
+    pub way: Option<Progression>,
+    /// The side that worsened while the other improved.
+    pub worsening_side: Option<Side>,
+}
+
 /// All that is known of the prior study.
 #[derive(Clone, Copy)]
 pub struct Past<'a> {
     pub account: &'a Account,
     /// Its signed report, which is the truth about it.
     pub report: Option<&'a Reported>,
-    /// What ProTrans is sure enough to say of each finding that it judges.
-    pub judged: &'a [(Finding, Option<Progression>)],
+    pub judged: &'a [Judged],
     /// One film is AP and the other PA, which alone changes the heart.
     pub views_differ: bool,
 }
@@ -29,7 +37,7 @@ impl Past<'_> {
     pub fn shown(&self, finding: Finding) -> Option<Entry> {
         match self.report {
             Some(report) => report.described(finding),
-            None => self.account.sighting(finding).filter(|it| it.call == Call::Present).map(|it| it.entry),
+            None => self.account.sighting(finding).filter(|it| it.level == Level::Present).map(|it| it.entry),
         }
     }
 
@@ -44,28 +52,37 @@ impl Past<'_> {
         // The other side was not there to be unchanged or to improve.
         let has_spread =
             now.entry.side == Some(Side::Both) && before.and_then(|it| it.side).is_some_and(|side| side != Side::Both);
-        match (way, before, now.call) {
+        match (way, before, now.level) {
             // A report that is silent on what the models saw leaves open whether it was there.
-            (Progression::Worsened, None, Call::Present) => {
+            (Progression::Worsened, None, Level::Present) => {
                 let denied = self.report.is_some_and(|report| report.denies(finding));
-                (denied || seen_before.call != Call::Present).then_some(Change::New)
+                (denied || seen_before.level != Level::Present).then_some(Change::New)
             }
-            (Progression::Worsened, Some(before), Call::Present) => {
+            (Progression::Worsened, Some(before), Level::Present) => {
                 before.overlaps(&now.entry).then_some(Change::Worsened)
             }
             // A model that missed it on the prior cannot tell that it has gone.
-            (Progression::Improved, Some(_), Call::Absent) => {
-                (seen_before.call == Call::Present && finding != Finding::Cardiomegaly).then_some(Change::Resolved)
+            (Progression::Improved, Some(_), Level::RuledOut) => {
+                (seen_before.level == Level::Present && finding != Finding::Cardiomegaly).then_some(Change::Resolved)
             }
             // It is too faint to call and too plain to deny, which is what a finding looks like as it clears.
-            (Progression::Improved, Some(_), Call::Uncertain) => {
-                (seen_before.call == Call::Present && finding != Finding::Cardiomegaly).then_some(Change::Improved)
+            (Progression::Improved, Some(_), Level::NotRuledOut | Level::Possible) => {
+                (seen_before.level == Level::Present && finding != Finding::Cardiomegaly).then_some(Change::Improved)
             }
-            (_, Some(before), Call::Present) if before.overlaps(&now.entry) && !has_spread => {
+            (_, Some(before), Level::Present) if before.overlaps(&now.entry) && !has_spread => {
                 Some(if way == Progression::Stable { Change::Unchanged } else { Change::Improved })
             }
             _ => None,
         }
+    }
+
+    /// The change on each side where they part ways, the worse first.
+    pub(crate) fn changes_by_side(&self, finding: Finding) -> Option<[(Side, Change); 2]> {
+        let worse = self.judged.iter().find(|it| it.finding == finding)?.worsening_side?;
+        // What improved must have been there.
+        let before = self.shown(finding).filter(|before| before.side != Some(worse))?;
+        let change = if before.side == Some(worse.other()) { Change::New } else { Change::Worsened };
+        Some([(worse, change), (worse.other(), Change::Improved)])
     }
 
     /// Whether what sight measures leaves room for `way`. The heart's must agree with it, on films of like view.
@@ -93,10 +110,10 @@ impl Past<'_> {
 
     /// Of opacity, a model that knows only consolidation and pneumonia speaks where those do not disagree.
     fn judged(&self, finding: Finding) -> Option<Progression> {
-        if let Some(&(_, own)) = self.judged.iter().find(|(judged, _)| *judged == finding) {
-            return own;
+        if let Some(own) = self.judged.iter().find(|it| it.finding == finding) {
+            return own.way;
         }
-        let mut ways = self.judged.iter().filter(|(judged, _)| judged.on_film() == finding).filter_map(|(_, way)| *way);
+        let mut ways = self.judged.iter().filter(|it| it.finding.on_film() == finding).filter_map(|it| it.way);
         ways.next().filter(|&first| ways.all(|way| way == first))
     }
 }

@@ -5,13 +5,14 @@
 //! and judges what it wrote.
 //!
 //! ```ignore
-//! let plan = Plan::new(&Account::new(&observation, &config.findings, |_| 0.0), None);
+//! let plan = Plan::new(&Account::new(&observation, geometry, &config.findings, |_| 0.0), None);
 //! ```
 
 mod account;
 mod change;
 mod dispute;
 mod entry;
+pub mod extent;
 mod lexicon;
 mod objection;
 mod piece;
@@ -19,8 +20,8 @@ mod plan;
 mod reported;
 mod teaching;
 
-pub use account::{Account, Sighting};
-pub use change::Past;
+pub use account::{Account, Geometry, Sighting};
+pub use change::{Judged, Past};
 pub use entry::{findings, pruned};
 pub use piece::{Heart, Piece, RATIO};
 pub use plan::{Plan, Planned};

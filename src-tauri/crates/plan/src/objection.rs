@@ -6,10 +6,13 @@ use language::describe;
 use crate::{Piece, Plan, Reported};
 
 impl Plan {
-    /// Where `sentence` goes against the plan, each in words for a reader. What the plan leaves unsaid raises none.
+    /// Where `sentence` goes against the plan, each in words for a reader. A finding that the plan leaves unsaid may be
+    /// stated, but not denied.
     pub fn objections(&self, sentence: &str) -> Vec<String> {
         let Reported { stated, denied } = Reported::read(sentence);
-        let denied = denied.into_iter().filter_map(|finding| self.shown(finding)).map(seen_instead);
+        let is_vague = stated.is_empty() && denied.is_empty() && language::reassures(sentence);
+        let vague = (is_vague && !self.is_normal).then(|| "The image models cannot call this film normal.".to_owned());
+        let denied = denied.into_iter().filter_map(|finding| self.objection_to_denying(finding)).chain(vague);
         let mut objections = Vec::new();
         for objection in stated.into_iter().filter_map(|said| self.objection_to(said)).chain(denied) {
             objections.extend(Some(objection).filter(|objection| !objections.contains(objection)));
@@ -28,15 +31,19 @@ impl Plan {
     /// The plan's own entry for the first finding that `sentence` states, which knows where to look.
     pub fn piece_like(&self, sentence: &str) -> Option<Piece> {
         let said = *Reported::read(sentence).stated.first()?;
-        Some(Piece::Finding(self.entry(said.finding)?.entry))
+        Some(Piece::Finding(self.like(said)?.entry))
     }
 
-    fn shown(&self, finding: Finding) -> Option<Entry> {
-        self.entry(finding).map(|planned| planned.entry).filter(Entry::is_present)
+    fn objection_to_denying(&self, finding: Finding) -> Option<String> {
+        match self.entry(finding) {
+            Some(planned) => planned.entry.is_present().then(|| seen_instead(planned.entry)),
+            None => (!self.absent.contains(&finding))
+                .then(|| format!("The image models cannot rule out {}.", finding.row().prose)),
+        }
     }
 
     fn objection_to(&self, said: Entry) -> Option<String> {
-        let Some(planned) = self.entry(said.finding).map(|planned| planned.entry) else {
+        let Some(planned) = self.like(said).map(|planned| planned.entry) else {
             let is_unfounded = said.is_present() && self.absent.contains(&said.finding);
             return is_unfounded.then(|| format!("The image models see no {}.", said.finding));
         };

@@ -7,6 +7,8 @@ use crate::{Reported, lexicon, pruned};
 
 /// The decoder writes this where the measured cardiothoracic ratio goes, so that it cannot make one up.
 pub const RATIO: &str = "RATIO";
+/// What radiologists deny by name.
+const PERTINENT: [Finding; 4] = [Finding::Consolidation, Finding::Edema, Finding::Effusion, Finding::Pneumothorax];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Heart {
@@ -24,7 +26,7 @@ pub enum Piece {
         heart: Heart,
         measured: bool,
     },
-    /// Any number of sentences on what is normal, which may not deny these findings.
+    /// Any number of denials, of none of these findings.
     Rest {
         undeniable: Vec<Finding>,
     },
@@ -33,10 +35,8 @@ pub enum Piece {
         entry: Entry,
         pneumonia: bool,
     },
-    /// The Impression of a film with no entry. It is `settled` when every finding is absent.
-    Conclusion {
-        settled: bool,
-    },
+    /// The Impression of a film on which anything abnormal is ruled out.
+    Conclusion,
 }
 
 /// What the rest of a report denies where it can. The heart has a sentence of its own.
@@ -53,7 +53,7 @@ impl Piece {
         Piece::Rest {
             undeniable: deniable()
                 .into_iter()
-                .filter(|it| is_open(it) || is_unclear && *it == Finding::Opacity)
+                .filter(|it| is_open(it) || is_unclear && *it == Finding::Nodule)
                 .collect(),
         }
     }
@@ -78,7 +78,7 @@ impl Piece {
                 ("heart", vec![(*heart == Heart::Normal).then_some("normal"), (!measured).then_some("unmeasured")])
             }
             Piece::Rest { undeniable } => ("rest", undeniable.iter().map(|finding| Some(finding.name())).collect()),
-            Piece::Conclusion { settled } => ("conclusion", vec![(!settled).then_some("unsettled")]),
+            Piece::Conclusion => ("conclusion", Vec::new()),
         };
         let entry = self.entry().into_iter().flat_map(|entry| {
             [
@@ -110,13 +110,15 @@ impl Piece {
                 sentence(&[size, change, ratio.as_deref()].into_iter().flatten().collect::<Vec<_>>().join(", "))
             }
             Piece::Rest { ref undeniable } => {
-                let is_clear = undeniable.iter().all(|finding| finding.row().site == Site::Pleura);
-                let pleura = Finding::headline().filter(|it| it.row().site == Site::Pleura && !undeniable.contains(it));
-                let lungs = is_clear.then(|| "The lungs are clear.".to_owned());
-                lungs.into_iter().chain(language::deny(&pleura.collect::<Vec<_>>())).collect::<Vec<_>>().join(" ")
+                let is_denied = |finding: &Finding| {
+                    !undeniable.contains(&finding.on_film())
+                        && (finding.row().site == Site::Pleura || !self.has_clear_lungs())
+                };
+                let denied: Vec<_> = PERTINENT.into_iter().filter(is_denied).collect();
+                let lungs = self.has_clear_lungs().then(|| "The lungs are clear.".to_owned());
+                lungs.into_iter().chain(language::deny(&denied)).collect::<Vec<_>>().join(" ")
             }
-            Piece::Conclusion { settled: true } => language::NORMAL_IMPRESSION.into(),
-            Piece::Conclusion { settled: false } => "No definite acute abnormality.".into(),
+            Piece::Conclusion => language::NORMAL_IMPRESSION.into(),
         }
     }
 
@@ -138,16 +140,17 @@ impl Piece {
             }
             Piece::Heart { measured, .. } => *measured || !has_ratio,
             Piece::Summary { pneumonia: true, .. } => !has_ratio,
+            Piece::Rest { .. } => !has_ratio && !denied.is_empty(),
             _ => !has_ratio && !language::affirmed(text).contains(&Finding::Pneumonia),
         };
         let sentences = language::sentences(text).len();
         states_its_entry
             && denied.into_iter().all(may_deny)
             && fits_its_kind
-            && (sentences == 1 || sentences > 1 && matches!(self, Piece::Conclusion { .. }))
+            && (sentences == 1 || sentences > 1 && matches!(self, Piece::Conclusion))
             && (self.may_compare() || !language::compares(text))
             && !text.contains(|letter: char| letter.is_ascii_digit())
-            && lexicon::covers(text, entry.map(|entry| entry.finding))
+            && lexicon::covers(text, self)
     }
 
     /// Lower-case words that no admitted text has.
@@ -159,6 +162,10 @@ impl Piece {
             _ => &[],
         };
         [comparing, other_sides].concat()
+    }
+
+    pub(crate) fn has_clear_lungs(&self) -> bool {
+        matches!(self, Piece::Rest { undeniable } if undeniable.iter().all(|finding| finding.row().site == Site::Pleura))
     }
 
     fn may_compare(&self) -> bool {

@@ -1,7 +1,7 @@
 //! What a text says in a plan's terms. The same filter teaches the decoder, checks its sentences, and tells what a
 //! prior's report described.
 
-use clinical::{Entry, Finding, Side};
+use clinical::{Entry, Extent, Finding, Side};
 use language::{Basis, Certainty, Statement};
 use serde::Serialize;
 
@@ -16,7 +16,8 @@ impl Reported {
     pub fn read(text: &str) -> Reported {
         let mut reported = Reported::default();
         for said in language::read(text) {
-            let entry = Entry { finding: said.finding.on_film(), ..said.entry() };
+            let extent = if said.finding == Finding::Mass { Some(Extent::Large) } else { said.entry().extent };
+            let entry = Entry { finding: said.finding.on_film(), extent, ..said.entry() };
             match said.certainty {
                 Certainty::Absent => reported.denied.extend(denies_outright(&said).then_some(entry.finding)),
                 // "Opacity, which may be pneumonia" is one finding, but "which may be atelectasis" adds another.

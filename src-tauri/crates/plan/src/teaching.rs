@@ -6,7 +6,7 @@ use clinical::Finding;
 use language::Report;
 use regex::Regex;
 
-use crate::entry::{every_entry, in_brief};
+use crate::entry::every_entry;
 use crate::{Heart, Piece, RATIO, Reported, pruned};
 
 /// A measured ratio, what de-identification leaves in the place of a word, and a list's number.
@@ -54,7 +54,7 @@ pub fn pieces_of(report: &Report, knows: &[Finding]) -> Vec<(Piece, String)> {
             summaries.flat_map(|entry| [false, true].map(|pneumonia| Piece::Summary { entry, pneumonia }));
         pieces.extend(summaries.find(|piece| piece.admits(sentence, &absent)).map(|piece| (piece, sentence.clone())));
     }
-    let (conclusion, text) = (Piece::Conclusion { settled: true }, impression.join(" "));
+    let (conclusion, text) = (Piece::Conclusion, impression.join(" "));
     let is_normal =
         reported.stated.iter().all(|it| !it.is_present() || it.finding.row().gravity == clinical::Gravity::Incidental);
     pieces.extend((is_normal && absent == planned && conclusion.admits(&text, &absent)).then_some((conclusion, text)));
@@ -67,10 +67,10 @@ pub fn every_piece(knows: &[Finding]) -> Vec<Vec<Piece>> {
     for finding in crate::findings(knows) {
         let entries = every_entry(finding);
         let mut summaries = Vec::new();
-        for entry in entries.iter().copied().map(in_brief).filter(|entry| entries.contains(entry)) {
+        for &entry in &entries {
             let causes = [Some(false), (finding == Finding::Opacity && entry.is_present()).then_some(true)];
             let pieces = causes.into_iter().flatten().map(|pneumonia| Piece::Summary { entry, pneumonia });
-            summaries.extend(pieces.filter(|piece| !summaries.contains(piece)).collect::<Vec<_>>());
+            summaries.extend(pieces);
         }
         kinds.push(summaries);
         kinds.extend((finding != Finding::Cardiomegaly).then(|| entries.into_iter().map(Piece::Finding).collect()));
@@ -83,6 +83,6 @@ pub fn every_piece(knows: &[Finding]) -> Vec<Vec<Piece>> {
     let subset =
         |set: usize| deniable.iter().zip(0..).filter(|(_, bit)| set >> bit & 1 == 1).map(|(it, _)| *it).collect();
     kinds.push((0..1 << deniable.len()).map(|set| Piece::Rest { undeniable: subset(set) }).collect());
-    kinds.push([true, false].map(|settled| Piece::Conclusion { settled }).into());
+    kinds.push(vec![Piece::Conclusion]);
     kinds
 }

@@ -28,6 +28,12 @@ pub struct TwoQuestions {
     pub direction_from: f32,
     /// The probability of no change from which that is stated.
     pub stable_from: f32,
+    /// What a step in sight's answers adds to the log-odds of each question.
+    #[serde(default)]
+    pub step_scales: [f32; 2],
+    /// The probability of a change in one direction from which it is stated.
+    #[serde(default)]
+    pub change_from: f32,
 }
 
 impl Default for Calibration {
@@ -44,10 +50,11 @@ impl TwoQuestions {
 }
 
 impl Calibration {
-    pub fn progression(&self, logits @ [improved, stable, worsened]: [f32; 3]) -> [f32; 3] {
-        if let Some(TwoQuestions { change_scale, change_bias, direction_scale, .. }) = self.questions {
+    pub fn progression(&self, logits @ [improved, stable, worsened]: [f32; 3], step: f32) -> [f32; 3] {
+        if let Some(TwoQuestions { change_scale, change_bias, direction_scale, step_scales, .. }) = self.questions {
             let [change, direction] = TwoQuestions::logits(logits);
-            let (changed, direction) = (sigmoid(change * change_scale + change_bias), direction * direction_scale);
+            let changed = sigmoid(change * change_scale + step.abs() * step_scales[0] + change_bias);
+            let direction = direction * direction_scale + step * step_scales[1];
             return [changed * sigmoid(-direction), 1.0 - changed, changed * sigmoid(direction)];
         }
         let scale = self.progression_scale;
@@ -63,7 +70,9 @@ impl Calibration {
             (None, own) => own > 0.5,
             (Some(questions), _) if stable > questions.stable_from => class == Progression::Stable,
             (Some(questions), own) => {
-                class != Progression::Stable && own > questions.direction_from.max(0.5) * (improved + worsened)
+                class != Progression::Stable
+                    && own > questions.change_from
+                    && own > questions.direction_from.max(0.5) * (improved + worsened)
             }
         };
         Progression::ALL.into_iter().find(|&class| is_sure(class))

@@ -1,13 +1,14 @@
 //! ProTrans in use: two images' features in, verdicts and maps out.
 
 use candle_core::Tensor;
-use clinical::{Finding, Progression};
+use clinical::{Finding, Progression, Side};
 use nn::kernels::computing_on;
 use nn::patch_maps::{cell_centres, over_picture, sample};
 use nn::{Architecture, Device, Features, Frozen, ModelFolder, Pass, Precision, Result, Tensors, Vocabulary, Weights};
 use serde::{Deserialize, Serialize};
 use sight::sigmoid;
 
+use crate::divergence::worsening_side;
 use crate::model::{CLASSES, Prototypes};
 use crate::progression::Direction;
 use crate::{Config, Pair, Protrans};
@@ -22,6 +23,8 @@ pub struct Judgement {
     pub finding: Finding,
     /// What it is sure enough to say, if the finding is there.
     pub stated: Option<Progression>,
+    /// The side that worsened while the other improved.
+    pub worsening_side: Option<Side>,
     pub probabilities: [f32; CLASSES],
     /// The probability that the image shows the finding, were presence and absence equally common.
     pub in_prior: f32,
@@ -44,6 +47,9 @@ impl Judgement {
 pub struct Evidence {
     pub finding: Finding,
     pub progression: [f32; CLASSES],
+    /// See [`sight::Observation::step_from`]. Zero without sight.
+    pub step: f32,
+    worsening_side: Option<Side>,
     /// In the prior and in the current image.
     pub presence: [f32; 2],
     /// For each patch of the prior's square, and of the current image's.
@@ -121,8 +127,11 @@ impl Comparer {
                     pairs[row / findings.len()].overlay.as_ref().map_or(other.to_vec(), |it| it.carry(film, other));
                 own.iter().zip(other).map(|(own, other)| own.midpoint(other)).collect()
             };
+            let (finding, Pair { films, seen, .. }) = (findings[row % findings.len()], &pairs[row / findings.len()]);
+            let maps = [0, 1].map(|film| std::array::from_fn(|class| map(film, class)));
             Evidence {
-                finding: findings[row % findings.len()],
+                finding,
+                step: seen.as_ref().map_or(0.0, |[prior, current]| current.step_from(prior, finding.on_film())),
                 progression: std::array::from_fn(|class| {
                     classes[given(class)].midpoint(swapped_classes[opposite(class)])
                 }),
@@ -130,7 +139,10 @@ impl Comparer {
                     odds(&in_prior).midpoint(odds(&swapped_in_prior)),
                     odds(&in_current).midpoint(odds(&swapped_in_current)),
                 ],
-                maps: [0, 1].map(|film| std::array::from_fn(|class| map(film, class))),
+                worsening_side: seen
+                    .as_ref()
+                    .and_then(|seen| worsening_side(finding, &maps[1], films[1].framing(), seen)),
+                maps,
             }
         };
         Ok((0..pairs.len())
@@ -165,11 +177,20 @@ impl Comparer {
 
     pub fn judge_without_maps(&self, evidence: &Evidence) -> Judgement {
         let calibration = &self.model.config.calibration;
-        let probabilities = calibration.progression(evidence.progression);
+        let probabilities = calibration.progression(evidence.progression, evidence.step);
         let [in_prior, in_current] = evidence.presence.map(|logit| calibration.presence(logit));
         let stated = calibration.stated(probabilities);
         let (finding, maps, prior_maps) = (evidence.finding, Default::default(), Default::default());
-        Judgement { finding, stated, probabilities, in_prior, in_current, maps, prior_maps }
+        Judgement {
+            finding,
+            stated,
+            worsening_side: evidence.worsening_side,
+            probabilities,
+            in_prior,
+            in_current,
+            maps,
+            prior_maps,
+        }
     }
 }
 

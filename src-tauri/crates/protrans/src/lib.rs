@@ -12,6 +12,7 @@ mod calibration;
 mod captioner;
 mod comparer;
 mod config;
+mod divergence;
 mod heads;
 mod model;
 mod objective;

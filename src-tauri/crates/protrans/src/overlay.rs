@@ -5,7 +5,7 @@ use std::f32::consts::TAU;
 
 use nn::patch_maps::{cell_centres, sample};
 use nn::{Features, Framing, Jitter, Result};
-use sight::{Outlines, Part, Point};
+use sight::{Observation, Outlines, Part, Point};
 
 /// Shifts are held at this many cells a side.
 const SIDE: usize = 32;
@@ -27,11 +27,13 @@ pub struct Pair {
     pub films: [Features; 2],
     /// For a model that is [`crate::Config::aligned`]. Without it, patch is compared with patch.
     pub overlay: Option<Overlay>,
+    /// What sight saw on each film, for a model whose calibration weighs that too.
+    pub seen: Option<[Observation; 2]>,
 }
 
 impl From<[Features; 2]> for Pair {
     fn from(films: [Features; 2]) -> Self {
-        Self { films, overlay: None }
+        Self { films, overlay: None, seen: None }
     }
 }
 

@@ -36,6 +36,10 @@ pub struct Score {
 }
 
 impl Score {
+    pub fn renamed(self, name: String) -> Score {
+        Score { name, ..self }
+    }
+
     /// How far it lies above `rival`, with a paired interval. Both must just have been measured on the same cases,
     /// so that their resamples are of the same patients. `None` if either was read from a file.
     pub fn gain_over(&self, rival: &Score) -> Option<Score> {

@@ -4,7 +4,10 @@
 use clinical::{Side, Zone};
 use serde::{Deserialize, Serialize};
 
-use crate::contour::{Point, Polygon, area, edges};
+use crate::contour::{Point, Polygon, area, edges, encloses};
+
+/// A heart that reaches further than this share of the picture beyond the left lung was not outlined.
+const PAST_THE_LUNG: f32 = 0.06;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -79,10 +82,8 @@ impl Outlines {
         area(self.of(part))
     }
 
-    pub fn contains(&self, part: Part, [x, y]: Point) -> bool {
-        let crosses =
-            |([ax, ay], [bx, by]): &(Point, Point)| (*ay > y) != (*by > y) && x < ax + (y - ay) / (by - ay) * (bx - ax);
-        edges(self.of(part)).filter(crosses).count() % 2 == 1
+    pub fn contains(&self, part: Part, point: Point) -> bool {
+        encloses(self.of(part), point)
     }
 
     /// The top left and bottom right corners of a part, or its usual ones where it was not found.
@@ -124,12 +125,25 @@ impl Outlines {
         cut(&cut(self.of(part), level(from), 1.0), level(to), -1.0)
     }
 
-    /// The ends of the heart's width and then of the chest's, if the heart lies between two lungs.
+    /// The ends of the heart's width and then of the chest's, if the heart lies between two lungs. A very large heart
+    /// touches the left chest wall, where no lung is left beside it.
     pub fn ratio_points(&self) -> Option<[Point; 4]> {
         let by_x = |a: &Point, b: &Point| a[0].total_cmp(&b[0]);
         let [first, last] = [self.heart.iter().copied().min_by(by_x)?, self.heart.iter().copied().max_by(by_x)?];
         let chest = [self.right_lung.iter().copied().min_by(by_x)?, self.left_lung.iter().copied().max_by(by_x)?];
-        (chest[0][0] < first[0] && last[0] < chest[1][0]).then_some([first, last, chest[0], chest[1]])
+        let wall = if last[0] < chest[1][0] { chest[1] } else { last };
+        (chest[0][0] < first[0] && last[0] < chest[1][0] + PAST_THE_LUNG).then_some([first, last, chest[0], wall])
+    }
+
+    /// The box around the larger lung, as a share of the picture. Disease may have shrunk the other.
+    pub fn hemithorax(&self) -> f32 {
+        let [right, left] = Part::LUNGS.map(|lung| self.bounds(lung)).map(|[[x, y], [far, low]]| (far - x) * (low - y));
+        right.max(left)
+    }
+
+    /// From the outer edge of one lung to that of the other.
+    pub fn chest_width(&self) -> f32 {
+        self.bounds(Part::LeftLung)[1][0] - self.bounds(Part::RightLung)[0][0]
     }
 
     pub fn cardiothoracic_ratio(&self) -> Option<f32> {

@@ -3,6 +3,11 @@ use std::collections::BTreeMap;
 use nn::{Architecture, EncoderConfig, Error, Identity, Result};
 use serde::{Deserialize, Serialize};
 
+use crate::Calibration;
+
+/// Among a model's findings, the name of its score for anything abnormal, which any label teaches.
+pub const ABNORMAL: &str = "abnormal";
+
 /// A model's architecture, as stored in its `config.json`. `models/sight-starter.toml` explains each setting.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -17,6 +22,10 @@ pub struct Config {
     pub most_alarms: f64,
     /// Added to the log-odds of each patch's opacity when a film is observed.
     pub opacity_shift: f32,
+    /// Each patch of a finding's mask has this many cells a side. At 0 a finding has a blurred map, which says where it is
+    /// likeliest and not how far it reaches.
+    #[serde(default, skip_serializing_if = "nn::is_default")]
+    pub mask_cells: usize,
     pub disease: TrunkConfig,
     pub anatomy: TrunkConfig,
     pub view: ViewConfig,
@@ -66,32 +75,15 @@ pub struct ClassifierConfig {
     pub bn_size: usize,
 }
 
-/// Turns a finding's score into the log-odds of its label at natural prevalence, and that into a call.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Calibration {
-    pub scale: f32,
-    pub bias: f32,
-    /// The probability from which the finding is called present.
-    pub threshold: f32,
-}
-
-impl Default for Calibration {
-    fn default() -> Self {
-        Self { scale: 1.0, bias: 0.0, threshold: 0.5 }
-    }
-}
-
-impl Calibration {
-    pub fn probability(self, score: f32) -> f32 {
-        crate::sigmoid(score * self.scale + self.bias)
-    }
-}
-
 impl Config {
     /// Every finding that has a score, in the order of the tensors.
     pub fn learned(&self) -> impl Iterator<Item = &str> + Clone {
         self.findings.iter().chain(&self.further_findings).map(String::as_str)
+    }
+
+    /// Cells along one side of a finding's mask.
+    pub fn mask_side(&self) -> usize {
+        self.encoder.grid() * self.mask_cells.max(1)
     }
 
     /// The findings that an observation's scores are of: a classifier's, or else those that it learned.
@@ -120,7 +112,7 @@ impl Config {
     }
 
     pub fn identity(&self) -> Identity {
-        let reported = self.judged().into_iter().filter(|name| self.reported(name).is_some());
+        let reported = self.judged().into_iter().filter(|&name| name != ABNORMAL && self.reported(name).is_some());
         Identity::of(Architecture::Sight).with_findings(reported)
     }
 
@@ -128,7 +120,7 @@ impl Config {
         let is_rate = |trunk: TrunkConfig| (0.0..1.0).contains(&trunk.channel_dropout);
         let is_single = |name: &str| self.learned().filter(|other| *other == name).count() == 1;
         Error::unless_all([
-            (!self.encoder.trained, "A sight model shares its encoder with the other models, so it cannot train it"),
+            (self.mask_cells <= self.encoder.patch_size, "mask_cells may not exceed the encoder's patch_size"),
             (!self.findings.is_empty(), "findings must name at least one finding"),
             (self.learned().all(is_single), "findings and further_findings may name each finding once"),
             (is_rate(self.disease) && is_rate(self.anatomy), "channel_dropout must be at least 0 and under 1"),

@@ -1,4 +1,4 @@
-//! What training minimises. Films with labels teach findings; films on which everything is known, because it was drawn
+//! What training minimises. Labels teach findings, and radiologists' outlines their masks. Films on which everything is known, because it was drawn
 //! or inserted, teach outlines, opacity and the view.
 
 use candle_core::Tensor;
@@ -9,7 +9,7 @@ use nn::patch_maps::log_likelihood;
 use nn::{Pass, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::model::Disease;
+use crate::model::{Disease, UNMARKED};
 use crate::{CELLS_PER_PATCH, Part, Sight, View};
 
 /// A film whose opaque patches make up this share of the square is as likely as not to be labelled opaque.
@@ -20,6 +20,8 @@ const LABEL_NOISE: f64 = 0.05;
 const LEAST_SHARE: f64 = 1e-4;
 /// Most maps are of a finding that is not there, so they are held more loosely than the scores.
 const MAP_HOLD: f64 = 0.1;
+/// In cells. It keeps a finding that a batch lacks from counting as missed.
+const DICE_SMOOTHING: f64 = 4.0;
 
 /// The weight of each loss; zero leaves it out. `models/sight-starter.toml` explains them.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -31,6 +33,10 @@ pub struct Objective {
     pub opacity: f64,
     pub outlines: f64,
     pub view: f64,
+    #[serde(default, skip_serializing_if = "nn::is_default")]
+    pub masks: f64,
+    #[serde(default, skip_serializing_if = "nn::is_default")]
+    pub overlap: f64,
     #[serde(default, skip_serializing_if = "nn::is_default")]
     pub sides: f64,
     #[serde(default, skip_serializing_if = "nn::is_default")]
@@ -44,8 +50,10 @@ pub struct Labelled {
     /// How much commoner each finding is in this film's data set than in nature, in log-odds. It is added to the scores,
     /// so that they need not tell the sets apart, as by their sharpness, to explain that.
     pub excess: Vec<f32>,
-    /// For each finding that has a box: how much of it each patch holds, summing to one.
+    /// For each finding that has a box: how much of it each cell of its mask holds, summing to one.
     pub regions: Vec<Option<Vec<f32>>>,
+    /// For each finding that radiologists looked for and would have outlined: how much of each cell they did.
+    pub masks: Vec<Option<Vec<f32>>>,
     /// For each finding that a report puts on one side: that side.
     pub sides: Vec<Option<Side>>,
     /// Whether some lung is opaque. `None` where the labels leave that open.
@@ -90,6 +98,9 @@ impl Sight {
             ("boxes", objective.boxes, boxes),
             ("opaque_films", objective.opaque_films, opaque_films),
         ]);
+        if objective.masks + objective.overlap > 0.0 {
+            terms.extend(mask_losses(&seen.maps, labels, objective)?);
+        }
         if objective.sides > 0.0 {
             terms.push(Term { name: "sides", weight: objective.sides, value: self.side_loss(&seen.maps, labels)? });
         }
@@ -100,14 +111,14 @@ impl Sight {
         Ok(terms)
     }
 
-    /// A finding's map should lie in the half of the picture that its report names. `maps`: (images, findings, patches).
+    /// A finding's map should lie in the half of the picture that its report names. `maps`: (images, findings, cells).
     fn side_loss(&self, maps: &Tensor, labels: &[Labelled]) -> Result<Tensor> {
-        let grid = self.config.encoder.grid();
+        let grid = self.config.mask_side();
         let allowed = labels.iter().flat_map(|film| &film.sides).flat_map(|side| {
             // The patient's right is on the picture's left.
-            (0..grid * grid).map(move |patch| match side {
-                Some(Side::Right) => f32::from(2 * (patch % grid) < grid),
-                Some(Side::Left) => f32::from(2 * (patch % grid) + 1 >= grid),
+            (0..grid * grid).map(move |cell| match side {
+                Some(Side::Right) => f32::from(2 * (cell % grid) < grid),
+                Some(Side::Left) => f32::from(2 * (cell % grid) + 1 >= grid),
                 Some(Side::Both) | None => 1.0,
             })
         });
@@ -150,14 +161,43 @@ impl Sight {
     }
 }
 
+/// Each cell's cross-entropy, and each finding's Dice loss over the batch, in which a nodule counts as much as an effusion.
+/// `maps`: (images, findings, cells).
+fn mask_losses(maps: &Tensor, labels: &[Labelled], objective: &Objective) -> Result<Vec<Term>> {
+    let ((_, findings, cells), device) = (maps.dims3()?, maps.device());
+    let outlined = labels.iter().flat_map(|film| &film.masks).zip(0_u32..);
+    let (masks, rows): (Vec<_>, Vec<_>) = outlined.filter_map(|(mask, row)| Some((mask.as_deref()?, row))).unzip();
+    if rows.is_empty() {
+        return Ok(Vec::new());
+    }
+    let logits = (maps.reshape(((), cells))?.index_select(&Tensor::new(&rows[..], device)?, 0)? + f64::from(UNMARKED))?; // (rows, cells)
+    let targets = masks.concat();
+    let each_cell = binary_cross_entropy(&logits, targets.iter().copied().map(Some))?;
+
+    let (said, targets) = (squashed(&logits)?, Tensor::from_vec(targets, logits.shape(), device)?);
+    let owners = (0..findings).flat_map(|at| rows.iter().map(move |&row| f32::from(row as usize % findings == at)));
+    let owners = Tensor::from_vec(owners.collect(), (findings, rows.len()), device)?;
+    let sums = |values: &Tensor| -> Result<Tensor> { Ok(owners.matmul(&values.sum_keepdim(1)?)?) }; // (findings, 1)
+    let both = sums(&(&said * &targets)?)?.affine(2.0, DICE_SMOOTHING)?;
+    let dice = (both / ((sums(&said)? + sums(&targets)?)? + DICE_SMOOTHING)?)?;
+    Ok(used([
+        ("masks", objective.masks, each_cell),
+        ("overlap", objective.overlap, dice.mean_all()?.affine(-1.0, 1.0)?),
+    ]))
+}
+
 impl Disease {
     /// How far it is from what a model said `before`, as cross-entropies. A site's reports say nothing of a patch's opacity,
     /// and little of a rare finding, so those would otherwise be forgotten.
     fn departure(&self, before: &Disease) -> Result<Tensor> {
         let mut sum = (cross_entropy(&self.maps, &softmax(&before.maps)?)? * MAP_HOLD)?;
-        for (now, before) in
-            [(&self.scores, &before.scores), (&self.opacity, &before.opacity), (&self.lung, &before.lung)]
-        {
+        let [mask, former_mask] = [self, before].map(|it| &it.maps + f64::from(UNMARKED));
+        for (now, before) in [
+            (&self.scores, &before.scores),
+            (&mask?, &former_mask?),
+            (&self.opacity, &before.opacity),
+            (&self.lung, &before.lung),
+        ] {
             let targets = squashed(before)?.flatten_all()?.to_vec1::<f32>()?;
             sum = (sum + binary_cross_entropy(now, targets.into_iter().map(Some))?)?;
         }

@@ -1,22 +1,18 @@
 //! Sight in use: a film's features in, an observation out.
 
 use candle_core::Tensor;
-use clinical::{Finding, Side, Zone};
 use image::GrayImage;
 use nn::kernels::softmax;
-use nn::patch_maps::{cell_centres, over_picture, sample};
+use nn::patch_maps::{cell_centres, over_picture_at, sample};
 use nn::{Architecture, Device, Features, Framing, ModelFolder, Pass, Result, Tensors, Weights};
 
-use crate::contour::largest_ring;
-use crate::{ByLung, CELLS_PER_PATCH, Calibration, Call, Config, Observation, Outlines, Part, SeenFinding, Sight};
-use crate::{Opinion, View, logit, sigmoid};
+use crate::contour::{rings, rounded};
+use crate::model::UNMARKED;
+use crate::{ABNORMAL, Abnormality, ByLung, CELLS_PER_PATCH, Calibration, Config, Lesions, Level, Observation};
+use crate::{Opinion, Outlines, Part, SeenFinding, Sight, View, logit, sigmoid};
 
 /// An outline around less of the picture than this is a speck, and no lung or heart.
 const LEAST_AREA: f32 = 0.005;
-/// A finding is on both sides once the lesser holds this share of its map.
-const BOTH_SIDES_FROM: f32 = 0.35;
-/// A finding is in a zone that holds this share of its map.
-const ONE_ZONE_FROM: f32 = 0.55;
 
 pub struct Observer {
     model: Sight,
@@ -33,10 +29,10 @@ pub struct Degrees {
 
 pub struct Degree {
     pub finding: String,
-    /// Its log-odds, less those from which it is called present.
+    /// Its log-odds, less those from which it is called present or, if it never is, possible.
     pub margin: f32,
-    /// (patches), with a peak of 1.
-    pub map: Vec<f32>,
+    /// How much of each patch it covers: (patches).
+    pub mask: Vec<f32>,
 }
 
 impl Observer {
@@ -67,9 +63,15 @@ impl Observer {
         let disease = self.model.disease(&self.model.standardiser.forward(&features)?, &Pass::inference())?;
         let (scores, maps) = (disease.scores.squeeze(0)?.to_vec1()?, disease.maps.squeeze(0)?.to_vec2::<f32>()?);
         let findings = config.learned().zip(scores).zip(maps).filter_map(|((name, score), map)| {
-            let (calibration, peak) = (config.own_calibration(name)?, map.iter().copied().fold(f32::MIN, f32::max));
-            let margin = logit(calibration.probability(score)) - logit(calibration.threshold);
-            Some(Degree { finding: name.to_owned(), margin, map: map.iter().map(|it| (it - peak).exp()).collect() })
+            let (calibration, cells) = (config.own_calibration(name)?, self.mask(&map));
+            let thresholds = calibration.thresholds();
+            let called = if thresholds.can_state() { thresholds.present } else { thresholds.possible };
+            let mask = cell_centres([config.encoder.grid(); 2]).map(|patch| sample(&cells, patch)).collect();
+            Some(Degree {
+                finding: name.to_owned(),
+                margin: logit(calibration.probability(score)) - logit(called),
+                mask,
+            })
         });
         let shares = |logits: Tensor, shift: f32| -> Result<Vec<f32>> {
             Ok(logits.flatten_all()?.to_vec1::<f32>()?.into_iter().map(|it| sigmoid(it + shift)).collect())
@@ -104,33 +106,52 @@ impl Observer {
         let masks: Vec<Vec<f32>> = anatomy.masks.squeeze(0)?.flatten_from(1)?.to_vec2()?;
         let mut outlines = outlines(&masks, framing);
         widen(&mut outlines.heart, model.config.heart_widening);
-        let config = &model.config;
-        let (calibrations, scores, maps): (Vec<_>, Vec<f32>, Vec<_>) = match opinion {
-            Some(opinion) => {
-                let calibrations = config.judged().into_iter().map(|name| (name, config.reported(name)));
-                (calibrations.collect(), opinion.scores(), opinion.maps(framing))
-            }
-            None => (
-                config.learned().map(|name| (name, config.own_calibration(name))).collect(),
-                disease.scores.squeeze(0)?.to_vec1()?,
-                disease.maps.squeeze(0)?.to_vec2()?.iter().map(|map| over_picture(map, framing)).collect(),
-            ),
-        };
-        let findings = calibrations.into_iter().zip(scores).zip(maps);
-        let findings = findings.filter_map(|(((name, calibration), score), map)| {
-            Some(finding(name, calibration?, score, &map, &outlines))
+        let (config, scores) = (&model.config, disease.scores.squeeze(0)?.to_vec1::<f32>()?);
+        let own = config.learned().zip(scores).zip(disease.maps.squeeze(0)?.to_vec2::<f32>()?);
+        let own = own.filter_map(|((name, score), map)| Some((name, config.own_calibration(name)?, score, map)));
+        let (abnormal, own): (Vec<_>, Vec<_>) = own.partition(|(name, ..)| *name == ABNORMAL);
+        let abnormal = abnormal.first().map(|&(_, calibration, score, _)| {
+            let probability = calibration.probability(score);
+            Abnormality { probability, ruled_out: calibration.thresholds().level(probability) == Level::RuledOut }
         });
+        let in_rows = |cells: Vec<f32>, columns: usize| cells.chunks(columns).map(<[f32]>::to_vec).collect::<Vec<_>>();
+        let findings = match opinion {
+            Some(opinion) => {
+                let judged = config.judged().into_iter().zip(opinion.scores()).zip(opinion.maps(framing));
+                let seen = judged.filter_map(|((name, score), map)| {
+                    let mask = in_rows(peaked(&map.concat()), map[0].len());
+                    Some(finding(name, config.reported(name)?, score, &mask, &outlines))
+                });
+                seen.collect()
+            }
+            None => {
+                let seen = own.into_iter().map(|(name, calibration, score, map)| {
+                    let map = over_picture_at(&map, framing, config.mask_side().max(2 * config.encoder.grid()));
+                    finding(name, calibration, score, &in_rows(self.mask(&map.concat()), map[0].len()), &outlines)
+                });
+                seen.collect()
+            }
+        };
         let views: Vec<f32> = softmax(&anatomy.views)?.squeeze(0)?.to_vec1()?;
         let likeness = model.landmarks.likeness(&features.squeeze(0)?)?;
         Ok(Observation {
             view: self.view(&views, likeness),
-            findings: findings.collect(),
+            findings,
+            abnormal,
             opacity: self.zone_opacity(&disease.opacity.squeeze(0)?.to_vec1()?, &masks, &outlines, framing),
             cardiothoracic_ratio: outlines.cardiothoracic_ratio(),
             outlines,
             likeness,
             frontal: views[View::Frontal as usize],
         })
+    }
+
+    /// The probability that each cell of a finding's `map` is inside its outline.
+    fn mask(&self, map: &[f32]) -> Vec<f32> {
+        match self.config().mask_cells {
+            0 => peaked(map),
+            _ => map.iter().map(|logit| sigmoid(logit + UNMARKED)).collect(),
+        }
     }
 
     /// No lateral film was ever seen, so either doubt is enough: the head's, which learned from made-up ones, or a
@@ -169,7 +190,8 @@ impl Observer {
 
 fn outlines(masks: &[Vec<f32>], framing: Framing) -> Outlines {
     let [right_lung, left_lung, heart] = Part::ALL.map(|part| {
-        let ring = largest_ring(&masks[part as usize], masks[part as usize].len().isqrt());
+        let mask = &masks[part as usize];
+        let ring = rings(mask, [mask.len().isqrt(); 2]).into_iter().next().unwrap_or_default();
         let in_picture = ring.into_iter().map(|point| framing.to_picture(point).map(|at| rounded(at.clamp(0.0, 1.0))));
         Some(in_picture.collect::<Vec<_>>()).filter(|ring| crate::contour::area(ring) >= LEAST_AREA).unwrap_or_default()
     });
@@ -182,42 +204,22 @@ fn widen(outline: &mut [[f32; 2]], share: f32) {
     outline.iter_mut().for_each(|[x, _]| *x = rounded((*x + share * (*x - left.midpoint(right))).clamp(0.0, 1.0)));
 }
 
-/// `logits` are rows that cover the picture.
-fn finding(name: &str, calibration: Calibration, score: f32, logits: &[Vec<f32>], outlines: &Outlines) -> SeenFinding {
-    let peak = logits.iter().flatten().copied().fold(f32::MIN, f32::max);
-    let map: Vec<Vec<f32>> =
-        logits.iter().map(|row| row.iter().map(|logit| rounded((logit - peak).exp())).collect()).collect();
-    let (side, zone) = if name == Finding::Cardiomegaly.name() { (None, None) } else { place(&map, outlines) };
-    let (probability, threshold) = (calibration.probability(score), calibration.threshold);
+/// A map that no outline taught has no scale of its own, so its peak counts as certain.
+fn peaked(logits: &[f32]) -> Vec<f32> {
+    let peak = logits.iter().copied().fold(f32::MIN, f32::max);
+    logits.iter().map(|logit| (logit - peak).exp()).collect()
+}
+
+/// `mask` has rows of probabilities that cover the picture.
+fn finding(name: &str, calibration: Calibration, score: f32, mask: &[Vec<f32>], chest: &Outlines) -> SeenFinding {
+    let peak = mask.iter().flatten().copied().fold(f32::MIN_POSITIVE, f32::max);
+    let map = mask.iter().map(|row| row.iter().map(|value| rounded(value / peak)).collect()).collect();
+    let lesions = Lesions::of_mask(mask, chest);
+    let covered = mask.iter().flatten().sum::<f32>() / mask.concat().len() as f32;
+    let coverage = rounded((covered / (2.0 * chest.hemithorax())).min(1.0));
     SeenFinding {
-        finding: name.to_owned(),
-        probability,
-        call: Call::of(probability, threshold),
-        side,
-        zone,
         map,
-        threshold,
+        coverage,
+        ..SeenFinding::new(name, calibration.probability(score), calibration.thresholds(), lesions)
     }
-}
-
-/// The patient's side that a map favours, and the zone if one holds most of it. `map` has rows that cover the picture.
-fn place(map: &[Vec<f32>], outlines: &Outlines) -> (Option<Side>, Option<Zone>) {
-    let (mut heat, locate) = (ByLung::<[f32; 3]>::default(), outlines.locate());
-    for (point, value) in cell_centres([map[0].len(), map.len()]).zip(map.iter().flatten()) {
-        let (lung, zone) = locate(point);
-        heat.of_mut(lung)[zone as usize] += value;
-    }
-    let side = match heat.right.iter().sum::<f32>() / heat.values().sum::<f32>() {
-        on_the_right if on_the_right < BOTH_SIDES_FROM => Side::Left,
-        on_the_right if on_the_right > 1.0 - BOTH_SIDES_FROM => Side::Right,
-        _ => Side::Both,
-    };
-    let in_zone = |zone: Zone| Part::lungs_on(Some(side)).iter().map(|&lung| heat.of(lung)[zone as usize]).sum::<f32>();
-    let all: f32 = Zone::ALL.map(in_zone).iter().sum();
-    (Some(side), Zone::ALL.into_iter().find(|&zone| in_zone(zone) >= ONE_ZONE_FROM * all))
-}
-
-/// More digits would say nothing, and observations are stored as text.
-fn rounded(value: f32) -> f32 {
-    (value * 1000.0).round() / 1000.0
 }

@@ -30,14 +30,15 @@ pub(crate) fn write(provenance: &Provenance, recipe: &str, evaluations: &[Evalua
     let Provenance { training, identity, corpus, encoder, tensors, seed, credit } = provenance;
     let (purpose, limit) = match training.architecture {
         Architecture::Sight => (
-            "says what one chest X-ray shows: findings and their places, how opaque each lung zone is, the outlines\n\
+            "says what one chest X-ray shows: findings and their outlines, how opaque each lung zone is, the outlines\n\
              of lungs and heart, and the view",
-            "A probability is that of the label in the first data set, and `absent` rules nothing out. Zone opacity was taught\n  \
-             by inserted opacities and film-level labels, and no radiologist graded it. Tubes, lines and bones are not assessed.",
+            "A probability is that of the label in the first data set. A finding is ruled out where about 3 in 100 of its\n  \
+             validation cases would be too. Zone opacity was taught by inserted opacities and film-level labels, and no\n  \
+             radiologist graded it. Tubes, lines and bones are not assessed.",
         ),
         Architecture::Hergen if identity.inputs.contains(&Input::Plan) => (
             "refines a sight model's findings with a patient's earlier studies, and words the plan that is made of them",
-            "A draft is only as right as the sight model under it, and one that denies a finding does not rule it out. A\n  \
+            "A draft is only as right as the sight model under it, and denies only what that rules out. A\n  \
              decoder can repeat its training text, so a model trained on real reports may contain patient text: share it\n  \
              only as you would share those reports.",
         ),

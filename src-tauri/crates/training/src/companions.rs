@@ -1,6 +1,6 @@
 //! The finished models that a run leans on. Each has its own features, which cost nothing where the encoders are the same.
 
-use nn::{ModelFolder, Tensors};
+use nn::{Backbone, ModelFolder};
 use rayon::prelude::*;
 use sight::{Observation, Observer, Opinion};
 
@@ -36,8 +36,9 @@ impl Eyes {
     pub fn open(corpus: &Corpus, cases: &[usize], place: Workplace) -> Result<Self> {
         let folder = place.companions.sight()?;
         let observer = Observer::load(&folder, place.device)?;
+        let backbone = folder.tensors_of(|part| part == Backbone::PART)?;
         Ok(Self {
-            features: FeatureCache::plain(corpus, cases, (&observer.config().encoder, &Tensors::new()), place)?,
+            features: FeatureCache::plain(corpus, cases, (&observer.config().encoder, &backbone), place)?,
             observer,
             hash: folder.hash().to_owned(),
         })
@@ -45,9 +46,11 @@ impl Eyes {
 
     /// An observation without its maps, which is small enough to keep.
     pub fn glance(&self, case: usize) -> Result<Observation> {
-        self.features.remembered(&format!("glance by {}", self.hash), &[case], || {
+        self.features.remembered(&format!("glance at lesions by {}", self.hash), &[case], || {
             let mut seen = self.observer.observe(&self.features.load_plain(&[case])?[0])?;
-            seen.findings.iter_mut().for_each(|finding| finding.map.clear());
+            for finding in &mut seen.findings {
+                (finding.map, finding.lesions.region) = Default::default();
+            }
             Ok(seen)
         })
     }

@@ -8,7 +8,7 @@ use clinical::{Entry, Finding, Progression};
 use dataset::{DataSet, Pair, Projection, Region, Split, Study};
 use imaging::Turn;
 use language::{Report, compose_report};
-use plan::Reported;
+use plan::{Geometry, Reported};
 use rayon::prelude::*;
 
 use crate::{Result, Workplace, entries};
@@ -26,6 +26,8 @@ pub struct Source {
     pub synthetic: bool,
     /// Whether any report had to be composed from labels.
     pub composed: bool,
+    /// Radiologists outlined and labelled its findings. The labels of any other set count as mined by software.
+    pub outlined: bool,
     pub patients: Vec<Range<usize>>,
 }
 
@@ -40,7 +42,7 @@ pub struct Case {
     pub report: Report,
     /// What the image shows: by its labels, or else by its report. `None` if there is neither.
     pub findings: Option<Vec<Finding>>,
-    /// On the picture as it hangs.
+    /// Outlines and boxes, on the picture as it hangs.
     pub boxes: Vec<Region>,
     /// Takes boxes and masks, which are drawn on the stored grid, to the picture.
     pub turn: Turn,
@@ -87,11 +89,12 @@ impl Corpus {
 
     fn add(&mut self, set: &DataSet) {
         let mut boxes = HashMap::<&str, Vec<Region>>::new();
-        for region in &set.boxes {
+        for region in &set.regions {
             boxes.entry(&region.study_id).or_default().push(region.clone());
         }
         let synthetic = set.studies.iter().all(|study| study.synthetic);
-        let mut source = Source { name: set.name.clone(), synthetic, composed: false, patients: Vec::new() };
+        let (name, outlined) = (set.name.clone(), set.is_outlined());
+        let mut source = Source { name, synthetic, composed: false, outlined, patients: Vec::new() };
         let (timelines, first, number) = (set.timelines(None), self.cases.len(), self.sets.len());
         let patients: Vec<_> = timelines.par_iter().map(|timeline| cases_of(timeline, &boxes, number)).collect();
         self.cases.reserve(set.studies.len());
@@ -134,6 +137,10 @@ impl Corpus {
         let timelines = all.chunk_by(|_, &next| self.cases[next].priors > 0);
         let real: Vec<_> = timelines.filter(|timeline| !self.any_synthetic(timeline)).flatten().copied().collect();
         if real.is_empty() { all } else { real }
+    }
+
+    pub fn is_outlined(&self, case: usize) -> bool {
+        self.sets[self.cases[case].set].outlined
     }
 
     pub fn any_synthetic(&self, cases: &[usize]) -> bool {
@@ -206,11 +213,22 @@ impl Case {
         self.report != Report::default()
     }
 
+    /// A data set gives no pixel spacing.
+    pub fn geometry(&self) -> Geometry {
+        Geometry {
+            is_pa: self.study.view.as_deref().and_then(Projection::of) == Some(Projection::Pa),
+            millimetres: None,
+        }
+    }
+
     pub fn day(&self) -> Option<i64> {
         self.study.date.map(|date| date.num_days_from_ce().into())
     }
 
     pub fn shows(&self, finding: Finding) -> Option<bool> {
+        if self.study.unconfirmed.contains(&finding) {
+            return None;
+        }
         if self.study.ruled_out.contains(&finding) {
             return Some(false);
         }
@@ -222,6 +240,9 @@ impl Case {
 
     /// Of a finding of the table, or of any other label, which reports are not read for.
     pub fn shows_label(&self, name: &str) -> Option<bool> {
+        if name == sight::ABNORMAL {
+            return self.findings.as_ref().map(|_| !self.is_normal());
+        }
         let by_label = || (!self.study.labels.is_empty()).then(|| self.study.has_label(name));
         name.parse().map_or_else(|_| by_label(), |finding| self.shows(finding))
     }
@@ -286,6 +307,10 @@ fn is_frontal(study: &Study) -> bool {
 fn turned(region: Region, turn: Turn) -> Region {
     if turn == Turn::NONE {
         return region;
+    }
+    if region.is_outline() {
+        let outline = region.outline.iter().map(|&point| turn.position(point)).collect();
+        return Region::outlined(&region.study_id, &region.finding, outline);
     }
     let corners = [[region.x, region.y], [region.x + region.width, region.y + region.height]];
     let [[x, y], [far_x, far_y]] = corners.map(|corner| turn.position(corner));

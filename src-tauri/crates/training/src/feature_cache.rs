@@ -28,7 +28,7 @@ use crate::{Error, Result, Workplace};
 use index::{FileHash, hash_of};
 
 /// The folder of the copies, which serve any encoder of their size.
-const PICTURES: &str = "pictures";
+const PICTURES: &str = "fields";
 
 /// One case's image: as it is (view 0), or with one of its fixed changes of pose and exposure.
 #[derive(Clone, Copy, Debug)]
@@ -113,11 +113,20 @@ impl FeatureCache {
         Self::fill(corpus, &cases.iter().map(|&case| (case, 1)).collect::<Vec<_>>(), model, place)
     }
 
-    /// The features of pictures that are in no file, through the frozen encoder, which is loaded into `encoder` if it is needed.
+    /// The features of squares that are in no file, through the frozen encoder, which is loaded into `encoder` if it is needed.
+    /// For a trained one they are [`Self::inputs`].
     pub fn of_pictures(&self, pictures: &[&GrayImage], encoder: &mut Option<ImageEncoder>) -> Result<Vec<Features>> {
+        if self.config.trained {
+            let square =
+                |picture: &GrayImage| nn::square(picture, Framing::of(picture), self.config.image_size, &Jitter::NONE);
+            return pictures
+                .iter()
+                .map(|picture| Ok(Features::of_square(&square(picture), Framing::of(picture))?))
+                .collect();
+        }
         let path = |picture: &GrayImage| self.folder.join(hex::encode(Sha256::digest(picture.as_raw())));
         let missing = pictures.iter().filter(|picture| read(&path(picture)).is_err());
-        for batch in missing.map(|&picture| (picture, Jitter::NONE)).collect::<Vec<_>>().chunks(self.batch) {
+        for batch in missing.map(|&picture| (picture, Framing::of(picture))).collect::<Vec<_>>().chunks(self.batch) {
             let encoder = match encoder {
                 Some(loaded) => loaded,
                 None => encoder.insert(self.frozen_encoder(&|_, _| ())?),
@@ -161,7 +170,7 @@ impl FeatureCache {
         {
             hash.update(image.hash);
             for region in &case.boxes {
-                hash.update(json!([region.finding, region.x, region.y, region.width, region.height]).to_string());
+                hash.update(json!([region.finding, region.polygon()]).to_string());
             }
             hash.update(case.study.mask.as_ref().and_then(|mask| fs::read(mask).ok()).unwrap_or_default());
         }

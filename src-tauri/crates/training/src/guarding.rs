@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use dataset::{DataSet, Split};
-use nn::{Architecture, ModelFolder, Tensors};
+use nn::{Architecture, ModelFolder};
 use serde::Serialize;
 use sight::{Config, View};
 
@@ -44,7 +44,7 @@ pub fn fit_guard(data: &[DataSet], out: &Path, place: Workplace) -> Result<f32> 
     let mut model =
         Parts { config: base.config::<Config>(Architecture::Sight)?, vocabulary: (), tensors: base.tensors()? };
     let cases = LandmarkCases::new(&corpus, &held_out);
-    let features = FeatureCache::plain(&corpus, &cases.all(), (&model.config.encoder, &Tensors::new()), place)?;
+    let features = FeatureCache::plain(&corpus, &cases.all(), (&model.config.encoder, &model.tensors), place)?;
     cases.fit(&mut model, &features)?;
     let card = format!(
         "{}\n## Guard\n\nIts landmarks were fitted anew by `app guard fit`, after it was scored.\n",

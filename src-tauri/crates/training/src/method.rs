@@ -119,6 +119,8 @@ pub trait Method {
 pub trait FromRecipe: Method {
     const RECIPES: BuiltIn;
 
+    /// Leaves out of a new model what its data cannot teach.
+    fn suit(_config: &mut Self::Config, _corpus: &Corpus) {}
     /// A new model's vocabulary, which is a published one or else from `learn`, and the tensors that are not drawn.
     fn start(config: &mut Self::Config, learn: Learn, progress: Progress) -> nn::Result<(Self::Words, Tensors)>;
     /// The tensors that a new model takes from its companions.

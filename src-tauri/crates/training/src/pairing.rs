@@ -1,9 +1,9 @@
 //! Pairs of cases as a ProTrans model reads them: each film's features and, for an aligned model, their overlay.
 
-use clinical::{Finding, Progression};
 use imaging::Alignment;
 use nn::{Backbone, Features};
-use protrans::{Comparer, Overlay, Pair};
+use plan::Judged;
+use protrans::{Comparer, Judgement, Overlay, Pair};
 use rayon::prelude::*;
 use sight::Observation;
 
@@ -52,7 +52,7 @@ impl<'a> Pairing<'a> {
         if prior > current {
             return Ok(self.found([current, prior])?.map(Alignment::swapped));
         }
-        eyes.features.remembered(&format!("alignment 2 from {}", eyes.hash), &cases, || {
+        eyes.features.remembered(&format!("alignment 3 from {}", eyes.hash), &cases, || {
             let start = rough(&eyes.glances(cases)?);
             Ok(imaging::align(&picture(&all[prior].study.image)?, &picture(&all[current].study.image)?, start.as_ref()))
         })
@@ -61,7 +61,7 @@ impl<'a> Pairing<'a> {
     /// `films` are what `views` look like to the model.
     pub fn overlaid(&self, views: [View; 2], films: [Features; 2]) -> Result<Pair> {
         let cases = views.map(|view| view.case);
-        let Some(seen) = self.glances(cases)? else { return Ok(Pair { films, overlay: None }) };
+        let Some(seen) = self.glances(cases)? else { return Ok(films.into()) };
         let alignment = self.found(cases)?.or_else(|| rough(&seen));
         let (framings, outlines) = (films.each_ref().map(Features::framing), seen.each_ref().map(|it| &it.outlines));
         let mut overlay =
@@ -69,7 +69,7 @@ impl<'a> Pairing<'a> {
         if views.iter().any(|view| view.number > 0) {
             overlay = overlay.jittered(views.map(|view| self.context.features.jitter(view)));
         }
-        Ok(Pair { films, overlay: Some(overlay) })
+        Ok(Pair { films, overlay: Some(overlay), seen: Some(seen) })
     }
 
     pub fn load(&self, pairs: &[[View; 2]]) -> Result<Vec<Pair>> {
@@ -86,11 +86,8 @@ fn rough([prior, current]: &[Observation; 2]) -> Option<Alignment> {
     Alignment::through(&current.outlines.corners_with(&prior.outlines))
 }
 
-/// The companion ProTrans model's word on each finding's change.
-pub type Judged = Vec<(Finding, Option<Progression>)>;
-
-/// `pairs` are a prior and a current case each.
-pub fn judge(pairs: &[[usize; 2]], context: Context) -> Result<Vec<Judged>> {
+/// The companion ProTrans model's word on each finding. `pairs` are a prior and a current case each.
+pub fn judge(pairs: &[[usize; 2]], context: Context) -> Result<Vec<Vec<Judged>>> {
     let Context { corpus, place, .. } = context;
     let folder = place.companions.change.clone().map_or_else(protrans::starter, Ok)?;
     let comparer = Comparer::load(&folder, place.device)?;
@@ -99,7 +96,10 @@ pub fn judge(pairs: &[[usize; 2]], context: Context) -> Result<Vec<Judged>> {
     let pairing = Pairing::open(config.aligned, pairs, &[], Context { features: &features, ..context })?;
     context.in_batches("Comparing", pairs, |batch| {
         let evidence = comparer.weigh(&pairing.load_plain(batch.iter().copied())?)?;
-        let judged = |it: &protrans::Evidence| (it.finding, comparer.judge_without_maps(it).stated);
+        let judged = |evidence| {
+            let Judgement { finding, stated, worsening_side, .. } = comparer.judge_without_maps(evidence);
+            Judged { finding, way: stated, worsening_side }
+        };
         Ok(evidence.iter().map(|findings| findings.iter().map(judged).collect()).collect())
     })
 }

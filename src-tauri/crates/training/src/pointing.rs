@@ -1,8 +1,9 @@
-//! Whether a map points at a finding's boxes.
+//! Whether a map points at a finding's outlines or boxes.
 
 use clinical::Finding;
 use dataset::Region;
 use nn::patch_maps::cell_centres;
+use sight::Polygon;
 
 use crate::corpus::{Corpus, Subset};
 
@@ -10,7 +11,7 @@ use crate::corpus::{Corpus, Subset};
 const BLIND_GRID: usize = 32;
 
 pub fn covers(boxes: &[&Region], point: [f32; 2]) -> bool {
-    boxes.iter().any(|region| region.contains(point))
+    boxes.iter().any(|region| sight::encloses(&region.polygon(), point))
 }
 
 /// The centre of a map's hottest cell, in fractions of the picture.
@@ -28,6 +29,20 @@ pub fn blind_peak(corpus: &Corpus, subset: &Subset, finding: Finding) -> [f32; 2
     let known = subset.known_cases(corpus);
     let regions: Vec<_> =
         known.iter().map(|&case| corpus.cases[case].boxes_of(finding)).filter(|boxes| !boxes.is_empty()).collect();
-    let hits = |point: &[f32; 2]| regions.iter().filter(|boxes| covers(boxes, *point)).count();
-    cell_centres([BLIND_GRID; 2]).max_by_key(hits).unwrap_or([0.5; 2])
+    let hits = coverage(&regions, BLIND_GRID);
+    cell_centres([BLIND_GRID; 2]).zip(hits).max_by_key(|(_, hits)| *hits).map_or([0.5; 2], |(point, _)| point)
+}
+
+pub fn polygons(regions: &[&Region]) -> Vec<Polygon> {
+    regions.iter().map(|region| region.polygon()).collect()
+}
+
+/// On how many of `films` some region covers each cell of a (side, side) grid.
+pub fn coverage(films: &[Vec<&Region>], side: usize) -> Vec<usize> {
+    let mut counts = vec![0; side * side];
+    for regions in films {
+        let inside = sight::filled(&polygons(regions), [side; 2]);
+        counts.iter_mut().zip(inside).for_each(|(count, inside)| *count += usize::from(inside));
+    }
+    counts
 }

@@ -44,6 +44,12 @@ pub struct DataRecipe {
     /// For the same: how often it is shown the site's most typical wording of a piece, in place of a report's own.
     #[serde(default, skip_serializing_if = "nn::is_default")]
     pub typical_share: f64,
+    /// In the place of `views`, for a data set with radiologists' outlines.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outlined_views: Option<usize>,
+    /// For sight and ProTrans: how much of a batch is drawn from such sets, beyond their natural share.
+    #[serde(default, skip_serializing_if = "nn::is_default")]
+    pub outlined_share: f64,
     /// For a sight model.
     #[serde(default, skip_serializing_if = "nn::is_default")]
     pub practice: Practice,
@@ -145,9 +151,12 @@ impl<Model: DeserializeOwned, Objective: DeserializeOwned> Recipe<Model, Objecti
                 "data.views and data.validation_patients must be at least 1",
             ),
             (
-                [data.synthetic_share, data.balanced_share, data.typical_share].into_iter().all(is_share),
+                [data.synthetic_share, data.balanced_share, data.typical_share, data.outlined_share]
+                    .into_iter()
+                    .all(is_share),
                 "each share of [data] must be from 0 to 1",
             ),
+            (data.outlined_views != Some(0), "data.outlined_views must be at least 1"),
             (optimizer.accumulation >= 1, "optimizer.accumulation must be at least 1"),
             (optimizer.clip_norm > 0.0, "optimizer.clip_norm must be above 0"),
             (stages.iter().any(|stage| stage.steps > 0), "some stage must have steps"),

@@ -72,16 +72,19 @@ pub fn fit<M: Method>(
         starting_checkpoint(training, fingerprint(&recipe_text, corpus, [training.from, sight.as_ref()]))?;
 
     // Phantoms differ in pose and exposure as they are, and more of them cost no more than more views.
-    let views = |case: usize| if corpus.cases[case].study.synthetic { 1 } else { recipe.data.views };
+    let views = |case: usize| match &corpus.cases[case] {
+        case if case.study.synthetic => 1,
+        case => recipe.data.outlined_views.filter(|_| corpus.sets[case.set].outlined).unwrap_or(recipe.data.views),
+    };
     let held_out = validation.iter().flat_map(|subset| &subset.cases).map(|&case| (case, 1));
     let training_cases = corpus.training_cases();
     let wanted: Vec<_> = training_cases.iter().map(|&case| (case, views(case))).chain(held_out).collect();
-    let learned = model.tensors.extract_if(.., |name, _| M::learns(name)).collect();
+    let encoder = M::encoder(&mut model.config).clone();
+    let learned = model.tensors.extract_if(.., |name, _| M::learns(name) && !encoder.is_frozen(name)).collect();
     let variables = Weights::trainable(&learned, place.device)?;
     drop(learned);
     model.tensors.extend(Weights::detached(&variables));
     forecast::weights((&model.tensors, &variables), &recipe.stages, training.out, place.monitor);
-    let encoder = M::encoder(&mut model.config).clone();
     let features = FeatureCache::fill(corpus, &wanted, (&encoder, &model.tensors), place)?;
     features.check_for_leaks(corpus)?;
     let images = features.fingerprint(corpus);
@@ -198,6 +201,7 @@ fn new_model<M: FromRecipe>(
     corpus: &Corpus,
     place: Workplace,
 ) -> Result<PartsOf<M>> {
+    M::suit(&mut config, corpus);
     let own_texts = M::own_texts(&config);
     let learn = || {
         let reports = corpus.training_cases().into_iter().map(|case| whole_text(&corpus.cases[case].report));
@@ -224,7 +228,8 @@ fn fingerprint(recipe: &str, corpus: &Corpus, models: [Option<&ModelFolder>; 2])
     models.into_iter().flatten().for_each(|model| hash.update(model.hash()));
     let describe = |case @ Case { study, report, findings, .. }: &Case| {
         let texts = [&study.study_id, &study.caption, &report.findings, &report.impression];
-        json!([texts, study.split.name(), case.day(), findings]).to_string()
+        let reviewed = [&study.confirmed, &study.ruled_out, &study.unconfirmed];
+        json!([texts, study.split.name(), case.day(), findings, reviewed]).to_string()
     };
     for cases in corpus.cases.chunks(CASES_DESCRIBED_AT_ONCE) {
         cases.par_iter().map(describe).collect::<Vec<_>>().iter().for_each(|described| hash.update(described));

@@ -29,7 +29,7 @@ pub fn noise(name: &str, seed: u64, shape: &[usize]) -> Result<Tensor> {
 /// What a batch holds of `count` images: their features or, where the backbone learns, their squares.
 pub fn images(encoder: &EncoderConfig, count: usize) -> Result<Vec<Features>> {
     let shape = if encoder.trained { [encoder.image_size; 2] } else { [encoder.patches(), encoder.feature_width()] };
-    let image = |index| Features::new(&noise("image", index as u64, &shape)?, Framing { width: 1, height: 1 });
+    let image = |index| Features::new(&noise("image", index as u64, &shape)?, Framing::whole(1, 1));
     (0..count).map(image).collect()
 }
 

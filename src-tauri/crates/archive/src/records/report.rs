@@ -207,8 +207,8 @@ impl fmt::Display for Verdict {
             Verdict::Improved => "improved",
             Verdict::Stable => "stable",
             Verdict::Worsened => "worsened",
-            Verdict::Absent => "not detected",
-            Verdict::Uncertain => "uncertain",
+            Verdict::Absent => "absent",
+            Verdict::Uncertain => "could not be determined",
         })
     }
 }

@@ -19,7 +19,7 @@ fn a_box_on_the_images_left_is_on_the_patients_right() {
     let expected =
         [(Finding::Edema, None), (Finding::Effusion, Some(Side::Right)), (Finding::Pneumonia, Some(Side::Both))];
     assert_eq!(
-        set.studies[0].observed(&set.boxes),
+        set.studies[0].observed(&set.regions),
         expected.map(|(finding, side)| Entry { side, ..Entry::of(finding) })
     );
 }

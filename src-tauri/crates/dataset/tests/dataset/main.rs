@@ -2,6 +2,7 @@ mod check;
 mod convert;
 mod dates;
 mod labels;
+mod regions;
 mod tables;
 
 use std::fs;

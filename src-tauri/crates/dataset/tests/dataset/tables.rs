@@ -136,7 +136,7 @@ fn a_clean_set_has_the_values_written_and_survives_being_written_again() {
     assert_eq!((&first.image, &*first.findings), (&folder.path().join("images/one.png"), STUDIES[1][5]));
     assert_eq!(first.labels, ["Edema", "Hernia, Hiatal"]);
     assert_eq!((set.pairs[0].finding, set.pairs[0].progression), (Finding::Effusion, Progression::Worsened));
-    assert_eq!((set.boxes[0].x, set.boxes[0].width), (0.25, 0.125));
+    assert_eq!((set.regions[0].x, set.regions[0].width), (0.25, 0.125));
 
     set.write_tables().unwrap();
     assert_eq!(DataSet::open(&folder.path().join("studies.csv")).unwrap(), set);

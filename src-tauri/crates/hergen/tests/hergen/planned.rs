@@ -1,12 +1,14 @@
-use clinical::{Finding, Side};
+use clinical::Finding;
 use hergen::{Config, Hergen, Labels, Observed, PlannedDrafter, Seen, Target, Timelines, Visit};
 use nn::{AdamW, Pass, Tensors, Vocabulary, Weights};
-use plan::{Piece, Plan, Reported};
-use sight::{Call, Observation, SeenFinding, View};
+use plan::{Geometry, Piece, Plan, Reported};
+use sight::{ByLung, Lesions, Observation, SeenFinding, Thresholds, View};
 
 use crate::finite_differences::{check_every_gradient, randomised};
 use crate::tiny_models::image;
 use crate::{CPU, OBJECTIVE, SERIES, timelines};
+
+const PA: Geometry = Geometry { is_pa: true, millimetres: None };
 
 fn config() -> Config {
     let mut config = Config { plan: true, findings: plan::findings(&[]), max_tokens: 32, ..crate::config() };
@@ -30,12 +32,18 @@ fn build(weights: &Weights) -> nn::Result<Hergen> {
 fn left_effusion(probability: f32) -> Observation {
     let seen = |finding: Finding| {
         let probability = if finding == Finding::Effusion { probability } else { 0.01 };
-        let (finding, call) = (finding.to_string(), Call::of(probability, 0.5));
-        SeenFinding { finding, probability, call, side: Some(Side::Left), zone: None, map: Vec::new(), threshold: 0.5 }
+        let lesions = Lesions { region: Vec::new(), shares: ByLung { right: [0.0; 3], left: [0.0, 0.0, 0.1] } };
+        SeenFinding::new(
+            finding.name(),
+            probability,
+            Thresholds { present: 0.5, possible: 0.3, ruled_out: 0.05 },
+            lesions,
+        )
     };
     Observation {
         view: View::Frontal,
         findings: plan::findings(&[]).into_iter().map(seen).collect(),
+        abnormal: None,
         opacity: Default::default(),
         outlines: Default::default(),
         cardiothoracic_ratio: Some(0.472),
@@ -51,6 +59,7 @@ fn refined(drafter: &PlannedDrafter, studies: &[(f32, Option<&str>)]) -> f32 {
     let studies = known.iter().map(|(features, observation, report)| Observed {
         visit: Visit { features, day: None },
         observation,
+        geometry: PA,
         report: report.as_ref(),
     });
     let reading = drafter.account(&[&studies.collect::<Vec<_>>()]).unwrap().remove(0);
@@ -78,17 +87,17 @@ fn a_priors_report_is_read_and_the_studys_own_is_not() {
 #[test]
 fn every_tensor_gets_the_right_gradient() {
     let seen = |study: usize| Seen {
-        evidence: (0..6).map(|finding| ((study * 5 + finding) % 7) as f32 * 0.2 - 0.6).collect(),
-        described: (study != 1).then(|| (0..6).map(|finding| finding % 2 == 0).collect()),
+        evidence: (0..7).map(|finding| ((study * 5 + finding) % 7) as f32 * 0.2 - 0.6).collect(),
+        described: (study != 1).then(|| (0..7).map(|finding| finding % 2 == 0).collect()),
     };
     let batch = Timelines { seen: (0..4).map(seen).collect(), ..timelines(&[&SERIES, &[(4, None)]]) };
     let target = |study: usize| Target {
         findings: format!("effusion {study}"),
         labels: Labels {
-            present: (0..6).map(|finding| finding % 3 == study % 3).collect(),
-            change: vec![Some(study); 6],
+            present: (0..7).map(|finding| finding % 3 == study % 3).collect(),
+            change: vec![Some(study); 7],
         },
-        pieces: vec![(Piece::Conclusion { settled: study > 1 }, "No effusion.".into())],
+        pieces: vec![(if study > 1 { Piece::Conclusion } else { Piece::rest(&[], &[]) }, "No effusion.".into())],
         ..Target::default()
     };
     let (config, vocabulary, targets) = (config(), vocabulary(), [0, 1, 2, 3].map(target));
@@ -101,7 +110,12 @@ fn every_tensor_gets_the_right_gradient() {
 /// A decoder that has learned `wording` by heart for the plan of a left effusion, and what it then writes for that plan.
 fn taught(wording: impl Fn(&Piece) -> String) -> Vec<(String, bool)> {
     let (features, observation) = (image(1), left_effusion(0.9));
-    let study = [Observed { visit: Visit { features: &features, day: None }, observation: &observation, report: None }];
+    let study = [Observed {
+        visit: Visit { features: &features, day: None },
+        observation: &observation,
+        geometry: PA,
+        report: None,
+    }];
     let variables = Weights::trainable(&Weights::draw(1, build).unwrap(), CPU).unwrap();
     let plan = Plan::new(&drafter(Weights::detached(&variables)).account(&[&study]).unwrap()[0].account, None);
 

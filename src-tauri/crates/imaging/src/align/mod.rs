@@ -8,7 +8,7 @@ mod mesh;
 mod plane;
 mod pose;
 
-use image::GrayImage;
+use image::{GrayImage, imageops};
 use serde::{Deserialize, Serialize};
 
 pub use field::{Field, Point};
@@ -30,6 +30,9 @@ const STEP_LENGTH: f32 = 1.8;
 const MIN_CORRELATIONS: [(usize, f32); 2] = [(2, 0.42), (1, 0.68)];
 /// A soft mesh finds some likeness of detail even in a film that is turned or inverted, but not in its greys.
 const MIN_GREY_CORRELATION: f32 = 0.62;
+/// A film lies the wrong way if it would agree this much better another way, judged at this many pixels.
+const MISPLACED_LEAD: f32 = 0.02;
+const MISPLACED_SIDE: u32 = 96;
 
 /// The sheet through a few clicked points.
 const THROUGH_POINTS: (usize, Stiffness) = (9, Stiffness { bending: 1e-4, stretching: 1e-2 });
@@ -95,7 +98,11 @@ pub fn align(prior: &GrayImage, current: &GrayImage, start: Option<&Alignment>) 
     }
     let (from, to) = rayon::join(|| Pyramid::new(current), || Pyramid::new(prior));
     let (from, to) = (from?, to?);
-    let mut mesh = Mesh::flat(pose::find(&from, &to, start.map(|start| &start.to_prior))?);
+    let (pose, agreement) = pose::find(&from, &to, start.map(|start| &start.to_prior))?;
+    if agreement_if_misplaced(current, &to) > agreement + MISPLACED_LEAD {
+        return None;
+    }
+    let mut mesh = Mesh::flat(pose);
     let planes: Vec<_> = from.planes.iter().zip(&to.planes).collect();
     for (&(from, to), (side, stiffness)) in planes[1..].iter().zip(STAGES) {
         mesh = mesh.with_side(side);
@@ -108,6 +115,24 @@ pub fn align(prior: &GrayImage, current: &GrayImage, start: Option<&Alignment>) 
     let agree = correlation(&mesh, detail.0, detail.1) >= least
         && correlation(&mesh, &from.greys, &to.greys) >= MIN_GREY_CORRELATION;
     agree.then(|| Alignment::of(&mesh))
+}
+
+/// How well `picture` would at best agree with `other` if it were mirrored, turned or inverted first.
+fn agreement_if_misplaced(picture: &GrayImage, other: &Pyramid) -> f32 {
+    let shrinking = (f64::from(MISPLACED_SIDE) / f64::from(picture.width().max(picture.height()))).min(1.0);
+    let [width, height] = [picture.width(), picture.height()].map(|side| (f64::from(side) * shrinking).ceil() as u32);
+    let small = imageops::thumbnail(picture, width, height);
+    let mut inverted = small.clone();
+    imageops::invert(&mut inverted);
+    let turns = [
+        imageops::flip_horizontal,
+        imageops::flip_vertical,
+        imageops::rotate90,
+        imageops::rotate180,
+        imageops::rotate270,
+    ];
+    let rivals = turns.map(|turn| turn(&small)).into_iter().chain([inverted]);
+    rivals.filter_map(|rival| Some(pose::agreement(&Pyramid::new(&rival)?, other))).fold(0.0, f32::max)
 }
 
 /// Each pixel of `from` that lands on `to`: its point, its value, its weight and what it lands on.

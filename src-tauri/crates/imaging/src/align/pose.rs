@@ -33,8 +33,8 @@ pub(super) type Warp = [[f32; 3]; 2];
 
 const UNMOVED: Warp = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0]];
 
-/// The best plausible pose, in fractions of the two pictures.
-pub(super) fn find(from: &Pyramid, to: &Pyramid, start: Option<&Field>) -> Option<Warp> {
+/// The best plausible pose, in fractions of the two pictures, and how well they agree after it.
+pub(super) fn find(from: &Pyramid, to: &Pyramid, start: Option<&Field>) -> Option<(Warp, f32)> {
     let [coarse, middle] = [0, 1].map(|level| Pair { from: &from.planes[level], to: &to.planes[level] });
     let best_of = |starts: Vec<Warp>| {
         let fits = starts.into_iter().map(|start| middle.refine(coarse.refine(start).warp));
@@ -46,7 +46,14 @@ pub(super) fn find(from: &Pyramid, to: &Pyramid, start: Option<&Field>) -> Optio
     if best.is_none_or(|best| best.correlation < CONVINCING) {
         best = best_of(best.map(|best| best.warp).into_iter().chain(starting_points(&coarse)).collect());
     }
-    best.map(|best| affine(|point| to.in_fractions(warped(best.warp, from.position(point)))))
+    best.map(|best| (affine(|point| to.in_fractions(warped(best.warp, from.position(point)))), best.correlation))
+}
+
+/// How well the films agree after the pose that is nearest to none at all.
+pub(super) fn agreement(from: &Pyramid, to: &Pyramid) -> f32 {
+    let [coarse, middle] = [0, 1].map(|level| Pair { from: &from.planes[level], to: &to.planes[level] });
+    let fit = middle.refine(coarse.refine(UNMOVED).warp);
+    if fit.overlap >= MIN_OVERLAP && is_plausible(fit.warp, MAX_DISTORTION) { fit.correlation } else { 0.0 }
 }
 
 /// The affine map from each pair's second point to its first, by least squares. Its stiffness settles what two points,

@@ -181,23 +181,24 @@ fn real_films_moved_and_reexposed_are_found_within_one_percent_in_outside_data()
 
 #[test]
 #[ignore = "needs outside data"]
-fn most_real_pairs_align_and_turned_or_inverted_films_do_not_in_outside_data() {
+fn most_real_pairs_align_and_turned_mirrored_or_inverted_films_do_not_in_outside_data() {
     let data = outside_data("data");
     let pairs = real_pairs(&data, 30);
     let found: Vec<_> = pairs.iter().filter_map(|[prior, current]| align(prior, current, None)).collect();
     assert!(found.iter().all(|found| chest().all(|point| growth(&found.to_prior, point) > 0.3)), "a warp folds");
     let aligned = found.len();
-    let spoil = |index: usize, picture: &GrayImage| match index % 3 {
+    let spoil = |way: usize, picture: &GrayImage| match way {
+        3 => imageops::flip_horizontal(picture),
         0 => imageops::rotate90(picture),
         1 => imageops::rotate180(picture),
         _ => GrayImage::from_fn(picture.width(), picture.height(), |x, y| Luma([255 - picture[(x, y)][0]])),
     };
-    let fooled = pairs
-        .iter()
-        .enumerate()
-        .filter_map(|(index, [prior, current])| align(prior, &spoil(index, current), None))
-        .count();
-    println!("{} real pairs: {aligned} aligned; {fooled} aligned after turning or inverting one film", pairs.len());
+    let fooled = [0, 1, 2, 3]
+        .map(|way| pairs.iter().filter_map(|[prior, current]| align(prior, &spoil(way, current), None)).count());
+    println!(
+        "{} real pairs: {aligned} aligned; {fooled:?} aligned after turning, inverting or mirroring one film",
+        pairs.len()
+    );
     assert!(aligned * 10 >= pairs.len() * 9);
-    assert!(fooled * 10 <= pairs.len());
+    assert_eq!(fooled, [0; 4]);
 }

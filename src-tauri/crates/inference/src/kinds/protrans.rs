@@ -1,7 +1,7 @@
 //! ProTrans says which way each finding went, and maps where. The plan makes the verdict of that.
 
 use archive::ResultKind;
-use nn::{Architecture, Device, ModelFolder};
+use nn::{Architecture, Device, ModelFolder, ModelRole};
 use protrans::{Comparer, Judgement};
 
 use super::{Kind, Starter};
@@ -26,6 +26,9 @@ impl Ticket {
             let model = model.clone();
             self.run(move |engines| Ok(engines.get(&model, Comparer::load)?.compare(&films)?)).await
         };
-        self.remembered(JUDGEMENTS.of(pair.files(), model.hash()), judging).await
+        // Sight's outlines start the alignment, and its answers have a say in the probabilities.
+        let sight = self.models.model_for(ModelRole::Sight, None).await.ok();
+        let models = [model.hash(), sight.as_ref().map_or("", ModelFolder::hash)].concat();
+        self.remembered(JUDGEMENTS.of(pair.files(), &models), judging).await
     }
 }

@@ -31,12 +31,16 @@ impl Ticket {
         self.remembered(OBSERVATION.of([&image.file], model.hash()), observing).await
     }
 
-    /// Viewing works without a model, so a sight that cannot be had or run leaves them empty.
-    pub(crate) async fn outlines(&self, image: &Image) -> Result<Outlines> {
-        let Ok(sight) = self.models.model_for(ModelRole::Sight, None).await else { return Ok(Outlines::default()) };
+    /// By the model in use. Viewing works without one, so a sight that cannot be had or run gives `None`.
+    pub(crate) async fn seen(&self, image: &Image) -> Result<Option<Observation>> {
+        let Ok(sight) = self.models.model_for(ModelRole::Sight, None).await else { return Ok(None) };
         match self.observation(&sight, image).await {
             Err(Error::Cancelled) => Err(Error::Cancelled),
-            seen => Ok(seen.map(|seen| seen.outlines).unwrap_or_default()),
+            seen => Ok(seen.ok()),
         }
+    }
+
+    pub(crate) async fn outlines(&self, image: &Image) -> Result<Outlines> {
+        Ok(self.seen(image).await?.map(|seen| seen.outlines).unwrap_or_default())
     }
 }

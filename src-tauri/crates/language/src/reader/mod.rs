@@ -109,19 +109,6 @@ fn each_sentence(text: &str, mut visit: impl FnMut(&Sentence, &[Phrase])) {
     }
 }
 
-/// The lower-case words of `text` that no denial reaches.
-pub fn affirmed_words(text: &str) -> Vec<String> {
-    let mut words = Vec::new();
-    each_sentence(text, |sentence, phrases| {
-        for phrase in phrases {
-            let is_denied = |at: &usize| phrase.cue.is_some_and(|cue| cue.meaning == Meaning::Absent && cue.at <= *at);
-            let tokens = phrase.tokens.clone().filter(|at| !is_denied(at)).map(|at| &sentence.tokens[at]);
-            words.extend(tokens.filter(|token| token.is_word()).map(|token| token.word.clone()));
-        }
-    });
-    words
-}
-
 /// Whether `text` calls something absent, gone or normal: the kind of claim that does harm when it is wrong.
 pub fn reassures(text: &str) -> bool {
     let mut reassures = false;

@@ -4,12 +4,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use super::cvt;
+use super::{Backbone, cvt};
 use crate::published::{default_file, default_revision};
 use crate::{Error, Progress, Published, Result, StackConfig};
 
 /// The `source` of a backbone that has a published one's shape, and random weights.
 const RANDOM: &str = "random";
+/// Raised when a picture's square changes, so that no cache serves the former one's features.
+const PREPROCESSING: u32 = 2;
 
 /// A backbone and the preprocessing that feeds it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -30,6 +32,9 @@ pub struct EncoderConfig {
     /// Whether the backbone learns with the model, and is stored in it.
     #[serde(default)]
     pub trained: bool,
+    /// Of a trained ViT: this many blocks, and what comes before them, stay as they were published.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub frozen_layers: usize,
     /// CvT's stages before the last one, whose size follows.
     #[serde(default)]
     pub early_stages: Vec<StageConfig>,
@@ -85,7 +90,8 @@ impl EncoderConfig {
         // No checksum tells the shape of random weights, nor a CvT's heads.
         let shape =
             (family.is_cvt() || self.is_random()).then(|| json!([self.is_random(), self.stages(), self.patch_size]));
-        let identity = json!([family, sha256, heads, feature_layers, image_size, mean, deviation, prefix, shape]);
+        let identity =
+            json!([family, sha256, heads, feature_layers, image_size, mean, deviation, prefix, shape, PREPROCESSING]);
         hex::encode(&Sha256::digest(identity.to_string())[..12])
     }
 
@@ -100,6 +106,15 @@ impl EncoderConfig {
 
     pub fn feature_width(&self) -> usize {
         self.width * self.feature_layers.len()
+    }
+
+    /// Whether a model's `tensor` lies under [`Self::frozen_layers`].
+    pub fn is_frozen(&self, tensor: &str) -> bool {
+        match tensor.split('.').collect::<Vec<_>>()[..] {
+            [Backbone::PART, "blocks", block, ..] => block.parse().is_ok_and(|block: usize| block < self.frozen_layers),
+            [Backbone::PART, part, ..] => self.frozen_layers > 0 && part != "norm",
+            _ => false,
+        }
     }
 
     pub fn is_random(&self) -> bool {
@@ -146,6 +161,7 @@ impl EncoderConfig {
         }
         let is_cvt = self.family.is_cvt();
         Error::unless_all([
+            (!is_cvt || self.frozen_layers == 0, "CvT has no frozen_layers"),
             (is_cvt || self.early_stages.is_empty(), "Only CvT has early_stages"),
             (!is_cvt || *feature_layers == [*layers], "CvT's feature_layers must be its last layer alone"),
             (

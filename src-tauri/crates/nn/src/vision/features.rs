@@ -70,26 +70,28 @@ impl Features {
         Ok(Tensor::from_vec(values, stack.shape(), device)?)
     }
 
-    /// Four little-endian `u32` (patches, width, and the picture's width and height), then the values, then a CRC-32
+    /// Four little-endian `u32` (patches, width, and the picture's width and height), then the values, any field, then a CRC-32
     /// of all that.
     pub fn to_bytes(&self) -> Vec<u8> {
         let [patches, width] = [0, 1].map(|axis| self.tokens.dims()[axis] as u32);
         let header = [patches, width, self.framing.width, self.framing.height].map(u32::to_le_bytes);
-        let mut bytes = [header.as_flattened(), &safetensors::View::data(&self.tokens)].concat();
+        let mut bytes =
+            [header.as_flattened(), &safetensors::View::data(&self.tokens), &self.framing.field_bytes()].concat();
         bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
         bytes
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        let whole = bytes.split_last_chunk().filter(|(all, sum)| crc32fast::hash(all).to_le_bytes() == **sum);
+        let (bytes, _) = whole.ok_or(Error::DamagedFeatures)?;
         let (header, values) = bytes.split_first_chunk::<HEADER_BYTES>().ok_or(Error::DamagedFeatures)?;
         let [patches, width, picture_width, picture_height] =
             std::array::from_fn(|index| u32::from_le_bytes(header.as_chunks().0[index]));
         let length = usize::try_from(2 * u128::from(patches) * u128::from(width)).unwrap_or(usize::MAX);
-        let (values, checksum) = values.split_at_checked(length).ok_or(Error::DamagedFeatures)?;
-        if length == 0 || checksum != crc32fast::hash(&bytes[..HEADER_BYTES + length]).to_le_bytes() {
-            return Err(Error::DamagedFeatures);
-        }
+        let (values, field) = values.split_at_checked(length).filter(|_| length > 0).ok_or(Error::DamagedFeatures)?;
+        let framing =
+            Framing::whole(picture_width, picture_height).with_field_bytes(field).ok_or(Error::DamagedFeatures)?;
         let tokens = Tensor::from_raw_buffer(values, DType::F16, &[patches as usize, width as usize], &Device::Cpu)?;
-        Ok(Self { tokens, framing: Framing { width: picture_width, height: picture_height } })
+        Ok(Self { tokens, framing })
     }
 }

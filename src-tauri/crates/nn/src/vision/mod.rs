@@ -126,12 +126,12 @@ impl ImageEncoder {
     }
 
     pub fn encode(&self, picture: &GrayImage) -> Result<Features> {
-        Ok(self.encode_batch(&[(picture, Jitter::NONE)])?.remove(0))
+        Ok(self.encode_batch(&[(picture, Framing::collimated(picture))])?.remove(0))
     }
 
-    pub fn encode_batch(&self, pictures: &[(&GrayImage, Jitter)]) -> Result<Vec<Features>> {
+    pub fn encode_batch(&self, pictures: &[(&GrayImage, Framing)]) -> Result<Vec<Features>> {
         let squared =
-            |(picture, jitter): &(&GrayImage, Jitter)| (square(picture, self.image_size, jitter), Framing::of(picture));
+            |&(picture, framing): &(_, Framing)| (square(picture, framing, self.image_size, &Jitter::NONE), framing);
         self.encode_squares(&pictures.par_iter().map(squared).collect::<Vec<_>>())
     }
 

@@ -2,13 +2,13 @@
 //! The second is quick, and can give that copy another pose each time.
 
 use image::GrayImage;
-use image::imageops::{FilterType, resize};
+use image::imageops::{FilterType, crop_imm, resize};
 
 use crate::{Framing, Jitter};
 
-/// The picture on a black square of `size` by `size` values in 0..1, row by row.
-pub fn square(picture: &GrayImage, size: usize, jitter: &Jitter) -> Vec<f32> {
-    Reduced::of(picture, Reduced::long_side(size, *jitter != Jitter::NONE)).square(size, jitter)
+/// The picture's field on a black square of `size` by `size` values in 0..1, row by row.
+pub fn square(picture: &GrayImage, framing: Framing, size: usize, jitter: &Jitter) -> Vec<f32> {
+    Reduced::framed(picture, framing, Reduced::long_side(size, *jitter != Jitter::NONE)).square(size, jitter)
 }
 
 const LEVELS: [f32; 256] = {
@@ -34,9 +34,13 @@ impl Reduced {
     }
 
     pub fn of(picture: &GrayImage, long_side: usize) -> Self {
-        let framing = Framing::of(picture);
-        let [columns, rows] = framing.scaled_to(long_side);
-        Self { framing, pixels: resize(picture, columns as u32, rows as u32, FilterType::Triangle) }
+        Self::framed(picture, Framing::collimated(picture), long_side)
+    }
+
+    fn framed(picture: &GrayImage, framing: Framing, long_side: usize) -> Self {
+        let ([columns, rows], [left, top, across, down]) = (framing.cropped().scaled_to(long_side), framing.field);
+        let field = crop_imm(picture, left, top, across, down);
+        Self { framing, pixels: resize(&*field, columns as u32, rows as u32, FilterType::Triangle) }
     }
 
     /// See [`square`]. The copy must have the [`Self::long_side`] for it.
@@ -50,11 +54,11 @@ impl Reduced {
         }
         // A row's points are found before any is sampled, so that their arithmetic is vectorised.
         let centres: Vec<f32> = (0..size).map(|at| (at as f32 + 0.5) / size as f32).collect();
-        let mut points = Vec::with_capacity(size);
+        let (mut points, field) = (Vec::with_capacity(size), self.framing.cropped());
         for &down in &centres {
             points.clear();
             points.extend(centres.iter().map(|&across| {
-                let [x, y] = self.framing.to_picture(jitter.origin([across, down]));
+                let [x, y] = field.to_picture(jitter.origin([across, down]));
                 [x * width as f32 - 0.5, y * height as f32 - 0.5]
             }));
             values.extend(points.iter().map(|&point| self.interpolate(point)));
@@ -89,10 +93,11 @@ impl Reduced {
         mix([row(top), row(top + 1)], y - top as f32)
     }
 
-    /// Four little-endian `u32` (its own width and height, and the whole picture's), the pixels, then a CRC-32 of all that.
+    /// Four little-endian `u32` (its own width and height, and the whole picture's), the pixels, any field, then a CRC-32 of all that.
     pub fn to_bytes(&self) -> Vec<u8> {
         let header = [self.pixels.width(), self.pixels.height(), self.framing.width, self.framing.height];
-        let mut bytes = [header.map(u32::to_le_bytes).as_flattened(), self.pixels.as_raw()].concat();
+        let mut bytes =
+            [header.map(u32::to_le_bytes).as_flattened(), self.pixels.as_raw(), &self.framing.field_bytes()].concat();
         bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
         bytes
     }
@@ -102,6 +107,10 @@ impl Reduced {
         let (bytes, _) = bytes.split_last_chunk().filter(|(all, sum)| crc32fast::hash(all).to_le_bytes() == **sum)?;
         let (header, pixels) = bytes.split_first_chunk::<{ 4 * size_of::<u32>() }>()?;
         let [columns, rows, width, height] = std::array::from_fn(|at| u32::from_le_bytes(header.as_chunks().0[at]));
-        Some(Self { framing: Framing { width, height }, pixels: GrayImage::from_raw(columns, rows, pixels.into())? })
+        let (pixels, field) = pixels.split_at_checked((columns as usize).checked_mul(rows as usize)?)?;
+        Some(Self {
+            framing: Framing::whole(width, height).with_field_bytes(field)?,
+            pixels: GrayImage::from_raw(columns, rows, pixels.into())?,
+        })
     }
 }

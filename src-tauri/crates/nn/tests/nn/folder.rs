@@ -84,7 +84,7 @@ fn a_missing_extra_or_misshapen_tensor_is_named() {
 
 #[test]
 fn features_survive_storage_and_cut_ones_are_refused() {
-    let features = Features::new(&random("features", &[4, 3]), Framing { width: 300, height: 200 }).unwrap();
+    let features = Features::new(&random("features", &[4, 3]), Framing::whole(300, 200)).unwrap();
     let (bytes, tokens) = (features.to_bytes(), |features| {
         values(&Features::upload(&Features::stack([features]).unwrap(), CPU).unwrap())
     });
@@ -97,7 +97,7 @@ fn features_survive_storage_and_cut_ones_are_refused() {
 
 #[test]
 fn a_wide_picture_is_centred_in_the_square() {
-    let framing = Framing { width: 400, height: 200 };
+    let framing = Framing::whole(400, 200);
     assert_eq!([framing.to_square([0.0, 0.0]), framing.to_square([1.0, 1.0])], [[0.0, 0.25], [1.0, 0.75]]);
     assert_eq!(framing.to_picture([0.25, 0.375]), [0.25, 0.25]);
     assert_eq!(framing.scaled_to(32), [32, 16]);
@@ -108,12 +108,12 @@ fn a_wide_picture_is_centred_in_the_square() {
 fn a_jittered_square_shows_each_point_where_the_jitter_says_and_black_beyond_the_picture() {
     use rand::SeedableRng;
     let (size, jitter) = (56, nn::Jitter::draw(&mut rand_chacha::ChaCha8Rng::seed_from_u64(3)));
-    let gamma = nn::square(&image::GrayImage::from_pixel(64, 64, [51].into()), size, &jitter)
+    let gamma = nn::square(&image::GrayImage::from_pixel(64, 64, [51].into()), Framing::whole(64, 64), size, &jitter)
         [size * size / 2 + size / 2]
         .log(0.2);
     let picture = image::GrayImage::from_fn(64, 40, |x, y| [(20 + 2 * x + 2 * y) as u8].into());
     let mut checked = [0, 0];
-    for (index, value) in nn::square(&picture, size, &jitter).into_iter().enumerate() {
+    for (index, value) in nn::square(&picture, Framing::of(&picture), size, &jitter).into_iter().enumerate() {
         let point = [index % size, index / size].map(|at| (at as f32 + 0.5) / size as f32);
         let [x, y] = nn::Framing::of(&picture).to_picture(jitter.origin(point));
         let [x, y] = [x * 64.0 - 0.5, y * 40.0 - 0.5];
@@ -126,4 +126,31 @@ fn a_jittered_square_shows_each_point_where_the_jitter_says_and_black_beyond_the
         }
     }
     assert!(checked.iter().all(|&count| count > size * size / 5), "{checked:?}");
+}
+
+#[test]
+fn a_wide_blank_margin_of_any_grey_is_cut_off_and_positions_find_their_way_back() {
+    let field = image::GrayImage::from_fn(60, 50, |x, y| [(60 + x + y) as u8].into());
+    for grey in [0, 20, 255] {
+        let mut picture = image::GrayImage::from_pixel(100, 120, [grey].into());
+        image::imageops::replace(&mut picture, &field, 30, 10);
+        // A side marker lies in the margin.
+        image::imageops::replace(&mut picture, &image::GrayImage::from_pixel(6, 6, [128].into()), 2, 100);
+        let framing = Framing::collimated(&picture);
+        assert_eq!(framing.field, [30, 10, 60, 50]);
+        let square = |picture, framing| nn::square(picture, framing, 28, &nn::Jitter::NONE);
+        assert_eq!(square(&picture, framing), square(&field, Framing::of(&field)));
+        let [x, y] = framing.to_picture([1.0, 0.5]);
+        assert!((x - 0.9).abs() < 1e-6 && (y - 35.0 / 120.0).abs() < 1e-6, "{x} {y}");
+
+        let map = nn::patch_maps::over_picture(&[1.0, 1.0, 1.0, -2.0], framing);
+        assert_eq!([map[0][0], map[1][2]], [-2.0, 1.0], "the margin is cold");
+        let features = Features::new(&random("features", &[4, 3]), framing).unwrap();
+        assert_eq!(Features::from_bytes(&features.to_bytes()).unwrap().framing(), framing);
+        let copy = nn::Reduced::of(&picture, 28).to_bytes();
+        assert_eq!(nn::Reduced::from_bytes(&copy).unwrap().framing, framing);
+    }
+    let mut narrow = image::GrayImage::new(66, 56);
+    image::imageops::replace(&mut narrow, &field, 3, 3);
+    assert!([narrow, image::GrayImage::new(9, 9), field].iter().all(|picture| Framing::collimated(picture).is_whole()));
 }

@@ -42,7 +42,7 @@ pub fn picture(study: &Study) -> Picture {
 }
 
 pub fn boxes<'a>(set: &'a DataSet, study: &Study, finding: Finding) -> Vec<&'a Region> {
-    set.boxes.iter().filter(|region| region.study_id == study.study_id && region.shows(finding)).collect()
+    set.regions.iter().filter(|region| region.study_id == study.study_id && region.shows(finding)).collect()
 }
 
 /// The report's sentence that starts with `opening` and names `finding`.

@@ -17,7 +17,7 @@ fn labels_boxes_and_reports_name_the_same_findings_and_sides() {
             assert_eq!(severity(study, finding).is_some(), labelled, "{finding} in {study:?}");
             assert_eq!(!boxes(&COHORT, study, finding).is_empty(), labelled, "{finding} in {study:?}");
         }
-        for observed in study.observed(&COHORT.boxes) {
+        for observed in study.observed(&COHORT.regions) {
             let (finding, side) = (observed.finding, observed.side.unwrap());
             let stated = sentence(study, "There ", finding).unwrap();
             match finding {
@@ -57,8 +57,8 @@ fn pairs_and_comparisons_follow_the_severities() {
 fn a_finding_keeps_its_side_while_it_lasts() {
     for timeline in COHORT.timelines(None) {
         for [prior, current] in timeline.array_windows() {
-            let before = prior.observed(&COHORT.boxes);
-            let mut lasting = current.observed(&COHORT.boxes).into_iter().filter(|it| prior.labelled(it.finding));
+            let before = prior.observed(&COHORT.regions);
+            let mut lasting = current.observed(&COHORT.regions).into_iter().filter(|it| prior.labelled(it.finding));
             assert!(lasting.all(|it| it.finding == Finding::Cardiomegaly || before.contains(&it)), "{current:?}");
         }
     }

@@ -4,14 +4,15 @@ mod objections;
 mod pieces;
 
 use clinical::{Finding, Progression, Side, Zone};
-use plan::{Account, Past, Plan, Reported};
-use sight::{ByLung, Call, Observation, Outlines, SeenFinding, View};
+use plan::{Account, Geometry, Judged, Past, Plan, Reported};
+use sight::{Abnormality, ByLung, Lesions, Observation, Outlines, Part, SeenFinding, Thresholds, View};
 
-const THRESHOLD: f32 = 0.3;
+const THRESHOLDS: Thresholds = Thresholds { present: 0.3, possible: 0.18, ruled_out: 0.05 };
+const PA: Geometry = Geometry { is_pa: true, millimetres: None };
 
 /// A film in the making, which starts out normal.
 #[derive(Clone)]
-struct Film(Observation);
+struct Film(Observation, Geometry);
 
 fn block([left, top, right, bottom]: [f32; 4]) -> Vec<[f32; 2]> {
     vec![[left, top], [right, top], [right, bottom], [left, bottom]]
@@ -19,18 +20,11 @@ fn block([left, top, right, bottom]: [f32; 4]) -> Vec<[f32; 2]> {
 
 impl Film {
     fn normal() -> Film {
-        let seen = |finding: Finding| SeenFinding {
-            finding: finding.to_string(),
-            probability: 0.02,
-            call: Call::Absent,
-            side: Some(Side::Right),
-            zone: None,
-            map: Vec::new(),
-            threshold: THRESHOLD,
-        };
-        Film(Observation {
+        let seen = |finding: Finding| SeenFinding::new(finding.name(), 0.02, THRESHOLDS, Lesions::default());
+        let observation = Observation {
             view: View::Frontal,
             findings: Finding::ALL.map(seen).into(),
+            abnormal: Some(Abnormality { probability: 0.05, ruled_out: true }),
             opacity: ByLung::default(),
             outlines: Outlines {
                 right_lung: block([0.1, 0.1, 0.45, 0.7]),
@@ -40,13 +34,21 @@ impl Film {
             cardiothoracic_ratio: Some(0.47),
             likeness: 1.0,
             frontal: 1.0,
-        })
+        };
+        Film(observation, PA)
     }
 
-    fn with(mut self, finding: Finding, probability: f32, side: Side, zone: Option<Zone>) -> Film {
-        let seen = &mut self.0.findings[finding as usize];
-        (seen.probability, seen.call, seen.side, seen.zone) =
-            (probability, Call::of(probability, THRESHOLD), Some(side), zone);
+    /// With a small lesion in that zone, or else at the base.
+    fn with(self, finding: Finding, probability: f32, side: Side, zone: Option<Zone>) -> Film {
+        let top = 0.15 + 0.2 * zone.unwrap_or(Zone::Lower) as usize as f32;
+        let lesion =
+            |&lung| if lung == Part::RightLung { [0.2, top, 0.3, top + 0.1] } else { [0.7, top, 0.8, top + 0.1] };
+        self.outlined(finding, probability, &Vec::from_iter(Part::lungs_on(Some(side)).iter().map(lesion)))
+    }
+
+    fn outlined(mut self, finding: Finding, probability: f32, blocks: &[[f32; 4]]) -> Film {
+        let lesions = Lesions::of_region(blocks.iter().copied().map(block).collect(), &self.0.outlines);
+        self.0.findings[finding as usize] = SeenFinding::new(finding.name(), probability, THRESHOLDS, lesions);
         self
     }
 
@@ -61,7 +63,7 @@ impl Film {
     }
 
     fn account(&self) -> Account {
-        Account::new(&self.0, &[], |_| 0.0)
+        Account::new(&self.0, self.1, &[], |_| 0.0)
     }
 
     fn alone(&self) -> Plan {
@@ -70,8 +72,11 @@ impl Film {
 
     /// ProTrans says the same of each finding.
     fn after(&self, prior: &Film, report: Option<&str>, way: Option<Progression>) -> Plan {
-        let (account, report, judged) =
-            (prior.account(), report.map(Reported::read), Vec::from_iter(Finding::benchmarked().map(|it| (it, way))));
+        let (account, report, judged) = (
+            prior.account(),
+            report.map(Reported::read),
+            Vec::from_iter(Finding::benchmarked().map(|finding| Judged { finding, way, worsening_side: None })),
+        );
         Plan::new(
             &self.account(),
             Some(Past { account: &account, report: report.as_ref(), judged: &judged, views_differ: false }),
@@ -82,10 +87,17 @@ impl Film {
 /// The Findings and the Impression in their plain wording.
 fn worded(plan: &Plan) -> [String; 2] {
     [plan.findings(), plan.impression()].map(|pieces| {
-        let sentences: Vec<_> =
-            pieces.iter().map(|piece| piece.plain_wording()).filter(|text| !text.is_empty()).collect();
+        let sentences: Vec<_> = pieces
+            .iter()
+            .map(|piece| plan.measured(piece, &piece.plain_wording()))
+            .filter(|text| !text.is_empty())
+            .collect();
         sentences.join(" ")
     })
+}
+
+fn first_sentence(film: Film) -> String {
+    language::sentences(&worded(&film.alone())[0])[0].to_owned()
 }
 
 fn all_but(finding: Finding) -> Vec<Finding> {

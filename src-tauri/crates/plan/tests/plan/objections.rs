@@ -17,6 +17,9 @@ fn free_text_is_disputed_where_it_adds_denies_or_moves_a_finding() {
         // The plan is unsure of this, and knows nothing of tubes.
         ("Left basilar atelectasis.", &[]),
         ("The endotracheal tube is in place.", &[]),
+        ("No atelectasis.", &["The image models cannot rule out atelectasis."]),
+        ("No rib fractures.", &["The image models cannot rule out fracture."]),
+        ("No acute cardiopulmonary abnormality.", &["The image models cannot call this film normal."]),
         ("Mild pulmonary edema.", &["The image models see no edema."]),
         ("Right pleural effusion.", &[otherwise]),
         ("No pleural effusion or pneumothorax.", &[otherwise]),

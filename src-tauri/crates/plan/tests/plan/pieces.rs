@@ -21,6 +21,17 @@ fn every_piece_admits_its_own_plain_wording_and_no_other_pieces() {
 }
 
 #[test]
+fn the_plain_wording_of_any_rest_is_admitted_and_no_lung_is_clear_while_a_finding_is_open() {
+    for piece in plan::every_piece(&[]).concat() {
+        let Piece::Rest { undeniable } = &piece else { continue };
+        let absent: Vec<_> = plan::findings(&[]).into_iter().filter(|it| !undeniable.contains(it)).collect();
+        assert!(language::sentences(&piece.plain_wording()).iter().all(|it| piece.admits(it, &absent)), "{piece:?}");
+        let is_clear = undeniable.iter().all(|it| [Finding::Effusion, Finding::Pneumothorax].contains(it));
+        assert_eq!(piece.admits("The lungs are clear.", &absent), is_clear, "{piece:?}");
+    }
+}
+
+#[test]
 fn each_piece_has_a_prompt_of_its_own() {
     let pieces = plan::every_piece(&[]).concat();
     assert_eq!(pieces.iter().map(Piece::prompt).collect::<std::collections::HashSet<_>>().len(), pieces.len());
@@ -84,7 +95,7 @@ fn a_written_report_falls_into_the_pieces_that_would_prompt_it() {
     let expected = [
         (Piece::Finding(Entry { extent: Some(Extent::Small), ..left }), "There is a small left effusion."),
         (Piece::Heart { heart: Heart::Normal, measured: true }, "Normal heart size, CTR RATIO."),
-        (Piece::Rest { undeniable: vec![Finding::Effusion] }, "No pneumothorax. The spine is intact."),
+        (Piece::Rest { undeniable: vec![Finding::Effusion] }, "No pneumothorax."),
         (Piece::Summary { entry: left, pneumonia: false }, "Left effusion."),
     ];
     assert_eq!(pieces_of(&report, &[]), expected.map(|(piece, text)| (piece, text.to_owned())));
@@ -101,7 +112,7 @@ fn a_blacked_out_word_a_doubled_full_stop_and_a_second_heart_are_not_taught() {
 #[test]
 fn nothing_is_affirmed_that_no_model_has_looked_for() {
     let admits = |piece: &plan::Piece, text| piece.admits(text, &plan::findings(&[]));
-    let (rest, conclusion) = (plan::Piece::Rest { undeniable: Vec::new() }, plan::Piece::Conclusion { settled: true });
+    let (rest, conclusion) = (plan::Piece::Rest { undeniable: Vec::new() }, plan::Piece::Conclusion);
     for invented in [
         "Emphysema.",
         "There are degenerative changes of the spine.",
@@ -112,12 +123,17 @@ fn nothing_is_affirmed_that_no_model_has_looked_for() {
         "No acute disease and chronic scarring.",
         "Lungenemphysem.",
         "No focal airspace disease, suspicious nodule or fracture.",
+        "The bony thorax is intact.",
+        "No rib fractures.",
+        "No scoliosis or effusion.",
+        "The mediastinum is unremarkable.",
     ] {
         assert!(!admits(&rest, invented) && !admits(&conclusion, invented), "{invented}");
     }
-    for reassuring in ["The bony thorax is intact.", "No focal airspace disease, large effusion or pneumothorax."] {
+    for reassuring in ["The lungs are clear.", "No focal airspace disease, large effusion or pneumothorax."] {
         assert!(admits(&rest, reassuring), "{reassuring}");
     }
+    assert!(admits(&conclusion, "No acute disease.") && !admits(&rest, "No acute disease."));
     let heart = plan::Piece::Summary { entry: clinical::Entry::of(clinical::Finding::Cardiomegaly), pneumonia: false };
     assert!(admits(&heart, "Mild cardiomegaly."));
     for more in ["Cardiomegaly with a tortuous aorta.", "Mild cardiomegaly, no acute pulmonary findings."] {
@@ -145,10 +161,11 @@ fn a_further_finding_is_worded_and_keeps_the_lungs_from_being_called_clear() {
             assert!(piece.admits(&piece.plain_wording(), &[]), "{piece:?}: {}", piece.plain_wording());
         }
     }
-    let (planned, absent) = (plan::findings(&[Finding::Nodule]), plan::findings(&[]));
+    let (planned, absent) = (plan::findings(&[Finding::Cavity]), plan::findings(&[]));
     let rest = Piece::rest(&planned, &absent);
-    assert_eq!(rest.plain_wording(), "No pleural effusion or pneumothorax.");
+    assert_eq!(rest.plain_wording(), "No consolidation, pulmonary edema, pleural effusion or pneumothorax.");
     assert!(
-        !rest.admits("The lungs are clear.", &absent) && Piece::rest(&planned, &planned).admits("No nodule.", &planned)
+        !rest.admits("The lungs are clear.", &absent)
+            && Piece::rest(&planned, &planned).admits("The lungs are clear.", &planned)
     );
 }

@@ -182,11 +182,13 @@ fn a_direction_is_stated_when_it_is_sure_and_no_change_is_not() {
         direction_scale: 1.0,
         direction_from: 0.7,
         stable_from: 0.5,
+        step_scales: [1.0, 2.0],
+        change_from: 0.42,
     };
     let calibration = Calibration { questions: Some(questions), ..Calibration::default() };
     let stated = |changed: f32, worsened: f32| {
         let (change, way) = (sight::logit(changed), sight::logit(worsened));
-        let probabilities = calibration.progression([-way / 2.0, -change, way / 2.0]);
+        let probabilities = calibration.progression([-way / 2.0, -change, way / 2.0], 0.0);
         assert!(
             (probabilities[2] - changed * worsened).abs() < 1e-5 && (probabilities[1] + changed - 1.0).abs() < 1e-5
         );
@@ -196,6 +198,11 @@ fn a_direction_is_stated_when_it_is_sure_and_no_change_is_not() {
     assert_eq!(stated(0.6, 0.25), Some(Progression::Improved));
     assert_eq!(stated(0.95, 0.65), None);
     assert_eq!(stated(0.4, 0.99), Some(Progression::Stable));
+    assert_eq!(stated(0.55, 0.75), None);
+
+    let [growing, shrinking] = [1.5, -1.5].map(|step| calibration.progression([0.0; 3], step));
+    assert!((growing[2] - sight::sigmoid(1.5) * sight::sigmoid(3.0)).abs() < 1e-6);
+    assert_eq!(growing, [shrinking[2], shrinking[1], shrinking[0]]);
 }
 
 #[test]

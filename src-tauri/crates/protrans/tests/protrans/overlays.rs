@@ -20,11 +20,12 @@ fn lungs(left: f32, right: f32) -> Outlines {
 
 #[test]
 fn the_priors_features_move_to_where_the_current_film_shows_their_anatomy() {
-    let square = Framing { width: 9, height: 9 };
+    let square = Framing::whole(9, 9);
     let film = Features::new(&Tensor::arange(0_f32, 9.0, CPU).unwrap().unsqueeze(1).unwrap(), square).unwrap();
     let laid = |shift: f32, on: usize| {
         let overlay = shifted(shift, square, [&Outlines::default(); 2]);
-        let films = Pair { films: [film.clone(), film.clone()], overlay: Some(overlay) }.laid_on(on, 3).unwrap();
+        let films =
+            Pair { films: [film.clone(), film.clone()], overlay: Some(overlay), seen: None }.laid_on(on, 3).unwrap();
         let values = Features::upload(&Features::stack(&films).unwrap(), CPU).unwrap().squeeze(2).unwrap();
         let [warped, own] = <[Vec<f32>; 2]>::try_from(values.to_vec2().unwrap()).unwrap();
         assert_eq!(own[3..6], [3.0, 4.0, 5.0]);
@@ -39,7 +40,7 @@ fn an_aligned_pair_swaps_exactly_too() {
     let (comparer, [one, other]) = (comparer(randomised(build)), [image(1), image(2)]);
     let compare = |films: [&Features; 2], shift| {
         let overlay = shifted(shift, one.framing(), [&lungs(0.2, 0.8); 2]);
-        comparer.compare(&Pair { films: films.map(Features::clone), overlay: Some(overlay) }).unwrap()
+        comparer.compare(&Pair { films: films.map(Features::clone), overlay: Some(overlay), seen: None }).unwrap()
     };
     assert_ne!(compare([&one, &other], 0.1)[0].probabilities, compare([&one, &other], 0.0)[0].probabilities);
     for (forward, mut backward) in compare([&one, &other], 0.1).into_iter().zip(compare([&other, &one], -0.1)) {
@@ -54,7 +55,7 @@ fn a_map_is_cold_outside_the_chest_which_takes_in_both_films_lungs() {
     let (comparer, films) = (comparer(randomised(build)), [image(1), image(2)]);
     let warm_columns = |outlines| {
         let overlay = shifted(0.0, films[0].framing(), outlines);
-        let changes = comparer.compare(&Pair { films: films.clone(), overlay: Some(overlay) }).unwrap();
+        let changes = comparer.compare(&Pair { films: films.clone(), overlay: Some(overlay), seen: None }).unwrap();
         (0..12).filter(|&column| changes[0].maps[2][3][column] > 0.0).collect::<Vec<_>>()
     };
     let (narrow, wide, none) = (lungs(0.35, 0.65), lungs(0.2, 0.65), Outlines::default());
@@ -67,7 +68,7 @@ fn a_map_is_cold_outside_the_chest_which_takes_in_both_films_lungs() {
 fn an_overlay_follows_each_films_change_of_pose() {
     let generator = &mut rand_chacha::ChaCha8Rng::seed_from_u64(1);
     let (jitters, none) = ([Jitter::draw(generator), Jitter::draw(generator)], Outlines::default());
-    let overlay = shifted(0.1, Framing { width: 9, height: 9 }, [&none; 2]).jittered(jitters);
+    let overlay = shifted(0.1, Framing::whole(9, 9), [&none; 2]).jittered(jitters);
     let ([x, y], [prior_x, prior_y]) =
         (jitters[1].origin([0.6, 0.4]), jitters[0].origin(overlay.across(1, [0.6, 0.4])));
     assert!((x - prior_x - 0.1).hypot(y - prior_y) < 1e-4);

@@ -24,13 +24,13 @@ impl Inference {
             for Course { finding, points } in &mut courses {
                 let Some(row) = plan.row(*finding) else { continue };
                 if points.iter().rev().all(|point| point.study != prior.study.id) {
-                    let presence = row.probabilities[0];
-                    points.push(CoursePoint { study: prior.study.id, presence, verdict: None, confirmed: false });
+                    let coverage = row.coverages[0];
+                    points.push(CoursePoint { study: prior.study.id, coverage, verdict: None, confirmed: false });
                 }
                 let confirmed = row.judged_as.and_then(|it| confirmed_verdict(&confirmed, prior, current, it.0));
                 points.push(CoursePoint {
                     study: current.study.id,
-                    presence: row.probabilities[1],
+                    coverage: row.coverages[1],
                     verdict: confirmed.or(Some(row.verdict)),
                     confirmed: confirmed.is_some(),
                 });

@@ -54,7 +54,7 @@ impl Exporter {
             folder: scratch.path().to_owned(),
             studies: Vec::new(),
             pairs: Vec::new(),
-            boxes: Vec::new(),
+            regions: Vec::new(),
         };
         let mut writer =
             Writer { archive: &self.archive, with_reports: request.reports, set, summary: Deidentified::default() };

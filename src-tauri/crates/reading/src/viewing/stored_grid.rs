@@ -28,7 +28,8 @@ impl Viewer {
                 [&mut maps.improved, &mut maps.stable, &mut maps.worsened].into_iter().for_each(|map| map.turn(turn));
             }
         }
-        comparison.plan.iter_mut().for_each(|row| row.subject.turn(current));
+        let subjects = comparison.plan.iter_mut().flat_map(|row| row.other_side.iter_mut().chain([&mut row.subject]));
+        subjects.for_each(|subject| subject.turn(current));
         Ok(())
     }
 
@@ -63,7 +64,10 @@ impl Positions for Draft {
 
 impl Positions for Observation {
     fn turn(&mut self, turn: Turn) {
-        self.findings.iter_mut().for_each(|finding| finding.map.turn(turn));
+        for finding in &mut self.findings {
+            finding.map.turn(turn);
+            finding.lesions.region.iter_mut().for_each(|polygon| polygon.turn(turn));
+        }
         let Outlines { right_lung, left_lung, heart } = &mut self.outlines;
         [right_lung, left_lung, heart].into_iter().for_each(|outline| outline.turn(turn));
     }

@@ -190,8 +190,8 @@ pub struct Caption {
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 pub struct CoursePoint {
     pub study: StudyId,
-    /// The model's score for the finding in that study, from 0 to 1. It need not be a probability at natural prevalence.
-    pub presence: f32,
+    /// The share of the chest that the finding's outlines are expected to cover in that study.
+    pub coverage: f32,
     /// Against the study's latest prior, the reader's verdict before the model's. `None` for the first study.
     pub verdict: Option<Verdict>,
     pub confirmed: bool,

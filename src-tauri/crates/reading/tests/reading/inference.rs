@@ -180,7 +180,8 @@ async fn a_named_model_states_no_change_that_the_plan_does_not_bear_out() {
         "probabilities": [0.05, 0.05, 0.9], "maps": maps, "prior_maps": maps,
     }]);
     let files = films.map(|film| archive::FileHash::of(&film.bytes()));
-    let key = archive::ResultKind::named("judgements").of(files.each_ref(), model.hash());
+    let models = [model.hash(), sight::starter().unwrap().hash()].concat();
+    let key = archive::ResultKind::named("judgements").of(files.each_ref(), &models);
     desk.archive().add_result(key, &judgements).await.unwrap();
 
     let by_name = CompareOptions { model: Some(folder.display().to_string()), force: false };
@@ -206,7 +207,7 @@ async fn a_finding_s_course_spans_the_timeline_and_prefers_the_reader_s_verdict(
         desk.plain_comparison(a, b).await.unwrap().plan.into_iter().find(|row| row.finding == edema.0).unwrap();
     let points: Vec<_> = course.points.iter().map(|point| (point.study, point.verdict, point.confirmed)).collect();
     assert_eq!(points, [(a, None, false), (b, Some(judged.verdict), false), (c, Some(Verdict::Improved), true)]);
-    assert_eq!((course.finding, course.points[1].presence), (edema.0, judged.probabilities[1]));
+    assert_eq!((course.finding, course.points[1].coverage), (edema.0, judged.coverages[1]));
     assert_eq!(desk.plain_comparison(b, c).await.unwrap().findings[1].confirmed, Some(Verdict::Improved));
     assert_eq!(fs::read_dir(desk.path("data/cache")).unwrap().count(), 2, "one folder a picture");
 }

@@ -19,7 +19,7 @@ fn picture(anatomy: u64, seed: u64) -> Tensor {
 }
 
 fn features(picture: Tensor) -> Features {
-    Features::new(&picture, Framing { width: 1, height: 1 }).unwrap()
+    Features::new(&picture, Framing::whole(1, 1)).unwrap()
 }
 
 #[test]

@@ -1,6 +1,7 @@
 #[path = "../../../../../tests/support/finite_differences.rs"]
 mod finite_differences;
 mod landmarks;
+mod lesions;
 #[expect(dead_code, reason = "sight has no stack of blocks and no vocabulary")]
 #[path = "../../../../../tests/support/tiny_models.rs"]
 mod tiny_models;
@@ -11,21 +12,32 @@ use finite_differences::{check_every_gradient, randomised};
 use nn::patch_maps::cell_centres;
 use nn::{AdamW, Features, Framing, Pass, Tensors, Weights};
 use serde_json::json;
-use sight::{Call, Config, Drawn, Labelled, Landmarks, Objective, Observer, Part, Place, Sight, View};
+use sight::{Config, Drawn, Labelled, Landmarks, Level, Objective, Observer, Part, Place, Sight, View};
 use tiny_models::{encoder, image};
 
 const CPU: &Device = &Device::Cpu;
 const OBJECTIVE: Objective = Objective {
     findings: 1.0,
-    boxes: 4.0,
+    boxes: 1.0,
     opaque_films: 0.0,
     opacity: 1.0,
     outlines: 5.0,
     view: 1.0,
+    masks: 4.0,
+    overlap: 1.0,
     sides: 0.0,
     start: 0.0,
 };
-const NOTHING: Objective = Objective { findings: 0.0, boxes: 0.0, opacity: 0.0, outlines: 0.0, view: 0.0, ..OBJECTIVE };
+const NOTHING: Objective = Objective {
+    findings: 0.0,
+    boxes: 0.0,
+    masks: 0.0,
+    overlap: 0.0,
+    opacity: 0.0,
+    outlines: 0.0,
+    view: 0.0,
+    ..OBJECTIVE
+};
 /// The right lung, the left and the heart, as left, top, right and bottom edges in cells of the 12 by 12 square.
 const PARTS: [[f32; 4]; 3] = [[1.0, 3.0, 5.0, 9.0], [8.0, 3.0, 11.0, 9.0], [5.0, 6.0, 8.0, 9.0]];
 
@@ -33,7 +45,7 @@ fn config() -> Config {
     let trunk = json!({"width": 16, "blocks": 1, "channel_dropout": 0});
     let config = json!({
         "encoder": encoder(), "findings": ["effusion", "cardiomegaly"], "further_findings": ["mass"], "least_auc": 0.75,
-        "most_alarms": 0.2, "opacity_shift": 0.0, "disease": trunk, "anatomy": trunk, "view": {"least_frontal": 0.5, "deviations": 4},
+        "most_alarms": 0.2, "opacity_shift": 0.0, "mask_cells": 2, "disease": trunk, "anatomy": trunk, "view": {"least_frontal": 0.5, "deviations": 4},
     });
     serde_json::from_value(config).unwrap()
 }
@@ -52,7 +64,8 @@ fn loss(tensors: Tensors, objective: &Objective) -> Tensor {
     let labelled = |ill: bool| Labelled {
         present: vec![Some(ill), Some(false), Some(!ill)],
         excess: vec![0.0; 3],
-        regions: vec![ill.then(|| corner(ill)), None, None],
+        regions: vec![None, None, (!ill).then(|| (0..36).map(|cell| f32::from(cell == 8)).collect())],
+        masks: vec![Some((0..36).map(|cell| f32::from(ill && [24, 25].contains(&cell))).collect()), None, None],
         sides: vec![ill.then_some(Side::Right), None, None],
         opaque: Some(ill),
         opaque_excess: 0.0,
@@ -98,8 +111,12 @@ fn a_film_level_label_moves_opacity_and_not_where_the_lungs_are() {
 #[test]
 fn a_reported_side_draws_the_map_there_unless_the_start_holds_it() {
     let on_the_right = |start| {
-        let map =
-            trained(&Objective { sides: 1.0, start, ..NOTHING }, 60).degrees(&image(1)).unwrap().findings.remove(0).map;
+        let map = trained(&Objective { sides: 1.0, start, ..NOTHING }, 60)
+            .degrees(&image(1))
+            .unwrap()
+            .findings
+            .remove(0)
+            .mask;
         map.iter().step_by(3).sum::<f32>() / map.iter().skip(2).step_by(3).sum::<f32>()
     };
     let [free, held] = [0.0, 1000.0].map(on_the_right);
@@ -124,14 +141,18 @@ fn what_was_learned_comes_out_on_the_patients_side_and_over_the_picture() {
     let observer = memorised();
     let framed = |seed, width| {
         let tokens = Features::upload(&Features::stack([&image(seed)]).unwrap(), CPU).unwrap().squeeze(0).unwrap();
-        observer.observe(&Features::new(&tokens, Framing { width, height: 100 }).unwrap()).unwrap()
+        observer.observe(&Features::new(&tokens, Framing::whole(width, 100)).unwrap()).unwrap()
     };
     let (ill, well) = (framed(1, 100), framed(2, 100));
     assert_eq!([ill.view, well.view, framed(3, 100).view], [View::Frontal, View::Frontal, View::Lateral]);
     assert_eq!(ill.findings.iter().map(|it| it.finding.as_str()).collect::<Vec<_>>(), ["effusion", "cardiomegaly"]);
     let [effusion, heart] = [&ill.findings[0], &ill.findings[1]];
-    assert_eq!((effusion.call, effusion.side, effusion.zone), (Call::Present, Some(Side::Right), Some(Zone::Lower)));
-    assert_eq!((heart.call, heart.side, well.findings[0].call), (Call::Absent, None, Call::Absent));
+    assert_eq!((effusion.level, effusion.side, effusion.zone), (Level::Present, Some(Side::Right), Some(Zone::Lower)));
+    assert_eq!((heart.level, heart.side, well.findings[0].level), (Level::NotRuledOut, None, Level::NotRuledOut));
+    let outlined = sight::filled(&effusion.lesions.region, [6; 2]);
+    assert_eq!(Vec::from_iter((0..36).filter(|&cell| outlined[cell])), [24, 25]);
+    assert!(effusion.coverage > 0.1 && well.findings[0].coverage < 0.01);
+    assert_eq!(ill.step_from(&well, clinical::Finding::Effusion), -well.step_from(&ill, clinical::Finding::Effusion));
     assert!(
         ill.opacity.right[2] > 0.1 && ill.opacity.right[0] < 0.01 && well.opacity.values().all(|zone| zone < 0.01),
         "{:?}",
@@ -180,7 +201,7 @@ fn the_starter_says_what_it_is_and_has_no_tokenizer() {
     let reported = &starter.identity().findings;
     assert!(
         clinical::Finding::headline()
-            .chain([clinical::Finding::Opacity])
+            .chain([clinical::Finding::Opacity, clinical::Finding::Nodule])
             .all(|finding| reported.contains(&finding.to_string())),
         "{reported:?}"
     );

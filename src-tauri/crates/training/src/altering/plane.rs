@@ -1,8 +1,8 @@
 //! Values over the model's square, at any resolution. Points are `[x, y]` fractions of the square.
 
 use image::GrayImage;
-use nn::Jitter;
 use nn::patch_maps::{cell_centres, sample};
+use nn::{Framing, Jitter};
 use rand::Rng;
 use sight::Point;
 
@@ -15,8 +15,8 @@ impl Plane {
         Self(cell_centres([side; 2]).map(value).collect())
     }
 
-    pub fn of(picture: &GrayImage, side: usize) -> Self {
-        Self(nn::square(picture, side, &Jitter::NONE))
+    pub fn of(picture: &GrayImage, framing: Framing, side: usize) -> Self {
+        Self(nn::square(picture, framing, side, &Jitter::NONE))
     }
 
     /// From -1 to 1, with blotches of about a `side`th of the square.

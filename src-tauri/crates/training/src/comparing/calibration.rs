@@ -5,31 +5,54 @@ use clinical::Progression;
 use protrans::{Calibration, Config, TwoQuestions};
 use sight::sigmoid;
 
-use super::evaluation::{Outcome, judge, rows};
+use super::evaluation::{judge, rows};
 use super::made::is_sharp;
 use super::subtraction::is_called;
 use crate::Result;
 use crate::corpus::Subset;
 use crate::method::{Context, Parts};
-use crate::pairing::Pairing;
 
 /// Nothing is stated on less than this difference of similarities, over the temperature, however quiet the validation
 /// pairs are. Mined labels flatten the probabilities, so those alone cannot say what is worth stating.
 const LEAST_LEAD: f32 = 1.0;
 /// "Unchanged" reassures, and so needs more.
 const STABLE_LEAD: f32 = 2.0;
+/// Fewer of the radiologists' rows than this cannot stand in for the mined ones.
+const LEAST_ROWS: usize = 60;
+/// Of the radiologists' stable rows, the share on which a change may be stated.
+const MOST_UNFOUNDED: f32 = 0.1;
+/// How often "unchanged" must be right, were changes and no change equally common.
+const UNCHANGED_RIGHT: f32 = 0.8;
+/// The share of the stable rows on which that must rest.
+const LEAST_UNCHANGED: f32 = 0.15;
+
+/// One labelled change, before calibration.
+#[derive(Clone, Copy)]
+struct Sample {
+    logits: [f32; 3],
+    step: f32,
+    truth: Progression,
+}
 
 pub fn fit(model: &Parts<Config>, subsets: &[&Subset], context: Context) -> Result<Calibration> {
-    let (mut progressions, mut presences) = (Vec::new(), Vec::new());
-    let mut leads_on_normal = Vec::new();
+    let (mut by_radiologists, mut samples, mut presences) = (Vec::new(), Vec::new(), Vec::new());
+    // For each pair of normal films, what a plan could state a change of.
+    let mut normal = Vec::new();
     for subset in subsets {
         // With the quiet pairs, because pairs.csv leaves out the patients who have nothing.
         let (outcomes, pairing) = judge(model, subset, true, context)?;
         let is_normal = |case: &usize| context.corpus.cases[*case].is_normal() && is_sharp(*case, context);
         for outcome in outcomes.iter().filter(|outcome| outcome.cases.iter().all(is_normal)) {
-            leads_on_normal.push(greatest_lead(outcome, &pairing)?);
+            let seen = pairing.glances(outcome.cases)?;
+            let called = outcome.evidence.iter().filter(|it| seen.iter().all(|seen| is_called(seen, it.finding)));
+            normal.push(called.map(|it| (it.progression, it.step)).collect::<Vec<_>>());
         }
-        progressions.extend(rows(&outcomes).map(|(it, row)| (it.evidence[row.number].progression, row.truth as usize)));
+        let own = rows(&outcomes).map(|(outcome, row)| {
+            let evidence = &outcome.evidence[row.number];
+            Sample { logits: evidence.progression, step: evidence.step, truth: row.truth }
+        });
+        samples.extend(own.clone());
+        by_radiologists.extend(own.filter(|_| context.corpus.sets[subset.set].outlined));
         for (outcome, time) in outcomes.iter().flat_map(|outcome| [(outcome, 0), (outcome, 1)]) {
             let shown = |finding| context.corpus.cases[outcome.cases[time]].shows(finding).map(usize::from);
             presences.extend(outcome.evidence.iter().filter_map(|it| Some((it.presence[time], shown(it.finding)?))));
@@ -38,44 +61,97 @@ pub fn fit(model: &Parts<Config>, subsets: &[&Subset], context: Context) -> Resu
     let mut fitted = Calibration::default();
     (fitted.presence_scale, fitted.presence_bias) =
         best_fit(&presences, |(scale, bias), logit| yes_or_no(logit * scale + bias));
-    if model.config.most_false_changes > 0.0 {
-        leads_on_normal.sort_by(|one, other| other.total_cmp(one));
-        let allowed = (model.config.most_false_changes * leads_on_normal.len() as f32) as usize;
-        let least_lead = leads_on_normal.get(allowed).map_or(LEAST_LEAD, |lead| lead.max(LEAST_LEAD));
-        fitted.questions = Some(two_questions(&progressions, least_lead));
-    } else {
+    if model.config.most_false_changes == 0.0 {
+        let samples: Vec<_> = samples.iter().map(|it| (it.logits, it.truth as usize)).collect();
         (fitted.progression_scale, fitted.stable_bias) =
-            best_fit(&progressions, |(progression_scale, stable_bias), logits| {
-                Calibration { progression_scale, stable_bias, ..fitted }.progression(logits)
+            best_fit(&samples, |(progression_scale, stable_bias), logits| {
+                Calibration { progression_scale, stable_bias, ..fitted }.progression(logits, 0.0)
             });
+        return Ok(fitted);
     }
-    Ok(fitted)
+
+    let is_outlined = by_radiologists.len() >= LEAST_ROWS;
+    let mut questions = two_questions(if is_outlined { &by_radiologists } else { &samples }, is_outlined);
+    let calibration = Calibration { questions: Some(questions), ..fitted };
+    let surest = |(logits, step)| {
+        let [improved, _, worsened] = calibration.progression(logits, step);
+        improved.max(worsened)
+    };
+    let on_normal = normal.into_iter().map(|called| called.into_iter().map(surest).fold(0.0, f32::max));
+    questions.change_from = exceeded_by(model.config.most_false_changes, on_normal);
+    if is_outlined {
+        let stable = by_radiologists.iter().filter(|it| it.truth == Progression::Stable);
+        let unfounded = exceeded_by(MOST_UNFOUNDED, stable.map(|it| surest((it.logits, it.step))));
+        questions.change_from = questions.change_from.max(unfounded);
+        (questions.direction_from, questions.stable_from) = (0.5, unchanged_from(&by_radiologists, &calibration));
+    }
+    Ok(Calibration { questions: Some(questions), ..fitted })
 }
 
-/// The surest direction of a finding that a plan could state, which is one that sight calls on either film.
-fn greatest_lead(outcome: &Outcome, pairing: &Pairing) -> Result<f32> {
-    let seen = pairing.glances(outcome.cases)?;
-    let called = outcome.evidence.iter().filter(|evidence| seen.iter().all(|seen| is_called(seen, evidence.finding)));
-    Ok(called.map(|evidence| TwoQuestions::logits(evidence.progression)[1].abs()).fold(0.0, f32::max))
+/// What at most `share` of `values` lie above.
+fn exceeded_by(share: f32, values: impl Iterator<Item = f32>) -> f32 {
+    let mut values: Vec<_> = values.collect();
+    values.sort_by(|one, other| other.total_cmp(one));
+    values.get((share * values.len() as f32) as usize).copied().unwrap_or(0.0)
+}
+
+/// The lowest probability of no change above which that is right often enough, or else 1.
+fn unchanged_from(samples: &[Sample], calibration: &Calibration) -> f32 {
+    let share_above = |threshold: f32, is_stable: bool| {
+        let alike = samples.iter().filter(|it| (it.truth == Progression::Stable) == is_stable);
+        let above = alike.clone().filter(|it| calibration.progression(it.logits, it.step)[1] > threshold);
+        above.count() as f32 / alike.count().max(1) as f32
+    };
+    let is_sound = |&threshold: &f32| {
+        let [wrong, right] = [false, true].map(|is_stable| share_above(threshold, is_stable));
+        right >= LEAST_UNCHANGED && right >= UNCHANGED_RIGHT * (right + wrong)
+    };
+    (50..100_u8).map(|percent| f32::from(percent) / 100.0).find(is_sound).unwrap_or(1.0)
 }
 
 fn yes_or_no(logit: f32) -> [f32; 2] {
     [sigmoid(-logit), sigmoid(logit)]
 }
 
-fn two_questions(samples: &[([f32; 3], usize)], least_lead: f32) -> TwoQuestions {
-    let (stable, worsened) = (Progression::Stable as usize, Progression::Worsened as usize);
-    let answers = || samples.iter().map(|&(logits, class)| (TwoQuestions::logits(logits), class));
-    let changes: Vec<_> = answers().map(|([change, _], class)| (change, usize::from(class != stable))).collect();
-    let (change_scale, even_bias) = best_fit(&changes, |(scale, bias), logit| yes_or_no(logit * scale + bias));
-    let directions = answers().filter(|(_, class)| *class != stable);
-    let directions: Vec<_> = directions.map(|([_, way], class)| (way, usize::from(class == worsened))).collect();
-    let (direction_scale, _) = best_fit(&directions, |(scale, _), logit| yes_or_no(logit * scale));
-    let direction_from = sigmoid(least_lead * direction_scale);
+/// Sight's step gets a say only `with_steps`: mined labels would fit it to their noise.
+fn two_questions(samples: &[Sample], with_steps: bool) -> TwoQuestions {
+    let answers =
+        || samples.iter().map(|it| (TwoQuestions::logits(it.logits), it.step * f32::from(with_steps), it.truth));
+    let changes = answers().map(|([change, _], step, truth)| ([change, step.abs(), 1.0], truth != Progression::Stable));
+    let [change_scale, change_step, even_bias] = logistic(&changes.collect::<Vec<_>>());
+    let directions = answers().filter(|(.., truth)| *truth != Progression::Stable);
+    let directions = directions.map(|([_, way], step, truth)| ([way, step, 0.0], truth == Progression::Worsened));
+    let [direction_scale, direction_step, _] = logistic(&directions.collect::<Vec<_>>());
     // Two of the three equal classes are changes.
     let change_bias = even_bias + std::f32::consts::LN_2;
-    let stable_from = sigmoid(STABLE_LEAD * change_scale - change_bias);
-    TwoQuestions { change_scale, change_bias, direction_scale, direction_from, stable_from }
+    TwoQuestions {
+        change_scale,
+        change_bias,
+        direction_scale,
+        direction_from: sigmoid(LEAST_LEAD * direction_scale),
+        stable_from: sigmoid(STABLE_LEAD * change_scale - change_bias),
+        step_scales: [change_step, direction_step],
+        change_from: 0.0,
+    }
+}
+
+/// Two scales and a bias by logistic regression, with both classes weighted alike. The first scale stays above zero, and the
+/// second does not fall under it. Neutral if a class has no sample.
+fn logistic(samples: &[([f32; 3], bool)]) -> [f32; 3] {
+    const BOUNDS: [[f32; 2]; 3] = [[0.05, 1.5], [0.0, 3.0], [-6.0, 6.0]];
+    const RATE: f32 = 0.05;
+    let counts = [false, true].map(|class| samples.iter().filter(|sample| sample.1 == class).count() as f32);
+    let mut weights = [1.0, 0.0, 0.0];
+    for _ in (0..4000).filter(|_| !counts.contains(&0.0)) {
+        let mut slopes = [0.0; 3];
+        for &(inputs, truth) in samples {
+            let said = sigmoid(inputs.iter().zip(weights).map(|(input, weight)| input * weight).sum());
+            let error = (said - f32::from(truth)) / counts[usize::from(truth)];
+            slopes.iter_mut().zip(inputs).for_each(|(slope, input)| *slope += error * input);
+        }
+        weights = std::array::from_fn(|at| (weights[at] - RATE * slopes[at]).clamp(BOUNDS[at][0], BOUNDS[at][1]));
+    }
+    weights
 }
 
 /// The scale and bias, on a grid, under which `samples` are likeliest. Neutral if a class has no sample.

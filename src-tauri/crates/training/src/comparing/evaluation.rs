@@ -119,7 +119,7 @@ pub fn judge<'a>(
     Ok((outcomes, pairing))
 }
 
-pub fn rows<'a>(outcomes: &'a [Outcome]) -> impl Iterator<Item = (&'a Outcome<'a>, &'a Row<'a>)> {
+pub fn rows<'a>(outcomes: &'a [Outcome]) -> impl Iterator<Item = (&'a Outcome<'a>, &'a Row<'a>)> + Clone {
     outcomes.iter().flat_map(|outcome| outcome.rows.iter().map(move |row| (outcome, row)))
 }
 
@@ -162,13 +162,21 @@ pub fn score(model: &Parts<Config>, subset: &Subset, context: Context) -> Result
             scores.iter_mut().filter(|own| own.name == rival.name).for_each(|own| own.subtraction = Some(rival.value));
         }
         scores.extend(scoring::gains_over("subtraction", &cases, &rival_cases));
+
+        let alone = rows(&outcomes).zip(&cases).map(|((outcome, row), case)| {
+            let probabilities = model.config.calibration.progression(outcome.evidence[row.number].progression, 0.0);
+            PairCase { probabilities, ..case.clone() }
+        });
+        let alone = scoring::score_pairs(&alone.collect::<Vec<_>>(), &known).into_iter();
+        let overall = alone.filter(|score| ["macro_accuracy", "direction"].contains(&score.name.as_str()));
+        scores.extend(overall.map(|score| score.clone().renamed(format!("{}_without_sight", score.name))));
     }
     let prediction = |(outcome, row): (&Outcome, &Row)| {
         let [prior, current] = outcome.cases.map(|case| &corpus.cases[case].study.study_id);
         let change @ Judgement { probabilities: [improved, stable, worsened], .. } = &outcome.changes[row.number];
         let verdict = if change.is_absent() { "absent" } else { change.stated.map_or("uncertain", Progression::name) };
         let probabilities = json!({"improved": improved, "stable": stable, "worsened": worsened});
-        json!({"prior": prior, "current": current, "finding": row.finding, "reference": row.truth, "verdict": verdict, "probabilities": probabilities})
+        json!({"prior": prior, "current": current, "finding": row.finding, "reference": row.truth, "verdict": verdict, "probabilities": probabilities, "similarities": outcome.evidence[row.number].progression, "step": outcome.evidence[row.number].step})
     };
     Ok((scores, rows(&outcomes).map(prediction).collect()))
 }

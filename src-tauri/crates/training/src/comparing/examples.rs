@@ -83,7 +83,7 @@ pub fn course(cases: [&Case; 2], rows: Option<&CasePair>, finding: Finding) -> O
 
 /// `described` become the pair's transition text. Regions lie on the current image.
 pub fn example(
-    (images, overlay): ([Shown; 2], Option<&Overlay>),
+    (images, overlay): (&[Shown; 2], Option<&Overlay>),
     transitions: &[Transition],
     described: Vec<Transition>,
     config: &Config,

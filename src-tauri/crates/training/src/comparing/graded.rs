@@ -70,7 +70,7 @@ fn is_present(margin: f32, labelled: Option<bool>) -> Option<bool> {
 
 /// Only the map of the finding's course is warm, where the film that has more of it shows it.
 fn maps_of_finding([before, now]: [&Degree; 2], progression: Option<Progression>) -> [Option<Vec<f32>>; 3] {
-    let amount = |film: &Degree, patch: usize| film.map[patch].sqrt() * sigmoid(2.0 * (film.margin - FAINT));
+    let amount = |film: &Degree, patch: usize| film.mask[patch].sqrt() * sigmoid(2.0 * (film.margin - FAINT));
     Progression::ALL.map(|class| {
         let heat = |patch: usize| match (class, amount(before, patch), amount(now, patch)) {
             _ if Some(class) != progression => 0.0,
@@ -78,6 +78,6 @@ fn maps_of_finding([before, now]: [&Degree; 2], progression: Option<Progression>
             (Progression::Stable, before, now) => before.min(now),
             (Progression::Worsened, before, now) => now - before / 2.0,
         };
-        Some((0..now.map.len()).map(|patch| (1.2 * heat(patch)).clamp(0.0, 1.0)).collect())
+        Some((0..now.mask.len()).map(|patch| (1.2 * heat(patch)).clamp(0.0, 1.0)).collect())
     })
 }

@@ -92,7 +92,7 @@ impl MadePairs {
             let altered = encode(retakes.iter().map(|it| &it.0).collect(), self.grown + done * MADE_AT_ONCE)?;
             for ((&(case, _), (_, overlay)), film) in orders.iter().zip(retakes).zip(altered) {
                 let films = [features.load_plain(&[case])?.remove(0), film];
-                made.retaken.push((Pair { films, overlay: Some(overlay) }, case));
+                made.retaken.push((Pair { films, overlay: Some(overlay), seen: None }, case));
             }
         }
         Ok(made)
@@ -105,7 +105,8 @@ pub fn is_sharp(case: usize, context: Context) -> bool {
 }
 
 fn plane_of(case: usize, config: &Config, context: Context) -> Result<Plane> {
-    Ok(Plane::of(&picture(&context.corpus.cases[case].study.image)?, config.encoder.image_size))
+    let picture = picture(&context.corpus.cases[case].study.image)?;
+    Ok(Plane::of(&picture, Framing::collimated(&picture), config.encoder.image_size))
 }
 
 /// A film in another pose and exposure, aligned as it would be in use.
@@ -160,7 +161,10 @@ impl Growth {
             ([begun_before, grown_now], [begun, grown]),
         ]
         .map(|(films, opacity)| {
-            (Pair { films: films.map(Features::clone), overlay: plain.overlay.clone() }, opacity.map(Vec::clone))
+            (
+                Pair { films: films.map(Features::clone), overlay: plain.overlay.clone(), seen: None },
+                opacity.map(Vec::clone),
+            )
         })
     }
 }

@@ -5,6 +5,7 @@ mod evaluation;
 mod examples;
 mod graded;
 mod made;
+mod outlined;
 mod subtraction;
 mod task;
 

@@ -1,9 +1,9 @@
-//! The rival that ProTrans has to beat: sight's log-odds on the current film, less those on the prior. No answer is
+//! The rival that ProTrans has to beat: how much sight sees on the current film, less what it sees on the prior. No answer is
 //! used to fit it.
 
 use clinical::{Finding, Progression};
 use scoring::{PairCase, ToldPair};
-use sight::{Call, Observation, logit};
+use sight::{Level, Observation};
 
 use super::evaluation::{Outcome, rows};
 use super::examples::fuller_image;
@@ -54,8 +54,7 @@ pub fn answers(
 }
 
 fn step([prior, current]: &[Observation; 2], finding: Finding) -> f32 {
-    let odds = |film: &Observation| film.finding(finding).map_or(0.0, |seen| logit(seen.probability));
-    odds(current) - odds(prior)
+    current.step_from(prior, finding.on_film())
 }
 
 /// Counted from zero, and infinite past the last.
@@ -66,5 +65,5 @@ fn nth_smallest(values: impl Iterator<Item = f32>, number: usize) -> f32 {
 }
 
 pub fn is_called(films: &[Observation; 2], finding: Finding) -> bool {
-    films.iter().filter_map(|it| it.finding(finding)).any(|it| it.call == Call::Present)
+    films.iter().filter_map(|it| it.finding(finding)).any(|it| it.level == Level::Present)
 }

@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use super::examples::{example, implied_transitions, labelled_transitions, merged, transition_of};
 use super::graded::grade;
 use super::made::Made;
+use super::outlined::outline;
 use super::{ProtransTrainer, StageObjective};
 use crate::Result;
 use crate::corpus::CasePair;
@@ -27,9 +28,9 @@ pub struct ComparingTask<'a> {
     variables: Tensors,
     /// The moving average of the model, and its tensors.
     momentum: (Protrans, Tensors),
-    pairs: Sampler,
-    /// Real, labelled studies, to pair across patients.
-    strangers: Option<Sampler>,
+    all: Pool,
+    /// Of the data sets with radiologists' outlines, and their further share of a batch.
+    outlined: (Option<Pool>, f64),
     /// Consecutive labelled studies that have no row, since neither shows any of the findings.
     quiet: Vec<[usize; 2]>,
     made: Made,
@@ -37,6 +38,12 @@ pub struct ComparingTask<'a> {
     pairing: Pairing<'a>,
     config: Config,
     context: Context<'a>,
+}
+
+struct Pool {
+    pairs: Sampler,
+    /// Real, labelled studies, to pair across patients.
+    strangers: Option<Sampler>,
 }
 
 pub struct Batch {
@@ -68,12 +75,18 @@ impl<'a> ComparingTask<'a> {
             let classes = config.findings.iter().filter(|&&finding| case.shows(finding) == Some(true));
             Some((index, false, classes.map(|&finding| (finding, case.boxes_of(finding).is_empty())).collect()))
         });
+        let (pairs, strangers): (Vec<_>, Vec<_>) = (pairs.collect(), strangers.collect());
+        let pool = |takes: &dyn Fn(usize) -> bool| {
+            let pairs = pairs.iter().filter(|(pair, ..)| takes(corpus.pairs[*pair].current)).cloned();
+            let strangers = Sampler::new(strangers.iter().filter(|(case, ..)| takes(*case)).cloned(), recipe);
+            Some(Pool { pairs: Sampler::new(pairs, recipe)?, strangers })
+        };
         Ok(Self {
             model: build(tensors.clone())?,
             variables: Weights::detached(tensors),
             momentum: (build(Weights::detached(&averages))?, averages),
-            pairs: Sampler::new(pairs, recipe).ok_or_else(|| nothing::<ProtransTrainer>(corpus, None))?,
-            strangers: Sampler::new(strangers, recipe),
+            all: pool(&|_| true).ok_or_else(|| nothing::<ProtransTrainer>(corpus, None))?,
+            outlined: (pool(&|case| corpus.is_outlined(case)), recipe.outlined_share),
             quiet,
             made: recipe.made_pairs.make(config, &pairing, context)?,
             every_transition: recipe.every_transition,
@@ -88,7 +101,8 @@ impl<'a> ComparingTask<'a> {
         /// Two strangers may have no tracked finding between them.
         const TRIES: usize = 8;
         let corpus = self.context.corpus;
-        let pair = &corpus.pairs[self.pairs.draw(generator)];
+        let pool = self.outlined.0.as_ref().filter(|_| is_drawn(self.outlined.1, generator)).unwrap_or(&self.all);
+        let pair = &corpus.pairs[pool.pairs.draw(generator)];
         let implied = |[prior, current]: [usize; 2]| {
             Some((
                 [prior, current],
@@ -98,7 +112,7 @@ impl<'a> ComparingTask<'a> {
         };
         let (twins, across) =
             (is_drawn(objective.twin_share, generator), is_drawn(objective.cross_patient_share, generator));
-        let made_up = match &self.strangers {
+        let made_up = match &pool.strangers {
             _ if twins => implied([pair.current; 2]),
             _ if is_drawn(objective.quiet_share, generator) => {
                 self.quiet.choose(generator).map(|&cases| (cases, Vec::new()))
@@ -137,13 +151,16 @@ impl<'a> ComparingTask<'a> {
         });
         let one = transitions.get(generator.random_range(0..transitions.len().max(1)));
         let described = if self.every_transition { merged(&transitions) } else { Vec::from_iter(one.cloned()) };
-        let mut example = example((images, loaded.overlay.as_ref()), &transitions, described, &self.config);
-        let films = loaded.laid_on(1, self.config.encoder.grid())?;
+        let mut example = example((&images, loaded.overlay.as_ref()), &transitions, described, &self.config);
+        let (grid, labels) = (self.config.encoder.grid(), example.findings.iter_mut().zip(&self.config.findings));
+        let films = loaded.laid_on(1, grid)?;
         // Only a sight model that lent its trunk is known to read these features.
         let is_graded = objective.graded_by_sight && self.config.sight.is_some() && !corpus.any_synthetic(&cases);
-        if let Some(eyes) = self.pairing.eyes.as_ref().filter(|_| is_graded) {
+        if cases.iter().all(|&case| corpus.is_outlined(case)) {
+            labels.for_each(|(label, &it)| outline(label, it, (&images, loaded.overlay.as_ref()), grid));
+        } else if let Some(eyes) = self.pairing.eyes.as_ref().filter(|_| is_graded) {
             let degrees = [eyes.observer.degrees(&films[0])?, eyes.observer.degrees(&films[1])?];
-            example.findings.iter_mut().zip(&self.config.findings).for_each(|(label, &it)| grade(label, it, &degrees));
+            labels.for_each(|(label, &it)| grade(label, it, &degrees));
         }
         Ok((films, example))
     }

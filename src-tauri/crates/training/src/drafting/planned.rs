@@ -98,6 +98,7 @@ impl<'a> Series<'a> {
                     Observed {
                         visit: Visit { features, day: self.case(case).day() },
                         observation: self.observation(shown),
+                        geometry: self.case(shown).geometry(),
                         report: report.as_ref(),
                     }
                 });
@@ -153,7 +154,8 @@ impl<'a> Series<'a> {
     }
 
     pub fn score(&self, drafts: &[Drafted]) -> Result<Vec<Score>> {
-        Ok([self.plan_scores(drafts), self.history_scores()?, self.change_scores(drafts)].concat())
+        Ok([self.plan_scores(drafts), self.history_scores()?, self.history_calls()?, self.change_scores(drafts)]
+            .concat())
     }
 
     fn plan_scores(&self, drafts: &[Drafted]) -> Vec<Score> {
@@ -209,6 +211,39 @@ impl<'a> Series<'a> {
             }
         });
         scoring::score_verdicts(&told.collect::<Vec<_>>())
+    }
+
+    /// The macro F1 of what is stated of the follow-ups, by this film alone, by a copy of the prior's report, and by the history
+    /// with and without its reports. The last one's gains over the first two are paired.
+    fn history_calls(&self) -> Result<Vec<Score>> {
+        let cases = self.follow_ups();
+        let f1 = |name: &str, states: &dyn Fn(usize, Finding) -> bool| {
+            let outcomes = cases.iter().enumerate().map(|(number, &case)| {
+                let outcome = |&finding| (self.case(case).shows(finding) == Some(true), states(number, finding));
+                (self.case(case).patient(), self.findings.iter().map(outcome).collect())
+            });
+            let score = scoring::score_calls("", &self.findings, &outcomes.collect::<Vec<_>>()).into_iter().next()?;
+            Some(score.renamed(format!("history_f1_{name}")))
+        };
+        let planned = |name: &str, history: History, with_reports: bool| -> Result<_> {
+            let readings = self.read(&cases, history, with_reports)?;
+            let plans: Vec<_> = readings.iter().map(|reading| Plan::new(&reading.account, None)).collect();
+            Ok(f1(name, &|number, finding| plans[number].entry(finding).is_some()))
+        };
+        let rivals = [
+            ("sight_alone", planned("sight_alone", History::Withheld, false)?),
+            (
+                "copied_report",
+                f1("copied_report", &|at, finding| self.case(cases[at] - 1).shows(finding) == Some(true)),
+            ),
+        ];
+        let (priors, own) =
+            (planned("priors", History::Own, false)?, planned("priors_and_reports", History::Own, true)?);
+        let gains = rivals.iter().filter_map(|(name, rival)| {
+            Some(own.as_ref()?.gain_over(rival.as_ref()?)?.renamed(format!("gain_f1_over_{name}")))
+        });
+        let gains: Vec<_> = gains.collect();
+        Ok(rivals.into_iter().map(|(_, score)| score).chain([priors, own]).flatten().chain(gains).collect())
     }
 
     /// The mean AUC of a plan's findings on the follow-ups, with more and more of the history, and the paired gains.

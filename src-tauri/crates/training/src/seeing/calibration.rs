@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use scoring::Ranked;
-use sight::{Calibration, Config, Observer};
+use sight::{ABNORMAL, Calibration, Config, Observer};
 
+use super::levels::HeldOut;
 use crate::Result;
 use crate::companions::scores;
 use crate::corpus::{Case, Subset};
@@ -23,12 +24,18 @@ pub struct Sample<'a> {
     pub prevalence: f32,
 }
 
-pub fn fit(observer: &Observer, subset: &Subset, context: Context) -> Result<BTreeMap<String, Calibration>> {
+/// `natural` sets the probabilities, and `held_out` bounds what may be said.
+pub fn fit(
+    observer: &Observer,
+    natural: &Subset,
+    held_out: &[HeldOut],
+    context: Context,
+) -> Result<BTreeMap<String, Calibration>> {
     let (config, corpus) = (observer.config(), context.corpus);
-    let cases: Vec<_> = subset.cases.iter().copied().filter(|&case| corpus.cases[case].findings.is_some()).collect();
-    let (scores, training) = (scores(observer, &cases, context)?, corpus.training(subset.set));
-    let mut samples = Vec::new();
-    for (index, name) in config.learned().enumerate() {
+    let cases: Vec<_> = natural.cases.iter().copied().filter(|&case| corpus.cases[case].findings.is_some()).collect();
+    let (scores, training) = (scores(observer, &cases, context)?, corpus.training(natural.set));
+    let (mut samples, mut bounds) = (Vec::new(), Vec::new());
+    for ((index, name), held_out) in config.learned().enumerate().zip(held_out) {
         let shows = |case: &Case| case.shows_label(name) == Some(true);
         let films: Vec<_> = cases
             .iter()
@@ -36,7 +43,7 @@ pub fn fit(observer: &Observer, subset: &Subset, context: Context) -> Result<BTr
             .zip(&scores)
             .map(|(case, scores)| (scores[index], shows(case), case.is_normal()))
             .collect();
-        let ranked = Ranked::new(films.iter().map(|&(score, present, _)| (score, Some(present))));
+        let ranked = Ranked::new(held_out.0.iter().map(|&(score, label)| (score, Some(label.present))));
         let share = |cases: &[usize]| {
             (cases.iter().filter(|&&case| shows(&corpus.cases[case])).count() as f32 + 0.5) / (cases.len() + 1) as f32
         };
@@ -44,6 +51,7 @@ pub fn fit(observer: &Observer, subset: &Subset, context: Context) -> Result<BTr
         let prevalence = share(&cases).midpoint(share(if training.is_empty() { &cases } else { &training }));
         if index < config.findings.len() || ranked.is_common() && ranked.auc() >= Some(config.least_auc) {
             samples.push(Sample { name, films, prevalence });
+            bounds.push((held_out, false));
         }
         if let Some(auc) = ranked.auc() {
             context.place.monitor.note(&format!("{name}: AUC {auc:.3} on {} cases", ranked.positives()));
@@ -51,7 +59,7 @@ pub fn fit(observer: &Observer, subset: &Subset, context: Context) -> Result<BTr
     }
 
     let scale = best_scale(|scale| samples.iter().map(|sample| sample.loss(sample.at_scale(scale))).sum());
-    Ok(with_thresholds(&samples, samples.iter().map(|sample| sample.at_scale(scale)).collect(), config))
+    Ok(with_thresholds(&samples, &bounds, scale, config))
 }
 
 /// One scale for all findings, since a scale of its own would fit a rare finding's luck.
@@ -60,16 +68,21 @@ pub fn best_scale(loss: impl Fn(f32) -> f32) -> f32 {
     scales.map(|it| (loss(it), it)).min_by(|a, b| a.0.total_cmp(&b.0)).map_or(1.0, |best| best.1)
 }
 
-/// `samples` are of the same films, and each has one of `calibrations`.
+/// `samples` are of the same films. Each has one of `bounds`: its held-out films, and whether it was stated before.
 pub fn with_thresholds(
     samples: &[Sample],
-    mut calibrations: Vec<Calibration>,
+    bounds: &[(&HeldOut, bool)],
+    scale: f32,
     config: &Config,
 ) -> BTreeMap<String, Calibration> {
+    let (fitted, mut calibrations): (Vec<_>, _) = (samples.iter().map(|it| it.at_scale(scale)).collect(), Vec::new());
     for price in (0..100_u8).map(|step| f32::from(step) / 20.0) {
-        calibrations.iter_mut().zip(samples).for_each(|(it, sample)| it.threshold = sample.threshold(*it, price));
-        let alarming =
-            samples.iter().zip(&calibrations).filter(|(it, _)| config.findings.iter().any(|name| name == it.name));
+        let bounded = samples.iter().zip(&fitted).zip(bounds).map(|((sample, &it), (held_out, was_stated))| {
+            held_out.bound(Calibration { threshold: sample.threshold(it, price), ..it }, *was_stated)
+        });
+        calibrations = bounded.collect();
+        let is_alarming = |name: &str| name != ABNORMAL && config.findings.iter().any(|it| it == name);
+        let alarming = samples.iter().zip(&calibrations).filter(|(sample, _)| is_alarming(sample.name));
         if alarms_on_normal(&alarming.collect::<Vec<_>>()) <= config.most_alarms {
             break;
         }

@@ -1,13 +1,13 @@
-//! Scores sight against whatever a data set has: labels, boxes and masks.
+//! Scores sight against whatever a data set has: labels, outlines, boxes and masks.
 
 use clinical::{Finding, Side};
 use dataset::Region;
 use nn::patch_maps::cell_centres;
-use plan::Account;
 use scoring::{Ranked, Rankings, Score, proportion, quotient};
 use serde_json::json;
-use sight::{Call, Observation, Observer, Part, View};
+use sight::{ABNORMAL, Level, Observation, Observer, Part, View, dice};
 
+use super::lesion_scores::{mean, plan_of, plan_scores};
 use super::practice::read_mask;
 use crate::Result;
 use crate::companions::{observe, scores};
@@ -18,7 +18,7 @@ use crate::pointing::{blind_peak, covers, peak};
 /// Outlines are compared at this many points a side.
 const DICE_GRID: usize = 128;
 
-type Film<'a> = (&'a Case, &'a Observation);
+pub type Film<'a> = (&'a Case, &'a Observation);
 
 pub fn validate(observer: &Observer, subset: &Subset, context: Context) -> Result<Metrics> {
     let cases = || subset.cases.iter().map(|&case| &context.corpus.cases[case]);
@@ -52,35 +52,19 @@ pub fn score(observer: &Observer, subset: &Subset, context: Context) -> Result<S
     scores.extend(anatomy_scores(&films, subset, corpus)?);
     let refused = films.iter().map(|(case, seen)| (case.patient(), seen.view != View::Frontal));
     scores.extend(proportion("not_frontal", refused, 0.0));
-    scores.extend(plan_scores(&films));
+    scores.extend(plan_scores(&films, subset, corpus));
     let prediction = |(case, seen): &Film| {
         let findings = seen.findings.iter().map(|it| {
             let reference = case.shows_label(&it.finding);
-            json!({"finding": it.finding, "reference": reference, "probability": it.probability, "call": it.call, "side": it.side, "zone": it.zone})
+            json!({"finding": it.finding, "reference": reference, "probability": it.probability, "level": it.level, "call": it.call, "side": it.side, "zone": it.zone})
         });
         json!({
             "study": case.study.study_id, "view": seen.view, "frontal": seen.frontal, "likeness": seen.likeness,
             "findings": findings.collect::<Vec<_>>(), "opacity": seen.opacity, "cardiothoracic_ratio": seen.cardiothoracic_ratio,
-            "stated": stated(seen),
+            "abnormal": seen.abnormal, "stated": Vec::from_iter(plan_of(case, seen).entries.iter().map(|it| it.entry.finding)),
         })
     };
     Ok((scores, films.iter().map(prediction).collect()))
-}
-
-/// What the draft of a first study would state.
-fn stated(seen: &Observation) -> Vec<Finding> {
-    let sightings = Account::new(seen, &[], |_| 0.0).sightings.into_iter();
-    sightings.filter(|it| it.call == Call::Present).map(|it| it.entry.finding).collect()
-}
-
-fn plan_scores(films: &[Film]) -> Vec<Score> {
-    let findings = plan::findings(&[]);
-    let labelled = films.iter().filter(|(case, _)| case.findings.is_some()).map(|(case, seen)| {
-        let stated = stated(seen);
-        let outcomes = findings.iter().map(|finding| (case.shows(*finding) == Some(true), stated.contains(finding)));
-        (case.patient(), outcomes.collect())
-    });
-    scoring::score_calls("plan", &findings, &labelled.collect::<Vec<_>>())
 }
 
 /// The mean AUC is over the seven findings that every model has, so that models can be compared by it.
@@ -104,10 +88,13 @@ fn finding_scores(films: &[Film], subset: &Subset, corpus: &Corpus) -> Vec<Score
         }
     }
     let observed: f64 = counts.iter().map(|(_, [_, present]): &(_, [f64; 2])| present).sum();
-    let is_alarm = |seen: &Observation| seen.findings.iter().any(|it| it.call == Call::Present);
+    let is_alarm = |seen: &Observation| seen.findings.iter().any(|it| it.level == Level::Present);
     let alarms = films.iter().filter(|(case, _)| case.is_normal()).map(|(case, seen)| (case.patient(), is_alarm(seen)));
     // Blind, one would raise an alarm on normal films as often as on any.
     let alarm_rate = films.iter().filter(|(_, seen)| is_alarm(seen)).count() as f64 / films.len() as f64;
+    let abnormal =
+        films.iter().filter_map(|(case, seen)| Some((seen.abnormal?.probability, case.shows_label(ABNORMAL))));
+    each.extend(rankings.auc("auc_abnormal", &Ranked::new(abnormal)));
     let overall = [
         rankings.macro_auc("macro_auc", &common),
         quotient("expected_over_observed", &counts, blind_count / observed),
@@ -155,14 +142,7 @@ fn masks_of(case: &Case) -> Result<Masks> {
 }
 
 fn filled(seen: &Observation, part: Part) -> Vec<bool> {
-    let [low, high] = seen.outlines.bounds(part);
-    let is_near = |[x, y]: [f32; 2]| (low[0]..=high[0]).contains(&x) && (low[1]..=high[1]).contains(&y);
-    cell_centres([DICE_GRID; 2]).map(|point| is_near(point) && seen.outlines.contains(part, point)).collect()
-}
-
-fn dice(one: &[bool], other: &[bool]) -> f64 {
-    let both = one.iter().zip(other).filter(|(one, other)| **one && **other).count();
-    2.0 * both as f64 / one.iter().chain(other).filter(|inside| **inside).count().max(1) as f64
+    sight::filled(&[seen.outlines.of(part).into()], [DICE_GRID; 2])
 }
 
 /// From the mask's own pixels, since the grid is too coarse for it, or else as a reader signed it.
@@ -195,20 +175,17 @@ fn anatomy_scores(films: &[Film], subset: &Subset, corpus: &Corpus) -> Result<Ve
             .collect::<Vec<_>>()
     });
     let usual_ratio = known_ratios.iter().sum::<f64>() / known_ratios.len().max(1) as f64;
-    // Each row has its patient, its value and the baseline's.
     let (mut lungs, mut hearts, mut errors) = (Vec::new(), Vec::new(), Vec::new());
     for &(case, seen) in films {
         let patient = case.patient();
         for (part, mask) in Part::ALL.into_iter().zip(masks_of(case)?) {
-            let row = |mask: Vec<bool>| (patient, dice(&mask, &filled(seen, part)), dice(&mask, &usual[part as usize]));
+            let row =
+                |mask: Vec<bool>| (patient, [dice(&mask, &filled(seen, part)), dice(&mask, &usual[part as usize])]);
             if part == Part::Heart { &mut hearts } else { &mut lungs }.extend(mask.map(row));
         }
         let said = f64::from(seen.cardiothoracic_ratio.unwrap_or(0.0));
-        errors.extend(ratio_of(case)?.map(|ratio| (patient, (ratio - said).abs(), (ratio - usual_ratio).abs())));
+        errors.extend(ratio_of(case)?.map(|ratio| (patient, [said, usual_ratio].map(|it| (ratio - it).abs()))));
     }
-    let mean = |(name, rows): (&str, Vec<(&str, f64, f64)>)| {
-        let baseline = rows.iter().map(|row| row.2).sum::<f64>() / rows.len() as f64;
-        quotient(name, &rows.iter().map(|&(patient, value, _)| (patient, [value, 1.0])).collect::<Vec<_>>(), baseline)
-    };
-    Ok([("lung_dice", lungs), ("heart_dice", hearts), ("ratio_error", errors)].into_iter().filter_map(mean).collect())
+    let scores = [("lung_dice", lungs), ("heart_dice", hearts), ("ratio_error", errors)];
+    Ok(scores.into_iter().filter_map(|(name, rows)| mean(name, rows.into_iter())).collect())
 }

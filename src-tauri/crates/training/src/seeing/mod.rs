@@ -2,7 +2,10 @@
 
 mod calibration;
 mod evaluation;
+mod labels;
 mod landmarks;
+mod lesion_scores;
+mod levels;
 mod practice;
 mod site;
 mod task;
@@ -45,6 +48,10 @@ impl FromRecipe for SightTrainer {
         ("outlines", include_str!("../../../../../models/sight-outlines.toml")),
         ("fine-tune", include_str!("../../../../../models/sight-fine-tune.toml")),
     ];
+
+    fn suit(config: &mut Config, corpus: &Corpus) {
+        config.mask_cells *= usize::from(corpus.sets.iter().any(|set| set.outlined));
+    }
 
     fn start(config: &mut Config, _: Learn, progress: Progress) -> nn::Result<((), Tensors)> {
         Ok(((), Sight::start(config, progress)?))
@@ -98,12 +105,13 @@ impl Method for SightTrainer {
     fn calibrate(model: &mut Model, subsets: &[&Subset], context: Context) -> Result<()> {
         let is_labelled = |subset: &&&Subset| subset.cases.iter().any(|&case| context.corpus.cases[case].is_labelled());
         let natural = subsets.iter().find(is_labelled);
+        let held_out = levels::HeldOut::gather(&observer(model, context)?, subsets, context)?;
         // A site's few films would make a worse guard than the one that the model has. `app guard fit` makes a new one.
         if let Some(site) = natural.filter(|_| is_trained(&model.config)) {
-            return site::adapt(model, site, context);
+            return site::adapt(model, site, &held_out, context);
         }
         if let Some(natural) = natural {
-            model.config.calibration = calibration::fit(&observer(model, context)?, natural, context)?;
+            model.config.calibration = calibration::fit(&observer(model, context)?, natural, &held_out, context)?;
         }
         subsets.first().map_or(Ok(()), |first| LandmarkCases::new(context.corpus, first).fit(model, context.features))
     }

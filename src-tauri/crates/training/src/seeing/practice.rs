@@ -1,7 +1,7 @@
 //! Altered copies of training films, on which outlines, opacity and the view are known.
 
 use image::GrayImage;
-use nn::{EncoderConfig, Features};
+use nn::{EncoderConfig, Features, Framing};
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -100,11 +100,13 @@ impl Order {
     fn make(&self, cases: &[Case], teacher: Option<&Eyes>, encoder: &EncoderConfig) -> Result<(GrayImage, Drawn)> {
         let (generator, side) = (&mut self.generator.clone(), encoder.image_size);
         let open = |case: usize| -> Result<Film> {
+            let picture = picture(&cases[case].study.image)?;
+            let framing = Framing::collimated(&picture);
             let parts = match teacher.filter(|_| self.kind == Kind::Taught && cases[case].study.mask.is_none()) {
                 Some(teacher) => taught_masks(teacher, case)?,
-                None => read_mask(&cases[case])?.map(|part| part.map(|part| Plane::of(&part, side))),
+                None => read_mask(&cases[case])?.map(|part| part.map(|part| mask_plane(&part, framing, side))),
             };
-            Ok(Film { picture: Plane::of(&picture(&cases[case].study.image)?, side), parts })
+            Ok(Film { picture: Plane::of(&picture, framing, side), parts })
         };
         let mut film = open(self.case)?;
         let (view, opacity) = if self.kind == Kind::Strange {
@@ -161,7 +163,15 @@ pub fn read_mask(case: &Case) -> Result<[Option<GrayImage>; 3]> {
 }
 
 fn softened(picture: &Plane) -> Plane {
-    Plane::of(&picture.to_picture(), SOFTENED.1.min(picture.side()))
+    let (side, picture) = (picture.side(), picture.to_picture());
+    Plane::of(&picture, Framing::of(&picture), SOFTENED.1.min(side))
+}
+
+/// A mask may have another size than the picture of which `framing` is.
+fn mask_plane(mask: &GrayImage, framing: Framing, side: usize) -> Plane {
+    let scales = [mask.width() as f32 / framing.width as f32, mask.height() as f32 / framing.height as f32];
+    let field = std::array::from_fn(|at| ((framing.field[at] as f32 * scales[at % 2]) as u32).max(at as u32 / 2));
+    Plane::of(mask, Framing { field, ..Framing::of(mask) }, side)
 }
 
 /// A stand-in for a lateral view: both halves of the chest laid over each other, with the spine at one edge.

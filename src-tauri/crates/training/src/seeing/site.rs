@@ -3,6 +3,8 @@
 use sight::{Calibration, Observer};
 
 use super::calibration::{Sample, best_scale, with_thresholds};
+use super::labels::Labels;
+use super::levels::HeldOut;
 use super::{Model, observer};
 use crate::Result;
 use crate::companions::{observe, scores};
@@ -21,10 +23,12 @@ const FORMER_RATIOS: f32 = 5.0;
 const MOST_WIDENING: f32 = 0.15;
 
 /// `site` is the validation films of the site's data set.
-pub fn adapt(model: &mut Model, site: &Subset, context: Context) -> Result<()> {
+pub fn adapt(model: &mut Model, site: &Subset, bounds: &[HeldOut], context: Context) -> Result<()> {
     let training = context.corpus.training(site.set);
     let before = observer(model, context)?;
-    let calibration = recalibrate(&before, [&site.cases, &training], context)?;
+    let calibration = recalibrate(&before, [&site.cases, &training], bounds, context)?;
+    // The weights have moved, so a finding that was not measured here can no longer be ruled out.
+    model.config.calibration_mut().values_mut().for_each(|it| it.ruled_out = 0.0);
     model.config.calibration_mut().extend(calibration);
     model.config.heart_widening = heart_widening(&before, &training, context)?;
     Ok(())
@@ -34,6 +38,7 @@ pub fn adapt(model: &mut Model, site: &Subset, context: Context) -> Result<()> {
 fn recalibrate(
     observer: &Observer,
     [held_out, training]: [&[usize]; 2],
+    all_bounds: &[HeldOut],
     context: Context,
 ) -> Result<impl Iterator<Item = (String, Calibration)> + use<>> {
     let (config, known) = (observer.config(), &context.corpus.cases);
@@ -45,10 +50,13 @@ fn recalibrate(
     let cases = [&held_out[..], &read_whole(training)].concat();
     let scores = scores(observer, &cases, context)?;
 
-    let (mut samples, mut formers) = (Vec::new(), Vec::new());
+    let labels = Labels::new(config.judged(), context.corpus);
+    let (mut samples, mut formers, mut bounds) = (Vec::new(), Vec::new(), Vec::new());
     for (index, name) in config.judged().into_iter().enumerate() {
         let film = |(&case, scores): (&usize, &Vec<f32>)| {
-            Some((scores[index], known[case].shows_label(name)?, known[case].is_normal()))
+            let is_unsettled = name.parse().is_ok_and(|it| known[case].study.unconfirmed.contains(&it));
+            let present = labels.own(&known[case], index).map(|it| it.present).or(is_unsettled.then_some(false))?;
+            Some((scores[index], present, known[case].is_normal()))
         };
         // A finding that the model does not report, or that the site's reports are not read for, stays as it was.
         let films = cases.iter().zip(&scores).map(film).collect::<Option<Vec<_>>>().filter(|films| !films.is_empty());
@@ -59,6 +67,7 @@ fn recalibrate(
         sample.prevalence = (found + FORMER_FILMS * expected) / (count + FORMER_FILMS);
         samples.push(sample);
         formers.push(former.scale);
+        bounds.push((&all_bounds[index], former.thresholds().can_state()));
     }
 
     let former_scale = formers.iter().sum::<f32>() / formers.len().max(1) as f32;
@@ -68,7 +77,7 @@ fn recalibrate(
         };
         samples.iter().map(loss).sum::<f32>() + ((scale - former_scale) / SCALE_DEVIATION).powi(2) / 2.0
     });
-    Ok(with_thresholds(&samples, samples.iter().map(|sample| sample.at_scale(scale)).collect(), config).into_iter())
+    Ok(with_thresholds(&samples, &bounds, scale, config).into_iter())
 }
 
 /// By the median of the readers' ratios over the model's, which one slip of the mouse cannot move.

@@ -8,9 +8,10 @@ use nn::{Features, Pass, Tensors, Weights};
 use rand::Rng;
 use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
-use sight::{Config, Drawn, Labelled, Observer, Sight, View, logit};
+use sight::{ABNORMAL, Config, Drawn, Labelled, Observer, Sight, View, logit};
 
 use super::calibration::Sample;
+use super::labels::Labels;
 use super::{Model, SightTrainer, StageObjective, is_trained};
 use crate::Result;
 use crate::corpus::{Case, Corpus, spread};
@@ -30,7 +31,10 @@ pub struct SeeingTask<'a> {
     /// A finished model as it was before this run.
     start: Option<Sight>,
     config: Config,
+    labels: Labels<'a>,
     labelled: Option<Sampler>,
+    /// Those of them that radiologists outlined, and their further share of a batch.
+    outlined: (Option<Sampler>, f64),
     practice: Vec<(Features, Drawn)>,
     /// By data set.
     prevalences: Vec<Prevalence>,
@@ -44,7 +48,7 @@ pub struct Batch {
 
 /// How much commoner each finding is in a data set than in the first that has it, in log-odds; see [`Labelled::excess`].
 struct Prevalence {
-    /// `None` where the set never has a finding, and so may not label it at all.
+    /// `None` where the set never has a finding.
     findings: Vec<Option<f32>>,
     opaque: f32,
 }
@@ -56,12 +60,17 @@ impl<'a> SeeingTask<'a> {
             let case = &corpus.cases[index];
             case.is_labelled().then(|| (index, case.study.synthetic, case.findings.clone().unwrap_or_default()))
         });
-        let (labelled, practice) = (Sampler::new(labelled, recipe), recipe.practice.make(&config.encoder, context)?);
+        let labelled: Vec<_> = labelled.collect();
+        let outlined = labelled.iter().filter(|(case, ..)| corpus.is_outlined(*case)).cloned();
+        let (outlined, labels) = (Sampler::new(outlined, recipe), Labels::learned(config, corpus));
+        let (labelled, practice) =
+            (Sampler::new(labelled.into_iter(), recipe), recipe.practice.make(&config.encoder, context)?);
         if labelled.is_none() && practice.is_empty() {
             return Err(nothing::<SightTrainer>(corpus, Some(Split::Train)));
         }
         let load = |tensors| Weights::load(tensors, context.place.device, |weights| Sight::new(weights, config));
-        let mut findings: Vec<_> = config.learned().map(|name| excess(corpus, |case| case.shows_label(name))).collect();
+        let excess_of = |(at, _)| excess(corpus, |case| Some(labels.standing(case, at)?.present));
+        let mut findings: Vec<_> = config.learned().enumerate().map(excess_of).collect();
         let mut start = None;
         if is_trained(config) {
             let copies = model.tensors.iter().map(|(name, tensor)| Ok((name.clone(), tensor.detach().copy()?)));
@@ -80,7 +89,9 @@ impl<'a> SeeingTask<'a> {
             model: load(model.tensors.clone())?,
             start,
             config: config.clone(),
+            labels,
             labelled,
+            outlined: (outlined, recipe.outlined_share),
             practice,
             prevalences: prevalences.collect(),
             context,
@@ -95,16 +106,21 @@ impl<'a> SeeingTask<'a> {
             reported.as_ref()?.described(finding.on_film())?.side.filter(|_| case.shows(finding) == Some(true))
         };
         let Prevalence { findings, opaque } = &self.prevalences[case.set];
-        // Reports and phantoms speak of every headline finding, even one that they never have.
-        let is_headline = |finding: Finding| Finding::headline().any(|it| it.is_a(finding));
-        let present = |(name, excess): (&str, &Option<f32>)| {
-            case.shows_label(name).filter(|_| excess.is_some() || name.parse().is_ok_and(is_headline))
+        let (cells, is_outlined) = (self.config.mask_side(), self.context.corpus.sets[case.set].outlined);
+        let present: Vec<_> = (0..findings.len()).map(|at| Some(self.labels.standing(case, at)?.present)).collect();
+        let mask = |(name, present): (&str, &Option<bool>)| match present {
+            _ if !is_outlined || self.config.mask_cells == 0 || name == ABNORMAL => None,
+            Some(false) => Some(vec![0.0; cells * cells]),
+            _ => shown.mask(name, cells),
         };
+        let masks: Vec<_> = learned.clone().zip(&present).map(mask).collect();
+        let region = |(name, mask): (&str, &Option<_>)| mask.is_none().then(|| shown.patch_weights(name, cells))?;
         Labelled {
-            present: learned.clone().zip(findings).map(present).collect(),
+            present,
             excess: findings.iter().map(|excess| excess.unwrap_or(0.0)).collect(),
             sides: learned.clone().map(side).collect(),
-            regions: learned.map(|name| shown.patch_weights(name, self.config.encoder.grid())).collect(),
+            regions: learned.zip(&masks).map(region).collect(),
+            masks,
             opaque: is_opaque(case),
             opaque_excess: *opaque,
         }
@@ -155,11 +171,15 @@ impl Task<StageObjective> for SeeingTask<'_> {
         let (Context { corpus, features, .. }, losses) = (self.context, stage.objective.losses);
         let mut batch = Batch { labelled: None, drawn: None };
         if let Some(sampler) =
-            self.labelled.as_ref().filter(|_| losses.findings + losses.boxes + losses.opaque_films > 0.0)
+            self.labelled.as_ref().filter(|_| losses.findings + losses.boxes + losses.masks + losses.opaque_films > 0.0)
         {
-            let views: Vec<_> =
-                (0..stage.batch).map(|_| features.any_view(sampler.draw(generator), generator)).collect();
-            let films = features.load(&views)?;
+            let (outlined, share) = &self.outlined;
+            let mut draw = || {
+                let sampler = outlined.as_ref().filter(|_| generator.random_bool(*share)).unwrap_or(sampler);
+                features.any_view(sampler.draw(generator), generator)
+            };
+            let views: Vec<_> = (0..stage.batch).map(|_| draw()).collect();
+            let films = features.inputs(&views)?;
             let labels = views.iter().zip(&films).map(|(&view, film)| {
                 self.labels(
                     &Shown { case: &corpus.cases[view.case], framing: film.framing(), jitter: features.jitter(view) },
@@ -172,7 +192,7 @@ impl Task<StageObjective> for SeeingTask<'_> {
         for _ in 0..stage.objective.practice_batch {
             match self.labelled.as_ref().filter(|_| generator.random_bool(UNALTERED_SHARE)) {
                 Some(sampler) => {
-                    let film = features.load_plain(&[sampler.draw(generator)])?.remove(0);
+                    let film = features.inputs(&[features.any_view(sampler.draw(generator), generator)])?.remove(0);
                     drawn.push((film, Drawn { view: View::Frontal, masks: [const { None }; 3], opacity: None }));
                 }
                 None => drawn.extend(self.practice.choose(generator).cloned()),
@@ -187,14 +207,19 @@ impl Task<StageObjective> for SeeingTask<'_> {
         let (device, mut terms) = (self.context.place.device, Vec::new());
         if let Some((films, labels)) = &batch.labelled {
             terms.extend(self.model.labelled_loss(
-                &Features::upload(films, device)?,
+                &self.model.features(&Features::upload(films, device)?)?,
                 labels,
                 (losses, self.start.as_ref()),
                 pass,
             )?);
         }
         if let Some((films, drawn)) = &batch.drawn {
-            terms.extend(self.model.drawn_loss(&Features::upload(films, device)?, drawn, losses, pass)?);
+            terms.extend(self.model.drawn_loss(
+                &self.model.features(&Features::upload(films, device)?)?,
+                drawn,
+                losses,
+                pass,
+            )?);
         }
         if terms.is_empty() { Err(nothing::<SightTrainer>(self.context.corpus, Some(Split::Train))) } else { Ok(terms) }
     }

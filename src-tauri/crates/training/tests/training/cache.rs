@@ -77,7 +77,7 @@ fn a_later_start_reads_only_a_changed_file_and_those_whose_records_or_entries_ar
     let files_read = || fill(&lab, &corpus, true).1;
     assert_eq!([files_read(), files_read()], [corpus.cases.len() as u64, 0]);
 
-    fs::remove_file(&entries(&lab.path("pictures"))[0]).unwrap();
+    fs::remove_file(&entries(&lab.path("fields"))[0]).unwrap();
     assert_eq!([files_read(), files_read()], [1, 0]);
 
     let mut index = lab.read("files.index");
@@ -110,10 +110,12 @@ fn the_cache_gives_what_the_whole_picture_would_and_needs_no_image_file() {
     let network = nn::ImageEncoder::load(&encoder(false), &nn::Tensors::new(), &nn::Device::Cpu, &|_, _| ()).unwrap();
     for number in 0..3 {
         let jitter = trained.jitter(View { case: 1, number });
-        let square = candle_core::Tensor::from_vec(nn::square(&picture, 14, &jitter), (14, 14), &nn::Device::Cpu);
-        let square = Features::new(&square.unwrap(), Framing::of(&picture)).unwrap();
+        let framing = Framing::collimated(&picture);
+        let values = nn::square(&picture, framing, 14, &jitter);
+        let square = candle_core::Tensor::from_slice(&values, (14, 14), &nn::Device::Cpu);
+        let square = Features::new(&square.unwrap(), framing).unwrap();
         assert!(inputs(&trained, 1).unwrap()[number] == square.to_bytes(), "view {number}");
-        let features = network.encode_batch(&[(&picture, jitter)]).unwrap().remove(0);
+        let features = network.encode_squares(&[(values, framing)]).unwrap().remove(0);
         assert!(inputs(&frozen, 1).unwrap()[number] == features.to_bytes(), "view {number}");
     }
 }
@@ -122,7 +124,7 @@ fn the_cache_gives_what_the_whole_picture_would_and_needs_no_image_file() {
 fn a_damaged_entry_is_made_again_when_it_is_read_but_never_from_another_picture() {
     let lab = Lab::new();
     let corpus = Corpus::open(&[lab.data()], lab.place(&())).unwrap();
-    for (trained, folder) in [(true, "pictures".to_owned()), (false, encoder(false).key())] {
+    for (trained, folder) in [(true, "fields".to_owned()), (false, encoder(false).key())] {
         let cache = fill(&lab, &corpus, trained).0;
         let sound = inputs(&cache, 0).unwrap();
         for entry in entries(&lab.path(&folder)) {

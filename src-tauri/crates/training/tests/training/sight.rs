@@ -1,6 +1,6 @@
-use dataset::Split;
+use dataset::{Region, Split};
 use image::GrayImage;
-use nn::Architecture::{Hergen, Sight};
+use nn::Architecture::{Hergen, Protrans, Sight};
 use nn::ModelFolder;
 use training::{Assessment, Error};
 
@@ -81,4 +81,46 @@ fn without_a_plan_the_starter_recipe_trains_a_free_decoder_with_finding_maps() {
     assert!(!ModelFolder::open(&lab.path("out")).unwrap().identity().inputs.contains(&nn::Input::Plan));
     let log = String::from_utf8(lab.read("out/metrics.jsonl")).unwrap();
     assert!(log.contains("finding_maps") && !log.contains("refinement"));
+}
+
+#[test]
+fn outlines_teach_the_masks_of_sight_and_the_maps_of_protrans() {
+    let lab = Lab::new();
+    let mut set = lab.data();
+    set.regions = set.regions.iter().map(|it| Region::outlined(&it.study_id, &it.finding, it.polygon())).collect();
+    lab.train(Sight, "boxed", Run::default()).unwrap();
+    set.write_tables().unwrap();
+    lab.train(Sight, "outlined", Run::default()).unwrap();
+    let has_loss = |run: &str, loss: &str| {
+        let log = String::from_utf8(lab.read(&format!("{run}/metrics.jsonl"))).unwrap();
+        let lines = log.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap());
+        lines.filter_map(|line| line["losses"][loss].as_f64()).any(|value| value > 0.0)
+    };
+    assert!(has_loss("outlined", "masks") && has_loss("outlined", "overlap") && !has_loss("boxed", "masks"));
+
+    let settings = ["stages.prototypes.objective.graded_by_sight=false"];
+    lab.train(Protrans, "change", Run { settings: &settings, ..Run::default() }).unwrap();
+    assert!(has_loss("change", "drawn"));
+}
+
+#[test]
+fn the_last_blocks_of_sights_encoder_learn_and_the_first_stay() {
+    let lab = Lab::new();
+    let trained = |out: &str, rate: &str| {
+        let rates = ["anatomy", "films"].map(|stage| format!("stages.{stage}.learning_rate={rate}"));
+        let settings = ["model.encoder.trained=true", "model.encoder.frozen_layers=1", &rates[0], &rates[1]];
+        lab.train(Sight, out, Run { settings: &settings, ..Run::default() }).unwrap();
+        ModelFolder::open(&lab.path(out)).unwrap().tensors().unwrap()
+    };
+    let (before, after) = (trained("still", "0.0"), trained("moved", "0.01"));
+    let has_moved = |part: &str| {
+        let values = |tensor: &candle_core::Tensor| tensor.flatten_all().unwrap().to_vec1::<f32>().unwrap();
+        let own: Vec<_> = before.iter().filter(|(name, _)| name.starts_with(part)).collect();
+        assert!(!own.is_empty(), "{part}");
+        own.iter().any(|(name, tensor)| values(tensor) != values(&after[*name]))
+    };
+    assert_eq!(
+        ["encoder.patch_embedding", "encoder.blocks.0", "encoder.blocks.1"].map(has_moved),
+        [false, false, true]
+    );
 }

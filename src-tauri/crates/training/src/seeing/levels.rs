@@ -1,0 +1,113 @@
+//! What validation patients allow a model to say of a finding: whether it may be stated, doubted and denied, and from where.
+
+use std::collections::HashMap;
+
+use sight::{Calibration, Observer, Thresholds, logit, sigmoid};
+
+use super::labels::{Label, Labels, film_of};
+use crate::Result;
+use crate::companions::scores;
+use crate::corpus::Subset;
+use crate::method::Context;
+
+/// How often a statement must be right, by radiologists or by mined labels, which are often wrong themselves.
+const LEAST_PRECISION: [(bool, f32); 2] = [(true, 0.5), (false, 1.0 / 3.0)];
+/// Fewer statements than this show nothing.
+const LEAST_STATEMENTS: usize = 8;
+/// The share of true cases that may lie under the threshold for ruling out, and how many standard deviations under the mean
+/// of a normal distribution that is.
+const MISSED: (f32, f32) = (0.03, 1.88);
+/// With fewer true cases a finding is never denied.
+const LEAST_CASES: usize = 15;
+
+/// One finding on the validation films of every data set, each film once: its score and its label.
+pub struct HeldOut(pub Vec<(f32, Label)>);
+
+impl HeldOut {
+    /// One for each of [`sight::Config::judged`].
+    pub fn gather(observer: &Observer, subsets: &[&Subset], context: Context) -> Result<Vec<HeldOut>> {
+        let (corpus, judged) = (context.corpus, observer.config().judged());
+        let cases: Vec<_> = subsets.iter().flat_map(|subset| subset.cases.iter().copied()).collect();
+        let (scores, labels) = (scores(observer, &cases, context)?, Labels::new(judged.iter().copied(), corpus));
+        let held_out = |finding: usize| {
+            let mut films = HashMap::new();
+            for (case, scores) in cases.iter().map(|&case| &corpus.cases[case]).zip(&scores) {
+                films.extend(labels.standing(case, finding).map(|label| (film_of(case), (scores[finding], label))));
+            }
+            let mut films: Vec<_> = films.into_values().collect();
+            films.sort_by(|a, b| a.0.total_cmp(&b.0));
+            HeldOut(films)
+        };
+        Ok((0..judged.len()).map(held_out).collect())
+    }
+
+    /// Raises `calibration`'s threshold until a statement is right often enough, and sets the two below it.
+    /// One that `was_stated` stays so where these films are too few to judge that.
+    pub fn bound(&self, calibration: Calibration, was_stated: bool) -> Calibration {
+        let films: Vec<_> = self.0.iter().map(|&(score, label)| (calibration.probability(score), label)).collect();
+        let precisions = |threshold: f32| {
+            LEAST_PRECISION
+                .into_iter()
+                .filter_map(|(by_radiologist, least)| {
+                    let said =
+                        films.iter().filter(|(it, label)| *it >= threshold && label.by_radiologist == by_radiologist);
+                    let (count, right) = (said.clone().count(), said.filter(|(_, label)| label.present).count());
+                    (count >= LEAST_STATEMENTS).then_some(right as f32 >= least * count as f32)
+                })
+                // Radiologists come first, so mined labels decide only where those have too little to say.
+                .next()
+        };
+        let mut thresholds = (0..100_u8).map(|step| calibration.threshold + f32::from(step) / 100.0);
+        let threshold = thresholds.find(|&it| it < Thresholds::NEVER && precisions(it).unwrap_or(was_stated));
+
+        let mut cases: Vec<_> = films.iter().filter(|(_, label)| label.present).map(|(it, _)| *it).collect();
+        cases.sort_by(f32::total_cmp);
+        let is_measured = cases.len() >= LEAST_CASES;
+        Calibration {
+            threshold: threshold.unwrap_or(Thresholds::NEVER),
+            possible: is_measured.then(|| cases[(cases.len() - 1) / 2]),
+            ruled_out: if is_measured { lowest_but_few(&cases) } else { 0.0 },
+            ..calibration
+        }
+    }
+}
+
+/// Of sorted probabilities. A new case falls under the k-th of n with a chance of k in n + 1. Where even the first is too high
+/// for that, a normal distribution of their log-odds may reach further down.
+fn lowest_but_few(cases: &[f32]) -> f32 {
+    let ((missed, deviations), count) = (MISSED, cases.len() as f32);
+    let mean = cases.iter().map(|&it| logit(it)).sum::<f32>() / count;
+    let variance = cases.iter().map(|&it| (logit(it) - mean).powi(2)).sum::<f32>() / (count - 1.0);
+    match (missed * (count + 1.0)) as usize {
+        0 => cases[0].min(sigmoid(mean - deviations * variance.sqrt())),
+        rank => cases[rank - 1],
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Films with evenly spaced probabilities, of which `has_it` says which have the finding.
+    fn bounded(films: u16, by_radiologist: bool, has_it: impl Fn(u16) -> bool) -> Thresholds {
+        let film =
+            |at: u16| (logit((f32::from(at) + 0.5) / f32::from(films)), Label { present: has_it(at), by_radiologist });
+        let calibration = Calibration { threshold: 0.2, ..Calibration::default() };
+        HeldOut((0..films).map(film).collect()).bound(calibration, false).thresholds()
+    }
+
+    #[test]
+    fn a_statement_must_be_right_half_of_the_time_by_radiologists_and_a_third_by_mined_labels() {
+        let [by_radiologists, mined] = [true, false].map(|it| bounded(100, it, |at| at >= 80).present);
+        assert!((by_radiologists - 0.6).abs() < 0.011 && (mined - 0.4).abs() < 0.011, "{by_radiologists} {mined}");
+        assert!(!bounded(100, false, |at| at % 10 == 0).can_state());
+        assert!(!bounded(5, true, |_| true).can_state(), "five films show nothing");
+    }
+
+    #[test]
+    fn about_three_in_a_hundred_cases_are_ruled_out_and_none_where_cases_are_few() {
+        assert!((bounded(200, true, |_| true).ruled_out - 5.5 / 200.0).abs() < 1e-4);
+        assert!((0.3..0.8).contains(&bounded(100, true, |at| at >= 80).ruled_out));
+        assert_eq!(bounded(100, true, |at| at >= 90).ruled_out, 0.0);
+    }
+}

@@ -152,7 +152,8 @@ pub fn with_size(text: &str, millimetres: f32) -> String {
     let centimetres = (millimetres / 10.0).round().max(1.0).min(if millimetres < 30.0 { 2.0 } else { f32::MAX });
     let sized = text.split(' ').map(|word| {
         match names.iter().any(|name| word.trim_end_matches(['.', ',']).eq_ignore_ascii_case(name)) {
-            true => format!("{centimetres} cm {}", word.to_lowercase()),
+            true if word.starts_with(char::is_uppercase) => format!("Roughly {centimetres} cm {}", word.to_lowercase()),
+            true => format!("roughly {centimetres} cm {word}"),
             false => word.to_owned(),
         }
     });

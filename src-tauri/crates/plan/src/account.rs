@@ -3,6 +3,7 @@
 use clinical::{Entry, Extent, Finding, Side, Site, Zone};
 use sight::{ByLung, Lesions, Level, Observation, Outlines, Part, Place, SeenFinding, logit, sigmoid};
 
+use crate::entry::is_hedged;
 use crate::{extent, pruned};
 
 /// A zone this opaque is reported whatever the label's probability, since a reader would see it.
@@ -90,6 +91,7 @@ impl Account {
                 }
                 _ => {}
             }
+            sighting.entry.hedged |= sighting.level == Level::Possible && sighting.is_stated();
             sighting.entry = pruned(sighting.entry);
         }
         let is_normal = film.abnormal.is_some_and(|it| it.ruled_out)
@@ -142,6 +144,11 @@ impl Sighting {
             coverage: seen.coverage,
             diameter: None,
         }
+    }
+
+    /// Whether a draft has a sentence on it, if only a hedged one.
+    pub fn is_stated(&self) -> bool {
+        self.level == Level::Present || self.level == Level::Possible && is_hedged(self.entry.finding)
     }
 
     /// The bands of anatomy in which it lies, which hold on another film too.

@@ -37,7 +37,7 @@ impl Past<'_> {
     pub fn shown(&self, finding: Finding) -> Option<Entry> {
         match self.report {
             Some(report) => report.described(finding),
-            None => self.account.sighting(finding).filter(|it| it.level == Level::Present).map(|it| it.entry),
+            None => self.account.sighting(finding).filter(|it| it.is_stated()).map(|it| it.entry),
         }
     }
 
@@ -52,22 +52,23 @@ impl Past<'_> {
         // The other side was not there to be unchanged or to improve.
         let has_spread =
             now.entry.side == Some(Side::Both) && before.and_then(|it| it.side).is_some_and(|side| side != Side::Both);
-        match (way, before, now.level) {
+        let level = if now.is_stated() { Level::Present } else { now.level };
+        match (way, before, level) {
             // A report that is silent on what the models saw leaves open whether it was there.
             (Progression::Worsened, None, Level::Present) => {
                 let denied = self.report.is_some_and(|report| report.denies(finding));
-                (denied || seen_before.level != Level::Present).then_some(Change::New)
+                (denied || !seen_before.is_stated()).then_some(Change::New)
             }
             (Progression::Worsened, Some(before), Level::Present) => {
                 before.overlaps(&now.entry).then_some(Change::Worsened)
             }
             // A model that missed it on the prior cannot tell that it has gone.
             (Progression::Improved, Some(_), Level::RuledOut) => {
-                (seen_before.level == Level::Present && finding != Finding::Cardiomegaly).then_some(Change::Resolved)
+                (seen_before.is_stated() && finding != Finding::Cardiomegaly).then_some(Change::Resolved)
             }
             // It is too faint to call and too plain to deny, which is what a finding looks like as it clears.
             (Progression::Improved, Some(_), Level::NotRuledOut | Level::Possible) => {
-                (seen_before.level == Level::Present && finding != Finding::Cardiomegaly).then_some(Change::Improved)
+                (seen_before.is_stated() && finding != Finding::Cardiomegaly).then_some(Change::Improved)
             }
             (_, Some(before), Level::Present) if before.overlaps(&now.entry) && !has_spread => {
                 Some(if way == Progression::Stable { Change::Unchanged } else { Change::Improved })

@@ -3,7 +3,6 @@ use serde::{Deserialize, Serialize};
 use sight::{Level, Part, Place, Polygon};
 
 use crate::account::{NORMAL_RATIO, places_of};
-use crate::entry::is_hedged;
 use crate::{Account, Heart, Past, Piece, RATIO, Sighting, pruned};
 
 /// The Impression names the gravest finding and two more.
@@ -56,7 +55,7 @@ impl Plan {
             let was_signed = before.is_some() && past.is_some_and(|past| past.report.is_some());
             is_normal &= !was_signed;
             match (now.level, change.and(before)) {
-                (Level::Present, _) => match past.and_then(|past| past.changes_by_side(finding)) {
+                _ if now.is_stated() => match past.and_then(|past| past.changes_by_side(finding)) {
                     Some(sides) => entries.extend(sides.map(|(side, change)| {
                         let own = current.one_sided(now, side);
                         Planned::seen(Entry { change: Some(change), ..own.entry }, &own)
@@ -73,9 +72,6 @@ impl Plan {
                         region: Vec::new(),
                         diameter: None,
                     });
-                }
-                (Level::Possible, None) if is_hedged(finding) => {
-                    entries.push(Planned::seen(Entry { hedged: true, ..now.entry }, now));
                 }
                 (Level::RuledOut, None) if !was_signed => absent.push(finding),
                 _ => {}

@@ -62,7 +62,7 @@ impl Calibration {
     }
 
     pub fn thresholds(self) -> Thresholds {
-        let possible = self.possible.unwrap_or(1.0).min(POSSIBLE_SHARE * self.threshold);
+        let possible = self.possible.unwrap_or(POSSIBLE_SHARE * self.threshold).min(self.threshold);
         Thresholds { present: self.threshold, possible, ruled_out: self.ruled_out.min(possible) }
     }
 }

@@ -26,6 +26,9 @@ pub struct Config {
     /// likeliest and not how far it reaches.
     #[serde(default, skip_serializing_if = "nn::is_default")]
     pub mask_cells: usize,
+    /// Times the cardiothoracic ratio above one half, this is added to the score of cardiomegaly.
+    #[serde(default, skip_serializing_if = "nn::is_default")]
+    pub ratio_weight: f32,
     pub disease: TrunkConfig,
     pub anatomy: TrunkConfig,
     pub view: ViewConfig,
@@ -57,6 +60,11 @@ pub struct ViewConfig {
     pub deviations: f32,
     #[serde(default)]
     pub least_likeness: f32,
+    /// Its evidence is the view head's log-odds, and this many times its likeness above the least.
+    #[serde(default, skip_serializing_if = "nn::is_default")]
+    pub likeness_weight: f32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub least_evidence: Option<f32>,
 }
 
 /// A DenseNet, by the names that TorchXRayVision gives its sizes.

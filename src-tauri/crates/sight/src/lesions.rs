@@ -8,9 +8,9 @@ use crate::contour::{Point, Polygon, rings, rounded};
 use crate::{ByLung, Outlines, Part};
 
 /// A lesion reaches as far as its mask has this probability, or this share of the highest in its lung if that is less.
-const EDGE: [f32; 2] = [0.3, 0.4];
+const EDGE: [f32; 2] = [0.4, 0.5];
 /// The other lung has the finding too if its mask reaches this probability, or this share of the first lung's highest.
-const OTHER_LUNG: [f32; 2] = [0.4, 0.6];
+const OTHER_LUNG: [f32; 2] = [0.3, 0.5];
 /// A lung's lesions lie in the zones that hold this share of them.
 const IN_ZONE_FROM: f32 = 0.25;
 /// Outlines are measured at this many points a side.

@@ -1,6 +1,7 @@
 //! Sight in use: a film's features in, an observation out.
 
 use candle_core::Tensor;
+use clinical::Finding;
 use image::GrayImage;
 use nn::kernels::softmax;
 use nn::patch_maps::{cell_centres, over_picture_at, sample};
@@ -13,6 +14,8 @@ use crate::{Opinion, Outlines, Part, SeenFinding, Sight, View, logit, sigmoid};
 
 /// An outline around less of the picture than this is a speck, and no lung or heart.
 const LEAST_AREA: f32 = 0.005;
+/// A ratio further than this from one half is more likely a faulty outline than a still larger or smaller heart.
+const MOST_EXCESS: f32 = 0.12;
 
 pub struct Observer {
     model: Sight,
@@ -54,7 +57,22 @@ impl Observer {
     /// For each film, the score of each of [`Config::learned`], before calibration.
     pub fn scores(&self, films: &[Features]) -> Result<Vec<Vec<f32>>> {
         let features = self.model.standardiser.forward(&Features::batch(films, &self.device)?)?;
-        Ok(self.model.disease(&features, &Pass::inference())?.scores.to_vec2()?)
+        let mut scores = self.model.disease(&features, &Pass::inference())?.scores.to_vec2()?;
+        if self.config().ratio_weight != 0.0 {
+            let masks = self.model.anatomy(&features, &Pass::inference())?.masks.flatten_from(2)?.to_vec3()?;
+            for ((scores, masks), film) in scores.iter_mut().zip(masks).zip(films) {
+                self.weigh_ratio(scores, &outlines(&masks, film.framing()));
+            }
+        }
+        Ok(scores)
+    }
+
+    /// Radiologists judge the heart by its ratio, which a mask of it does not measure.
+    fn weigh_ratio(&self, scores: &mut [f32], outlines: &Outlines) {
+        let excess =
+            outlines.cardiothoracic_ratio().map_or(0.0, |ratio| (ratio - 0.5).clamp(-MOST_EXCESS, MOST_EXCESS));
+        let heart = self.config().learned().zip(scores).filter(|(name, _)| *name == Finding::Cardiomegaly.name());
+        heart.for_each(|(_, score)| *score += self.config().ratio_weight * excess);
     }
 
     /// Outlines nothing, and so is quick enough for every step of a training run.
@@ -105,8 +123,9 @@ impl Observer {
 
         let masks: Vec<Vec<f32>> = anatomy.masks.squeeze(0)?.flatten_from(1)?.to_vec2()?;
         let mut outlines = outlines(&masks, framing);
-        widen(&mut outlines.heart, model.config.heart_widening);
-        let (config, scores) = (&model.config, disease.scores.squeeze(0)?.to_vec1::<f32>()?);
+        let (config, mut scores) = (&model.config, disease.scores.squeeze(0)?.to_vec1::<f32>()?);
+        self.weigh_ratio(&mut scores, &outlines);
+        widen(&mut outlines.heart, config.heart_widening);
         let own = config.learned().zip(scores).zip(disease.maps.squeeze(0)?.to_vec2::<f32>()?);
         let own = own.filter_map(|((name, score), map)| Some((name, config.own_calibration(name)?, score, map)));
         let (abnormal, own): (Vec<_>, Vec<_>) = own.partition(|(name, ..)| *name == ABNORMAL);
@@ -155,10 +174,12 @@ impl Observer {
     }
 
     /// No lateral film was ever seen, so either doubt is enough: the head's, which learned from made-up ones, or a
-    /// distance from the frontal films.
+    /// distance from the frontal films. So is a little of both, which a very sick chest seldom has.
     fn view(&self, probabilities: &[f32], likeness: f32) -> View {
         let (limits, of) = (self.model.config.view, |view: View| probabilities[view as usize]);
-        if of(View::Frontal) >= limits.least_frontal && likeness >= limits.least_likeness {
+        let evidence = logit(of(View::Frontal)) + limits.likeness_weight * (likeness - limits.least_likeness);
+        let is_evident = limits.least_evidence.is_none_or(|least| evidence >= least);
+        if of(View::Frontal) >= limits.least_frontal && likeness >= limits.least_likeness && is_evident {
             View::Frontal
         } else if of(View::Lateral) > of(View::Other) {
             View::Lateral

@@ -98,9 +98,9 @@ fn a_nodule_has_a_size_only_with_a_pixel_spacing_and_is_a_mass_from_three_centim
         first_sentence(Film(film.0, Geometry { millimetres, ..PA }))
     };
     assert_eq!(said(None), "Nodule in the right upper zone.");
-    assert_eq!(said(Some([400.0; 2])), "2 cm nodule in the right upper zone.");
-    assert_eq!(said(Some([580.0; 2])), "2 cm nodule in the right upper zone.");
-    assert_eq!(said(Some([620.0; 2])), "3 cm mass in the right upper zone.");
+    assert_eq!(said(Some([400.0; 2])), "Roughly 2 cm nodule in the right upper zone.");
+    assert_eq!(said(Some([580.0; 2])), "Roughly 2 cm nodule in the right upper zone.");
+    assert_eq!(said(Some([620.0; 2])), "Roughly 3 cm mass in the right upper zone.");
 }
 
 #[test]

@@ -65,5 +65,5 @@ fn nth_smallest(values: impl Iterator<Item = f32>, number: usize) -> f32 {
 }
 
 pub fn is_called(films: &[Observation; 2], finding: Finding) -> bool {
-    films.iter().filter_map(|it| it.finding(finding)).any(|it| it.level == Level::Present)
+    films.iter().filter_map(|it| it.finding(finding)).any(|it| it.level >= Level::Possible)
 }

@@ -11,10 +11,8 @@ use crate::companions::scores;
 use crate::corpus::{Case, Subset};
 use crate::method::Context;
 
-/// Nothing is called present on a smaller probability than the second, or than the first where that is `RARE` times the
-/// finding's prevalence.
-const LEAST_THRESHOLDS: [f32; 2] = [0.1, 0.15];
-const RARE: f32 = 5.0;
+/// Nothing is called present on a smaller probability than the first or, if it is rare, than the second times its prevalence.
+const LEAST_THRESHOLD: [f32; 2] = [0.15, 3.0];
 
 /// One finding on some films.
 pub struct Sample<'a> {
@@ -43,7 +41,7 @@ pub fn fit(
             .zip(&scores)
             .map(|(case, scores)| (scores[index], shows(case), case.is_normal()))
             .collect();
-        let ranked = Ranked::new(held_out.0.iter().map(|&(score, label)| (score, Some(label.present))));
+        let ranked = Ranked::new(held_out.0.iter().map(|&(score, it)| (score, (!it.outranked).then_some(it.present))));
         let share = |cases: &[usize]| {
             (cases.iter().filter(|&&case| shows(&corpus.cases[case])).count() as f32 + 0.5) / (cases.len() + 1) as f32
         };
@@ -119,7 +117,7 @@ impl Sample<'_> {
             let (found, said, all) = (called.clone().sum::<f32>(), called.count() as f32, self.films.len() as f32);
             2.0 * found / (said + self.prevalence * all) - price * (said - found) / all
         };
-        let least = (100.0 * (RARE * self.prevalence).clamp(LEAST_THRESHOLDS[0], LEAST_THRESHOLDS[1])).round();
+        let least = (100.0 * LEAST_THRESHOLD[0].min(LEAST_THRESHOLD[1] * self.prevalence)).ceil();
         let thresholds = (0..=50_u8).map(|step| (least + f32::from(step)) / 100.0);
         thresholds.map(|it| (-worth(it), it)).min_by(|a, b| a.0.total_cmp(&b.0)).map_or(0.5, |best| best.1)
     }

@@ -13,6 +13,8 @@ use crate::corpus::{Case, Corpus};
 pub struct Label {
     pub present: bool,
     pub by_radiologist: bool,
+    /// Radiologists have labelled that finding on that film in another data set.
+    pub outranked: bool,
 }
 
 /// Findings are numbered as in the list that it was made with.
@@ -52,18 +54,19 @@ impl<'a> Labels<'a> {
         let (name, study) = (&self.names[finding], &case.study);
         let known = name.parse::<Finding>().ok();
         let is_reviewed = known.is_some_and(|it| study.ruled_out.contains(&it) || study.confirmed.contains(&it));
-        // Reports and phantoms speak of every headline finding, even one that they never have.
-        let is_headline = known.is_some_and(|finding| Finding::headline().any(|it| it.is_a(finding)));
-        let is_spoken_of = is_headline && (study.synthetic || study.labels.is_empty()) || name == ABNORMAL;
+        // Reports and phantoms speak of every finding of a plan, even one that they never have.
+        let is_planned =
+            known.is_some_and(|it| it == Finding::Nodule || Finding::headline().any(|other| other.is_a(it)));
+        let is_spoken_of = is_planned && (study.synthetic || study.labels.is_empty()) || name == ABNORMAL;
         let present =
             case.shows_label(name).filter(|_| self.named[case.set][finding] || is_reviewed || is_spoken_of)?;
-        Some(Label { present, by_radiologist: is_reviewed || self.corpus.sets[case.set].outlined })
+        let copy = self.outlined.get(&film_of(case)).map(|&copy| &self.corpus.cases[copy]);
+        let outranked = copy.is_some_and(|copy| copy.set != case.set && self.own(copy, finding).is_some());
+        Some(Label { present, by_radiologist: is_reviewed || self.corpus.sets[case.set].outlined, outranked })
     }
 
-    /// The same, unless radiologists have labelled that finding on that film in another set.
+    /// The same, unless it is outranked.
     pub fn standing(&self, case: &Case, finding: usize) -> Option<Label> {
-        let copy = self.outlined.get(&film_of(case)).map(|&copy| &self.corpus.cases[copy]);
-        let is_outranked = copy.is_some_and(|copy| copy.set != case.set && self.own(copy, finding).is_some());
-        self.own(case, finding).filter(|_| !is_outranked)
+        self.own(case, finding).filter(|label| !label.outranked)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use sight::{Calibration, Observer, Thresholds, logit, sigmoid};
+use sight::{ABNORMAL, Calibration, Observer, Thresholds, logit, sigmoid};
 
 use super::labels::{Label, Labels, film_of};
 use crate::Result;
@@ -10,17 +10,20 @@ use crate::companions::scores;
 use crate::corpus::Subset;
 use crate::method::Context;
 
-/// How often a statement must be right, by radiologists or by mined labels, which are often wrong themselves.
-const LEAST_PRECISION: [(bool, f32); 2] = [(true, 0.5), (false, 1.0 / 3.0)];
-/// Fewer statements than this show nothing.
-const LEAST_STATEMENTS: usize = 8;
+/// How often a statement must be right by radiologists, and by mined labels, which are often wrong themselves. Each comes with
+/// the fewest statements that can show it.
+const LEAST_PRECISION: [(bool, f32, usize); 2] = [(true, 0.5, 10), (false, 1.0 / 3.0, 25)];
 /// The share of true cases that may lie under the threshold for ruling out, and how many standard deviations under the mean
 /// of a normal distribution that is.
 const MISSED: (f32, f32) = (0.03, 1.88);
-/// With fewer true cases a finding is never denied.
-const LEAST_CASES: usize = 15;
+/// With fewer true cases than the first a finding is never denied. From the second on, radiologists' cases are enough by
+/// themselves, and are taken alone: the lowest mined ones are mostly wrong labels.
+const LEAST_CASES: [usize; 2] = [15, 50];
+/// The share of the films without a finding on which it may be possible, beyond those on which it is present.
+const MOST_DOUBTS: f32 = 0.05;
 
-/// One finding on the validation films of every data set, each film once: its score and its label.
+/// One finding on the validation films of every data set, each film once by radiologists and once as mined: its score and
+/// its label.
 pub struct HeldOut(pub Vec<(f32, Label)>);
 
 impl HeldOut {
@@ -32,7 +35,11 @@ impl HeldOut {
         let held_out = |finding: usize| {
             let mut films = HashMap::new();
             for (case, scores) in cases.iter().map(|&case| &corpus.cases[case]).zip(&scores) {
-                films.extend(labels.standing(case, finding).map(|label| (film_of(case), (scores[finding], label))));
+                // What reassures is "no acute abnormality", which an old fracture or a scar does not make wrong.
+                let is_chronic = || plan::findings(&[]).into_iter().all(|it| case.shows(it) != Some(true));
+                let label =
+                    labels.own(case, finding).filter(|it| !(judged[finding] == ABNORMAL && it.present && is_chronic()));
+                films.extend(label.map(|label| ((film_of(case), label.by_radiologist), (scores[finding], label))));
             }
             let mut films: Vec<_> = films.into_values().collect();
             films.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -48,27 +55,33 @@ impl HeldOut {
         let precisions = |threshold: f32| {
             LEAST_PRECISION
                 .into_iter()
-                .filter_map(|(by_radiologist, least)| {
+                .filter_map(|(by_radiologist, least, fewest)| {
                     let said =
                         films.iter().filter(|(it, label)| *it >= threshold && label.by_radiologist == by_radiologist);
                     let (count, right) = (said.clone().count(), said.filter(|(_, label)| label.present).count());
-                    (count >= LEAST_STATEMENTS).then_some(right as f32 >= least * count as f32)
+                    (count >= fewest).then_some(right as f32 >= least * count as f32)
                 })
-                // Radiologists come first, so mined labels decide only where those have too little to say.
-                .next()
+                .reduce(|one, other| one || other)
         };
         let mut thresholds = (0..100_u8).map(|step| calibration.threshold + f32::from(step) / 100.0);
         let threshold = thresholds.find(|&it| it < Thresholds::NEVER && precisions(it).unwrap_or(was_stated));
 
-        let mut cases: Vec<_> = films.iter().filter(|(_, label)| label.present).map(|(it, _)| *it).collect();
-        cases.sort_by(f32::total_cmp);
-        let is_measured = cases.len() >= LEAST_CASES;
-        Calibration {
-            threshold: threshold.unwrap_or(Thresholds::NEVER),
-            possible: is_measured.then(|| cases[(cases.len() - 1) / 2]),
-            ruled_out: if is_measured { lowest_but_few(&cases) } else { 0.0 },
-            ..calibration
+        let calibration = Calibration { threshold: threshold.unwrap_or(Thresholds::NEVER), ..calibration };
+
+        // The films are sorted, and so are these.
+        let those = |wanted: fn(Label) -> bool| {
+            Vec::from_iter(films.iter().filter(|it| !it.1.outranked && wanted(it.1)).map(|it| it.0))
+        };
+        let (sure, clear) = (those(|it| it.present && it.by_radiologist), those(|it| !it.present));
+        let cases = if sure.len() >= LEAST_CASES[1] { sure } else { those(|it| it.present) };
+        if cases.len() < LEAST_CASES[0] {
+            return calibration;
         }
+        let under_most = cases[(cases.len() - 1) / 2].min(calibration.thresholds().possible);
+        let unstated = clear.partition_point(|&it| it < calibration.threshold);
+        let doubted = unstated.saturating_sub((MOST_DOUBTS * clear.len() as f32) as usize);
+        let possible = clear.get(doubted).map_or(under_most, |&it| it.max(under_most));
+        Calibration { possible: Some(possible), ruled_out: lowest_but_few(&cases), ..calibration }
     }
 }
 
@@ -90,8 +103,12 @@ mod tests {
 
     /// Films with evenly spaced probabilities, of which `has_it` says which have the finding.
     fn bounded(films: u16, by_radiologist: bool, has_it: impl Fn(u16) -> bool) -> Thresholds {
-        let film =
-            |at: u16| (logit((f32::from(at) + 0.5) / f32::from(films)), Label { present: has_it(at), by_radiologist });
+        let film = |at: u16| {
+            (
+                logit((f32::from(at) + 0.5) / f32::from(films)),
+                Label { present: has_it(at), by_radiologist, outranked: false },
+            )
+        };
         let calibration = Calibration { threshold: 0.2, ..Calibration::default() };
         HeldOut((0..films).map(film).collect()).bound(calibration, false).thresholds()
     }
@@ -102,6 +119,12 @@ mod tests {
         assert!((by_radiologists - 0.6).abs() < 0.011 && (mined - 0.4).abs() < 0.011, "{by_radiologists} {mined}");
         assert!(!bounded(100, false, |at| at % 10 == 0).can_state());
         assert!(!bounded(5, true, |_| true).can_state(), "five films show nothing");
+    }
+
+    #[test]
+    fn most_cases_are_at_least_possible_unless_that_doubts_too_many_films() {
+        let (apart, mixed) = (bounded(200, true, |at| at >= 20), bounded(200, false, |at| at % 10 == 0));
+        assert!((apart.possible - 0.12).abs() < 0.01 && (mixed.possible - 0.95).abs() < 0.01, "{apart:?} {mixed:?}");
     }
 
     #[test]

@@ -23,6 +23,8 @@ use crate::trainer::Task;
 
 /// Of a batch of practice films, the share that are training films as they are, so that the sick count as frontal too.
 const UNALTERED_SHARE: f64 = 0.15;
+/// A phantom's labels are certain, so its scores are taught to lie this much further out than a real film's would.
+const SYNTHETIC_MARGIN: f32 = 3.0;
 /// How many training films show where a finished model's scores lie.
 const SURVEYED: usize = 1000;
 
@@ -115,9 +117,18 @@ impl<'a> SeeingTask<'a> {
         };
         let masks: Vec<_> = learned.clone().zip(&present).map(mask).collect();
         let region = |(name, mask): (&str, &Option<_>)| mask.is_none().then(|| shown.patch_weights(name, cells))?;
+        let margin = |present: Option<bool>| match present.filter(|_| case.study.synthetic && self.start.is_none()) {
+            Some(true) => -SYNTHETIC_MARGIN,
+            Some(false) => SYNTHETIC_MARGIN,
+            None => 0.0,
+        };
         Labelled {
+            excess: findings
+                .iter()
+                .zip(&present)
+                .map(|(excess, present)| excess.unwrap_or(0.0) + margin(*present))
+                .collect(),
             present,
-            excess: findings.iter().map(|excess| excess.unwrap_or(0.0)).collect(),
             sides: learned.clone().map(side).collect(),
             regions: learned.zip(&masks).map(region).collect(),
             masks,

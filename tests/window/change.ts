@@ -35,7 +35,7 @@ describe("the Change panel", () => {
       "Effusion Improved, both sides",
       "Pneumothorax Unchanged, left",
     ]);
-    await window.shows(".folded", /^Not detected, nor ruled out:( ?(edema|atelectasis|cardiomegaly)){3}$/i);
+    await window.shows(".folded", /^Ruled out:( ?(nodule|edema|atelectasis|cardiomegaly)){4}$/i);
     await window.shows(".legend strong", ["Effusion"]);
     await bothFilms(window, true, isBlue);
     await bothFilms(window, false, isOrange);
@@ -65,7 +65,7 @@ describe("the Change panel", () => {
     const { window } = session;
     await stateChanges(window, { effusion: { side: "left" }, opacity: { change: "unchanged" } });
     await window.openPatient("SYN-DEMO-2");
-    await window.shows(".change", "The models state no change.");
+    await window.shows(".change", "Change could not be determined: effusion.");
     assert.deepEqual(await window.texts(".map, .legend"), []);
 
     await window.click("Effusion", ".finding");

@@ -61,7 +61,7 @@ const SCREENS = [
 
 describe("dialogs", () => {
   for (const { name, width, height, scale } of SCREENS) {
-    test(`none is clipped at ${name}`, async (context) => {
+    test(`none is clipped, or lets text through to the report, at ${name}`, async (context) => {
       const twin = { id: "TWIN", name: "Twin^Tam", born: "1950-01-01" };
       const archive = await Archive.withFilms(
         { ...twin, study: 1, date: "2020-01-01", born: "1960-01-01" },
@@ -86,10 +86,17 @@ describe("dialogs", () => {
         if (folder) writeFileSync(join(folder, `${width}-${what}.png`), await window.driver.takeScreenshot(), "base64");
       };
 
+      const written = await window.texts("[name=findings], [name=impression]");
+      const typeWithNoField = async () => {
+        await window.script("[...document.querySelectorAll('dialog[open]')].at(-1).focus()");
+        await window.press("stray");
+      };
+
       for (const [title, open] of Object.entries(dialogsOf(window))) {
         await open();
         await window.find("dialog h2", title);
         await check(title);
+        await typeWithNoField();
         await closeAll();
       }
       await window.command("settings");
@@ -97,7 +104,13 @@ describe("dialogs", () => {
       for (const tab of await window.texts(".dialog-bar:first-of-type button")) {
         await window.click(tab, ".dialog-bar button");
         await check(tab);
+        await typeWithNoField();
       }
+      await window.click("Macros", ".dialog-bar button");
+      await window.click("New macro");
+      await window.press("drain");
+      await window.shows(".macro input", ["drain"]);
+      assert.deepEqual(await window.texts("[name=findings], [name=impression]"), written);
     });
   }
 });

@@ -17,7 +17,7 @@ describe("one account of a study", () => {
     const { window } = session;
     await window.openPatient("SYN-DEMO-5");
     const [first = "", second = ""] = await draftSentences(window);
-    assert.match(first, /opacity in the right .*, increased\.$/i);
+    assert.match(first, /(right .*(opacity|consolidation)|(opacity|consolidation) in the right .*), increased\.$/i);
     assert.match(second, /left pleural effusion/i);
     await window.shows(".finding", /^Lung opacity Worsened, right.*\nEffusion (Unchanged|Present), left/);
   });
@@ -33,7 +33,7 @@ describe("one account of a study", () => {
         .perform();
     // The patient's right is the picture's left.
     for (const [sentence, across, down] of [
-      ["pacity", -1, -1],
+      ["ight", -1, -1],
       ["left pleural", 1, 1],
     ] as const) {
       await eventually(async () => {

@@ -75,6 +75,12 @@ describe("the report", () => {
       draft?.sentences.map(({ text }) => text),
     );
     assert.deepEqual(await window.texts(".draft [data-unsure=true]"), where("unsure"));
+    const line = `const words = document.querySelector(".draft .words"), was = words.dataset.unsure;
+      words.dataset.unsure = true;
+      const { textDecorationLine, textDecorationStyle } = getComputedStyle(words);
+      words.dataset.unsure = was;
+      return [textDecorationLine, textDecorationStyle]`;
+    assert.deepEqual(await window.script(line), ["underline", "dotted"]);
     assert.deepEqual(await window.texts(".draft [data-singly=true]"), where("accept_singly"));
   });
 

@@ -133,7 +133,7 @@ describe("signing", () => {
     await window.fill(IMPRESSION, "Large right tension pneumothorax.");
     await window.command("sign");
     await window.shows(".checks .note", /both affirmed and denied.*\n.*no record of who was told/);
-    await window.click("Record who was told");
+    await window.command("critical");
     await window.fill("dialog input", `Ward 4${Key.ENTER}`);
     await window.shows(".checks .note", /^[^\n]*both affirmed and denied[^\n]*$/);
     assert.deepEqual(await window.texts(".waiting-signature"), []);

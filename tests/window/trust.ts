@@ -58,10 +58,10 @@ describe("trust", () => {
     const { window } = session;
     await window.openPatient("SYN-DEMO-4");
     await window.shows(".side .model", ["protrans-starter", "hergen-starter"]);
-    await window.shows(".origin", "is a starter model, and rules nothing out.");
+    await window.shows(".origin", "is a starter model. It leaves out what it cannot tell.");
     await draftSentences(window);
     assert.doesNotMatch(await window.text(".draft-bar, .change"), /\d%|detected \d/);
-    await window.shows(".change", "Not assessed: tubes and lines, nodules, bones.");
+    await window.shows(".change", "Not assessed: tubes and lines, bones, the mediastinum.");
     await window.shows(".status-bar", "Not a medical device");
   });
 

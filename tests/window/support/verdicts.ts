@@ -24,8 +24,8 @@ const REWRITE = `({ plan, findings }) => {
     const { change = null, side = null, zone = null, sure = 0.8, at = [0.5, 0.5], onPrior = at } = stated[row.finding] ?? {};
     const seen = row.finding in stated;
     const verdict = { new: "worsened", unchanged: "stable" }[change] ?? change ?? (seen ? "uncertain" : "absent");
-    Object.assign(row, { verdict, in_prior: seen && change !== "new", in_current: seen });
-    Object.assign(row.subject, { change, side, zone, places: [] });
+    Object.assign(row, { verdict, in_prior: seen && change !== "new", in_current: seen, level: seen ? "present" : "ruled_out", other_side: null });
+    Object.assign(row.subject, { change, side, zone, places: [], region: [] });
     const rest = (1 - sure) / 2;
     const probabilities = { improved: rest, stable: rest, worsened: rest, [change ? verdict : "worsened"]: sure };
     const judged = findings.find(({ finding }) => finding === row.judged_as) ?? {};

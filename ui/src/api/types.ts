@@ -230,9 +230,9 @@ points: Array<CoursePoint>, };
 
 export type CoursePoint = { study: StudyId,
 /**
- * The model's score for the finding in that study, from 0 to 1. It need not be a probability at natural prevalence.
+ * The share of the chest that the finding's outlines are expected to cover in that study.
  */
-presence: number,
+coverage: number,
 /**
  * Against the study's latest prior, the reader's verdict before the model's. `None` for the first study.
  */
@@ -907,13 +907,25 @@ export type PlanRow = { finding: string, verdict: Verdict,
  */
 in_prior: boolean, in_current: boolean,
 /**
+ * What the models can say of it on the current study.
+ */
+level: "ruled_out" | "not_ruled_out" | "possible" | "present",
+/**
  * Its probability on each of the two.
  */
 probabilities: [number, number],
 /**
- * Empty unless the draft has a sentence on it.
+ * The share of the chest that its outlines are expected to cover on each.
+ */
+coverages: [number, number],
+/**
+ * Empty unless the draft has a sentence on it, or it is possible.
  */
 subject: Subject,
+/**
+ * Where one side worsened and the other improved, the verdict and the subject are the first's, and this is the second.
+ */
+other_side: Subject | null,
 /**
  * The finding under which ProTrans maps it, and a reader's verdict on it is kept.
  */

@@ -1,11 +1,11 @@
 /**
- * Where a key goes. Text goes into a text field, and into the report if no field has the focus. It never presses a
+ * Where a key goes. Text goes into a text field, and into the report if no field has the focus and no dialog is open. It never presses a
  * button, so nothing that is typed or dictated can sign, delete, accept or change the study.
  */
 
 import { useEffect, useEffectEvent } from "react";
 import { flushSync } from "react-dom";
-import { useRoom } from "../room";
+import { announce, useRoom } from "../room";
 import { commandFor } from "./bindings";
 import { dictate, focusReport, tabOn, typeInto } from "./caret";
 import { chordOf, textOf } from "./chord";
@@ -66,7 +66,13 @@ function routeText(event: KeyboardEvent, text: string, focused: Element | null):
     return;
   }
   event.preventDefault();
-  dictate(text);
+  dictateIfUncovered(text);
+}
+
+/** Words that went into a report behind a dialog would be saved, and signed, unseen. */
+function dictateIfUncovered(text: string): void {
+  if (!topDialog()) dictate(text);
+  else if (text.trim()) announce("A dialog is open, so what you type goes nowhere.");
 }
 
 function routeKey(event: KeyboardEvent, focused: Element | null): void {
@@ -94,6 +100,7 @@ function routeKey(event: KeyboardEvent, focused: Element | null): void {
   if (name === "press") press(focused);
   else if (dialog && name === "sign") press(dialog.querySelector("button.primary:enabled"));
   else if (!dialog || name === "takeBack") [...(actions.get(name) ?? [])].forEach((action) => action(place));
+  else press(dialog.querySelector(`[data-command=${name}]`));
 }
 
 /** Hands the focus back to the report, where dictation software expects a text field. */
@@ -118,7 +125,7 @@ export function listenTo(view: Window): void {
   view.addEventListener("paste", (event) => {
     if (focused()?.matches(TEXT_FIELD)) return;
     event.preventDefault();
-    dictate(event.clipboardData?.getData("text/plain") ?? "");
+    dictateIfUncovered(event.clipboardData?.getData("text/plain") ?? "");
   });
   // Before the click opens a dialog, which would hand the focus back to the button on closing.
   view.addEventListener(

@@ -45,8 +45,8 @@ export function SignDialog({ title, subject, found, onSign, onCritical, onClose,
             <Note key={index} kind={!overridable || kind === "critical_untold" ? "error" : "warning"}>
               {message}{" "}
               {kind === "critical_untold" && (
-                <Link onClick={onCritical}>
-                  <PhoneCall /> Record who was told
+                <Link data-command="critical" onClick={onCritical}>
+                  <PhoneCall /> Record who was told <KeyHint of="critical" />
                 </Link>
               )}
             </Note>

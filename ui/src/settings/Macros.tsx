@@ -53,6 +53,7 @@ export function Macros() {
               aria-label="Name"
               placeholder="drain"
               required
+              autoFocus={macro.name === ""}
               value={macro.name}
               onChange={({ target }) => change(macros.with(index, { ...macro, name: target.value.trim() }))}
             />

@@ -16,8 +16,6 @@ use crate::{Case, Models, Pair, Planners, Result, Ticket};
 
 /// Raised when the same models must no longer give the drafts that are stored.
 const PLAN_VERSION: u32 = 2;
-/// A planned sentence is unsure when, by the labels that sight was calibrated on, it is less likely than not.
-const SURE_IF_PLANNED: f32 = 0.5;
 /// A free decoder's sentence is unsure when it gave one of its tokens less than this probability.
 const SURE_IF_FREE: f32 = 0.6;
 
@@ -118,7 +116,9 @@ async fn word(ticket: &Ticket, model: ModelFolder, plan: Plan, now: Read) -> Res
         let sentence = |(section, Worded { piece, text, plain })| {
             let confidence = probability(&piece, &text, &now.reading.account);
             let subject = subject_of(&piece, piece.entry(), &plan, &now.outlines);
-            let (unsure, objections) = (confidence < SURE_IF_PLANNED, Vec::new());
+            let stated =
+                piece.entry().filter(Entry::is_present).and_then(|it| now.reading.account.sighting(it.finding));
+            let (unsure, objections) = (stated.is_some_and(|it| !it.is_sure()), Vec::new());
             DraftSentence { section, text, confidence, unsure, accept_singly: false, subject, plain, objections }
         };
         Ok(in_sections(wording).map(sentence).collect())

@@ -13,6 +13,8 @@ const CLEAR: f32 = 0.3;
 const DENSE: f32 = 0.65;
 /// Two findings in the lungs whose outlines have this Dice coefficient are one shadow.
 const SAME_SHADOW: f32 = 0.5;
+/// In log-odds: half as high odds again as those from which a finding is present.
+const SURE_MARGIN: f32 = 0.4;
 /// The upper limit of a normal cardiothoracic ratio, as it is rounded in a report.
 pub(crate) const NORMAL_RATIO: f32 = 0.505;
 
@@ -149,6 +151,11 @@ impl Sighting {
     /// Whether a draft has a sentence on it, if only a hedged one.
     pub fn is_stated(&self) -> bool {
         self.level == Level::Present || self.level == Level::Possible && is_hedged(self.entry.finding)
+    }
+
+    /// Whether it is stated outright, and well clear of its threshold.
+    pub fn is_sure(&self) -> bool {
+        !self.entry.hedged && self.margin >= SURE_MARGIN
     }
 
     /// The bands of anatomy in which it lies, which hold on another film too.

@@ -1,4 +1,4 @@
-use clinical::Finding;
+use clinical::{Finding, Side};
 use hergen::{Config, Hergen, Labels, Observed, PlannedDrafter, Seen, Target, Timelines, Visit};
 use nn::{AdamW, Pass, Tensors, Vocabulary, Weights};
 use plan::{Geometry, Piece, Plan, Reported};

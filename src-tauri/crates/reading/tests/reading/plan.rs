@@ -19,6 +19,13 @@ fn stated(draft: &Draft) -> Vec<&Subject> {
     findings.map(|sentence| &sentence.subject).filter(|subject| subject.finding.is_some()).collect()
 }
 
+/// Of the doubts that the panel shows, the draft voices two.
+fn is_drafted(row: &PlanRow) -> bool {
+    let is_hedged =
+        row.level == sight::Level::Possible && [Finding::Pneumothorax, Finding::Nodule].contains(&row.finding);
+    row.in_current || is_hedged || row.subject.change.is_some()
+}
+
 #[tokio::test]
 async fn the_draft_its_regions_and_the_verdicts_are_one_account() {
     let ((desk, studies), mut changes) = (demo().await, 0);
@@ -44,8 +51,12 @@ async fn the_draft_its_regions_and_the_verdicts_are_one_account() {
         let comparison = desk.inference.compare(prior, study, &CompareOptions::default()).await.unwrap();
         let by_name = CompareOptions { model: Some(comparison.model.clone()), force: false };
         assert_eq!(desk.inference.compare(prior, study, &by_name).await.unwrap(), comparison);
-        let mut rows: Vec<_> =
-            comparison.plan.iter().map(|row| &row.subject).filter(|it| it.finding.is_some()).collect();
+        let mut rows: Vec<_> = comparison
+            .plan
+            .iter()
+            .filter(|row| is_drafted(row))
+            .flat_map(|row| [&row.subject].into_iter().chain(&row.other_side))
+            .collect();
         // The heart's sentence stands after the others.
         rows.sort_by_key(|subject| subject.finding.as_deref() == Some("cardiomegaly"));
         assert_eq!(rows, stated(&draft));
@@ -54,7 +65,10 @@ async fn the_draft_its_regions_and_the_verdicts_are_one_account() {
         let said = Reported::read(&draft.text(Section::Findings));
         for change in &comparison.findings {
             let row = comparison.plan.iter().find(|row| row.finding == change.finding.0.on_film()).unwrap();
-            assert_eq!(row.in_current, said.described(row.finding).is_some());
+            assert_eq!(
+                is_drafted(row) && row.subject.change.as_deref() != Some("resolved"),
+                said.described(row.finding).is_some()
+            );
             assert!(
                 change.verdict == row.verdict
                     || change.verdict == Verdict::Uncertain && row.judged_as != Some(change.finding)

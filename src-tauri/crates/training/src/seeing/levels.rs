@@ -48,24 +48,23 @@ impl HeldOut {
         Ok((0..judged.len()).map(held_out).collect())
     }
 
-    /// Raises `calibration`'s threshold until a statement is right often enough, and sets the two below it.
-    /// One that `was_stated` stays so where these films are too few to judge that.
+    /// Raises `calibration`'s threshold until a statement is right often enough, and sets the two below it. Mined labels miss
+    /// much that radiologists see, so where no higher threshold has the films to show that, radiologists may bear out a lower one.
+    /// A finding that `was_stated` stays so where these films are too few to judge.
     pub fn bound(&self, calibration: Calibration, was_stated: bool) -> Calibration {
         let films: Vec<_> = self.0.iter().map(|&(score, label)| (calibration.probability(score), label)).collect();
-        let precisions = |threshold: f32| {
-            LEAST_PRECISION
-                .into_iter()
-                .filter_map(|(by_radiologist, least, fewest)| {
-                    let said =
-                        films.iter().filter(|(it, label)| *it >= threshold && label.by_radiologist == by_radiologist);
-                    let (count, right) = (said.clone().count(), said.filter(|(_, label)| label.present).count());
-                    (count >= fewest).then_some(right as f32 >= least * count as f32)
-                })
-                .reduce(|one, other| one || other)
+        let is_right = |threshold: f32, (by_radiologist, least, fewest): (bool, f32, usize)| {
+            let said = films.iter().filter(|(it, label)| *it >= threshold && label.by_radiologist == by_radiologist);
+            let (count, right) = (said.clone().count(), said.filter(|(_, label)| label.present).count());
+            (count >= fewest).then_some(right as f32 >= least * count as f32)
         };
-        let mut thresholds = (0..100_u8).map(|step| calibration.threshold + f32::from(step) / 100.0);
-        let threshold = thresholds.find(|&it| it < Thresholds::NEVER && precisions(it).unwrap_or(was_stated));
-
+        let by_either = |threshold| LEAST_PRECISION.into_iter().filter_map(|it| is_right(threshold, it)).max();
+        let steps = || (0..100_u8).map(|step| f32::from(step) / 100.0);
+        let mut higher = steps().map(|step| calibration.threshold + step).take_while(|&it| it < Thresholds::NEVER);
+        let mut lower = steps().map(|step| calibration.threshold - step).take_while(|&it| it > 0.0);
+        let threshold = higher
+            .find(|&it| by_either(it).unwrap_or(was_stated))
+            .or_else(|| lower.find(|&it| is_right(it, LEAST_PRECISION[0]) == Some(true)));
         let calibration = Calibration { threshold: threshold.unwrap_or(Thresholds::NEVER), ..calibration };
 
         // The films are sorted, and so are these.
@@ -118,6 +117,11 @@ mod tests {
         let [by_radiologists, mined] = [true, false].map(|it| bounded(100, it, |at| at >= 80).present);
         assert!((by_radiologists - 0.6).abs() < 0.011 && (mined - 0.4).abs() < 0.011, "{by_radiologists} {mined}");
         assert!(!bounded(100, false, |at| at % 10 == 0).can_state());
+        let faint = |at: u8| {
+            (logit(0.1 + f32::from(at) / 1000.0), Label { present: at > 3, by_radiologist: true, outranked: false })
+        };
+        let lowered = HeldOut((0..12).map(faint).collect()).bound(Calibration::default(), false).threshold;
+        assert!((0.085..0.105).contains(&lowered), "{lowered}");
         assert!(!bounded(5, true, |_| true).can_state(), "five films show nothing");
     }
 

@@ -72,7 +72,7 @@ fn compare_gives_verdicts_maps_and_a_figure() {
     let findings = compared["findings"].as_array().unwrap();
     let names: Vec<_> = findings.iter().map(|change| &change["finding"]).collect();
     assert_eq!(names[..5], ["consolidation", "edema", "effusion", "pneumonia", "pneumothorax"]);
-    assert_eq!(names[5..], ["opacity", "atelectasis", "cardiomegaly"]);
+    assert_eq!(names[5..], ["opacity", "atelectasis", "cardiomegaly", "nodule"]);
     let swapped = app.json(0, &["compare", &current, &prior]);
     for (change, swapped) in findings.iter().zip(swapped["findings"].as_array().unwrap()) {
         assert_eq!(change["probabilities"]["worsened"], swapped["probabilities"]["improved"]);

@@ -32,7 +32,7 @@ fn a_finding_that_only_the_table_and_the_terms_name_is_seen_drafted_compared_and
     app.train_briefly("sight", &[&findings]);
     // Two steps teach nothing, so it is made to call the finding on every film.
     let mut config: Value = serde_json::from_slice(&fs::read(app.path("sight/config.json")).unwrap()).unwrap();
-    config["calibration"]["adenopathy"] = serde_json::json!({"scale": 1.0, "bias": 20.0, "threshold": 0.5});
+    config["model"]["calibration"]["adenopathy"] = serde_json::json!({"scale": 1.0, "bias": 20.0, "threshold": 0.5});
     fs::write(app.path("sight/config.json"), config.to_string()).unwrap();
     let planned = r#"model.findings=["pneumothorax", "opacity", "edema", "effusion", "adenopathy"]"#;
     app.train_briefly("hergen", &[planned, "--sight=sight", "model.max_tokens=32", "model.projection.tokens=4"]);

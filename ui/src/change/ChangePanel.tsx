@@ -52,7 +52,9 @@ function Findings({ hung, comparison, change }: Props & { comparison: Comparison
   const courses = useAnswer("trace_courses", study).data ?? known;
   const statements = statementsOf(comparison);
   const isChosen = ({ change }: Statement) => change !== undefined && change === map?.change;
-  const folded = statements.filter((each) => !isShown(each.row) && !each.row.in_prior && !each.change?.confirmed && !isChosen(each));
+  const folded = statements.filter(
+    (each) => !isShown(each.row) && !each.row.in_prior && !each.change?.confirmed && !isChosen(each),
+  );
   const undetermined = statements.filter(
     ({ verdict, change, row }) => (row.in_current || row.in_prior) && (change?.confirmed ?? verdict) === "uncertain",
   );
@@ -72,7 +74,8 @@ function Findings({ hung, comparison, change }: Props & { comparison: Comparison
       </ul>
       {undetermined.length > 0 && (
         <p className="undetermined">
-          Change could not be determined: {undetermined.map(({ finding }) => findingName(finding).toLowerCase()).join(", ")}.
+          Change could not be determined:{" "}
+          {undetermined.map(({ finding }) => findingName(finding).toLowerCase()).join(", ")}.
         </p>
       )}
       {(["not_ruled_out", "ruled_out"] as const).map((level) => {

@@ -134,7 +134,8 @@ export function Viewer({ hung, state, dispatch, map, legend }: Props) {
     if (map?.comparison[`${side}_image`] !== imageIn(side)) return [];
     const { comparison, change, stated } = map;
     const partsWays = comparison.plan.some((row) => row.judged_as === change.finding && row.other_side);
-    const directions: Direction[] = stated && partsWays && map.direction === "worsened" ? ["worsened", "improved"] : [map.direction];
+    const directions: Direction[] =
+      stated && partsWays && map.direction === "worsened" ? ["worsened", "improved"] : [map.direction];
     return directions.map((direction) => {
       const own = { rows: change.maps[direction], direction, stated };
       if (side === "current") return own;
@@ -163,7 +164,9 @@ export function Viewer({ hung, state, dispatch, map, legend }: Props) {
         {side === "current" && mode === "subtraction" && subtraction.data && (
           <SubtractionLayer subtraction={subtraction.data} toScreen={toScreen} />
         )}
-        {placed.map((map) => <MapLayer key={map.direction} map={map} toScreen={toScreen} />)}
+        {placed.map((map) => (
+          <MapLayer key={map.direction} map={map} toScreen={toScreen} />
+        ))}
         {linked && onto[side] && <TwinCursor side={side} fromOther={onto[side]} toScreen={toScreen} />}
       </>
     );

@@ -44,6 +44,9 @@ export function light({ places, region }: Lit = UNLIT): void {
 
 /** For an element that lights its subject on both films while the pointer rests on it. */
 export function lighting(subject: Lit, other?: Lit | null) {
-  const both = { places: [...subject.places, ...(other?.places ?? [])], region: [...subject.region, ...(other?.region ?? [])] };
+  const both = {
+    places: [...subject.places, ...(other?.places ?? [])],
+    region: [...subject.region, ...(other?.region ?? [])],
+  };
   return { onPointerEnter: () => light(both), onPointerLeave: () => light() };
 }

@@ -74,7 +74,9 @@ pub fn compose_report(current: &[Entry], prior: Option<&[Entry]>) -> Report {
         let is_pertinent = row.is_headline
             && finding != Finding::Atelectasis
             && current.iter().all(|entry| entry.finding == finding || !finding.is_a(entry.finding));
-        findings.extend(match now {
+        // A mass has a label of its own.
+        let named = now.map(|it| Entry { extent: it.extent.filter(|_| finding != Finding::Nodule), ..it });
+        findings.extend(match named {
             Some(entry) if is_plural(entry) => Some(format!("There are {}.", phrase(entry))),
             Some(entry) => Some(format!("There is {}{}.", if row.plural.is_some() { "a " } else { "" }, phrase(entry))),
             None => deny(&[finding]).filter(|_| is_pertinent),

@@ -128,7 +128,7 @@ impl Config {
         let is_rate = |trunk: TrunkConfig| (0.0..1.0).contains(&trunk.channel_dropout);
         let is_single = |name: &str| self.learned().filter(|other| *other == name).count() == 1;
         Error::unless_all([
-            (self.mask_cells <= self.encoder.patch_size, "mask_cells may not exceed the encoder's patch_size"),
+            (self.mask_cells <= 16, "mask_cells may be 16 at most"),
             (!self.findings.is_empty(), "findings must name at least one finding"),
             (self.learned().all(is_single), "findings and further_findings may name each finding once"),
             (is_rate(self.disease) && is_rate(self.anatomy), "channel_dropout must be at least 0 and under 1"),

@@ -139,15 +139,15 @@ fn taught(wording: impl Fn(&Piece) -> String) -> Vec<(String, bool)> {
 #[test]
 fn the_words_are_the_decoders_and_the_ratio_is_the_measured_one() {
     let own = |piece: &Piece| match piece {
-        Piece::Finding(_) => "The left effusion.".into(),
+        Piece::Finding(_) => "The small left effusion.".into(),
         other => other.plain_wording(),
     };
     let expected = [
-        "The left effusion.",
+        "The small left effusion.",
         "Heart size is normal, cardiothoracic ratio 0.47.",
         "The lungs are clear.",
         "No pneumothorax.",
-        "Left pleural effusion.",
+        "Small left pleural effusion.",
     ];
     assert_eq!(taught(own), expected.map(|text| (text.to_owned(), false)));
 }

@@ -30,8 +30,7 @@ const STEP_LENGTH: f32 = 1.8;
 const MIN_CORRELATIONS: [(usize, f32); 2] = [(2, 0.42), (1, 0.68)];
 /// A soft mesh finds some likeness of detail even in a film that is turned or inverted, but not in its greys.
 const MIN_GREY_CORRELATION: f32 = 0.62;
-/// A film lies the wrong way if it would agree this much better another way, judged at this many pixels.
-const MISPLACED_LEAD: f32 = 0.02;
+/// Whether a film would agree better if it lay another way is judged at this many pixels.
 const MISPLACED_SIDE: u32 = 96;
 
 /// The sheet through a few clicked points.
@@ -99,7 +98,10 @@ pub fn align(prior: &GrayImage, current: &GrayImage, start: Option<&Alignment>) 
     let (from, to) = rayon::join(|| Pyramid::new(current), || Pyramid::new(prior));
     let (from, to) = (from?, to?);
     let (pose, agreement) = pose::find(&from, &to, start.map(|start| &start.to_prior))?;
-    if agreement_if_misplaced(current, &to) > agreement + MISPLACED_LEAD {
+    // An unconvincing pose must beat the mirrored film's best, which only a search finds.
+    let mirrored = || pose::find(&Pyramid::new(&imageops::flip_horizontal(current))?, &to, None);
+    let is_mirrored = agreement < pose::CONVINCING && mirrored().is_some_and(|(_, rival)| rival > agreement);
+    if is_mirrored || agreement_if_misplaced(current, &to) > agreement {
         return None;
     }
     let mut mesh = Mesh::flat(pose);

@@ -12,7 +12,7 @@ const SEARCH_DEGREES: [f32; 5] = [-14.0, -7.0, 0.0, 7.0, 14.0];
 const SEARCH_SHIFTS: i8 = 6;
 const CONTENDERS: usize = 5;
 /// A start that leads to this correlation needs no search.
-const CONVINCING: f32 = 0.6;
+pub(super) const CONVINCING: f32 = 0.6;
 
 const MIN_OVERLAP: f32 = 0.5;
 /// How much more one direction may be stretched than another.
@@ -38,7 +38,7 @@ pub(super) fn find(from: &Pyramid, to: &Pyramid, start: Option<&Field>) -> Optio
     let [coarse, middle] = [0, 1].map(|level| Pair { from: &from.planes[level], to: &to.planes[level] });
     let best_of = |starts: Vec<Warp>| {
         let fits = starts.into_iter().map(|start| middle.refine(coarse.refine(start).warp));
-        fits.filter(|fit| fit.overlap >= MIN_OVERLAP && is_plausible(fit.warp, MAX_DISTORTION)).max_by(Fit::by_merit)
+        fits.filter(Fit::is_sound).max_by(Fit::by_merit)
     };
     let (from, to) = (middle.from, middle.to);
     let given = start.map(|start| affine(|position| to.position(start.at(from.in_fractions(position)))));
@@ -53,7 +53,7 @@ pub(super) fn find(from: &Pyramid, to: &Pyramid, start: Option<&Field>) -> Optio
 pub(super) fn agreement(from: &Pyramid, to: &Pyramid) -> f32 {
     let [coarse, middle] = [0, 1].map(|level| Pair { from: &from.planes[level], to: &to.planes[level] });
     let fit = middle.refine(coarse.refine(UNMOVED).warp);
-    if fit.overlap >= MIN_OVERLAP && is_plausible(fit.warp, MAX_DISTORTION) { fit.correlation } else { 0.0 }
+    if fit.is_sound() { fit.correlation } else { 0.0 }
 }
 
 /// The affine map from each pair's second point to its first, by least squares. Its stiffness settles what two points,
@@ -68,9 +68,12 @@ pub(super) fn through(pairs: &[[Point; 2]]) -> Option<Warp> {
     }
     DISTORTIONS.iter().for_each(|weights| system.observe(array::from_fn(|at| *weights.get(at).unwrap_or(&0.0)), 2e-3));
     let [a, b, x, c, d, y] = system.solve()?;
-    // More than an eighth of a turn means that points were mixed up.
-    Some([[a, b, x], [c, d, y]])
-        .filter(|&warp| is_plausible(warp, MAX_DISTORTION_IN_FRACTIONS) && a + d > (c - b).abs())
+    Some([[a, b, x], [c, d, y]]).filter(|&warp| is_plausible(warp, MAX_DISTORTION_IN_FRACTIONS) && is_upright(warp))
+}
+
+/// More than an eighth of a turn means that points were mixed up, or that a film lies on its side.
+fn is_upright([[a, b, _], [c, d, _]]: Warp) -> bool {
+    a + d > (c - b).abs()
 }
 
 /// The affine map that agrees with `place` around the origin.
@@ -112,6 +115,10 @@ struct Fit {
 }
 
 impl Fit {
+    fn is_sound(&self) -> bool {
+        self.overlap >= MIN_OVERLAP && is_plausible(self.warp, MAX_DISTORTION) && is_upright(self.warp)
+    }
+
     /// A small overlap correlates well by chance, so it counts for less.
     fn by_merit(&self, other: &Self) -> Ordering {
         let merit = |fit: &Self| fit.score() * fit.overlap.sqrt();

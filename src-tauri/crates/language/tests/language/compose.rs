@@ -37,7 +37,10 @@ fn each_comparison_follows_its_state() {
          There is atelectasis in the right lung. The atelectasis is new. No consolidation. No pneumonia. \
          There is a large left pleural effusion. The pleural effusion is larger. No pneumothorax. The pneumothorax has resolved."
     );
-    assert_eq!(report.impression, "Cardiomegaly. Pulmonary edema. Right atelectasis. Left pleural effusion.");
+    assert_eq!(
+        report.impression,
+        "Cardiomegaly. Pulmonary edema. Atelectasis in the right lung. Left pleural effusion."
+    );
 }
 
 fn random_findings(random: &mut ChaCha8Rng) -> Vec<Entry> {

@@ -150,7 +150,7 @@ async fn a_comparison_warns_of_what_makes_it_hard() {
     assert_eq!(
         plain.findings.iter().map(|change| change.finding.0).collect::<Vec<_>>(),
         Finding::benchmarked()
-            .chain([Finding::Opacity, Finding::Atelectasis, Finding::Cardiomegaly])
+            .chain([Finding::Opacity, Finding::Atelectasis, Finding::Cardiomegaly, Finding::Nodule])
             .collect::<Vec<_>>()
     );
     assert_eq!(plain.warnings, []);
@@ -187,7 +187,7 @@ async fn a_named_model_states_no_change_that_the_plan_does_not_bear_out() {
     let by_name = CompareOptions { model: Some(folder.display().to_string()), force: false };
     let Comparison { findings, plan, .. } = desk.inference.compare(prior, current, &by_name).await.unwrap();
     assert_eq!((findings[0].probabilities.worsened, findings[0].new), (0.9, false));
-    assert_eq!((plan.len(), findings[0].verdict), (plan::findings(&[]).len(), Verdict::Absent));
+    assert_eq!((plan.len(), findings[0].verdict), (plan::findings(&[]).len(), Verdict::Uncertain));
 }
 
 #[tokio::test]
@@ -202,7 +202,7 @@ async fn a_finding_s_course_spans_the_timeline_and_prefers_the_reader_s_verdict(
 
     let edema = TrackedFinding(Finding::Edema);
     desk.inference.confirm_verdict(b, c, edema, Some(Verdict::Improved)).await.unwrap();
-    let course = desk.inference.trace_courses(c).await.unwrap().remove(2);
+    let course = desk.inference.trace_courses(c).await.unwrap().remove(3);
     let judged =
         desk.plain_comparison(a, b).await.unwrap().plan.into_iter().find(|row| row.finding == edema.0).unwrap();
     let points: Vec<_> = course.points.iter().map(|point| (point.study, point.verdict, point.confirmed)).collect();

@@ -188,7 +188,8 @@ impl<'a> Series<'a> {
         });
         scores.extend(proportion("stated_direction_right", directions, 0.5));
 
-        let worded = drafts.iter().map(|it| (patient(it), it.wording.iter().flatten().all(|it| !it.plain)));
+        let written = drafts.iter().filter(|it| it.wording.iter().any(|section| !section.is_empty()));
+        let worded = written.map(|it| (patient(it), it.wording.iter().flatten().all(|it| !it.plain)));
         scores.extend(proportion("worded_by_decoder", worded, 1.0));
         scores
     }

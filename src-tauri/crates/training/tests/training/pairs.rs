@@ -47,7 +47,7 @@ fn an_aligned_model_learns_from_made_pairs_keeps_sights_trunk_and_is_scored_besi
     assert!(drawn.sum::<f64>() > 0.0, "{log}");
 
     let (model, sight) = (ModelFolder::open(&out).unwrap(), sight::starter().unwrap());
-    assert!(model.card().contains("Sight subtracted") && model.identity().findings.len() == 8);
+    assert!(model.card().contains("Sight subtracted") && model.identity().findings.len() == 9);
     let weights = |model: &ModelFolder, name: &str| model.tensors().unwrap()[name].to_vec2::<f32>().unwrap();
     assert!(weights(&model, "sight.disease.trunk.input.weight") == weights(&sight, "disease.trunk.input.weight"));
 }

@@ -55,6 +55,10 @@ fn masks_are_scored_beside_their_mean_and_a_wrong_one_is_named() {
 fn hergen_refines_any_sight_model_and_is_scored_on_its_history() {
     let mut lab = Lab::new();
     lab.train(Sight, "eyes", Run { settings: &["model.findings=['effusion', 'edema']"], ..Run::default() }).unwrap();
+    // Six steps teach nothing, so it is made to state an effusion on every film.
+    let mut config: serde_json::Value = serde_json::from_slice(&lab.read("eyes/config.json")).unwrap();
+    config["model"]["calibration"]["effusion"]["threshold"] = 1e-5.into();
+    std::fs::write(lab.path("eyes/config.json"), config.to_string()).unwrap();
     lab.1.sight = Some(ModelFolder::open(&lab.path("eyes")).unwrap());
     lab.train(Hergen, "out", Run::default()).unwrap();
     let model = ModelFolder::open(&lab.path("out")).unwrap();

@@ -17,14 +17,14 @@ describe("one account of a study", () => {
     const { window } = session;
     await window.openPatient("SYN-DEMO-5");
     const [first = "", second = ""] = await draftSentences(window);
-    assert.match(first, /(right .*(opacity|consolidation)|(opacity|consolidation) in the right .*), increased\.$/i);
+    assert.equal(first, "Dense consolidation in the right upper and middle zones.");
     assert.match(second, /left pleural effusion/i);
-    await window.shows(".finding", /^Lung opacity Worsened, right.*\nEffusion (Unchanged|Present), left/);
+    await window.shows(".finding", /^Lung opacity Present, right.*\nEffusion Present, left/);
+    await window.shows(".undetermined", ["Change could not be determined: lung opacity, effusion."]);
   });
 
   test("resting on a sentence lights its place on both films, and leaving it puts the light out", async () => {
     const { window } = session;
-    await window.click("Remove the map");
     const boxes = [await screenBox(window, "prior"), await screenBox(window, "current")];
     const restOn = async (css: string, text: string) =>
       window.driver
@@ -65,5 +65,13 @@ describe("one account of a study", () => {
     await window.shows(".anatomy polygon", []);
     await window.shows(".measurements circle", ["", "", "", ""]);
     assert.ok(Number(await window.text(".measured strong")) > Number(proposed) + 0.03);
+  });
+
+  test("the study before it has the opacity as new, in the draft, in the panel and on the map", async () => {
+    const { window } = session;
+    await window.command("stepInTimeline");
+    await window.shows(".finding", /^Lung opacity New, right/);
+    await window.shows(".draft .words", /^Right middle zone airspace opacity, new\./);
+    await window.shows(".legend strong", ["Lung opacity"]);
   });
 });

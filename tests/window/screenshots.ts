@@ -51,8 +51,9 @@ async function measureRatio(side: "prior" | "current", heart: [Point, Point], ch
 try {
   await window.driver.manage().window().setRect({ width: 1600, height: 860 });
   await window.openPatient("SYN-DEMO-5");
-  await draftSentences(window);
+  await window.command("stepInTimeline");
   await window.find(".legend");
+  await draftSentences(window);
   await save("reading-room", ".app");
 
   await window.command("subtraction");

@@ -107,7 +107,7 @@ describe("the timeline", () => {
     await window.find(".change .course circle");
     const rows = (await window.texts(".change li")).length;
     await eventually(async () => assert.equal((await window.texts(".course circle")).length, rows * 3));
-    assert.doesNotMatch(await window.text(".course title"), /likel|%/i);
+    assert.match(await window.text(".course title"), /^The share of the chest that the model outlines/);
   });
 
   test("an older prior is compared anew, with a flag that a newer one exists", async () => {
@@ -116,7 +116,8 @@ describe("the timeline", () => {
     await window.shows(".change .warning", /newer|more recent/i);
     const { plan } = await archive.json<{ plan: { verdict: string }[] }>("compare", "SYN-DEMO-4-1", "SYN-DEMO-4-3");
     const shown = await window.script<string[]>(
-      `return [...document.querySelectorAll(".verdict, .folded .finding")].map((each) => each.classList[1] ?? "absent")`,
+      `return [...document.querySelectorAll(".verdict, .folded .finding")].map((each) =>
+        each.classList[1] ?? (each.parentElement.textContent.startsWith("Ruled out") ? "absent" : "uncertain"))`,
     );
     assert.deepEqual(shown.toSorted(), plan.map(({ verdict }) => verdict).toSorted());
   });

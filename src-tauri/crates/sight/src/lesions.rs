@@ -11,6 +11,8 @@ use crate::{ByLung, Outlines, Part};
 const EDGE: [f32; 2] = [0.4, 0.5];
 /// The other lung has the finding too if its mask reaches this probability, or this share of the first lung's highest.
 const OTHER_LUNG: [f32; 2] = [0.3, 0.5];
+/// A lesion that crosses the midline with less than this share of what it has on its own side is still one-sided.
+const SPILL: f32 = 0.25;
 /// A lung's lesions lie in the zones that hold this share of them.
 const IN_ZONE_FROM: f32 = 0.25;
 /// Outlines are measured at this many points a side.
@@ -45,7 +47,13 @@ impl Lesions {
         let inside = cell_centres(size).zip(&field).filter(|(_, value)| **value > 0.0).map(|(point, _)| point);
         let mut region = rings(&field, size);
         region.iter_mut().flatten().for_each(|point| *point = point.map(|at| rounded(at.clamp(0.0, 1.0))));
-        Lesions { region, shares: shares(inside, field.len(), chest) }
+        let mut lesions = Lesions { region, shares: shares(inside, field.len(), chest) };
+        for (lung, other) in [(Part::RightLung, Part::LeftLung), (Part::LeftLung, Part::RightLung)] {
+            if lesions.within(lung, chest).region.is_empty() && lesions.share(lung) < SPILL * lesions.share(other) {
+                *lesions.shares.of_mut(lung) = [0.0; 3];
+            }
+        }
+        lesions
     }
 
     pub fn of_region(mut region: Vec<Polygon>, chest: &Outlines) -> Lesions {

@@ -25,6 +25,7 @@ const LEFT_MIDDLE: [f32; 4] = [0.7, 0.35, 0.8, 0.45];
 fn each_lung_is_judged_by_itself() {
     let side = |left| lesions(&[(RIGHT_BASE, 0.95), (LEFT_MIDDLE, left)]).side();
     assert_eq!([side(0.1), side(0.6)], [Some(Side::Right), Some(Side::Both)]);
+    assert_eq!(lesions(&[([0.1, 0.5, 0.55, 0.7], 0.95)]).side(), Some(Side::Right), "it only spills over the midline");
     let faint = lesions(&[(LEFT_MIDDLE, 0.1)]);
     assert_eq!((faint.side(), faint.zones()), (Some(Side::Left), Some(Zone::Middle.into())));
     let both = lesions(&[(RIGHT_BASE, 0.95), (LEFT_MIDDLE, 0.6)]);

@@ -77,13 +77,14 @@ pub fn fit(model: &Parts<Config>, subsets: &[&Subset], context: Context) -> Resu
         let [improved, _, worsened] = calibration.progression(logits, step);
         improved.max(worsened)
     };
-    let on_normal = normal.into_iter().map(|called| called.into_iter().map(surest).fold(0.0, f32::max));
-    questions.change_from = exceeded_by(model.config.most_false_changes, on_normal);
     if is_outlined {
         let stable = by_radiologists.iter().filter(|it| it.truth == Progression::Stable);
-        let unfounded = exceeded_by(MOST_UNFOUNDED, stable.map(|it| surest((it.logits, it.step))));
-        questions.change_from = questions.change_from.max(unfounded);
+        questions.change_from = exceeded_by(MOST_UNFOUNDED, stable.map(|it| surest((it.logits, it.step))));
         (questions.direction_from, questions.stable_from) = (0.5, unchanged_from(&by_radiologists, &calibration));
+    } else {
+        // Only for want of better: many films that mined labels call normal are not.
+        let on_normal = normal.into_iter().map(|called| called.into_iter().map(surest).fold(0.0, f32::max));
+        questions.change_from = exceeded_by(model.config.most_false_changes, on_normal);
     }
     Ok(Calibration { questions: Some(questions), ..fitted })
 }

@@ -120,7 +120,7 @@ describe("signing", () => {
     context.diagnostic(`a drafted finding: ${strokes} strokes`);
     assert.ok(strokes <= 5);
     await window.command("takeBack");
-    await window.shows(IMPRESSION, /opacity/i);
+    await window.shows(IMPRESSION, /consolidation/i);
   });
 
   test("a finding that is denied and affirmed, and of which nobody was told, stops the signature", async () => {

@@ -58,7 +58,7 @@ describe("trust", () => {
     const { window } = session;
     await window.openPatient("SYN-DEMO-4");
     await window.shows(".side .model", ["protrans-starter", "hergen-starter"]);
-    await window.shows(".origin", "is a starter model. It leaves out what it cannot tell.");
+    await window.shows(".origin", "is a starter model, and may miss findings.");
     await draftSentences(window);
     assert.doesNotMatch(await window.text(".draft-bar, .change"), /\d%|detected \d/);
     await window.shows(".change", "Not assessed: tubes and lines, bones, the mediastinum.");

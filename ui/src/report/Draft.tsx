@@ -136,7 +136,7 @@ export function Draft({ drafting, editor, content, onEdit }: Props) {
           className="footnote origin"
           title={`Drafted from this study ${historyRead(draft.history.length, published)}. ${record}`}
         >
-          <ModelLink name={draft.model} /> {starter && "is a starter model. It "}leaves out what it cannot tell.
+          <ModelLink name={draft.model} /> {starter ? "is a starter model, and may" : "may"} miss findings.
         </p>
       )}
     </section>

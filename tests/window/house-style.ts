@@ -40,11 +40,12 @@ describe("a house style", () => {
     const patients = [...new Set(studies.map(({ patient_id }) => patient_id))];
     const studiesOf = (patient: string) => studies.filter(({ patient_id }) => patient_id === patient);
 
-    // The first patient on whose latest film the starters state a finding is never reported.
+    // The first patient on whose latest film the starters state a finding beside a normal heart is never reported.
     for (const patient of patients) {
       newcomer = studiesOf(patient).at(-1) as Listed;
       before = await archive.json<Drafted>("draft", newcomer.study);
-      if (statedIn(before).length > 0) break;
+      if (statedIn(before).length > 0 && before.sentences.some(({ text }) => text.startsWith("Heart size is normal,")))
+        break;
     }
     for (const [index, patient] of patients.filter((each) => each !== newcomer.patient_id).entries()) {
       const [{ study }] = studiesOf(patient) as [Listed];
@@ -75,7 +76,10 @@ describe("a house style", () => {
     assert.ok(before.sentences.every(({ text }) => !/bony|silhouette/.test(text)));
     await learn("Wording", 80, "hergen");
     await window.openPatient(newcomer.patient_id);
-    await eventually(async () => assert.ok((await draftSentences(window)).includes(BONES)));
+    await eventually(async () =>
+      assert.ok((await draftSentences(window)).includes("Cardiac silhouette is normal in size.")),
+    );
+    assert.ok(!(await draftSentences(window)).includes(BONES), "no model has looked at the bones");
 
     const after = await archive.json<Drafted>("draft", newcomer.study);
     assert.deepEqual(

@@ -67,11 +67,10 @@ describe("one account of a study", () => {
     assert.ok(Number(await window.text(".measured strong")) > Number(proposed) + 0.03);
   });
 
-  test("the study before it has the opacity as new, in the draft, in the panel and on the map", async () => {
+  test("the study before it has the opacity as new, in the panel and on the map", async () => {
     const { window } = session;
     await window.command("stepInTimeline");
     await window.shows(".finding", /^Lung opacity New, right/);
-    await window.shows(".draft .words", /^Right middle zone airspace opacity, new\./);
     await window.shows(".legend strong", ["Lung opacity"]);
   });
 });

@@ -51,9 +51,10 @@ async function measureRatio(side: "prior" | "current", heart: [Point, Point], ch
 try {
   await window.driver.manage().window().setRect({ width: 1600, height: 860 });
   await window.openPatient("SYN-DEMO-5");
-  await window.command("stepInTimeline");
-  await window.find(".legend");
   await draftSentences(window);
+  await window.find(".finding");
+  await window.command("nextMap");
+  await window.find(".legend");
   await save("reading-room", ".app");
 
   await window.command("subtraction");

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use clinical::{Finding, Observation};
 
 use crate::Score;
-use crate::bootstrap::{Bootstrap, mean, ratio, totals};
+use crate::bootstrap::{Bootstrap, mean, proportion, ratio, totals};
 
 /// Counts for one label: cases both true and said, cases true, and cases said.
 pub(crate) const PER_LABEL: usize = 3;
@@ -79,6 +79,12 @@ pub fn score_calls(prefix: &str, labels: &[Finding], cases: &[(&str, Vec<(bool, 
         scores.extend(estimate.map(|(it, baseline)| it.named(format!("{prefix}_{name}"), baseline, cases.len())));
     }
     scores.extend(score_each(&format!("{prefix}_"), labels.iter().copied(), &rows, &bootstrap));
+    for (index, label) in labels.iter().enumerate() {
+        let calls = cases.iter().map(|(patient, calls)| (*patient, calls[index]));
+        let blind = calls.clone().filter(|(_, (_, said))| *said).count() as f64 / cases.len() as f64;
+        let without = calls.filter(|(_, (truth, _))| !truth).map(|(patient, (_, said))| (patient, said));
+        scores.extend(proportion(&format!("{prefix}_false_alarms_{label}"), without, blind));
+    }
     scores
 }
 

@@ -49,10 +49,11 @@ fn write_comparison(
     out: &mut fmt::Formatter<'_>,
     ModelComparison { summary, gains, .. }: &ModelComparison,
 ) -> fmt::Result {
-    writeln!(out, "\n| {:19} | New less former | Paired 95% interval |", "Score")?;
-    writeln!(out, "| {:-<19} | --------------: | ------------------: |", "")?;
+    let width = gains.iter().map(|gain| gain.name.len()).fold("Score".len(), usize::max);
+    writeln!(out, "\n| {:width$} | New less former | Paired 95% interval |", "Score")?;
+    writeln!(out, "| {:-<width$} | --------------: | ------------------: |", "")?;
     for Gain { name, value, interval: [low, high], .. } in gains {
-        writeln!(out, "| {name:19} | {value:+15.3} | {:>19} |", format!("{low:+.3} to {high:+.3}"))?;
+        writeln!(out, "| {name:width$} | {value:+15.3} | {:>19} |", format!("{low:+.3} to {high:+.3}"))?;
     }
     writeln!(out, "\n{summary}")
 }

@@ -126,7 +126,9 @@ pub fn compare(folder: &Path, baseline: &ModelFolder, data: &DataSet, place: Wor
         scored => scored?,
     };
     let (scores, patients) = (test(baseline)?.scores, data.timelines(Some(Split::Test)).len());
-    let comparison = Some(scoring::ModelComparison::new(&evaluation.scores, &scores, patients));
+    let makes_plans = evaluation.scores.iter().any(|score| score.name == "plan_macro_f1");
+    let findings = if makes_plans { plan::findings(&[]) } else { Vec::new() };
+    let comparison = Some(scoring::ModelComparison::new(&evaluation.scores, &scores, patients, &findings));
     evaluation.baseline = Some(Baseline { model: baseline.name().to_owned(), patients, scores, comparison });
     record(folder, &evaluation)?;
     Ok(Some(evaluation))

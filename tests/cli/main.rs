@@ -34,6 +34,7 @@ mod outside_data;
 #[cfg(unix)]
 mod pacs;
 mod paths;
+mod persons;
 mod precision;
 #[cfg(unix)]
 mod rebuilding;

@@ -5,7 +5,7 @@ use imaging::Alignment;
 use nn::{Features, ModelFolder};
 use protrans::{Overlay, Pair};
 use serde_json::json;
-use sight::Outlines;
+use sight::{Observation, Outlines};
 
 use crate::case::digest;
 use crate::engines::decode;
@@ -14,7 +14,9 @@ use crate::{Error, Result, Ticket};
 
 /// Two films, and how they lie on each other.
 struct Placing {
-    /// The prior's and the current film's. Empty without a sight model.
+    /// The prior and the current film, where a sight model could read them.
+    seen: Option<[Observation; 2]>,
+    /// Theirs, or else empty.
     outlines: [Outlines; 2],
     /// By the outlines alone.
     rough: Option<Alignment>,
@@ -34,48 +36,51 @@ impl Ticket {
         config: &protrans::Config,
         images: [&Image; 2],
     ) -> Result<Pair> {
-        let features = [
-            self.features(model, &config.encoder, images[0]).await?,
-            self.features(model, &config.encoder, images[1]).await?,
-        ];
+        let features = self.both_features(model, config, images).await?;
         if !config.aligned {
             return Ok(features.into());
         }
-        let Placing { outlines, rough, found } = self.place(images).await?;
+        let Placing { seen, outlines, rough, found } = self.place(images).await?;
         let alignment = found.or(rough);
         let across = |film, point| Some(alignment.as_ref()?.over(film).at(point));
         let overlay = Overlay::new(features.each_ref().map(Features::framing), outlines.each_ref(), across);
-        Ok(Pair {
-            films: features,
-            overlay: Some(overlay),
-            seen: self.seen(images[0]).await?.zip(self.seen(images[1]).await?).map(Into::into),
-        })
+        Ok(Pair { films: features, overlay: Some(overlay), seen })
+    }
+
+    pub(crate) async fn both_features(
+        &self,
+        model: &ModelFolder,
+        config: &protrans::Config,
+        [prior, current]: [&Image; 2],
+    ) -> Result<[Features; 2]> {
+        Ok([self.features(model, &config.encoder, prior).await?, self.features(model, &config.encoder, current).await?])
     }
 
     async fn place(&self, images: [&Image; 2]) -> Result<Placing> {
-        let outlines = [self.outlines(images[0]).await?, self.outlines(images[1]).await?];
-        place(self.models.archive.store(), images, outlines).await
+        let seen = self.seen(images[0]).await?.zip(self.seen(images[1]).await?);
+        place(self.models.archive.store(), images, seen.map(Into::into)).await
     }
 }
 
 /// As [`Ticket::align`], by the pixels alone.
 pub async fn align_without_model(store: &Store, images: [&Image; 2]) -> Result<Option<Alignment>> {
-    Ok(place(store, images, Default::default()).await?.found)
+    Ok(place(store, images, None).await?.found)
 }
 
-async fn place(store: &Store, images: [&Image; 2], outlines: [Outlines; 2]) -> Result<Placing> {
+async fn place(store: &Store, images: [&Image; 2], seen: Option<[Observation; 2]>) -> Result<Placing> {
     let (store, [prior, current]) = (store.clone(), images.map(|image| image.file.clone()));
     blocking(move || {
+        let outlines = seen.as_ref().map(|seen| seen.each_ref().map(|it| it.outlines.clone())).unwrap_or_default();
         let corners = outlines[1].corners_with(&outlines[0]);
         let (rough, key) = (Alignment::through(&corners), format!("alignment 2 {}", digest(json!([prior, corners]))));
         if let Some(found) = store.cached(&current, &key).and_then(|json| serde_json::from_slice(&json).ok()) {
-            return Ok(Placing { outlines, rough, found });
+            return Ok(Placing { seen, outlines, rough, found });
         }
         let picture = |file| decode(&store, file).map(|film| film.picture());
         let pictures = rayon::join(|| picture(&prior), || picture(&current));
         let found = imaging::align(&pictures.0?, &pictures.1?, rough.as_ref());
         store.cache(&current, &key, &serde_json::to_vec(&found).map_err(Error::damaged)?);
-        Ok(Placing { outlines, rough, found })
+        Ok(Placing { seen, outlines, rough, found })
     })
     .await
 }

@@ -11,7 +11,7 @@ use sight::sigmoid;
 use crate::divergence::worsening_side;
 use crate::model::{CLASSES, Prototypes};
 use crate::progression::Direction;
-use crate::{Config, Pair, Protrans};
+use crate::{Config, Pair, PersonHead, Protrans};
 
 /// Cells of an aligned pair's map along the picture's long side, for each patch: enough to follow the chest wall.
 const CELLS_PER_PATCH: usize = 4;
@@ -99,9 +99,10 @@ impl Comparer {
             let transitions = model.align_transitions(&frames.progression)?;
             let presence = |frame: &Tensor| model.presence_logits(&model.align_states(frame)?, &self.prototypes);
             let flat = |logits: Tensor| logits.flatten_all()?.to_vec1::<f32>();
+            let maps = model.map_logits(&transitions, &self.prototypes)?;
             Ok([
-                flat(model.progression_logits(&transitions, &self.prototypes)?)?,
-                flat(model.map_logits(&transitions, &self.prototypes)?)?,
+                flat(model.progression_logits(&transitions, &maps, &self.prototypes)?)?,
+                flat(maps)?,
                 flat(presence(&frames.first)?)?,
                 flat(presence(&frames.second)?)?,
             ])
@@ -150,6 +151,15 @@ impl Comparer {
             .collect())
     }
 
+    /// Whether the two seem to be of different people. A model that cannot tell never says so.
+    pub fn seem_strangers(&self, films: &[Features; 2]) -> Result<bool> {
+        let Some((head, least)) = self.model.person.as_ref().zip(self.config().least_likeness) else {
+            return Ok(false);
+        };
+        let [prior, current] = films.each_ref().map(|film| PersonHead::summary(film, &self.device));
+        Ok(head.likeness(&[prior?, current?])?[0] < least)
+    }
+
     /// The progression tokens of each pair of prior and current: (pairs, patches, width).
     pub fn progression(&self, pairs: &[Pair]) -> Result<Tensor> {
         let [prior, current] = self.embed(pairs, 1)?;
@@ -161,11 +171,8 @@ impl Comparer {
     fn embed(&self, pairs: &[Pair], film: usize) -> Result<[Tensor; 2]> {
         let laid =
             pairs.iter().map(|pair| pair.laid_on(film, self.config().encoder.grid())).collect::<Result<Vec<_>>>()?;
-        let embed = |place: usize| {
-            let features = Features::batch(laid.iter().map(|pair| &pair[place]), &self.device)?;
-            self.model.embed(&features, &Pass::inference())
-        };
-        Ok([embed(0)?, embed(1)?])
+        let batch = |place: usize| Features::batch(laid.iter().map(|pair| &pair[place]), &self.device);
+        self.model.embed([&batch(0)?, &batch(1)?], &Pass::inference())
     }
 
     /// `evidence` is on `pair`.

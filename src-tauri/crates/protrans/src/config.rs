@@ -62,12 +62,19 @@ pub struct Config {
     /// Whether each patch of a map is averaged with its neighbours.
     #[serde(default, skip_serializing_if = "nn::is_default")]
     pub blur_maps: bool,
+    /// Whether a verdict is read from how much of the picture each of the three maps covers.
+    #[serde(default, skip_serializing_if = "nn::is_default")]
+    pub pool_maps: bool,
     /// The share of the validation pairs of two normal films between which a change may be stated. At zero, the likeliest
     /// class is stated once it passes one half.
     #[serde(default, skip_serializing_if = "nn::is_default")]
     pub most_false_changes: f32,
     #[serde(default)]
     pub calibration: Calibration,
+    /// Two films that are less alike than this seem to be of two people. Set by the trainer where it fitted a
+    /// [`crate::PersonHead`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub least_likeness: Option<f32>,
 }
 
 fn tracked() -> Vec<Finding> {

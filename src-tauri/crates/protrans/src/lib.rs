@@ -17,6 +17,7 @@ mod heads;
 mod model;
 mod objective;
 mod overlay;
+mod person;
 mod progression;
 
 pub use calibration::{Calibration, TwoQuestions};
@@ -26,6 +27,7 @@ pub use config::Config;
 pub use model::Protrans;
 pub use objective::{Example, FindingLabel, Objective, Transition};
 pub use overlay::{Overlay, Pair};
+pub use person::PersonHead;
 
 /// The model that is built into the binary.
 pub fn starter() -> nn::Result<nn::ModelFolder> {

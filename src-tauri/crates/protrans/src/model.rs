@@ -8,9 +8,9 @@ use nn::{
 };
 use sight::LentTrunk;
 
-use crate::Config;
 use crate::heads::{Head, Reconstruction};
 use crate::progression::ProgressionEncoder;
+use crate::{Config, PersonHead};
 
 pub(crate) const CLASSES: usize = Progression::ALL.len();
 
@@ -30,6 +30,7 @@ pub struct Protrans {
     text_alignment: Head,
     blur: Option<Blur>,
     pub(crate) reconstruction: Reconstruction,
+    pub(crate) person: Option<PersonHead>,
 }
 
 /// The texts that classify, in the shared space.
@@ -75,6 +76,10 @@ impl Protrans {
             text_alignment: head("text_alignment", config.text_encoder.width)?,
             blur: config.blur_maps.then(|| Blur::new(config.encoder.grid(), weights.device())).transpose()?,
             reconstruction: Reconstruction::new(&weights.at("reconstruction"), config)?,
+            person: config
+                .least_likeness
+                .map(|_| PersonHead::new(&weights.at(PersonHead::PART), config))
+                .transpose()?,
         })
     }
 
@@ -103,16 +108,23 @@ impl Protrans {
         self.backbone.as_ref().map_or(Ok(images.clone()), |backbone| backbone.forward(images))
     }
 
-    /// `features`: (pairs, patches, feature_width). Returns (pairs, patches, width).
-    pub(crate) fn embed(&self, features: &Tensor, pass: &Pass) -> Result<Tensor> {
-        let own = self.standardiser.as_ref().map_or(Ok(features.clone()), |it| it.forward(features))?;
-        let own = pass.channel_dropout(&own, self.config.channel_dropout)?;
-        let own = pass.dropout(&own, self.config.feature_dropout)?;
-        let tokens = self.input.as_ref().map_or(Ok(own.clone()), |input| input.forward(&own))?;
-        match &self.sight {
-            Some((trunk, input)) => Ok((tokens + input.forward(&trunk.forward(features, pass)?)?)?),
-            None => Ok(tokens),
-        }
+    /// `films`: the two of each pair, (pairs, patches, feature_width) each. Returns (pairs, patches, width) each.
+    pub(crate) fn embed(&self, films: [&Tensor; 2], pass: &Pass) -> Result<[Tensor; 2]> {
+        // Dropping other channels on each film would drown the difference between them.
+        let kept = (pass.is_training() && self.config.channel_dropout > 0.0)
+            .then(|| pass.channel_dropout(&films[0].narrow(1, 0, 1)?.ones_like()?, self.config.channel_dropout))
+            .transpose()?;
+        let embed = |features: &Tensor| -> Result<Tensor> {
+            let own = self.standardiser.as_ref().map_or(Ok(features.clone()), |it| it.forward(features))?;
+            let own = kept.as_ref().map_or(Ok(own.clone()), |kept| own.broadcast_mul(kept))?;
+            let own = pass.dropout(&own, self.config.feature_dropout)?;
+            let tokens = self.input.as_ref().map_or(Ok(own.clone()), |input| input.forward(&own))?;
+            match &self.sight {
+                Some((trunk, input)) => Ok((tokens + input.forward(&trunk.forward(features, pass)?)?)?),
+                None => Ok(tokens),
+            }
+        };
+        Ok([embed(films[0])?, embed(films[1])?])
     }
 
     /// Image tokens as unit vectors of the shared space: (images, patches, aligned).
@@ -143,8 +155,16 @@ impl Protrans {
         Ok((token_similarity(patches, &words.tokens, &words.lengths)? / self.config.temperature)?)
     }
 
-    /// (pairs, findings, classes), from aligned progression tokens.
-    pub(crate) fn progression_logits(&self, transitions: &Tensor, prototypes: &Prototypes) -> Result<Tensor> {
+    /// (pairs, findings, classes), from aligned progression tokens and their [`Self::map_logits`].
+    pub(crate) fn progression_logits(
+        &self,
+        transitions: &Tensor,
+        maps: &Tensor,
+        prototypes: &Prototypes,
+    ) -> Result<Tensor> {
+        if self.config.pool_maps {
+            return pooled(maps);
+        }
         Ok(self.logits(transitions, &prototypes.transitions)?.reshape(((), self.config.findings.len(), CLASSES))?)
     }
 
@@ -170,6 +190,20 @@ impl Protrans {
     }
 }
 
+/// A reader calls a finding changed when what came or went is large beside what stayed. So the log-odds of a change are the
+/// ratio of those areas, and the log-odds of its direction the ratio of what came to what went.
+/// `maps`: (pairs, findings, classes, patches). Returns (pairs, findings, classes).
+fn pooled(maps: &Tensor) -> Result<Tensor> {
+    /// An area under this share of the picture is within the noise of a map.
+    const TRACE: f64 = 0.002;
+    let areas = (maps * 0.5)?.tanh()?.mean(3)?.affine(0.5, 0.5)?; // The mean of the sigmoid.
+    let [improved, stable, worsened] = [0, 1, 2].map(|class| areas.narrow(2, class, 1));
+    let (improved, worsened, log) = (improved?, worsened?, |area: &Tensor| (area + TRACE)?.log());
+    let changed = log(&(&improved + &worsened)?)?;
+    let lead = ((log(&worsened)? - log(&improved)?)? * 0.5)?;
+    Ok(Tensor::cat(&[(&changed - &lead)?, log(&stable?)?, (&changed + &lead)?], 2)?)
+}
+
 /// "[finding] at [position] [progression]", or the prototype's wording where there is no position.
 pub(crate) fn transition_text(
     config: &Config,
@@ -192,4 +226,19 @@ fn transition_texts(config: &Config) -> Vec<String> {
 
 fn state_texts(config: &Config) -> Vec<String> {
     config.findings.iter().flat_map(|finding| [format!("no {}", finding.name()), finding.name().to_owned()]).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::TwoQuestions;
+
+    #[test]
+    fn pooled_odds_are_ratios_of_areas() {
+        let warm = |patches: usize| (0..10).map(move |patch| if patch < patches { 30.0_f32 } else { -30.0 });
+        let maps = Tensor::from_iter([1, 2, 4].into_iter().flat_map(warm), &nn::Device::Cpu).unwrap();
+        let logits = pooled(&maps.reshape((1, 1, CLASSES, 10)).unwrap()).unwrap().flatten_all().unwrap();
+        let [change, direction] = TwoQuestions::logits(logits.to_vec1().unwrap().try_into().unwrap());
+        assert!((change.exp() - 0.502 / 0.202).abs() < 1e-3 && (direction.exp() - 0.402 / 0.102).abs() < 1e-3);
+    }
 }

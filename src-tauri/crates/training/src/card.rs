@@ -49,8 +49,8 @@ pub(crate) fn write(provenance: &Provenance, recipe: &str, evaluations: &[Evalua
         ),
         Architecture::Protrans => (
             "judges how each of its findings changed between two chest X-rays, and maps where",
-            "`absent` does not rule a finding out. A map is a similarity to a text, not a segmentation. Tubes, lines,\n  \
-             nodules and bones are not assessed.",
+            "`absent` does not rule a finding out. A map is a similarity to a text, not a segmentation. Tubes, lines\n  \
+             and bones are not assessed.",
         ),
         Architecture::Captioner => (
             "words what changed between two chest X-rays. Only its projector was trained: its ProTrans model and the\n\

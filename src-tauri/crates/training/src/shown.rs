@@ -34,6 +34,14 @@ impl Shown<'_> {
         (total > 0.0).then(|| weights.into_iter().map(|weight| weight / total).collect())
     }
 
+    /// The same as [`Self::mask`] for a phantom, whose boxes are exact and grow with the finding.
+    pub fn boxed_mask(&self, finding: &str, grid: usize) -> Option<Vec<f32>> {
+        /// The weight of a patch that lies a tenth of the way into a box.
+        const INSIDE: f32 = 0.02 * (PROBES * PROBES) as f32;
+        let mask: Vec<_> = self.box_weights(finding, grid).into_iter().map(|it| (it / INSIDE).min(1.0)).collect();
+        mask.iter().any(|&share| share > 0.0).then_some(mask)
+    }
+
     fn box_weights(&self, finding: &str, grid: usize) -> Vec<f32> {
         let boxes = self.case.boxes_labelled(finding);
         let height_at = |region: &Region, [x, y]: [f32; 2]| {

@@ -31,8 +31,9 @@ pub fn unplanned_starter() -> Result<(hergen::Config, Tensors)> {
 pub fn plain_comparer() -> Result<(protrans::Config, Tensors)> {
     let starter = protrans::starter()?;
     let (mut config, mut tensors) = (starter.config::<protrans::Config>(Architecture::Protrans)?, starter.tensors()?);
-    tensors
-        .retain(|name, _| !["sight.", "from_sight.", "progression.difference."].iter().any(|it| name.starts_with(it)));
+    let additions = ["sight.", "from_sight.", "progression.difference.", "person."];
+    tensors.retain(|name, _| !additions.iter().any(|it| name.starts_with(it)));
+    (config.blur_maps, config.pool_maps, config.least_likeness) = (false, false, None);
     (config.sight, config.difference, config.findings) = (None, false, clinical::Finding::benchmarked().collect());
     Ok((config, tensors))
 }

@@ -2,7 +2,7 @@
 
 use archive::{Image, ResultKind};
 use nn::{Architecture, Device, ModelFolder, ModelRole};
-use sight::{Observation, Observer, Outlines};
+use sight::{Observation, Observer};
 
 use super::{Kind, Starter};
 use crate::{Error, Result, Ticket};
@@ -38,9 +38,5 @@ impl Ticket {
             Err(Error::Cancelled) => Err(Error::Cancelled),
             seen => Ok(seen.ok()),
         }
-    }
-
-    pub(crate) async fn outlines(&self, image: &Image) -> Result<Outlines> {
-        Ok(self.seen(image).await?.map(|seen| seen.outlines).unwrap_or_default())
     }
 }

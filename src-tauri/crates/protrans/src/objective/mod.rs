@@ -93,8 +93,8 @@ impl Protrans {
         let (encoded_prototypes, classes, maps) = (OnceCell::new(), OnceCell::new(), OnceCell::new());
         let forward = own.transitions.narrow(0, 0, examples.len())?;
         let prototypes = || once(&encoded_prototypes, || self.prototypes(pass));
-        let classes = || once(&classes, || self.progression_logits(&forward, prototypes()?));
         let maps = || once(&maps, || self.map_logits(&forward, prototypes()?));
+        let classes = || once(&classes, || self.progression_logits(&forward, maps()?, prototypes()?));
         let labels: Vec<&FindingLabel> = examples.iter().flat_map(|example| &example.findings).collect();
 
         let parts: [(_, _, &dyn Fn() -> Result<Tensor>); 9] = [

@@ -29,7 +29,7 @@ pub(super) struct Targets<'a> {
 
 impl Protrans {
     pub(super) fn encode(&self, [prior, current]: &[Tensor; 2], objective: &Objective, pass: &Pass) -> Result<Encoded> {
-        let (prior, current) = (self.embed(&self.features(prior)?, pass)?, self.embed(&self.features(current)?, pass)?);
+        let [prior, current] = self.embed([&self.features(prior)?, &self.features(current)?], pass)?;
         let forward = (&prior, Direction::Forward, &current);
         let sequences = match objective.bidirectional {
             true => self.progression.forward([forward, (&current, Direction::Reversed, &prior)], pass)?,

@@ -93,6 +93,25 @@ fn every_tensor_gets_the_right_gradient() {
 }
 
 #[test]
+fn a_verdict_that_is_pooled_from_the_maps_teaches_every_tensor_and_swaps_with_the_images() {
+    let (config, vocabulary, tensors) = (Config { pool_maps: true, ..config() }, vocabulary(), randomised(build));
+    let load = |tensors| Weights::load(tensors, CPU, |weights| Protrans::new(weights, &config, &vocabulary)).unwrap();
+    let momentum = load(tensors.clone());
+    let (borrowed, own): (Tensors, Tensors) =
+        tensors.clone().into_iter().partition(|it| it.0.starts_with(Protrans::BORROWED));
+    check_every_gradient(&own, |mut tensors| {
+        tensors.extend(borrowed.clone());
+        total(&terms(&load(tensors), &momentum, &OBJECTIVE)).unwrap()
+    });
+
+    let comparer = Comparer::new(&config, &vocabulary, tensors, CPU).unwrap();
+    let [forward, mut backward] =
+        [[1, 2], [2, 1]].map(|seeds| comparer.compare(&seeds.map(image).into()).unwrap().remove(EFFUSION));
+    backward.probabilities.reverse();
+    assert_eq!(forward.probabilities, backward.probabilities);
+}
+
+#[test]
 fn the_momentum_model_shapes_the_two_alignments_alone() {
     let [model, other] =
         [randomised(build), Weights::draw(9, build).unwrap()].map(|it| Weights::load(it, CPU, build).unwrap());

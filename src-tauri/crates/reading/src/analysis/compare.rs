@@ -5,7 +5,7 @@ use clinical::Finding;
 use inference::{Judgement, Urgency};
 
 use super::chart::Chart;
-use super::warnings::{enforce, identity_warning, pair_warnings};
+use super::warnings::{enforce, identity_warning, other_person_warning, pair_warnings};
 use crate::timeline::{Timeline, order};
 use crate::{
     Caption, CompareOptions, Comparison, Error, FindingChange, Inference, JobKind, ModelRole, Result, StudyId,
@@ -86,6 +86,7 @@ impl Inference {
         let chart = Chart::of(&self.archive, &timeline).await?;
         let pair = chart.pair(prior, current);
         let judgements = ticket.judgements(&model, &pair).await?;
+        warnings.extend(ticket.seem_strangers(&model, &pair).await?.then(other_person_warning));
         let plan = ticket.plan(&self.models.planners(options.model.as_deref()).await?, &pair).await?;
         let confirmed = self.archive.confirmed_verdicts(timeline.patient.id).await?;
         let change = |Judgement { finding, probabilities, in_prior, in_current, maps, prior_maps, .. }| {

@@ -23,6 +23,12 @@ pub(super) fn identity_warning(patient: &Patient) -> Option<Warning> {
     patient.conflicted.then(|| Warning::new(WarningKind::IdentityConflict, message))
 }
 
+pub(super) fn other_person_warning() -> Warning {
+    let message =
+        "These two films may be of different people. Check the bones and the names on them before you compare.";
+    Warning::new(WarningKind::OtherPerson, message)
+}
+
 /// The two views, if one is AP and the other PA.
 pub(super) fn differing_views(prior: &TimelineEntry, current: &TimelineEntry) -> Option<[&'static str; 2]> {
     Projection::opposed([prior, current].map(|entry| entry.image().details.view.as_deref()))

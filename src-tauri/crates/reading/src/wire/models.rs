@@ -19,6 +19,8 @@ pub enum WarningKind {
     /// A study was left out of the history.
     HistoryIncomplete,
     IdentityConflict,
+    /// The two films seem to be of different people.
+    OtherPerson,
     /// A sentence is the plan's own wording, and not the decoder's.
     PlainWording,
     /// A draft that was written freely goes against the plan.

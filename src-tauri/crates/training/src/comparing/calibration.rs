@@ -2,12 +2,13 @@
 //! probability carries no data set's prevalence.
 
 use clinical::Progression;
-use protrans::{Calibration, Config, TwoQuestions};
+use protrans::{Calibration, Config, Evidence, TwoQuestions};
 use sight::sigmoid;
 
-use super::evaluation::{judge, rows};
+use super::evaluation::judge;
 use super::made::is_sharp;
-use super::subtraction::is_called;
+use super::outlined::further_pairs;
+use super::subtraction::{is_called, nth_smallest};
 use crate::Result;
 use crate::corpus::Subset;
 use crate::method::{Context, Parts};
@@ -21,8 +22,10 @@ const STABLE_LEAD: f32 = 2.0;
 const LEAST_ROWS: usize = 60;
 /// Of the radiologists' stable rows, the share on which a change may be stated.
 const MOST_UNFOUNDED: f32 = 0.1;
+/// However quiet those rows are, a stated direction must be likelier than all else together.
+const LEAST_CHANGE: f32 = 0.5;
 /// How often "unchanged" must be right, were changes and no change equally common.
-const UNCHANGED_RIGHT: f32 = 0.8;
+const UNCHANGED_RIGHT: f32 = 0.9;
 /// The share of the stable rows on which that must rest.
 const LEAST_UNCHANGED: f32 = 0.15;
 
@@ -31,31 +34,39 @@ const LEAST_UNCHANGED: f32 = 0.15;
 struct Sample {
     logits: [f32; 3],
     step: f32,
+    /// Whether sight sees the finding on the prior, and on the current film.
+    called: [bool; 2],
     truth: Progression,
 }
 
 pub fn fit(model: &Parts<Config>, subsets: &[&Subset], context: Context) -> Result<Calibration> {
     let (mut by_radiologists, mut samples, mut presences) = (Vec::new(), Vec::new(), Vec::new());
-    // For each pair of normal films, what a plan could state a change of.
-    let mut normal = Vec::new();
+    // For each pair of normal films, every finding.
+    let mut normal = Vec::<Vec<_>>::new();
     for subset in subsets {
+        let further = further_pairs(context.corpus, &subset.cases, &model.config.findings);
         // With the quiet pairs, because pairs.csv leaves out the patients who have nothing.
-        let (outcomes, pairing) = judge(model, subset, true, context)?;
+        let (outcomes, pairing) = judge(model, subset, &further, true, context)?;
         let is_normal = |case: &usize| context.corpus.cases[*case].is_normal() && is_sharp(*case, context);
-        for outcome in outcomes.iter().filter(|outcome| outcome.cases.iter().all(is_normal)) {
+        for outcome in &outcomes {
             let seen = pairing.glances(outcome.cases)?;
-            let called = outcome.evidence.iter().filter(|it| seen.iter().all(|seen| is_called(seen, it.finding)));
-            normal.push(called.map(|it| (it.progression, it.step)).collect::<Vec<_>>());
-        }
-        let own = rows(&outcomes).map(|(outcome, row)| {
-            let evidence = &outcome.evidence[row.number];
-            Sample { logits: evidence.progression, step: evidence.step, truth: row.truth }
-        });
-        samples.extend(own.clone());
-        by_radiologists.extend(own.filter(|_| context.corpus.sets[subset.set].outlined));
-        for (outcome, time) in outcomes.iter().flat_map(|outcome| [(outcome, 0), (outcome, 1)]) {
-            let shown = |finding| context.corpus.cases[outcome.cases[time]].shows(finding).map(usize::from);
-            presences.extend(outcome.evidence.iter().filter_map(|it| Some((it.presence[time], shown(it.finding)?))));
+            let sample = |evidence: &Evidence, truth| Sample {
+                logits: evidence.progression,
+                step: evidence.step,
+                called: [0, 1].map(|film| seen.as_ref().is_none_or(|seen| is_called(&seen[film], evidence.finding))),
+                truth,
+            };
+            if outcome.cases.iter().all(is_normal) {
+                normal.push(outcome.evidence.iter().map(|it| sample(it, Progression::Stable)).collect());
+            }
+            let own = outcome.rows.iter().map(|row| sample(&outcome.evidence[row.number], row.truth));
+            samples.extend(own.clone());
+            by_radiologists.extend(own.filter(|_| context.corpus.sets[subset.set].outlined));
+            for time in 0..2 {
+                let shown = |finding| context.corpus.cases[outcome.cases[time]].shows(finding).map(usize::from);
+                presences
+                    .extend(outcome.evidence.iter().filter_map(|it| Some((it.presence[time], shown(it.finding)?))));
+            }
         }
     }
     let mut fitted = Calibration::default();
@@ -73,34 +84,35 @@ pub fn fit(model: &Parts<Config>, subsets: &[&Subset], context: Context) -> Resu
     let is_outlined = by_radiologists.len() >= LEAST_ROWS;
     let mut questions = two_questions(if is_outlined { &by_radiologists } else { &samples }, is_outlined);
     let calibration = Calibration { questions: Some(questions), ..fitted };
-    let surest = |(logits, step)| {
-        let [improved, _, worsened] = calibration.progression(logits, step);
-        improved.max(worsened)
+    // A plan tells a change only of what the fuller film shows.
+    let surest = |sample: &Sample| {
+        let [improved, _, worsened] = calibration.progression(sample.logits, sample.step);
+        (improved * f32::from(sample.called[0])).max(worsened * f32::from(sample.called[1]))
     };
     if is_outlined {
         let stable = by_radiologists.iter().filter(|it| it.truth == Progression::Stable);
-        questions.change_from = exceeded_by(MOST_UNFOUNDED, stable.map(|it| surest((it.logits, it.step))));
+        questions.change_from = exceeded_by(MOST_UNFOUNDED, stable.map(surest)).max(LEAST_CHANGE);
         (questions.direction_from, questions.stable_from) = (0.5, unchanged_from(&by_radiologists, &calibration));
     } else {
         // Only for want of better: many films that mined labels call normal are not.
-        let on_normal = normal.into_iter().map(|called| called.into_iter().map(surest).fold(0.0, f32::max));
+        let on_normal = normal.iter().map(|findings| findings.iter().map(surest).fold(0.0, f32::max));
         questions.change_from = exceeded_by(model.config.most_false_changes, on_normal);
     }
     Ok(Calibration { questions: Some(questions), ..fitted })
 }
 
 /// What at most `share` of `values` lie above.
-fn exceeded_by(share: f32, values: impl Iterator<Item = f32>) -> f32 {
-    let mut values: Vec<_> = values.collect();
-    values.sort_by(|one, other| other.total_cmp(one));
-    values.get((share * values.len() as f32) as usize).copied().unwrap_or(0.0)
+fn exceeded_by(share: f32, values: impl Iterator<Item = f32> + Clone) -> f32 {
+    let above = (share * values.clone().count() as f32) as usize;
+    (-nth_smallest(values.map(|value| -value), above)).max(0.0)
 }
 
 /// The lowest probability of no change above which that is right often enough, or else 1.
 fn unchanged_from(samples: &[Sample], calibration: &Calibration) -> f32 {
     let share_above = |threshold: f32, is_stable: bool| {
         let alike = samples.iter().filter(|it| (it.truth == Progression::Stable) == is_stable);
-        let above = alike.clone().filter(|it| calibration.progression(it.logits, it.step)[1] > threshold);
+        let on_both = alike.clone().filter(|it| it.called == [true; 2]);
+        let above = on_both.filter(|it| calibration.progression(it.logits, it.step)[1] > threshold);
         above.count() as f32 / alike.count().max(1) as f32
     };
     let is_sound = |&threshold: &f32| {
@@ -139,7 +151,7 @@ fn two_questions(samples: &[Sample], with_steps: bool) -> TwoQuestions {
 /// Two scales and a bias by logistic regression, with both classes weighted alike. The first scale stays above zero, and the
 /// second does not fall under it. Neutral if a class has no sample.
 fn logistic(samples: &[([f32; 3], bool)]) -> [f32; 3] {
-    const BOUNDS: [[f32; 2]; 3] = [[0.05, 1.5], [0.0, 3.0], [-6.0, 6.0]];
+    const BOUNDS: [[f32; 2]; 3] = [[0.05, 3.0], [0.0, 3.0], [-6.0, 6.0]];
     const RATE: f32 = 0.05;
     let counts = [false, true].map(|class| samples.iter().filter(|sample| sample.1 == class).count() as f32);
     let mut weights = [1.0, 0.0, 0.0];

@@ -10,7 +10,7 @@ use scoring::{PairCase, Told, ToldPair};
 use serde_json::json;
 
 use super::examples::{course, fuller_image, labelled_transitions};
-use super::subtraction;
+use super::{persons, subtraction};
 use crate::Result;
 use crate::corpus::{CasePair, Corpus, Subset};
 use crate::method::{Context, Parts, Scored};
@@ -79,16 +79,17 @@ pub fn comparer(model: &Parts<Config>, context: Context) -> Result<Comparer> {
     Ok(Comparer::new(&model.config, &model.vocabulary, model.tensors.clone(), context.place.device)?)
 }
 
-/// One outcome for each pair that has rows and, `with_quiet`, for every other two consecutive studies.
+/// One outcome for each pair that has rows, for each of `further` and, `with_quiet`, for every other two consecutive studies.
 pub fn judge<'a>(
     model: &Parts<Config>,
     subset: &'a Subset,
+    further: &'a [CasePair],
     with_quiet: bool,
     context: Context<'a>,
 ) -> Result<(Vec<Outcome<'a>>, Pairing<'a>)> {
     let (corpus, comparer, findings) = (context.corpus, comparer(model, context)?, &model.config.findings);
     let quiet = corpus.follow_ups(&subset.cases).filter(|_| with_quiet).map(|cases| (cases, None));
-    let labelled = || corpus.pairs_among(&subset.cases).map(|(_, pair)| pair);
+    let labelled = || corpus.pairs_among(&subset.cases).map(|(_, pair)| pair).chain(further);
     let labels: BTreeMap<_, _> = quiet.chain(labelled().map(|pair| (pair.cases(), Some(pair)))).collect();
     let only_parts = labelled().flat_map(|pair| &pair.rows).all(|row| row.position.is_some());
     // Else a set's rows on pneumonia would count twice.
@@ -124,12 +125,12 @@ pub fn rows<'a>(outcomes: &'a [Outcome]) -> impl Iterator<Item = (&'a Outcome<'a
 }
 
 pub fn macro_accuracy(model: &Parts<Config>, subset: &Subset, context: Context) -> Result<f64> {
-    let (outcomes, _) = judge(model, subset, false, context)?;
+    let (outcomes, _) = judge(model, subset, &[], false, context)?;
     Ok(scoring::macro_accuracy(&rows(&outcomes).map(|(it, row)| it.case(row, context.corpus)).collect::<Vec<_>>()))
 }
 
 pub fn score(model: &Parts<Config>, subset: &Subset, context: Context) -> Result<Scored> {
-    let (corpus, (outcomes, pairing)) = (context.corpus, judge(model, subset, true, context)?);
+    let (corpus, (outcomes, pairing)) = (context.corpus, judge(model, subset, &[], true, context)?);
     let blind_peaks = Finding::ALL.map(|finding| blind_peak(corpus, subset, finding));
     let with_baseline = |(outcome, row): (&Outcome, &Row)| PairCase {
         blind_peak_in_region: row.peak.map(|_| covers(&row.boxes, blind_peaks[row.finding as usize])),
@@ -171,6 +172,7 @@ pub fn score(model: &Parts<Config>, subset: &Subset, context: Context) -> Result
         let overall = alone.filter(|score| ["macro_accuracy", "direction"].contains(&score.name.as_str()));
         scores.extend(overall.map(|score| score.clone().renamed(format!("{}_without_sight", score.name))));
     }
+    scores.extend(persons::score(model, subset, context)?);
     let prediction = |(outcome, row): (&Outcome, &Row)| {
         let [prior, current] = outcome.cases.map(|case| &corpus.cases[case].study.study_id);
         let change @ Judgement { probabilities: [improved, stable, worsened], .. } = &outcome.changes[row.number];

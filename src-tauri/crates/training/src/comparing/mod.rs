@@ -6,11 +6,12 @@ mod examples;
 mod graded;
 mod made;
 mod outlined;
+mod persons;
 mod subtraction;
 mod task;
 
 use nn::{Architecture, EncoderConfig, Identity, Progress, Tensors, Vocabulary, Weights, as_part};
-use protrans::{Config, Objective, Protrans};
+use protrans::{Config, Objective, PersonHead, Protrans};
 use serde::{Deserialize, Serialize};
 use sight::LentTrunk;
 
@@ -105,7 +106,7 @@ impl Method for ProtransTrainer {
     }
 
     fn learns(tensor: &str) -> bool {
-        tensor.split('.').next() != Some(Protrans::BORROWED)
+        !matches!(tensor.split('.').next(), Some(Protrans::BORROWED | PersonHead::PART))
     }
 
     fn asks_sight(config: &Config) -> bool {
@@ -126,7 +127,7 @@ impl Method for ProtransTrainer {
 
     fn calibrate(model: &mut Parts<Config>, subsets: &[&Subset], context: Context) -> Result<()> {
         model.config.calibration = calibration::fit(model, subsets, context)?;
-        Ok(())
+        persons::fit(model, subsets, context)
     }
 
     fn score(model: &Parts<Config>, subset: &Subset, context: Context) -> Result<Scored> {

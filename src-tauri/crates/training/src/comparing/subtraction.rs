@@ -37,7 +37,8 @@ pub fn answers(
     let mut steps = Vec::new();
     for outcome in outcomes {
         let seen = eyes.glances(outcome.cases)?;
-        steps.extend(outcome.known(context.corpus).map(|(_, it, _)| is_called(&seen, it).then(|| step(&seen, it))));
+        let called_step = |finding| seen.iter().any(|film| is_called(film, finding)).then(|| step(&seen, finding));
+        steps.extend(outcome.known(context.corpus).map(|(_, finding, _)| called_step(finding)));
     }
     let said = || told.iter().flat_map(|pair| &pair.findings).filter_map(|told| told.said);
     let stable = said().filter(|&said| said == Progression::Stable).count();
@@ -58,12 +59,12 @@ fn step([prior, current]: &[Observation; 2], finding: Finding) -> f32 {
 }
 
 /// Counted from zero, and infinite past the last.
-fn nth_smallest(values: impl Iterator<Item = f32>, number: usize) -> f32 {
+pub fn nth_smallest(values: impl Iterator<Item = f32>, number: usize) -> f32 {
     let mut values: Vec<_> = values.collect();
     values.sort_by(f32::total_cmp);
     values.get(number).copied().unwrap_or(f32::INFINITY)
 }
 
-pub fn is_called(films: &[Observation; 2], finding: Finding) -> bool {
-    films.iter().filter_map(|it| it.finding(finding)).any(|it| it.level >= Level::Possible)
+pub fn is_called(film: &Observation, finding: Finding) -> bool {
+    film.finding(finding).is_some_and(|it| it.level >= Level::Possible)
 }

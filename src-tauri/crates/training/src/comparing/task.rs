@@ -12,10 +12,10 @@ use rayon::prelude::*;
 use super::examples::{example, implied_transitions, labelled_transitions, merged, transition_of};
 use super::graded::grade;
 use super::made::Made;
-use super::outlined::outline;
+use super::outlined::{further_pairs, outline};
 use super::{ProtransTrainer, StageObjective};
 use crate::Result;
-use crate::corpus::CasePair;
+use crate::corpus::{CasePair, Corpus};
 use crate::method::{Context, Parts, nothing};
 use crate::pairing::Pairing;
 use crate::recipe::{DataRecipe, Stage};
@@ -28,6 +28,8 @@ pub struct ComparingTask<'a> {
     variables: Tensors,
     /// The moving average of the model, and its tensors.
     momentum: (Protrans, Tensors),
+    /// A pool numbers these after the corpus's own.
+    further: Vec<CasePair>,
     all: Pool,
     /// Of the data sets with radiologists' outlines, and their further share of a batch.
     outlined: (Option<Pool>, f64),
@@ -59,14 +61,16 @@ impl<'a> ComparingTask<'a> {
             |tensors: Tensors| Weights::load(tensors, device, |weights| Protrans::new(weights, config, vocabulary));
         let averages = Weights::trainable(tensors, device)?;
         let cases = corpus.training_cases();
-        let pairs = corpus.pairs_among(&cases).filter_map(|(index, pair)| {
+        let further = further_pairs(corpus, &cases, &config.findings);
+        let labelled = || corpus.pairs_among(&cases).chain((corpus.pairs.len()..).zip(&further));
+        let pairs = labelled().filter_map(|(index, pair)| {
             let transitions = transitions_of(pair, config, recipe.every_transition);
             let classes: Vec<_> = transitions.iter().map(|it| (it.finding, it.progression)).collect();
             (!classes.is_empty()).then(|| (index, corpus.cases[pair.current].study.synthetic, classes))
         });
         let is_clear = |&case: &usize| config.findings.iter().all(|&it| corpus.cases[case].shows(it) == Some(false));
         let quiet: Vec<_> = corpus.follow_ups(&cases).filter(|pair| pair.iter().all(is_clear)).collect();
-        let all: Vec<_> = corpus.pairs_among(&cases).map(|(_, pair)| pair.cases()).chain(quiet.clone()).collect();
+        let all: Vec<_> = labelled().map(|(_, pair)| pair.cases()).chain(quiet.clone()).collect();
         let pairing = Pairing::open(config.aligned, &all, &cases, context)?;
         let strangers = cases.iter().filter_map(|&index| {
             let case = Some(&corpus.cases[index]).filter(|case| !case.study.synthetic)?;
@@ -77,7 +81,7 @@ impl<'a> ComparingTask<'a> {
         });
         let (pairs, strangers): (Vec<_>, Vec<_>) = (pairs.collect(), strangers.collect());
         let pool = |takes: &dyn Fn(usize) -> bool| {
-            let pairs = pairs.iter().filter(|(pair, ..)| takes(corpus.pairs[*pair].current)).cloned();
+            let pairs = pairs.iter().filter(|(pair, ..)| takes(numbered(corpus, &further, *pair).current)).cloned();
             let strangers = Sampler::new(strangers.iter().filter(|(case, ..)| takes(*case)).cloned(), recipe);
             Some(Pool { pairs: Sampler::new(pairs, recipe)?, strangers })
         };
@@ -87,6 +91,7 @@ impl<'a> ComparingTask<'a> {
             momentum: (build(Weights::detached(&averages))?, averages),
             all: pool(&|_| true).ok_or_else(|| nothing::<ProtransTrainer>(corpus, None))?,
             outlined: (pool(&|case| corpus.is_outlined(case)), recipe.outlined_share),
+            further,
             quiet,
             made: recipe.made_pairs.make(config, &pairing, context)?,
             every_transition: recipe.every_transition,
@@ -102,7 +107,7 @@ impl<'a> ComparingTask<'a> {
         const TRIES: usize = 8;
         let corpus = self.context.corpus;
         let pool = self.outlined.0.as_ref().filter(|_| is_drawn(self.outlined.1, generator)).unwrap_or(&self.all);
-        let pair = &corpus.pairs[pool.pairs.draw(generator)];
+        let pair = numbered(corpus, &self.further, pool.pairs.draw(generator));
         let implied = |[prior, current]: [usize; 2]| {
             Some((
                 [prior, current],
@@ -156,7 +161,8 @@ impl<'a> ComparingTask<'a> {
         let films = loaded.laid_on(1, grid)?;
         // Only a sight model that lent its trunk is known to read these features.
         let is_graded = objective.graded_by_sight && self.config.sight.is_some() && !corpus.any_synthetic(&cases);
-        if cases.iter().all(|&case| corpus.is_outlined(case)) {
+        let is_boxed = objective.losses.drawn > 0.0 && corpus.any_synthetic(&cases);
+        if is_boxed || cases.iter().all(|&case| corpus.is_outlined(case)) {
             labels.for_each(|(label, &it)| outline(label, it, (&images, loaded.overlay.as_ref()), grid));
         } else if let Some(eyes) = self.pairing.eyes.as_ref().filter(|_| is_graded) {
             let degrees = [eyes.observer.degrees(&films[0])?, eyes.observer.degrees(&films[1])?];
@@ -164,6 +170,10 @@ impl<'a> ComparingTask<'a> {
         }
         Ok((films, example))
     }
+}
+
+fn numbered<'a>(corpus: &'a Corpus, further: &'a [CasePair], number: usize) -> &'a CasePair {
+    corpus.pairs.get(number).unwrap_or_else(|| &further[number - corpus.pairs.len()])
 }
 
 fn transitions_of(pair: &CasePair, config: &Config, every: bool) -> Vec<Transition> {

@@ -48,7 +48,7 @@ function dialogsOf(window: Window): Record<string, () => Promise<unknown>> {
     "Model card": () =>
       window.command("settings").then(async () => {
         await window.click("Models", ".dialog-bar button");
-        await window.click("protrans-starter", "dialog .model");
+        await window.click("Built-in change model", "dialog .model");
       }),
   };
 }

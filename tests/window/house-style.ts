@@ -54,7 +54,7 @@ describe("a house style", () => {
     return archive;
   });
 
-  async function learn(lesson: string, steps: number, method: string) {
+  async function learn(lesson: string, steps: number, task: string) {
     const { window } = session;
     await window.click("Settings");
     await window.click("Models", ".dialog-bar button");
@@ -64,7 +64,7 @@ describe("a house style", () => {
     await window.find("button", "Cancel training");
     // Training takes longer than any one wait of a test.
     while ((await window.texts(".training progress")).length > 0) await new Promise((done) => setTimeout(done, 500));
-    await window.shows(".rivals h3", new RegExp(`^${method}-[\\d-]+ against ${method}-starter`));
+    await window.shows(".rivals h3", new RegExp(`^Tuned ${task} model, .* against Built-in ${task} model`));
     await window.click("Switch to the new model");
     await window.find("button", "Roll back");
     await window.press(Key.ESCAPE);
@@ -74,7 +74,7 @@ describe("a house style", () => {
     const { window, archive } = session;
     assert.notDeepEqual(statedIn(before), []);
     assert.ok(before.sentences.every(({ text }) => !/bony|silhouette/.test(text)));
-    await learn("Wording", 80, "hergen");
+    await learn("Wording", 80, "report");
     await window.openPatient(newcomer.patient_id);
     await eventually(async () =>
       assert.ok((await draftSentences(window)).includes("Cardiac silhouette is normal in size.")),
@@ -91,7 +91,7 @@ describe("a house style", () => {
   });
 
   test("seeing is learned in a run of its own, and the new sight goes into use", async () => {
-    await learn("Seeing", 3, "sight");
+    await learn("Seeing", 3, "findings");
     assert.match((await session.archive.json<{ model: string }>("observe", newcomer.study)).model, /^sight-\d/);
   });
 });

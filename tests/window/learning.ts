@@ -90,15 +90,21 @@ describe("learning", () => {
     const { window } = session;
     await openModels();
     await start(2);
-    await window.shows(".rivals h3", /^hergen-[\d-]+ against tiny, on the same \d+ held-out phantoms?$/);
-    await window.shows(".rivals tbody tr", /\(BLEU-4\) \d+ \d+% (\d+% \d+–\d+% ){2}Unclear/);
+    await window.shows(
+      ".rivals h3",
+      /^Tuned report model, \d+ \w+ \d{4} against tiny, on the same \d+ held-out phantoms?$/,
+    );
+    await window.shows(
+      ".rivals tbody tr",
+      /Phrases shared with the reference report \d+ \d+% (\d+% \d+–\d+% ){2}Unclear/,
+    );
     await window.shows(".rivals .note", "cannot yet be told from the former one. It takes at least 20");
     await window.shows("dialog tbody tr", /^tiny .* In use/m);
     await window.click("Switch to the new model");
-    await window.shows("dialog tbody tr", /^hergen-\d.* In use/m);
+    await window.shows("dialog tbody tr", /^Tuned report model.* In use/m);
     await window.click("Roll back");
     await window.shows("dialog tbody tr", /^tiny .* In use/m);
-    await window.click("hergen-2", "dialog .model");
+    await window.click("Tuned report model", "dialog .model");
     await window.shows("dialog .card strong", "may contain patient text");
   });
 
@@ -111,15 +117,15 @@ describe("learning", () => {
     ]);
     await openModels();
     await window.click("Use dim");
-    await window.shows(".worse-model .note", "The new model is worse. Do you want to use dim");
+    await window.shows(".worse-model .note", "The new model is worse. Do you want to use “dim”");
     await window.click("Keep the model in use");
     await window.shows(".worse-model", []);
-    await window.shows("dialog tbody tr", /^sight-starter .* In use/m);
+    await window.shows("dialog tbody tr", /^Built-in findings model .* In use/m);
     await window.click("Use dim");
     await window.click("Use the worse model");
     await window.shows("dialog tbody tr", /^dim .* In use/m);
-    await window.click("Use sight-starter");
-    await window.shows("dialog tbody tr", /^sight-starter .* In use/m);
+    await window.click("Use Built-in findings model");
+    await window.shows("dialog tbody tr", /^Built-in findings model .* In use/m);
   });
 
   test("the page shows how much of a model's drafts readers kept", async () => {

@@ -83,11 +83,11 @@ describe("a published model", () => {
     await window.click("Download 450 MB");
     await window.shows(".offer", []);
     assert.deepEqual(offsets, [0, BREAK_AT]);
-    await window.shows("dialog tbody tr", /cxrmate Drafts reports Published.* In use/);
+    await window.shows("dialog tbody tr", /CXRMate Drafts reports Published.* In use/);
     await window.press(Key.ESCAPE);
 
     await window.openPatient("SYN-DEMO-1");
-    await window.hints(".origin", "the report of an earlier one. Its scores were not measured here", "cxrmate");
+    await window.hints(".origin", "the report of an earlier one. Its scores were not measured here", "CXRMate");
     assert.match((await draftSentences(window)).join(" "), /normal/);
   });
 });

@@ -75,7 +75,7 @@ describe("the course of a series", () => {
         assertNear(charted.at(-1) ?? NaN, [100, 100 * (1 - (zones[index] ?? NaN))], 1, `${side} ${zone}`);
       }
     }
-    await window.shows(".series .model", ["sight-starter"]);
+    await window.shows(".series .model", ["Built-in findings model"]);
   });
 
   test("the charts run over real time, and the ratios of AP and PA films are not joined", async () => {

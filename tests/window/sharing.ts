@@ -38,8 +38,8 @@ describe("one archive", () => {
   test("shows in the window the model that the command line has chosen", async () => {
     const { window, archive } = session;
     await window.openPatient("SYN-DEMO-5");
-    await window.shows(".side .model", ["protrans-starter", "hergen-starter"]);
+    await window.shows(".side .model", ["Built-in change model", "Built-in report model"]);
     await archive.run("model", "use", "tuned");
-    await window.shows(".side .model", ["tuned", "hergen-starter"]);
+    await window.shows(".side .model", ["tuned", "Built-in report model"]);
   });
 });

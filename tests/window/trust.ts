@@ -57,12 +57,31 @@ describe("trust", () => {
   test("model output is marked, with its limits", async () => {
     const { window } = session;
     await window.openPatient("SYN-DEMO-4");
-    await window.shows(".side .model", ["protrans-starter", "hergen-starter"]);
+    await window.shows(".side .model", ["Built-in change model", "Built-in report model"]);
     await window.shows(".origin", "is a starter model, and may miss findings.");
     await draftSentences(window);
     assert.doesNotMatch(await window.text(".draft-bar, .change"), /\d%|detected \d/);
     await window.shows(".change", "Not assessed: tubes and lines, bones, the mediastinum.");
     await window.shows(".status-bar", "Not a medical device");
+  });
+
+  test("no model, data set or score goes by its technical name, until the whole card is opened", async () => {
+    const { window } = session;
+    const technical = /-starter|nih-|[a-z]_[a-z]/;
+    const hints = "return [...document.querySelectorAll('[title]')].map(({ title }) => title).join()";
+    await window.hints(".finding", "tested on NIH", "Effusion");
+    assert.doesNotMatch(`${await window.text("body")} ${await window.script<string>(hints)}`, technical);
+    await window.click("Settings");
+    await window.click("Models", ".dialog-bar button");
+    for (const task of ["findings", "report", "change"]) {
+      await window.click(`Built-in ${task} model`, "dialog .model");
+      await window.shows(".card .scores", /Tested on NIH[^]* Finds effusion \d+%/);
+      await window.shows(".card", /Not a medical device[^]* Limits /i);
+      assert.doesNotMatch(await window.text("dialog"), technical);
+      await window.click("The whole card", "summary");
+      await window.shows(".card details", /calls this model \w+-starter[^]* nih-series/);
+      await window.press(Key.ESCAPE);
+    }
   });
 
   test("beside drafts and verdicts stand the scores on real test data, never those on phantoms", async () => {

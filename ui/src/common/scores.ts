@@ -3,6 +3,7 @@
 import { useAnswer } from "../api/queries";
 import type { Claim, Evaluation, Model, ModelScore, Verdict } from "../api/types";
 import { count, percent } from "./format";
+import { dataSetName, findingName, scoreName } from "./names";
 
 const UNMEASURED = "Not tested on real films";
 export const SENSITIVITY = "sensitivity_";
@@ -12,9 +13,13 @@ export function useModel(name: string | null | undefined): Model | undefined {
 }
 
 /** Training and validation patients shaped the model, so their scores flatter it and are never shown. */
+export function isHeldOut({ synthetic, split }: Evaluation): boolean {
+  return !synthetic && (split === "test" || split === "all");
+}
+
 export function useRealScores(name: string | undefined): Evaluation | undefined {
-  const real = useModel(name)?.evaluations.filter(({ synthetic }) => !synthetic);
-  return real?.find(({ split }) => split === "test") ?? real?.find(({ split }) => split === "all");
+  const real = useModel(name)?.evaluations.filter(isHeldOut);
+  return real?.find(({ split }) => split === "test") ?? real?.[0];
 }
 
 /** A plan's findings are sight's, so with another sight than the starter, only that one's scores speak for a draft. */
@@ -33,6 +38,21 @@ export function ownName(evaluation: Evaluation | undefined, score: string): stri
   return isPlanned(evaluation) ? `plan_${score}` : score;
 }
 
+/** The scores that mean something to a reader, each with its title: the general ones, then how much of each finding is found. */
+export function readersScores(evaluation: Evaluation): { title: string; score: ModelScore }[] {
+  // A plan words consolidation and pneumonia as opacity, which this score would count as misses.
+  const unfit = isPlanned(evaluation) ? "finding_macro_f1" : undefined;
+  const finds = ownName(evaluation, SENSITIVITY);
+  const general = evaluation.scores.flatMap((score) => {
+    const title = score.name === unfit ? undefined : scoreName(score.name);
+    return title ? { title, score } : [];
+  });
+  const found = evaluation.scores
+    .filter(({ name }) => name.startsWith(finds))
+    .map((score) => ({ title: `Finds ${findingName(score.name.slice(finds.length))}`, score }));
+  return [...general, ...found];
+}
+
 function named(evaluation: Evaluation | undefined, name: string): ModelScore | undefined {
   return evaluation?.scores.find((score) => score.name === name);
 }
@@ -41,8 +61,8 @@ export function range({ interval: [low, high] }: ModelScore): string {
   return `${Math.round(low * 100)}–${percent(high)}`;
 }
 
-function source({ data, split }: Evaluation, score: ModelScore): string {
-  return `(95% interval ${range(score)}, on the ${split} patients of ${data})`;
+function source({ data }: Evaluation, score: ModelScore): string {
+  return `(95% interval ${range(score)}, tested on ${dataSetName(data)})`;
 }
 
 /** How often a model gives this verdict, over all findings, and how often it is then right. */
@@ -58,11 +78,12 @@ export function verdictRecord(evaluation: Evaluation | undefined, verdict: Verdi
 /** How far a draft's claim can be trusted: a denial by how many real cases are found, a finding by how often it is true. */
 export function claimRecord(evaluation: Evaluation, { finding, present }: Claim): string {
   const score = named(evaluation, ownName(evaluation, present ? "precision_" : SENSITIVITY) + finding);
-  if (!score) return `Its statements on ${finding} were not tested on real films.`;
+  const name = findingName(finding);
+  if (!score) return `Its statements on ${name} were not tested on real films.`;
   const share = `${percent(score.value)} ${source(evaluation, score)}`;
   return present
-    ? `Where the model reports ${finding}, the labels agree in ${share}. Of all films, ${percent(score.baseline)} have it.`
-    : `Of ${count(score.count, "real film")} with ${finding}, the model reports ${share}.`;
+    ? `Where the model reports ${name}, the labels agree in ${share}. Of all films, ${percent(score.baseline)} have it.`
+    : `Of ${count(score.count, "real film")} with ${name}, the model reports ${share}.`;
 }
 
 export function draftSummary(evaluation: Evaluation | undefined): string {

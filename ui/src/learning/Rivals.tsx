@@ -1,23 +1,11 @@
 import { useEffect, useRef } from "react";
 import type { Baseline, Evaluation, Model, Outcome } from "../api/types";
 import { count, percent } from "../common/format";
+import { modelName } from "../common/names";
 import { Note } from "../common/Note";
-import { isPlanned, ownName, range, SENSITIVITY, useModel } from "../common/scores";
+import { isPlanned, range, readersScores, useModel } from "../common/scores";
 import { Table } from "../common/Table";
 
-/** The scores that the trainer's verdict can rest on. */
-const HEADLINES: Record<string, string> = {
-  plan_macro_f1: "Findings reported rightly (macro F1)",
-  finding_macro_f1: "Findings reported rightly (macro F1)",
-  macro_auc: "Films with a finding told from those without (AUC)",
-  ratio_error: "Error of the cardiothoracic ratio",
-  comparison_accuracy: "Changes stated rightly",
-  bleu_4: "Phrases shared with the signed report (BLEU-4)",
-  rouge_l: "Wording shared with the signed report (ROUGE-L)",
-  macro_accuracy: "Verdicts right, each class counting alike",
-  direction: "Improved told from worsened",
-};
-const FURTHER: Record<string, string> = { alarms_on_normal: "Normal films with a finding stated" };
 const OUTCOMES: Record<Outcome, string> = { better: "Better", worse: "Worse", undecided: "Unclear" };
 
 type Compared = Evaluation & { former: Baseline };
@@ -27,21 +15,11 @@ export function comparisonOf({ evaluations }: Model): Compared | undefined {
 }
 
 function rowsOf(compared: Compared) {
-  const { scores, former } = compared;
-  // A plan words consolidation and pneumonia as opacity, which this score would count as misses.
-  const unfit = isPlanned(compared) ? "finding_macro_f1" : undefined;
-  const titled = [
-    ...scores
-      .filter(({ name }) => name !== unfit)
-      .map((score) => ({ score, title: HEADLINES[score.name] ?? FURTHER[score.name] })),
-    ...scores
-      .filter(({ name }) => name.startsWith(ownName(compared, SENSITIVITY)))
-      .map((score) => ({ score, title: `Finds ${score.name.slice(ownName(compared, SENSITIVITY).length)}` })),
-  ];
-  return titled.flatMap(({ score, title }) => {
+  const { former } = compared;
+  return readersScores(compared).flatMap(({ score, title }) => {
     const before = former.scores.find(({ name }) => name === score.name);
     const outcome = former.rivalry?.gains.find(({ name }) => name === score.name)?.outcome;
-    return title && before ? { title, before, after: score, outcome } : [];
+    return before ? { title, before, after: score, outcome } : [];
   });
 }
 
@@ -61,7 +39,7 @@ export function Rivals({ model, onUse }: { model: Model; onUse: (name: string) =
     <section className="rivals" aria-label="Former and new model" ref={section}>
       <div className="actions">
         <h3 className="spacer">
-          {model.name} against {formerName}, on the same{" "}
+          {modelName(model.name)} against {modelName(formerName)}, on the same{" "}
           {count(patients, compared.synthetic ? "held-out phantom" : "held-out patient")}
         </h3>
         {model.in_use ? (
@@ -78,7 +56,7 @@ export function Rivals({ model, onUse }: { model: Model; onUse: (name: string) =
           On these films the new model was right no more often than a guess that never sees them.
         </Note>
       )}
-      <Table columns={["Score, with its 95% interval", "Cases", "Image-blind", "Former", "New", "New is"]}>
+      <Table columns={["Score, with its 95% interval", "Cases", "A blind guess", "Former", "New", "New is"]}>
         {rowsOf(compared).map(({ title, before, after, outcome }) => (
           <tr key={title} data-judgement={outcome && OUTCOMES[outcome]}>
             <td>{title}</td>
@@ -94,8 +72,8 @@ export function Rivals({ model, onUse }: { model: Model; onUse: (name: string) =
         ))}
       </Table>
       <p className="footnote">
-        Image-blind is what a guess scores that never sees the film. “Unclear” means that chance could explain the
-        difference. Signed reports that began as the former model’s drafts favour it.
+        A blind guess never sees the film. “Unclear” means that chance could explain the difference. Signed reports that
+        began as the former model’s drafts favour it.
       </p>
     </section>
   );

@@ -16,17 +16,17 @@ const LESSONS = {
   report: {
     noun: "final report",
     effect: "It learns how your reports are worded, and states the same findings as before.",
-    score: "BLEU-4",
+    score: "Phrases shared with unseen reports",
   },
   sight: {
     noun: "read film",
     effect: "It learns to see findings as your readers do, and how common each is here.",
-    score: "AUC",
+    score: "Findings told apart on unseen films",
   },
   change: {
     noun: "change",
     effect: "It learns to judge change as your readers do.",
-    score: "accuracy",
+    score: "Verdicts right on unseen pairs",
   },
 };
 
@@ -131,8 +131,8 @@ function Run({ run: { state, role, losses, validation } }: { run: TrainingRun })
         </div>
       )}
       <div className="fields">
-        <Curve title="Training loss" points={losses} />
-        <Curve title={`Validation ${lessonOf(role).score}`} points={validation} />
+        <Curve title="Error while learning" points={losses} />
+        <Curve title={lessonOf(role).score} points={validation} />
       </div>
     </>
   );

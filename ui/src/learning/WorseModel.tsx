@@ -1,4 +1,5 @@
 import type { Model } from "../api/types";
+import { modelName } from "../common/names";
 import { Note } from "../common/Note";
 import { comparisonOf } from "./Rivals";
 
@@ -19,7 +20,7 @@ export function WorseModel({ model, onUse, onKeep }: Props) {
   return (
     <section className="worse-model" aria-label="Before you switch">
       <Note kind="warning">
-        {shortcomingOf(model)} Do you want to use {model.name} all the same?
+        {shortcomingOf(model)} Do you want to use “{modelName(model.name)}” all the same?
       </Note>
       <div className="actions">
         <button className="primary" autoFocus onClick={onKeep}>

@@ -8,6 +8,7 @@ import type { DraftUptake, Model } from "../api/types";
 import { DialogBody } from "../common/Dialog";
 import { count, percent } from "../common/format";
 import { IconButton } from "../common/IconButton";
+import { modelName } from "../common/names";
 import { Problem } from "../common/Note";
 import { Table } from "../common/Table";
 import { comparisonOf, Rivals } from "../learning/Rivals";
@@ -30,7 +31,7 @@ async function addModel() {
 }
 
 function origin(model: Model): string {
-  if (model.starter) return "Built-in starter";
+  if (model.starter) return "Starter";
   if (model.published) return "Published";
   return comparisonOf(model) ? "Fine-tuned" : "Added";
 }
@@ -88,21 +89,21 @@ export function Models() {
                     {in_use ? (
                       "In use"
                     ) : (
-                      <button aria-label={`Use ${name}`} onClick={() => askFor(name)}>
+                      <button aria-label={`Use ${modelName(name)}`} onClick={() => askFor(name)}>
                         Use
                       </button>
                     )}
                     {comparisonOf(model) && (
                       <IconButton
                         icon={Scale}
-                        label={`Compare ${name} with its former model`}
+                        label={`Compare ${modelName(name)} with its former model`}
                         onClick={() => setChoice({ name, after: trained })}
                       />
                     )}
                     {!starter && (
                       <IconButton
                         icon={Trash2}
-                        label={`Remove ${name}`}
+                        label={`Remove ${modelName(name)}`}
                         onClick={() => mutate(() => call("remove_model", { name }))}
                       />
                     )}

@@ -62,7 +62,7 @@ fn typescript() -> String {
         "// Generated from Rust by `UPDATE_BINDINGS=1 cargo test --test bindings`.\n\n\
          export type Commands = {{\n{commands}}};\n\n\
          export const PROMPT = new RegExp({PROMPT:?});\nexport const RUNS_ON = new RegExp({RUNS_ON:?});\n\
-         export const FINAL: Status[] = {finals};\n\n{declarations}"
+         export const FINAL: Status[] = {finals};\nexport const MAP_THRESHOLD = {MAP_THRESHOLD};\n\n{declarations}"
     );
     text.lines().flat_map(|line| [line.trim_end(), "\n"]).collect()
 }

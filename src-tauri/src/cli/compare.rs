@@ -96,8 +96,9 @@ fn describe(comparison: &Comparison, caption: Option<&Caption>, warnings: &[&str
     let caption = caption.unwrap_or_default();
     let warnings: String = warnings.iter().map(|warning| format!("Warning: {warning}\n")).collect();
     format!(
-        "{}\n{caption}{warnings}Judged by the model {}. Not assessed: tubes and lines, bones, the mediastinum. {NOTICE}",
+        "{}\n{caption}{warnings}Judged by the model {}. Not assessed: {}. {NOTICE}",
         table(["FINDING", "VERDICT", "SIDE", "IMPROVED", "STABLE", "WORSENED"], rows),
-        comparison.model
+        comparison.model,
+        [&comparison.not_assessed.chief[..], &comparison.not_assessed.others].concat().join(", ")
     )
 }

@@ -27,11 +27,16 @@ commands! { station;
         station.viewer.save_measurement(image, annotation).await => Measurements;
     delete_measurement(image: ImageId, uid: String) -> () =
         station.viewer.delete_measurement(image, &uid).await => Measurements;
+    proposed_lesions(image: ImageId) -> Vec<ProposedLesion> = station.viewer.proposed_lesions(image).await;
+    nodule_at(image: ImageId, outline: Vec<[f64; 2]>) -> ProposedLesion = station.viewer.nodule_at(image, &outline).await;
+    lesion_courses(study: StudyId) -> Vec<LesionCourse> = station.viewer.lesion_courses(study).await;
+    device_courses(study: StudyId) -> Vec<DeviceCourse> = station.viewer.device_courses(study).await;
 
     anatomy(image: ImageId) -> Option<Anatomy> = station.inference.anatomy(image).await;
     draft(study: StudyId, options: DraftOptions) -> Draft = station.inference.draft(study, &options).await;
     latest_draft(study: StudyId) -> Option<Draft> = station.inference.latest_draft(study).await;
     is_stale(draft: DraftId) -> bool = station.inference.is_stale(draft).await;
+    film_findings(study: StudyId, force: bool) -> FilmFindings = station.inference.film_findings(study, force).await;
     compare(prior: StudyId, current: StudyId, options: CompareOptions) -> Comparison =
         station.inference.compare(prior, current, &options).await;
     caption(prior: StudyId, current: StudyId, force: bool) -> Option<Caption> =

@@ -31,7 +31,7 @@ fn maps_and_measurements_go_beside_the_report_once_and_do_not_come_back_as_films
     app.run(0, &send);
     let (maps, measured) = (pictures("change map"), pictures("measurements"));
     assert!(!maps.is_empty() && measured.len() == 1);
-    says(measured[0]["ImageComments"].clone(), "1. Nodule: ");
+    says(measured[0]["ImageComments"].clone(), "1. Nodule, ");
     assert_eq!([&measured[0]["PatientID"], &maps[0]["PatientID"]], ["7"; 2]);
     assert_ne!(measured[0]["SeriesInstanceUID"], maps[0]["SeriesInstanceUID"]);
     app.run(0, &send);

@@ -20,10 +20,15 @@ export type Commands = {
   measure: { args: { image: ImageId, annotation: Annotation }, result: Measurement },
   save_measurement: { args: { image: ImageId, annotation: Annotation }, result: Measurement },
   delete_measurement: { args: { image: ImageId, uid: string }, result: null },
+  proposed_lesions: { args: { image: ImageId }, result: Array<ProposedLesion> },
+  nodule_at: { args: { image: ImageId, outline: Array<[number, number]> }, result: ProposedLesion },
+  lesion_courses: { args: { study: StudyId }, result: Array<LesionCourse> },
+  device_courses: { args: { study: StudyId }, result: Array<DeviceCourse> },
   anatomy: { args: { image: ImageId }, result: Anatomy | null },
   draft: { args: { study: StudyId, options: DraftOptions }, result: Draft },
   latest_draft: { args: { study: StudyId }, result: Draft | null },
   is_stale: { args: { draft: DraftId }, result: boolean },
+  film_findings: { args: { study: StudyId, force: boolean }, result: FilmFindings },
   compare: { args: { prior: StudyId, current: StudyId, options: CompareOptions }, result: Comparison },
   caption: { args: { prior: StudyId, current: StudyId, force: boolean }, result: Caption | null },
   confirm_verdict: { args: { prior: StudyId, current: StudyId, finding: TrackedFinding, verdict: Verdict | null }, result: null },
@@ -92,6 +97,7 @@ export type Commands = {
 export const PROMPT = new RegExp("\\[[^\\[\\]\\n]*\\]");
 export const RUNS_ON = new RegExp("(^|\\n)[^:\\n]*[.!?][^\\S\\n]*$");
 export const FINAL: Status[] = ["final","addended"];
+export const MAP_THRESHOLD = 0.5;
 
 export type Action = "viewed" | "drafted" | "confirmed_verdict" | "signed_preliminary" | "signed" | "addended" | "exported" | "trained" | "fetched" | "sent" | "merged" | "unmerged" | "deleted" | "backed_up" | "corrected" | "dismissed_correction" | "chose_image" | "rebuilt";
 
@@ -213,7 +219,11 @@ prior_image: ImageId, current_image: ImageId, model: string, findings: Array<Fin
 /**
  * The plan that the draft follows too, against this prior.
  */
-plan: Array<PlanRow>, warnings: Array<Warning>, };
+plan: Array<PlanRow>,
+/**
+ * One for each row that the model of change judges, the strongest change first.
+ */
+maps: Array<OfferedMap>, not_assessed: NotAssessed, warnings: Array<Warning>, };
 
 export type Correctable = "date" | "time" | "order" | "report" | "header";
 
@@ -258,6 +268,19 @@ folder: string,
  * Whether to include the text of final reports.
  */
 reports: boolean, };
+
+/**
+ * One tube, line or other device, as the patient's signed reports tell of it.
+ */
+export type DeviceCourse = { name: string,
+/**
+ * Oldest first. A study without a signed report has none.
+ */
+points: Array<DevicePoint>, };
+
+export type DevicePoint = { study: StudyId, state: DeviceState, };
+
+export type DeviceState = "present" | "unmentioned" | "gone";
 
 export type Display = { width: number, height: number,
 /**
@@ -408,6 +431,15 @@ corrections: Array<Correction>,
  * Why objects of the study, such as a preliminary report, were not kept.
  */
 skipped: Array<string>, };
+
+/**
+ * The plan of a study that is compared with nothing.
+ */
+export type FilmFindings = {
+/**
+ * The sight model.
+ */
+model: string, plan: Array<PlanRow>, not_assessed: NotAssessed, warnings: Array<Warning>, };
 
 /**
  * What is charted of one film over a series.
@@ -637,6 +669,25 @@ export type LeftOut = {
 study: string, reason: string, };
 
 /**
+ * One named lesion over a patient's studies.
+ */
+export type LesionCourse = { name: string,
+/**
+ * Oldest first.
+ */
+points: Array<LesionSize>, };
+
+export type LesionSize = { study: StudyId, reading: string,
+/**
+ * Its long axis. `None` on an image without a pixel spacing.
+ */
+millimetres: number | null,
+/**
+ * Only sizes on one scale can be compared, and one without a scale with no other.
+ */
+scale: string | null, };
+
+/**
  * Text that its name is replaced by. Its `[fields]` are prompts, as a template's are.
  */
 export type Macro = { name: string, text: string, };
@@ -650,6 +701,10 @@ value: number | null,
  * The value with its unit and where that comes from: `42.1 mm at the detector`.
  */
 reading: string, caution: string | null,
+/**
+ * What a named lesion measured before, where that can be compared: `9 mm on 3 March`.
+ */
+previously: string | null,
 /**
  * The measurement as a sentence of the report.
  */
@@ -735,6 +790,36 @@ count: number,
 subtraction?: number, };
 
 export type ModelUse = "at_once" | "on_request" | "off";
+
+/**
+ * What the models in use do not look for, by its names in prose.
+ */
+export type NotAssessed = {
+/**
+ * Common findings that they lack, and then whole groups, such as "bones".
+ */
+chief: Array<string>,
+/**
+ * The gravest first.
+ */
+others: Array<string>, };
+
+/**
+ * Which of a finding's maps to show.
+ */
+export type OfferedMap = { finding: TrackedFinding,
+/**
+ * The verdict's, and without one the likelier change. Both changes where one side worsened and the other improved.
+ */
+directions: Array<"improved" | "stable" | "worsened">,
+/**
+ * The verdict bears the directions out.
+ */
+stated: boolean,
+/**
+ * The study opens with it.
+ */
+opens: boolean, };
 
 export type OutboxEntry = { id: OutboxId, server: string, study: StudyId, study_uid: string, patient_identifier: string | null, sent: boolean, attempts: number, tried_at: string | null,
 /**
@@ -911,7 +996,7 @@ in_prior: boolean, in_current: boolean,
  */
 level: "ruled_out" | "not_ruled_out" | "possible" | "present",
 /**
- * Its probability on each of the two.
+ * Its probability on each of the two, and 0 for a prior that there is not.
  */
 probabilities: [number, number],
 /**
@@ -940,6 +1025,23 @@ fetched: Array<Fetched>, left_out: Array<DoubtfulPrior>,
  * The server has earlier studies that were not looked at.
  */
 more: boolean, };
+
+/**
+ * A lesion that is still to be measured on an image. It has a place and no size, so none is taken over unchecked.
+ */
+export type ProposedLesion = {
+/**
+ * A measurement of this name is that lesion's.
+ */
+name: string,
+/**
+ * `None` where the films are not aligned.
+ */
+place: Ring | null,
+/**
+ * What it measured on the film that the place comes from: `9 mm on 3 March`.
+ */
+measured: string | null, };
 
 /**
  * A measurement as the text last had it, so that the text can follow its drawing.
@@ -992,6 +1094,16 @@ export type Retrieval = "get" | "move";
 export type Review = { "accept": number } | { "edit": number } | { "drop": number } | "accept_all";
 
 export type ReviewOutcome = "accepted" | "accepted_with_all" | "edited" | "dropped";
+
+export type Ring = {
+/**
+ * In pixels of the image as it hangs.
+ */
+centre: [number, number],
+/**
+ * In widths of a pixel.
+ */
+radius: number, };
 
 export type Section = "findings" | "impression";
 
@@ -1172,7 +1284,7 @@ images: Array<Image>,
  */
 days_since_previous: number | null, };
 
-export type Tool = "length" | "angle" | "ellipse" | "arrow" | "cardiothoracic_ratio";
+export type Tool = "length" | "angle" | "ellipse" | "arrow" | "cardiothoracic_ratio" | "tip_to_carina";
 
 /**
  * A part of the archive that a listener may be showing.

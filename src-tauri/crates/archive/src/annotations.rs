@@ -1,5 +1,6 @@
-use sqlx::SqliteConnection;
+use sqlx::sqlite::SqliteRow;
 use sqlx::types::Json;
+use sqlx::{FromRow, Row, SqliteConnection};
 
 use crate::{Annotation, Archive, Error, ImageId, Result};
 
@@ -8,6 +9,15 @@ impl Archive {
     pub async fn annotations(&self, image: ImageId) -> Result<Vec<Annotation>> {
         let query = sqlx::query_as("SELECT * FROM annotations WHERE image = ? ORDER BY rowid");
         Ok(query.bind(image).fetch_all(&self.pool).await?)
+    }
+
+    /// Those on any of `images` that have a label, in the order they were drawn.
+    pub async fn labelled_annotations(&self, images: &[ImageId]) -> Result<Vec<(ImageId, Annotation)>> {
+        let query = sqlx::query(
+            "SELECT * FROM annotations WHERE label != '' AND image IN (SELECT value FROM json_each(?)) ORDER BY rowid",
+        );
+        let with_image = |row: SqliteRow| Ok((row.try_get("image")?, Annotation::from_row(&row)?));
+        Ok(query.bind(Json(images)).try_map(with_image).fetch_all(&self.pool).await?)
     }
 
     /// The `uid` of each that is part of a final report.

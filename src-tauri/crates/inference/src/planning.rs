@@ -4,7 +4,7 @@ use archive::{BodyPart, Place, ResultKind, StudyId, Subject, Verdict};
 use clinical::{Entry, Finding, Progression};
 use hergen::{Observed, PlannedDrafter, Reading};
 use nn::{ModelFolder, ModelRole};
-use plan::{Judged, Past, Plan, Planned, Reported};
+use plan::{Judged, Past, Plan, Planned, Reported, Sighting};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sight::{Level, Outlines, Part, Polygon};
@@ -59,7 +59,7 @@ pub struct PlanRow {
     /// What the models can say of it on the current study.
     #[ts(type = r#""ruled_out" | "not_ruled_out" | "possible" | "present""#)]
     pub level: Level,
-    /// Its probability on each of the two.
+    /// Its probability on each of the two, and 0 for a prior that there is not.
     pub probabilities: [f32; 2],
     /// The share of the chest that its outlines are expected to cover on each.
     pub coverages: [f32; 2],
@@ -132,6 +132,12 @@ impl Ticket {
         Ok(planned)
     }
 
+    /// The rows of a study that is compared with nothing. Its history is still read, as it is for its draft.
+    pub async fn rows_alone(&self, planners: &Planners, case: &Case<'_>) -> Result<Vec<PlanRow>> {
+        let now = self.read(planners, case).await?;
+        Ok(rows(&Plan::new(&now.reading.account, None), None, &[], &now))
+    }
+
     pub(crate) async fn keep_plan(&self, planners: &Planners, pair: &Pair<'_>, planned: &PairPlan) -> Result<()> {
         Ok(self.models.archive.add_result(PAIR_PLAN.of(pair.files(), &planners.key(pair)), planned).await?)
     }
@@ -183,7 +189,7 @@ impl Ticket {
         let report = pair.prior.current.text().map(|text| Reported::read(&text));
         let past = Past { account, report: report.as_ref(), judged: &judged, views_differ: pair.views_differ };
         let plan = Plan::new(&now.reading.account, Some(past));
-        let rows = rows(&plan, past, &judgements, now);
+        let rows = rows(&plan, Some(past), &judgements, now);
         let is_unseen = |it: &&Judgement| {
             it.is_absent() && rows.iter().all(|row| row.judged_as != Some(TrackedFinding(it.finding)))
         };
@@ -192,15 +198,15 @@ impl Ticket {
     }
 }
 
-fn rows(plan: &Plan, past: Past, judgements: &[Judgement], now: &Read) -> Vec<PlanRow> {
-    let account = &now.reading.account;
-    let unstated = plan.findings.iter().copied().filter(|&finding| plan.entry(finding).is_none());
+fn rows(plan: &Plan, past: Option<Past>, judgements: &[Judgement], now: &Read) -> Vec<PlanRow> {
     let subject_of = |it: &Planned| subject(Some(it.entry), &it.places, &it.region, &now.outlines);
-    let row = |finding: Finding| {
-        let (planned, seen) = (plan.entry(finding), [past.account.sighting(finding)?, account.sighting(finding)?]);
-        let (in_prior, level) = (past.shown(finding).is_some(), account.level(finding));
-        let doubt =
-            account.sighting(finding).filter(|_| level == Level::Possible).map(|it| Planned::seen(it.entry, it));
+    let row = |seen: &Sighting| {
+        let (finding, level) = (seen.entry.finding, seen.level);
+        let mut entries = plan.entries.iter().filter(|it| it.entry.finding == finding);
+        let (planned, other_side) = (entries.next(), entries.next());
+        let before = past.and_then(|past| past.account.sighting(finding));
+        let in_prior = past.is_some_and(|past| past.shown(finding).is_some());
+        let doubt = (level == Level::Possible).then(|| Planned::seen(seen.entry, seen));
         let verdict = match planned.and_then(|planned| planned.entry.change).map(|change| change.progression()) {
             Some(Progression::Improved) => Verdict::Improved,
             Some(Progression::Stable) => Verdict::Stable,
@@ -211,22 +217,22 @@ fn rows(plan: &Plan, past: Past, judgements: &[Judgement], now: &Read) -> Vec<Pl
         // Its own name, where the model judges it under that.
         let rank = |it: &Judgement| f32::from(it.finding == finding) + it.in_prior.max(it.in_current);
         let judged = judgements.iter().filter(|judgement| judgement.finding.on_film() == finding);
-        Some(PlanRow {
+        PlanRow {
             finding,
             verdict,
             in_prior,
             in_current: level == Level::Present,
             level,
-            probabilities: seen.map(|it| it.probability),
-            coverages: seen.map(|it| it.coverage),
+            probabilities: [before.map_or(0.0, |it| it.probability), seen.probability],
+            coverages: [before.map_or(0.0, |it| it.coverage), seen.coverage],
             subject: planned.or(doubt.as_ref()).map(subject_of).unwrap_or_default(),
-            other_side: plan.entries.iter().filter(|it| it.entry.finding == finding).nth(1).map(subject_of),
+            other_side: other_side.map(subject_of),
             judged_as: judged.max_by(|a, b| rank(a).total_cmp(&rank(b))).map(|it| TrackedFinding(it.finding)),
-        })
+        }
     };
-    let mut findings: Vec<_> = plan.entries.iter().map(|planned| planned.entry.finding).chain(unstated).collect();
-    findings.dedup();
-    findings.into_iter().filter_map(row).collect()
+    let mut rows: Vec<_> = now.reading.account.sightings.iter().map(row).collect();
+    rows.sort_by_key(|row| plan.entries.iter().position(|it| it.entry.finding == row.finding).unwrap_or(usize::MAX));
+    rows
 }
 
 /// Without `lesions`, its region is that of its `places`.

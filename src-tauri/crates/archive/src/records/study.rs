@@ -223,6 +223,8 @@ pub enum Tool {
     Arrow,
     /// The heart's two borders, then the chest's.
     CardiothoracicRatio,
+    /// A tube's tip, then the carina.
+    TipToCarina,
 }
 
 /// What the reader drew on an image.

@@ -48,7 +48,7 @@ impl<'a> Chart<'a> {
 }
 
 /// What was last signed for a study, with its addenda after the impression, or as its source has corrected it.
-async fn signed_text(archive: &Archive, study: StudyId) -> Result<Option<ReportText>> {
+pub(crate) async fn signed_text(archive: &Archive, study: StudyId) -> Result<Option<ReportText>> {
     let stored = archive.report(study).await?;
     let signed = stored.final_text().or_else(|| Some(stored.signed.last()?.content.text.clone()));
     let Some(mut text) = signed else { return Ok(None) };

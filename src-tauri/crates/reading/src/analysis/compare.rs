@@ -8,8 +8,8 @@ use super::chart::Chart;
 use super::warnings::{enforce, identity_warning, pair_warnings};
 use crate::timeline::{Timeline, order};
 use crate::{
-    Caption, CompareOptions, Comparison, Error, FindingChange, Inference, JobKind, ModelRole, Result, StudyId,
-    TimelineEntry, TrackedFinding, Verdict, Warning, WarningKind, progression,
+    Caption, CompareOptions, Comparison, Error, FindingChange, Inference, JobKind, ModelRole, NotAssessed, OfferedMap,
+    Result, StudyId, TimelineEntry, TrackedFinding, Verdict, Warning, WarningKind, progression,
 };
 
 impl Inference {
@@ -105,13 +105,15 @@ impl Inference {
                 prior_maps: prior_maps.into(),
             }
         };
-        let findings = judgements.into_iter().map(change).collect();
+        let findings: Vec<_> = judgements.into_iter().map(change).collect();
         Ok(Comparison {
             prior: prior.study.id,
             current: current.study.id,
             prior_image: prior.image().id,
             current_image: current.image().id,
             model: model.name().to_owned(),
+            maps: OfferedMap::ranked(&findings, &plan.rows),
+            not_assessed: NotAssessed::beside(plan.rows.iter().map(|row| row.finding)),
             findings,
             plan: plan.rows,
             warnings,

@@ -5,7 +5,7 @@ use inference::{Urgency, header_refusal};
 
 use super::chart::Chart;
 use super::compare::confirmed_verdict;
-use crate::measuring::measurements_of;
+use crate::measuring::{measurements_of, projection};
 use crate::timeline::Timeline;
 use crate::{
     Course, CoursePoint, FilmMeasures, ImageId, Inference, JobKind, ModelRole, Result, StudyId, TimelineEntry, Tool,
@@ -69,7 +69,7 @@ impl Inference {
             left: seen.opacity.left,
             ratio: measured.or(seen.cardiothoracic_ratio),
             ratio_is_readers: measured.is_some(),
-            projection: match image.details.view.as_deref().and_then(Projection::of) {
+            projection: match projection(&image.details) {
                 Some(Projection::Pa) => Some("PA"),
                 Some(Projection::Ap) => Some("AP"),
                 Some(Projection::Lateral) | None => None,

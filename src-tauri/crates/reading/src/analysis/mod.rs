@@ -5,6 +5,8 @@ mod chart;
 mod compare;
 mod courses;
 mod draft;
+mod findings;
+mod maps;
 mod observe;
 mod warnings;
 
@@ -13,6 +15,7 @@ use std::sync::Arc;
 use archive::Archive;
 use inference::{Urgency, Worker};
 
+pub(crate) use self::chart::signed_text;
 use crate::reader::Reader;
 use crate::timeline::Timeline;
 use crate::{CompareOptions, DraftOptions, ModelUse, Models, Result, StudyId, worklist};

@@ -8,13 +8,11 @@ use super::document::document;
 use crate::blocking::blocking;
 use crate::pictures::{decode, encode_png, with_file};
 use crate::wire::progression;
-use crate::{Comparison, Exporter, FindingChange, Map, NOTICE, Result, Verdict};
+use crate::{Comparison, Exporter, FindingChange, MAP_THRESHOLD, Map, NOTICE, Result};
 
 const PANEL: u32 = 640;
 const LINE: u32 = 24;
 const MARGIN: u32 = 8;
-/// From this value of a map on, a place counts as changed.
-const THRESHOLD: f32 = 0.5;
 /// At the top of the map's scale. Any more would hide the lung.
 const MAX_WASH: f32 = 0.3;
 /// In pixels.
@@ -58,7 +56,7 @@ impl Exporter {
                 with_file(&self.archive, image, |store, file| Ok(decode(store, file)?.thumbnail(PANEL))).await?;
             panels.push((title, picture, maps.get(progression).clone()));
         }
-        let is_empty = change.maps.get(progression).iter().flatten().all(|&heat| heat < THRESHOLD);
+        let is_empty = change.maps.get(progression).iter().flatten().all(|&heat| heat < MAP_THRESHOLD);
         let legend = if is_empty { "No place stands out in".to_owned() } else { format!("In {tint_name}:") };
         let caption = format!(
             "{}: {}. {legend} the evidence for '{progression}', by the model {}.",
@@ -84,20 +82,6 @@ impl Exporter {
     }
 }
 
-impl Comparison {
-    pub fn most_changed(&self) -> Option<&FindingChange> {
-        let rank = |change: &FindingChange| {
-            let weight = match change.verdict {
-                Verdict::Improved | Verdict::Worsened => 2.0,
-                Verdict::Stable | Verdict::Uncertain => 1.0,
-                Verdict::Absent => 0.0,
-            };
-            weight + change.probabilities.improved.max(change.probabilities.worsened)
-        };
-        self.findings.iter().max_by(|one, other| rank(one).total_cmp(&rank(other)))
-    }
-}
-
 /// Scales the picture to fit a panel, and outlines and washes what reaches the threshold.
 fn paint(figure: &mut RgbImage, picture: &GrayImage, map: &Map, tint: [u8; 3], [left, top]: [u32; 2]) {
     let (columns, rows) = (picture.width() as usize, picture.height() as usize);
@@ -113,8 +97,8 @@ fn paint(figure: &mut RgbImage, picture: &GrayImage, map: &Map, tint: [u8; 3], [
         };
         let around = [[OUTLINE, 0.0], [-OUTLINE, 0.0], [0.0, OUTLINE], [0.0, -OUTLINE]];
         let opacity = match heat([0.0; 2]) {
-            ..THRESHOLD => 0.0,
-            _ if around.into_iter().any(|step| heat(step) < THRESHOLD) => 1.0,
+            ..MAP_THRESHOLD => 0.0,
+            _ if around.into_iter().any(|step| heat(step) < MAP_THRESHOLD) => 1.0,
             heat => MAX_WASH * heat,
         };
         figure.put_pixel(left + x, top + y, blend([grey as u8; 3], tint, opacity));

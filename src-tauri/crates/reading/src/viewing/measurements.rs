@@ -5,7 +5,9 @@ const MAX_LABEL_CHARACTERS: usize = 500;
 
 impl Viewer {
     pub async fn measurements(&self, image: ImageId) -> Result<Vec<Measurement>> {
-        measurements_of(&self.archive, image).await
+        let mut measurements = measurements_of(&self.archive, image).await?;
+        self.compare_with_earlier(image, &mut measurements).await?;
+        Ok(measurements)
     }
 
     /// Saves nothing: the reading while a handle is being dragged.
@@ -17,8 +19,10 @@ impl Viewer {
         if [&annotation.label, &annotation.uid].iter().any(|text| text.chars().count() > MAX_LABEL_CHARACTERS) {
             return Err(Error::Invalid(format!("A label may have {MAX_LABEL_CHARACTERS} characters. Shorten it.")));
         }
-        let measurement = self.measure(image, annotation).await?;
+        let mut measurement = self.measure(image, annotation).await?;
+        self.check_name(image, &measurement.annotation).await?;
         self.archive.save_annotation(image, &measurement.annotation).await?;
+        self.compare_with_earlier(image, std::slice::from_mut(&mut measurement)).await?;
         Ok(measurement)
     }
 

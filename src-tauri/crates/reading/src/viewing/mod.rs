@@ -1,5 +1,7 @@
 //! Hanging a study, and the pixels, headers and alignment that the viewports need.
 
+mod devices;
+mod lesions;
 mod measurements;
 mod overlay;
 mod stored_grid;

@@ -70,7 +70,10 @@ impl Viewer {
         .await
     }
 
-    async fn alignment(&self, images @ [prior, current]: [ImageId; 2]) -> Result<Option<imaging::Alignment>> {
+    pub(super) async fn alignment(
+        &self,
+        images @ [prior, current]: [ImageId; 2],
+    ) -> Result<Option<imaging::Alignment>> {
         let points = self.archive.landmarks(images).await?;
         let Some(rough) = imaging::Alignment::through(&points) else {
             return self.inference.align(prior, current).await;

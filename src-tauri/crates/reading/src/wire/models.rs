@@ -139,7 +139,45 @@ pub struct Comparison {
     pub findings: Vec<FindingChange>,
     /// The plan that the draft follows too, against this prior.
     pub plan: Vec<PlanRow>,
+    /// One for each row that the model of change judges, the strongest change first.
+    pub maps: Vec<OfferedMap>,
+    pub not_assessed: NotAssessed,
     pub warnings: Vec<Warning>,
+}
+
+/// A map is drawn from this value up, until the reader chooses another.
+pub const MAP_THRESHOLD: f32 = 0.5;
+
+/// Which of a finding's maps to show.
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct OfferedMap {
+    pub finding: TrackedFinding,
+    /// The verdict's, and without one the likelier change. Both changes where one side worsened and the other improved.
+    #[ts(type = r#"Array<"improved" | "stable" | "worsened">"#)]
+    pub directions: Vec<Progression>,
+    /// The verdict bears the directions out.
+    pub stated: bool,
+    /// The study opens with it.
+    pub opens: bool,
+}
+
+/// The plan of a study that is compared with nothing.
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct FilmFindings {
+    /// The sight model.
+    pub model: String,
+    pub plan: Vec<PlanRow>,
+    pub not_assessed: NotAssessed,
+    pub warnings: Vec<Warning>,
+}
+
+/// What the models in use do not look for, by its names in prose.
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct NotAssessed {
+    /// Common findings that they lack, and then whole groups, such as "bones".
+    pub chief: Vec<&'static str>,
+    /// The gravest first.
+    pub others: Vec<&'static str>,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -119,8 +119,70 @@ pub struct Measurement {
     /// The value with its unit and where that comes from: `42.1 mm at the detector`.
     pub reading: String,
     pub caution: Option<String>,
+    /// What a named lesion measured before, where that can be compared: `9 mm on 3 March`.
+    pub previously: Option<String>,
     /// The measurement as a sentence of the report.
     pub sentence: String,
     /// It is part of a final report, and so cannot be changed.
     pub signed: bool,
+}
+
+/// A lesion that is still to be measured on an image. It has a place and no size, so none is taken over unchecked.
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct ProposedLesion {
+    /// A measurement of this name is that lesion's.
+    pub name: String,
+    /// `None` where the films are not aligned.
+    pub place: Option<Ring>,
+    /// What it measured on the film that the place comes from: `9 mm on 3 March`.
+    pub measured: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, TS)]
+pub struct Ring {
+    /// In pixels of the image as it hangs.
+    pub centre: [f64; 2],
+    /// In widths of a pixel.
+    pub radius: f64,
+}
+
+/// One named lesion over a patient's studies.
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct LesionCourse {
+    pub name: String,
+    /// Oldest first.
+    pub points: Vec<LesionSize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct LesionSize {
+    pub study: StudyId,
+    pub reading: String,
+    /// Its long axis. `None` on an image without a pixel spacing.
+    pub millimetres: Option<f64>,
+    /// Only sizes on one scale can be compared, and one without a scale with no other.
+    pub scale: Option<&'static str>,
+}
+
+/// One tube, line or other device, as the patient's signed reports tell of it.
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct DeviceCourse {
+    pub name: String,
+    /// Oldest first. A study without a signed report has none.
+    pub points: Vec<DevicePoint>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, TS)]
+pub struct DevicePoint {
+    pub study: StudyId,
+    pub state: DeviceState,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum DeviceState {
+    Present,
+    /// The report is silent on a device that no earlier one has called gone.
+    Unmentioned,
+    Gone,
 }

@@ -50,7 +50,7 @@ async fn a_signed_version_is_always_the_same_two_objects() {
     desk.exporter.export_to_file(&request, &desk.path("report.pdf")).await.unwrap();
     let text = Command::new("pdftotext").arg(desk.path("report.pdf")).arg("-").output().unwrap().stdout;
     let text = String::from_utf8(text).unwrap();
-    assert!(text.contains("Nodule: 50 px.") && text.contains("no pixel spacing"), "{text}");
+    assert!(text.contains("Nodule, 50 pixels (uncalibrated).") && text.contains("no pixel spacing"), "{text}");
 }
 
 #[tokio::test]

@@ -43,7 +43,7 @@ async fn an_archive_of_format_1_opens_with_everything_in_it() {
     assert_eq!(hanging.timeline[1].days_since_previous, Some(82));
     let image = hanging.timeline[1].images[0].id;
     assert_eq!(workstation.viewer.pixels(image, 0).await.unwrap().values.len(), 64 * 60);
-    assert_eq!(workstation.viewer.measurements(image).await.unwrap()[0].sentence, "Nodule: 25.0 mm at the detector.");
+    assert_eq!(workstation.viewer.measurements(image).await.unwrap()[0].sentence, "Nodule, 25 mm at the detector.");
     let confirmed = workstation.archive().confirmed_verdicts(hanging.patient.id).await.unwrap();
     assert_eq!((&*confirmed[0].finding, confirmed[0].verdict), ("effusion", Verdict::Improved));
 

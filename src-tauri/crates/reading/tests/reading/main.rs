@@ -3,7 +3,9 @@ mod outside_data;
 
 mod cxrmate;
 mod desk;
+mod devices;
 mod export;
+mod findings;
 mod format_1;
 mod guard;
 mod habits;
@@ -14,6 +16,7 @@ mod import;
 mod import_order;
 mod inference;
 mod learning;
+mod lesions;
 mod operations;
 mod plan;
 mod received;

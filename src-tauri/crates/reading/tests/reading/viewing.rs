@@ -207,7 +207,11 @@ async fn measurements_are_kept_with_their_image() {
     let kept = desk.viewer.measurements(image).await.unwrap();
     assert_eq!(
         kept.iter().map(|measurement| &*measurement.sentence).collect::<Vec<_>>(),
-        ["Cardiothoracic ratio: 0.55 (AP view).", "Angle: 45°.", "Nodule: 8.0 × 6.0 mm at the detector."]
+        [
+            "The cardiothoracic ratio is 0.55 on this AP view.",
+            "The marked angle measures 45°.",
+            "Nodule, 8 × 6 mm at the detector."
+        ]
     );
     assert!(kept[0].caution.as_ref().unwrap().contains("AP"));
     desk.viewer.delete_measurement(image, "Angle").await.unwrap();

@@ -7,6 +7,7 @@ import "./maps";
 import "./alignment";
 import "./change";
 import "./series";
+import "./following";
 import "./plan";
 import "./report";
 import "./dictation";

@@ -94,20 +94,22 @@ describe("maps", () => {
 
   test("a map lands on the right pixels after zoom, pan, rotate and flip", () => mapFollowsTheMark(session.window));
 
-  test("the threshold widens a map, and without its wash the outline leaves the film bare", async () => {
+  test("a map opens as an outline that leaves the film bare, and can be tinted and widened", async () => {
     const { window } = session;
     const box = await screenBox(window, "current");
     const coloured = async () => (await Screenshot.of(window)).patch(box, isColoured);
-    const [threshold, wash] = [
+    const [threshold, tint] = [
       await window.find(".legend label:first-of-type input"),
       await window.find(".legend label:last-of-type input"),
     ];
-    await wash.sendKeys(Key.END);
-    const { area, centre } = await coloured();
+    const { centre } = await coloured();
+    assert.deepEqual((await Screenshot.of(window)).colour(centre), [255, 255, 255]);
+    await tint.sendKeys(Key.END);
     await eventually(async () => assert.ok(isColoured((await Screenshot.of(window)).colour(centre))));
+    const { area } = await coloured();
     await threshold.sendKeys(Key.HOME);
     await eventually(async () => assert.ok((await coloured()).area > 1.5 * area));
-    await wash.sendKeys(Key.HOME);
+    await tint.sendKeys(Key.HOME);
     await eventually(async () => assert.deepEqual((await Screenshot.of(window)).colour(centre), [255, 255, 255]));
     assert.ok((await coloured()).area > 100, "the outline stays");
   });

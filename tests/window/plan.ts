@@ -13,7 +13,7 @@ function boxOf(window: Window, css: string): Promise<Box> {
 describe("one account of a study", () => {
   const session = useWindow(() => Archive.withDemo());
 
-  test("the draft leads with the opacity, placed, and the Change panel says the same", async () => {
+  test("the draft leads with the opacity, placed, and the findings panel says the same", async () => {
     const { window } = session;
     await window.openPatient("SYN-DEMO-5");
     const [first = "", second = ""] = await draftSentences(window);

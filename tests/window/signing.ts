@@ -148,10 +148,10 @@ describe("signing", () => {
     await drag([0.3, 0.5], [0.636, 0.5]);
     await drag([0.1, 0.7], [0.9, 0.7]);
     await window.click("Put into the report");
-    await window.shows(FINDINGS, /ratio: 0\.42\.$/);
+    await window.shows(FINDINGS, /ratio is 0\.42\.$/);
     await window.command("window");
     await drag([0.636, 0.5], [0.764, 0.5]);
-    await window.shows(FINDINGS, /abnormality\. Cardiothoracic ratio: 0\.58\.$/);
+    await window.shows(FINDINGS, /abnormality\. The cardiothoracic ratio is 0\.58\.$/);
     await sign(window);
 
     await window.openPatient("HEART");

@@ -64,7 +64,7 @@ describe("the timeline", () => {
     await window.click("Undated", ".timeline li:not(.current) .tile");
     await window.shows(".pane.prior h2", /^not a prior$/i);
     await window.shows(".change", "no direction of change");
-    assert.deepEqual(await window.texts(".finding"), []);
+    assert.deepEqual(await window.texts(".verdict:is(.worsened, .stable, .improved), .undetermined, .map"), []);
   });
 
   test("with 200 studies the open one is in view, and the first can be the prior", async () => {

@@ -61,7 +61,7 @@ describe("trust", () => {
     await window.shows(".origin", "is a starter model, and may miss findings.");
     await draftSentences(window);
     assert.doesNotMatch(await window.text(".draft-bar, .change"), /\d%|detected \d/);
-    await window.shows(".change", "Not assessed: tubes and lines, bones, the mediastinum.");
+    await window.shows(".change", "Not assessed: tubes and lines, bones, the mediastinum");
     await window.shows(".status-bar", "Not a medical device");
   });
 

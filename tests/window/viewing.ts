@@ -190,7 +190,32 @@ describe("viewing and measuring", () => {
     await draw("current", [0.1, 0.7], [0.9, 0.7]);
     await window.shows(".measured li", /ratio 0\.60 prior 0\.40 .*AP view/);
     await window.click("Put into the report", ".measured li:has(.before) button");
-    await eventually(async () => assert.match((await storedReport(archive, studyUid(2))).findings, /ratio: 0\.60/));
+    await eventually(async () =>
+      assert.match((await storedReport(archive, studyUid(2))).findings, /ratio is 0\.60 on this AP view/),
+    );
+  });
+
+  test("the filter steepens an edge, leaves flat parts alone, and is marked while it is on", async () => {
+    const { window } = session;
+    await window.openPatient("PLAIN");
+    await window.command("reset", "window");
+    const box = await screenBox(window, "current");
+    const greysAtTheEdge = async () => {
+      const screenshot = await Screenshot.of(window);
+      const greys = Array.from({ length: 20 }, (_, step) => screenshot.grey(middleOf(box, step - 10, 20)));
+      return [Math.min(...greys), Math.max(...greys)] satisfies Point;
+    };
+    assertNear(await greysAtTheEdge(), [64, 191], 4, "the plain edge");
+    await window.command("sharpen");
+    await window.shows(".altered strong", ["Sharpened"]);
+    await eventually(async () => {
+      const [dark, bright] = await greysAtTheEdge();
+      assert.ok(dark < 40 && bright > 215, `the edge runs from ${dark} to ${bright}`);
+    });
+    await showsGrey("current", 64);
+    await window.command("reset");
+    await window.shows(".altered strong", []);
+    await eventually(async () => assertNear(await greysAtTheEdge(), [64, 191], 4, "the plain edge"));
   });
 
   test("a fitted image averages what the pane cannot show, and zooming in shows every stored pixel", async () => {

@@ -7,35 +7,54 @@ export interface Stated {
   change?: "new" | "worsened" | "unchanged" | "improved";
   side?: string;
   zone?: string;
-  /** The probability of the change, and of a worsening where none is stated. */
-  sure?: number;
+  /** Without it, present. */
+  level?: "possible";
+  /** The other side has improved, and its map lies here. */
+  improvedAt?: Point;
+  /** The lesion's outline, in fractions of the current image. */
+  outline?: Point[];
   /** The middle of its map, in fractions of the current image and of the prior. */
   at?: Point;
   onPrior?: Point;
 }
 
-const REWRITE = `({ plan, findings }) => {
+const REWRITE = `({ plan, findings = [], maps = [] }) => {
   const spot = ([x, y]) => {
     const map = Array.from({ length: 50 }, (_, row) => Array.from({ length: 40 }, (_, column) =>
       Math.exp(-(((column + 0.5) / 40 - x) ** 2 + ((row + 0.5) / 50 - y) ** 2) / 0.035 ** 2)));
     return { improved: map, stable: map, worsened: map };
   };
   for (const row of plan) {
-    const { change = null, side = null, zone = null, sure = 0.8, at = [0.5, 0.5], onPrior = at } = stated[row.finding] ?? {};
+    const { change = null, side = null, zone = null, level = "present", at = [0.5, 0.5], onPrior = at, improvedAt, outline } = stated[row.finding] ?? {};
     const seen = row.finding in stated;
     const verdict = { new: "worsened", unchanged: "stable" }[change] ?? change ?? (seen ? "uncertain" : "absent");
-    Object.assign(row, { verdict, in_prior: seen && change !== "new", in_current: seen, level: seen ? "present" : "ruled_out", other_side: null });
-    Object.assign(row.subject, { change, side, zone, places: [], region: [] });
-    const rest = (1 - sure) / 2;
-    const probabilities = { improved: rest, stable: rest, worsened: rest, [change ? verdict : "worsened"]: sure };
+    const places = outline ? [{ part: side + "_lung", from: 0, to: 1 }] : [];
+    Object.assign(row.subject, { change, side, zone, places, region: outline ? [outline] : [] });
+    Object.assign(row, {
+      verdict,
+      in_prior: seen && change !== "new" && findings.length > 0,
+      in_current: seen && level === "present",
+      level: seen ? level : "ruled_out",
+      other_side: improvedAt ? { ...row.subject, change: "improved", side: side === "left" ? "right" : "left", zone: null } : null,
+    });
     const judged = findings.find(({ finding }) => finding === row.judged_as) ?? {};
-    Object.assign(judged, { verdict, side, zone, probabilities, maps: spot(at), prior_maps: spot(onPrior) });
+    Object.assign(judged, { verdict, side, zone, maps: spot(at), prior_maps: spot(onPrior) });
+    if (improvedAt) judged.maps.improved = judged.prior_maps.improved = spot(improvedAt).improved;
+    const order = seen ? Object.keys(stated).indexOf(row.finding) : plan.length;
+    Object.assign(maps.find(({ finding }) => finding === row.judged_as) ?? {}, {
+      order,
+      directions: [change ? verdict : "worsened", ...(improvedAt ? ["improved"] : [])],
+      stated: change !== null,
+      opens: order === 0 && change !== null && verdict !== "stable",
+    });
   }
+  maps.sort((a, b) => a.order - b.order);
 }`;
 
-/** From the next comparison on, these findings of the plan are seen, and no others. */
+/** From the next study on, these findings of the plan are seen, and no others. Their maps are offered in this order. */
 export async function stateChanges(window: Window, stated: Record<string, Stated>): Promise<void> {
-  if (!(await window.script("return 'stated' in window"))) await window.alterAnswers("compare", REWRITE);
+  if (!(await window.script("return 'stated' in window")))
+    for (const command of ["compare", "film_findings"] as const) await window.alterAnswers(command, REWRITE);
   await window.script("window.stated = arguments[0]", stated);
 }
 

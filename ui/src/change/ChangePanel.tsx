@@ -1,5 +1,7 @@
+import { useState } from "react";
 import { useAnswer } from "../api/queries";
-import type { Comparison } from "../api/types";
+import type { NotAssessed, PlanRow } from "../api/types";
+import { Link } from "../common/Link";
 import { ModelState } from "../common/ModelState";
 import { Note } from "../common/Note";
 import { ModelLink } from "../settings/ModelCard";
@@ -7,72 +9,75 @@ import type { Hung } from "../useHung";
 import { Caption } from "./Caption";
 import { Course } from "./Course";
 import { FoldedFinding, Row } from "./Rows";
-import { isShown, LEVELS, statementsOf, type Statement } from "./statements";
+import { isShown, LEVELS, statementsOf } from "./statements";
 import type { Change } from "./useChange";
 import { findingName } from "./verdicts";
+
+const TITLE = "Findings and change";
 
 interface Props {
   hung: Hung;
   change: Change;
 }
 
+/** What the models say of any film, with a prior or without. */
 export function ChangePanel({ hung, change }: Props) {
-  const { query, withheld, force } = change;
+  const { query, alone, comparison, findings, withheld, force: onForce } = change;
   if (withheld?.reason === "off") return null;
-  const comparison = query.data;
   return (
-    <section className="panel change" aria-label="Change" tabIndex={0}>
+    <section className="panel change" aria-label={TITLE}>
       <header>
-        <h2>Change</h2>
-        {comparison && <ModelLink name={comparison.model} />}
+        <h2>{TITLE}</h2>
+        {findings && <ModelLink name={findings.model} />}
       </header>
-      {hung.prior === null ? (
-        <Note kind="info">
-          {hung.beside
-            ? "The study beside this one is not known to be earlier, so no direction of change is offered."
-            : "No earlier frontal study to compare with."}
-        </Note>
-      ) : (
-        <ModelState
-          {...{ query, withheld }}
-          doing="Comparing with the prior"
-          forceLabel="Compare anyway"
-          onForce={force}
-        />
-      )}
-      {comparison && <Findings {...{ hung, comparison, change }} />}
+      <div className="said" tabIndex={0}>
+        {hung.prior === null ? (
+          <ModelState {...{ withheld, onForce }} query={alone} doing="Reading the film" forceLabel="Look anyway" />
+        ) : (
+          <ModelState {...{ query, withheld, onForce }} doing="Comparing with the prior" forceLabel="Compare anyway" />
+        )}
+        {hung.prior === null && hung.beside && (
+          <Note kind="info">
+            The study beside this one is not known to be earlier, so no direction of change is offered.
+          </Note>
+        )}
+        {findings && <Findings {...{ hung, change }} plan={findings.plan} />}
+        {comparison && <Caption comparison={comparison} />}
+      </div>
+      {findings && <Unassessed {...findings.not_assessed} />}
     </section>
   );
 }
 
-function Findings({ hung, comparison, change }: Props & { comparison: Comparison }) {
-  const { map, choose } = change;
-  const study = { study: comparison.current };
+function Findings({ hung, change: { comparison, chosen, choose }, plan }: Props & { plan: PlanRow[] }) {
+  const study = comparison ? { study: comparison.current } : null;
   const known = useAnswer("courses", study).data;
   const courses = useAnswer("trace_courses", study).data ?? known;
-  const statements = statementsOf(comparison);
-  const isChosen = ({ change }: Statement) => change !== undefined && change === map?.change;
+  const statements = statementsOf(plan, comparison?.findings);
   const folded = statements.filter(
-    (each) => !isShown(each.row) && !each.row.in_prior && !each.change?.confirmed && !isChosen(each),
+    ({ row, change }) => !isShown(row) && !row.in_prior && !change?.confirmed && row !== chosen,
   );
-  const undetermined = statements.filter(
+  const rows = statements.filter((statement) => !folded.includes(statement));
+  const undetermined = rows.filter(
     ({ verdict, change, row }) => (row.in_current || row.in_prior) && (change?.confirmed ?? verdict) === "uncertain",
   );
   return (
     <>
       <ul>
-        {statements
-          .filter((statement) => !folded.includes(statement))
-          .map((statement) => (
-            <Row
-              key={statement.finding}
-              {...{ statement, comparison, choose }}
-              chosen={isChosen(statement)}
-              course={<Course hung={hung} course={courses?.find(({ finding }) => finding === statement.finding)} />}
-            />
-          ))}
+        {rows.map((statement) => (
+          <Row
+            key={statement.finding}
+            {...{ statement, comparison, choose, hung }}
+            chosen={statement.row === chosen}
+            course={
+              comparison && (
+                <Course hung={hung} course={courses?.find(({ finding }) => finding === statement.finding)} />
+              )
+            }
+          />
+        ))}
       </ul>
-      {undetermined.length > 0 && (
+      {comparison && undetermined.length > 0 && (
         <p className="undetermined">
           Change could not be determined:{" "}
           {undetermined.map(({ finding }) => findingName(finding).toLowerCase()).join(", ")}.
@@ -91,8 +96,18 @@ function Findings({ hung, comparison, change }: Props & { comparison: Comparison
           )
         );
       })}
-      <Caption comparison={comparison} />
-      <p className="footnote">Not assessed: tubes and lines, bones, the mediastinum.</p>
     </>
+  );
+}
+
+/** It stands under what scrolls, so that no number of rows can hide it. */
+function Unassessed({ chief, others }: NotAssessed) {
+  const [whole, setWhole] = useState(false);
+  return (
+    <p className="footnote unassessed">
+      Not assessed: {[...chief, ...(whole ? others : [])].join(", ")}
+      {others.length > 0 && (whole ? ". " : ", ")}
+      {others.length > 0 && <Link onClick={() => setWhole(!whole)}>{whole ? "Fewer" : `${others.length} more`}</Link>}
+    </p>
   );
 }

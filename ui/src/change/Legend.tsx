@@ -1,49 +1,69 @@
 import { X } from "lucide-react";
-import { Segments } from "../common/Form";
 import { IconButton } from "../common/IconButton";
+import { Link } from "../common/Link";
 import { KeyHint } from "../keys/KeyHint";
 import { HideHint } from "../viewer/HideHint";
 import { useTools } from "../viewer/tools";
 import type { Change } from "./useChange";
-import { findingName } from "./verdicts";
+import { findingName, VERDICTS } from "./verdicts";
 
-const DIRECTIONS = { improved: "Improved", stable: "Stable", worsened: "Worsened" };
+const EVIDENCE = "The model’s evidence for";
 
-export function Legend({ change: { query, map, choose } }: { change: Change }) {
+export function Legend({ change: { comparison, chosen, map, choose, next } }: { change: Change }) {
   const { mapThreshold } = useTools();
-  if (!map) {
+  if (!chosen) {
     return (
-      query.data && (
-        <p className="no-map quiet">
-          No map is shown. <KeyHint of="nextMap" /> lays each finding’s on the films in turn.
+      next && (
+        <p className="no-map">
+          <Link onClick={next}>
+            {comparison ? "Show a change map" : "Outline a finding"} <KeyHint of="nextMap" />
+          </Link>
         </p>
       )
     );
   }
-  const { comparison, change, direction, stated } = map;
-  const { finding } = change;
-  const empty = change.maps[direction].every((row) => row.every((value) => value < mapThreshold));
+  const { finding } = chosen;
+  const name = <strong>{findingName(finding)}</strong>;
+  if (!map) {
+    return (
+      <section className="legend" aria-label="Outline">
+        <span className="swatch lesion" />
+        {name}
+        <span className="words quiet">Where the model sees it. The outline is rough, and gives no size.</span>
+        <HideHint />
+        <IconButton icon={X} label="Remove the outline" onClick={() => choose(null)} />
+      </section>
+    );
+  }
+  const { change, directions, stated } = map;
+  const empty = directions.every((each) => change.maps[each].flat().every((value) => value < mapThreshold));
   return (
     <section className="legend" aria-label="Map">
-      <span className="swatch" data-evidence={stated ? direction : "unstated"} />
-      <strong>{findingName(comparison.plan.find(({ judged_as }) => judged_as === finding)?.finding ?? finding)}</strong>
-      <Segments
-        aria-label="The model’s evidence for"
-        title="The model’s evidence for"
-        value={direction}
-        options={DIRECTIONS}
-        onChange={(direction) => choose({ finding, direction })}
-      />
+      {directions.map((direction) => (
+        <span key={direction} className="swatch" data-evidence={stated ? direction : "unstated"} />
+      ))}
+      {name}
+      <div className="segments" role="group" aria-label={EVIDENCE} title={EVIDENCE}>
+        {(["improved", "stable", "worsened"] as const).map((direction) => (
+          <button
+            key={direction}
+            aria-pressed={directions.includes(direction)}
+            onClick={() => choose({ finding, direction })}
+          >
+            {VERDICTS[direction].name}
+          </button>
+        ))}
+      </div>
       <span className="words quiet">{empty ? "All below the threshold" : !stated && "Not the verdict"}</span>
       <Slider label="Threshold" min={0.05} setting="mapThreshold" />
-      <Slider label="Wash" min={0} setting="mapWash" />
+      <Slider label="Tint" min={0} setting="mapTint" />
       <HideHint />
       <IconButton icon={X} label="Remove the map" onClick={() => choose(null)} />
     </section>
   );
 }
 
-function Slider({ label, min, setting }: { label: string; min: number; setting: "mapThreshold" | "mapWash" }) {
+function Slider({ label, min, setting }: { label: string; min: number; setting: "mapThreshold" | "mapTint" }) {
   const value = useTools((tools) => tools[setting]);
   return (
     <label title={`${label} ${value.toFixed(2)}`}>

@@ -1,6 +1,6 @@
-/** What the Change panel says of each finding of the plan. */
+/** What the findings panel says of each finding of the plan. */
 
-import type { Comparison, FindingChange, PlanRow, Verdict } from "../api/types";
+import type { FindingChange, PlanRow, Verdict } from "../api/types";
 import { capitalised } from "../common/format";
 
 export interface Statement {
@@ -9,6 +9,8 @@ export interface Statement {
   verdict: Verdict;
   /** "New, left lower zone". */
   words: string;
+  /** The same of the side that improved, where the other worsened. */
+  otherSide?: string;
   row: PlanRow;
   /** Absent for a finding that has no map. */
   change?: FindingChange;
@@ -50,24 +52,23 @@ function planned(row: PlanRow, findings: FindingChange[]): Statement {
   // The draft's place comes first. The map adds a zone only on the same side.
   const side = subject.side ?? mapped.side;
   const zone = subject.zone ?? (side === mapped.side ? mapped.zone : null);
+  // A change in what is only doubted is no surer than the doubt.
+  const isDoubted = level === "possible" && verdict !== "improved";
+  const changed = subject.change && (isDoubted ? `${LEVELS.possible}, ${subject.change}` : capitalised(subject.change));
   return {
     finding,
     verdict,
     row,
     change,
-    words: [
-      placed(subject.change ? capitalised(subject.change) : seen, { side, zone }),
-      other_side?.change && placed(other_side.change, other_side),
-    ]
-      .filter(Boolean)
-      .join("; "),
+    words: placed(changed ?? seen, { side, zone }),
+    otherSide: other_side?.change ? placed(capitalised(other_side.change), other_side) : undefined,
   };
 }
 
 const RANKS: Record<Verdict, number> = { worsened: 0, improved: 1, stable: 2, uncertain: 2, absent: 3 };
 
 /** What has changed comes first, and a doubt follows what is present. Otherwise the plan's order holds, in which the gravest leads. */
-export function statementsOf({ plan, findings }: Comparison): Statement[] {
+export function statementsOf(plan: PlanRow[], findings: FindingChange[] = []): Statement[] {
   const statements = plan.map((row) => planned(row, findings));
   const rank = ({ verdict, row }: Statement) => 2 * RANKS[verdict] + Number(!row.in_current);
   return statements.toSorted((a, b) => rank(a) - rank(b));

@@ -1,74 +1,77 @@
-import { useState } from "react";
+import { useEffect, useState } from "react";
 import { useAnswer } from "../api/queries";
-import type { Comparison, FindingChange, StudyId, TrackedFinding, Verdict } from "../api/types";
+import type { StudyId } from "../api/types";
 import type { Withheld } from "../common/ModelState";
 import { useShortcut } from "../keys/keyboard";
 import type { Hung } from "../useHung";
 import type { Direction } from "../viewer/MapLayer";
-import { MAP_THRESHOLD } from "../viewer/tools";
+import { together, UNLIT, useTools } from "../viewer/tools";
 import type { ShownMap } from "../viewer/Viewer";
-import { isChange, isDirection } from "./verdicts";
+import { isShown } from "./statements";
 
 interface Choice {
-  finding: TrackedFinding;
-  /** By default, the verdict's. */
+  /** A row of the plan. */
+  finding: string;
+  /** By default, what Rust offers. */
   direction?: Direction;
 }
 
-/** The reader's verdict comes before the model's. */
-function standing({ confirmed, verdict }: FindingChange): Verdict {
-  return confirmed ?? verdict;
-}
-
-function likeliest(change: FindingChange): Direction {
-  const verdict = standing(change);
-  if (isDirection(verdict)) return verdict;
-  return change.probabilities.worsened >= change.probabilities.improved ? "worsened" : "improved";
-}
-
 /**
- * The findings that have a row in the panel: changes first, and among equals the one that the model is surest of. One
- * whose map is too faint to be drawn, as edema's often is, gives way.
+ * The study's findings, against the hung prior where that can be compared, and the one that is shown on the films: by its
+ * map if it has one, and else by its outline.
  */
-function byInterest({ findings, plan }: Comparison): FindingChange[] {
-  const ranks = { worsened: 3, improved: 3, uncertain: 2, stable: 1, absent: 0 };
-  const isDrawn = (change: FindingChange) =>
-    change.maps[likeliest(change)].some((row) => row.some((value) => value >= MAP_THRESHOLD));
-  const interest = (change: FindingChange) =>
-    4 * ranks[standing(change)] + 2 * Number(isDrawn(change)) + change.probabilities[likeliest(change)];
-  return findings
-    .filter(({ finding }) => plan.some(({ judged_as }) => judged_as === finding))
-    .toSorted((a, b) => interest(b) - interest(a));
-}
-
-/** The comparison with the hung prior, and the map that is shown of it: at first that of the strongest stated change. */
-export function useChange({ hanging, prior }: Hung, onChoose: () => void, withheld?: Withheld) {
-  const [forcedPrior, setForcedPrior] = useState<StudyId>();
-  const [chosen, setChosen] = useState<{ prior: StudyId | null; choice: Choice | null }>();
+export function useChange({ hanging: { study }, prior }: Hung, onChoose: () => void, withheld?: Withheld) {
+  const [forcedPrior, setForcedPrior] = useState<StudyId | null>();
+  const [own, setOwn] = useState<{ prior: StudyId | null; choice: Choice | null }>();
   const choose = (choice: Choice | null) => {
-    setChosen({ prior, choice });
+    setOwn({ prior, choice });
     onChoose();
   };
-  const options = { model: null, force: prior === forcedPrior };
-  const query = useAnswer("compare", prior === null || withheld ? null : { prior, current: hanging.study, options });
-  const comparison = query.data;
+  const force = prior === forcedPrior;
+  const options = { model: null, force };
+  const query = useAnswer("compare", prior === null || withheld ? null : { prior, current: study, options });
+  const alone = useAnswer("film_findings", !withheld && (prior === null || query.isError) ? { study, force } : null);
+  const comparison = query.isError ? undefined : query.data;
+  const findings = comparison ?? alone.data;
 
-  const order = comparison ? byInterest(comparison) : [];
+  const [plan, maps] = [findings?.plan ?? [], comparison?.maps ?? []];
+  const rowsOf = (offers: typeof maps) =>
+    offers.flatMap(({ finding }) => plan.filter(({ judged_as }) => judged_as === finding));
   const choice: Choice | null | undefined =
-    chosen?.prior === prior ? chosen.choice : order.find((change) => isChange(standing(change)));
-  const position = order.findIndex(({ finding }) => finding === choice?.finding);
-  useShortcut("nextMap", () => {
-    const finding = order[position + 1]?.finding;
-    choose(finding ? { finding } : null);
-  });
+    own?.prior === prior ? own.choice : rowsOf(maps.filter(({ opens }) => opens))[0];
+  const chosen = plan.find(({ finding }) => finding === choice?.finding);
+  const order = [...rowsOf(maps), ...plan.filter((row) => row.judged_as === null && isShown(row))];
+  const next = () => {
+    const row = order[order.findIndex((row) => row === chosen) + 1];
+    choose(row ? { finding: row.finding } : null);
+  };
+  useShortcut("nextMap", next);
 
-  const change = order[position];
+  const offer = maps.find(({ finding }) => finding === chosen?.judged_as);
+  const change = comparison?.findings.find(({ finding }) => finding === offer?.finding);
   let map: ShownMap | undefined;
-  if (comparison && change) {
-    const direction = choice?.direction ?? likeliest(change);
-    map = { comparison, change, direction, stated: direction === standing(change) };
+  if (comparison && offer && change) {
+    const other = choice?.direction && !offer.directions.includes(choice.direction) ? choice.direction : undefined;
+    map = { comparison, change, directions: other ? [other] : offer.directions, stated: offer.stated && !other };
   }
-  return { query, withheld, force: () => setForcedPrior(prior ?? undefined), choose, map };
+  const outlined = map ? undefined : chosen;
+  useEffect(() => {
+    useTools.setState({ chosen: outlined ? together(outlined.subject, outlined.other_side) : UNLIT });
+    return () => useTools.setState({ chosen: UNLIT });
+  }, [outlined]);
+
+  return {
+    query,
+    alone,
+    comparison,
+    findings,
+    withheld,
+    force: () => setForcedPrior(prior),
+    chosen,
+    choose,
+    next: order.length > 0 ? next : undefined,
+    map,
+  };
 }
 
 export type Change = ReturnType<typeof useChange>;

@@ -1,7 +1,6 @@
 import { CircleHelp, Equal, Minus, TrendingDown, TrendingUp, type LucideIcon } from "lucide-react";
 import type { Verdict } from "../api/types";
 import { capitalised } from "../common/format";
-import type { Direction } from "../viewer/MapLayer";
 
 export const VERDICTS: Record<Verdict, { name: string; icon: LucideIcon }> = {
   worsened: { name: "Worsened", icon: TrendingUp },
@@ -11,14 +10,8 @@ export const VERDICTS: Record<Verdict, { name: string; icon: LucideIcon }> = {
   uncertain: { name: "Could not be determined", icon: CircleHelp },
 };
 
-export function isDirection(verdict: Verdict): verdict is Direction {
-  return verdict !== "absent" && verdict !== "uncertain";
-}
-
-export function isChange(verdict: Verdict): boolean {
-  return verdict === "improved" || verdict === "worsened";
-}
+const NAMES: Record<string, string> = { opacity: "Lung opacity", nodule: "Nodule or mass" };
 
 export function findingName(finding: string): string {
-  return finding === "opacity" ? "Lung opacity" : capitalised(finding);
+  return NAMES[finding] ?? capitalised(finding.replaceAll("_", " "));
 }

@@ -47,7 +47,7 @@ export const SHORTCUT_GROUPS = {
     edit: { keys: ["Alt+E"], does: "Edit the sentence" },
     drop: { keys: ["Alt+X"], does: "Drop the sentence" },
     moveInDraft: { keys: ["Alt+↑", "Alt+↓"], does: "Choose a sentence" },
-    nextMap: { keys: ["Alt+M"], does: "Next finding’s map" },
+    nextMap: { keys: ["Alt+M"], does: "Next finding’s map or outline" },
     hideMap: { keys: ["Alt+Q"], does: "Hide the map or subtraction while held" },
     outlines: { keys: ["Alt+,"], does: "Outlines of lungs and heart" },
     showModels: { keys: ["F2"], does: "Show what the models say" },
@@ -62,6 +62,7 @@ export const SHORTCUT_GROUPS = {
     magnifier: { keys: ["Alt+G"], does: "Magnifier" },
     preset: { keys: Array.from({ length: 9 }, (_, index) => `Alt+${index + 1}`), does: "Window presets" },
     invert: { keys: ["Alt+I"], does: "Invert" },
+    sharpen: { keys: ["Alt+/"], does: "Sharpen lines and edges" },
     rotate: { keys: ["Alt+R"], does: "Rotate" },
     flip: { keys: ["Alt+H"], does: "Flip" },
     reset: { keys: ["Ctrl+0"], does: "Reset the view" },
@@ -81,6 +82,8 @@ export const SHORTCUT_GROUPS = {
     ellipse: { keys: ["Alt+O"], does: "Ellipse" },
     arrow: { keys: ["Alt+P"], does: "Arrow" },
     cardiothoracic_ratio: { keys: ["Alt+C"], does: "Cardiothoracic ratio" },
+    tip_to_carina: { keys: ["Ctrl+D"], does: "Tip to carina" },
+    nextLesion: { keys: ["Ctrl+J"], does: "Measure the next followed lesion" },
   },
 } satisfies Record<string, Record<string, Shortcut>>;
 

@@ -1,21 +1,24 @@
-import { Lock, Spline, TextCursorInput, Trash2 } from "lucide-react";
+import { Lock, Ruler, Sparkles, Spline, TextCursorInput, Trash2 } from "lucide-react";
 import { useEffect } from "react";
 import { useStore } from "zustand";
 import { call } from "../api/commands";
 import { useAnswer } from "../api/queries";
-import type { ImageId, Measurement } from "../api/types";
+import type { ImageId, Measurement, ProposedLesion } from "../api/types";
 import { isSigned } from "../common/format";
 import { IconButton } from "../common/IconButton";
-import { leaveField } from "../keys/keyboard";
+import { useKeyName } from "../keys/bindings";
+import { useShortcut } from "../keys/keyboard";
 import { SHORTCUTS } from "../keys/table";
 import type { Editor } from "../report/editor";
 import { withDrawingsFollowed, withMeasurement } from "../report/text";
-import { attempt } from "../room";
+import { announce, attempt } from "../room";
 import { useIsSigning } from "../signatures";
 import type { Hung } from "../useHung";
-import { useTools } from "../viewer/tools";
+import { isSize } from "../viewer/shapes";
+import { seek, stopSeeking, useTools } from "../viewer/tools";
 import { useIsFixed } from "../viewer/useIsFixed";
 import { useProposedRatio } from "../viewer/useProposedRatio";
+import { MeasurementName } from "./MeasurementName";
 
 const isRatio = ({ tool }: Measurement) => tool === "cardiothoracic_ratio";
 
@@ -32,33 +35,66 @@ export function Measurements({ hung: { current, beside, prior }, editor, outline
   const signing = useIsSigning(editor.study);
   const writable =
     useStore(editor.store, ({ content }) => content !== null) && !isSigned(current.entry.study.status) && !signing;
+  const lesions = useAnswer("proposed_lesions", { image: current.image.id }).data ?? [];
+  const lacking = useAnswer("proposed_lesions", beside && prior !== null ? { image: beside.image.id } : null).data;
+  const seekOnPrior = (name: string) => {
+    const lesion = lacking?.find((lesion) => lesion.name === name);
+    return beside && lesion && (() => seek(beside.image.id, lesion));
+  };
+  useShortcut("nextLesion", () => {
+    const sought = lesions.findIndex(({ name }) => name === useTools.getState().sought?.lesion.name);
+    const next = lesions[(sought + 1) % lesions.length];
+    if (next) seek(current.image.id, next);
+    else announce("No followed lesion is left to measure on this film.");
+  });
+  useEffect(() => stopSeeking, []);
   const priorRatio = prior === null ? undefined : others.findLast(isRatio);
   return (
     <section className="panel measured" aria-label="Measurements">
       <ul>
+        {lesions.map((lesion) => (
+          <Unmeasured key={lesion.name} image={current.image.id} lesion={lesion} />
+        ))}
+        {current.entry.images.map(({ id }) => (
+          <OwnRows
+            key={id}
+            image={id}
+            before={priorRatio}
+            seekOnPrior={seekOnPrior}
+            editor={writable ? editor : undefined}
+          />
+        ))}
+        {/* Signed ones can be read on their film, and nothing more can be done with them. */}
+        {beside &&
+          others
+            .filter(({ signed }) => !signed)
+            .map((measurement) => (
+              <Row
+                key={measurement.uid}
+                image={beside.image.id}
+                measurement={measurement}
+                owner={prior === null ? "Other" : "Prior"}
+              />
+            ))}
         {proposed && (
           <Proposed image={current.image.id} measurement={proposed} editor={writable ? editor : undefined} />
         )}
-        {current.entry.images.map(({ id }) => (
-          <OwnRows key={id} image={id} before={priorRatio} editor={writable ? editor : undefined} />
-        ))}
-        {beside &&
-          others.map((measurement) => (
-            <Row
-              key={measurement.uid}
-              image={beside.image.id}
-              measurement={measurement}
-              owner={prior === null ? "Other" : "Prior"}
-            />
-          ))}
       </ul>
     </section>
   );
 }
 
 /** The measurements on one image of the open study. While there is an `editor`, its text follows them. */
-function OwnRows({ image, before, editor }: Pick<RowProps, "image" | "before" | "editor">) {
+function OwnRows({ image, before, editor, seekOnPrior }: Omit<RowProps, "measurement">) {
   const drawn = useAnswer("measurements", { image }).data;
+  useEffect(
+    () =>
+      useTools.subscribe(({ toReport }, last) => {
+        if (toReport !== last.toReport && toReport?.image === image)
+          editor?.edit((content) => withMeasurement(content, image, toReport.measurement));
+      }),
+    [editor, image],
+  );
   useEffect(() => {
     if (!editor || !drawn) return;
     const follow = () => {
@@ -70,9 +106,35 @@ function OwnRows({ image, before, editor }: Pick<RowProps, "image" | "before" | 
     // Undo can bring an old reading back.
     return editor.store.subscribe((state, last) => state.future.length !== last.future.length && follow());
   }, [editor, image, drawn]);
-  return drawn?.map((measurement) => (
-    <Row key={measurement.uid} {...{ image, measurement, editor }} before={isRatio(measurement) ? before : undefined} />
+  return drawn?.map((measurement, index) => (
+    <Row
+      key={measurement.uid}
+      {...{ image, measurement, editor, seekOnPrior }}
+      cautions={drawn.findLastIndex(({ caution }) => caution === measurement.caution) === index}
+      before={isRatio(measurement) ? before : undefined}
+    />
   ));
+}
+
+function Unmeasured({ image, lesion }: { image: ImageId; lesion: ProposedLesion }) {
+  const { name, measured, place } = lesion;
+  const sought = useTools(({ sought }) => sought?.image === image && sought.lesion.name === name);
+  return (
+    <li className="unmeasured">
+      <p>
+        <span>{name}</span>
+        <span className="before">{measured}</span>
+      </p>
+      <IconButton
+        icon={Ruler}
+        label="Measure it on this film"
+        keyHint={useKeyName("nextLesion")}
+        pressed={sought}
+        onClick={() => (sought ? stopSeeking() : seek(image, lesion))}
+      />
+      {!place && <p className="caution">The films are not aligned there, so find its place yourself.</p>}
+    </li>
+  );
 }
 
 function Proposed({ image, measurement, editor }: Pick<RowProps, "image" | "measurement" | "editor">) {
@@ -87,7 +149,9 @@ function Proposed({ image, measurement, editor }: Pick<RowProps, "image" | "meas
       <p>
         <span className="quiet">{SHORTCUTS[tool].does}</span>
         <strong>{reading}</strong>
-        <span className={caution ? "before" : "quiet"}>{caution ? "model’s, not PA" : "by the model"}</span>
+        <span className={caution ? "before" : "quiet"}>
+          <Sparkles /> {caution ? "may read high" : "estimate"}
+        </span>
       </p>
       {editor && (
         <IconButton
@@ -111,36 +175,30 @@ interface RowProps {
   measurement: Measurement;
   /** Names the image, when it is not the current one. */
   owner?: string;
+  /** It spells out its caution, which is said once for all rows that share it. */
+  cautions?: boolean;
   /** The same measurement on the prior. */
   before?: Measurement;
   /** Of the report that it can be put into. */
   editor?: Editor;
+  /** Gives a way to measure a lesion of this name on the prior, if that lacks it. */
+  seekOnPrior?: (name: string) => (() => void) | undefined;
 }
 
-function Row({ image, measurement, owner, before, editor }: RowProps) {
-  const { uid, tool, points, label, reading, caution } = measurement;
+function Row({ image, measurement, owner, cautions, before, editor, seekOnPrior }: RowProps) {
+  const { uid, tool, label, reading, caution, previously } = measurement;
+  const onPrior = isSize(tool) && !previously && seekOnPrior?.(label);
   const fixed = useIsFixed(image)(measurement);
   return (
-    <li>
+    <li title={caution ?? undefined}>
       <p>
         {owner && <span className="tag prior">{owner}</span>}
-        <span className="quiet">{SHORTCUTS[tool].does}</span>
-        {tool === "arrow" ? (
-          <input
-            aria-label="What the arrow points at"
-            placeholder="Label"
-            defaultValue={label}
-            disabled={fixed}
-            onKeyDown={({ key }) => key === "Enter" && leaveField()}
-            onBlur={({ target }) =>
-              attempt(call("save_measurement", { image, annotation: { uid, tool, points, label: target.value } }))
-            }
-          />
-        ) : (
-          <strong>{reading}</strong>
-        )}
+        <MeasurementName {...{ image, measurement, fixed }} />
+        <strong>{reading}</strong>
+        {previously && <span className="before">was {previously}</span>}
         {before && <span className="before">prior {before.value?.toFixed(2)}</span>}
       </p>
+      {onPrior && <IconButton icon={Ruler} label="Measure it on the prior too" onClick={onPrior} />}
       {editor && (
         <IconButton
           icon={TextCursorInput}
@@ -154,7 +212,7 @@ function Row({ image, measurement, owner, before, editor }: RowProps) {
         disabled={fixed}
         onClick={() => attempt(call("delete_measurement", { image, uid }))}
       />
-      {caution && <p className="caution">{caution}</p>}
+      {cautions && caution && <p className="caution">{caution}</p>}
     </li>
   );
 }

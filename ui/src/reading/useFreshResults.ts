@@ -4,7 +4,7 @@ import { queryClient, useAnswer } from "../api/queries";
 import type { Hanging } from "../api/types";
 import { isSigned } from "../common/format";
 
-const CHANGES: CommandName[] = ["compare", "caption", "courses", "trace_courses"];
+const CHANGES: CommandName[] = ["compare", "film_findings", "caption", "courses", "trace_courses"];
 /** A draft outlasts a change of history, and is marked stale, since the reader may be working through it. */
 const ALL_RESULTS: CommandName[] = [...CHANGES, "draft", "anatomy"];
 

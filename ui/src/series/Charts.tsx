@@ -1,6 +1,7 @@
-import type { MouseEvent, ReactNode } from "react";
+import type { ReactNode } from "react";
 import type { FilmMeasures } from "../api/types";
 import { daysBetween, percent, span, studyDay } from "../common/format";
+import { Line, Plot, type Dot } from "./Plot";
 import { timeAxis } from "./timeAxis";
 import type { SeriesFilm } from "./useSeries";
 
@@ -22,12 +23,6 @@ interface Props {
   films: SeriesFilm[];
   selected: number;
   onSelect: (index: number) => void;
-}
-
-/** In per cent of a chart, from its top left corner. */
-interface Dot {
-  x: number;
-  y: number;
 }
 
 /** Opacity by zone, laid out as on the film, and the cardiothoracic ratio. */
@@ -113,42 +108,5 @@ export function Charts({ films, selected, onSelect }: Props) {
         ))}
       </p>
     </div>
-  );
-}
-
-function Plot({
-  positions,
-  selected,
-  onSelect,
-  children,
-}: Omit<Props, "films"> & { positions: number[]; children: ReactNode }) {
-  function selectNearest({ clientX, currentTarget }: MouseEvent) {
-    const { left, width } = currentTarget.getBoundingClientRect();
-    const distances = positions.map((position) => Math.abs(position - (clientX - left) / width));
-    onSelect(distances.indexOf(Math.min(...distances)));
-  }
-  const x = `${100 * (positions[selected] ?? 0)}%`;
-  return (
-    <div className="plot">
-      <svg onClick={selectNearest}>
-        <line className="selected" x1={x} x2={x} y2="100%" />
-        {children}
-      </svg>
-    </div>
-  );
-}
-
-function Line({ dots, filled }: { dots: Dot[]; filled?: boolean }) {
-  const points = dots.map(({ x, y }) => `${x},${y}`).join(" ");
-  return (
-    <>
-      <svg viewBox="0 0 100 100" preserveAspectRatio="none">
-        {filled && dots.length > 0 && <polygon points={`${dots[0]?.x},100 ${points} ${dots.at(-1)?.x},100`} />}
-        <polyline points={points} />
-      </svg>
-      {dots.map(({ x, y }, index) => (
-        <circle key={index} cx={`${x}%`} cy={`${y}%`} r={filled ? 2 : 3} />
-      ))}
-    </>
   );
 }

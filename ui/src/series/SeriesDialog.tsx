@@ -7,7 +7,9 @@ import { Problem } from "../common/Note";
 import { ModelLink } from "../settings/ModelCard";
 import type { Hung } from "../useHung";
 import { Charts } from "./Charts";
+import { Devices } from "./Devices";
 import { Grid, Loop } from "./Films";
+import { Lesions } from "./Lesions";
 import { useSeries } from "./useSeries";
 
 const LAYOUTS = { Grid: "Grid", Loop: "Loop" };
@@ -30,9 +32,12 @@ export function SeriesDialog({ hung, onClose }: { hung: Hung; onClose: () => voi
         {layout === "Grid" ? <Grid {...shared} /> : <Loop {...shared} playing={playing} onPlay={show} />}
         <div className="measures">
           <Problem error={error} />
+          <Lesions study={open} {...shared} />
+          <Devices study={open} {...shared} />
           <Charts {...shared} />
           <p className="footnote">
-            Model output: {sight && <ModelLink name={sight.name} />}. Breath and exposure move these figures too.
+            Opacity and ratio are model output: {sight && <ModelLink name={sight.name} />}. Breath and exposure move
+            them too.
           </p>
         </div>
       </div>

@@ -19,7 +19,8 @@ interface Props {
 
 /** The drafted film lights the lesion itself. Any other lights the same zones of its own lungs, and so needs no aligning. */
 export function AnatomyLayer({ image, drafted, toScreen }: Props) {
-  const { outlinesShown, lit } = useTools();
+  const { outlinesShown, lit: restedOn, chosen, mapHidden } = useTools();
+  const lit = restedOn.places.length > 0 || mapHidden ? restedOn : chosen;
   const anatomy = useAnswer("anatomy", outlinesShown || lit.places.length > 0 ? { image } : null).data;
   if (!anatomy) return null;
   return (

@@ -1,14 +1,16 @@
 import { useLayoutEffect, useRef } from "react";
 import type { Picture } from "../api/commands";
 import type { Look } from "./gestures";
+import { sharpenedValues } from "./sharpen";
 import { paint } from "./tone";
 import { outresolves, pixelsToScreen, regionInView, type Size } from "./view";
 
 /** A picture's pixels: its preview, or its stored pixels wherever the screen can show more. */
-export function Film({ picture, view, tone, inverted, size }: Look & { picture: Picture; size: Size }) {
+export function Film({ picture, view, tone, inverted, sharpened, size }: Look & { picture: Picture; size: Size }) {
   const coarse = outresolves(view, picture, size);
   const shown = (coarse && picture.detail) || picture;
-  const { values, windows, step, width: storedWidth } = shown;
+  const { windows, step, width: storedWidth } = shown;
+  const values = sharpened ? sharpenedValues(shown) : shown.values;
   const { left, top, width, height } = regionInView(view, shown, size);
   const canvas = useRef<HTMLCanvasElement>(null);
   useLayoutEffect(() => {

@@ -8,7 +8,7 @@ export type Direction = "improved" | "stable" | "worsened";
 
 /** The map is interpolated to this many points each way, which keeps its outlines round. */
 const SIDE = 160;
-/** The wash deepens in this many steps from the threshold to the top of the scale. */
+/** The tint deepens in this many steps from the threshold to the top of the scale. */
 const STEPS = 4;
 
 /** Catmull-Rom interpolation between the centres of a row's cells. */
@@ -47,7 +47,7 @@ export interface PlacedMap {
 }
 
 export function MapLayer({ map, toScreen }: { map: PlacedMap; toScreen: DOMMatrix }) {
-  const { mapWash, mapThreshold, mapHidden } = useTools();
+  const { mapTint, mapThreshold, mapHidden } = useTools();
   const { rows, direction, stated, toImage } = map;
   const levels = useMemo(() => levelsOf(rows, mapThreshold, toImage), [rows, mapThreshold, toImage]);
   const paths = levels.map((rings) =>
@@ -56,7 +56,7 @@ export function MapLayer({ map, toScreen }: { map: PlacedMap; toScreen: DOMMatri
   return (
     <svg className="map" data-evidence={stated ? direction : "unstated"} style={{ opacity: Number(!mapHidden) }}>
       {paths.map((path, step) => (
-        <path key={step} className="wash" d={path} fillOpacity={(mapWash * 0.8) / STEPS} />
+        <path key={step} className="tint" d={path} fillOpacity={(mapTint * 0.8) / STEPS} />
       ))}
       <path className="halo" d={paths[0]} />
       <path className="outline" d={paths[0]} />

@@ -5,8 +5,9 @@ import type { Annotation, ImageId, Tool } from "../api/types";
 import { useShortcut } from "../keys/keyboard";
 import { attempt } from "../room";
 import { pointerAt, SHORTEST_DRAG } from "./gestures";
-import { isMeasuring, pointsOf, STEPS, strokesOf, withHandleAt } from "./shapes";
-import { useTools } from "./tools";
+import { ringed, Rings } from "./Rings";
+import { isMeasuring, isSize, pointsOf, STEPS, strokesOf, withHandleAt } from "./shapes";
+import { stopSeeking, useTools } from "./tools";
 import { useIsFixed } from "./useIsFixed";
 import { useProposedRatio } from "./useProposedRatio";
 import { apply, clamp, distance, type Point, type Size } from "./view";
@@ -16,6 +17,8 @@ const MARK = 11;
 
 interface Props {
   image: ImageId;
+  /** It shows where the patient's lesions should lie. */
+  proposes: boolean;
   /** The image's size in stored pixels. */
   bounds: Size;
   pane: Size;
@@ -23,8 +26,11 @@ interface Props {
 }
 
 /** The image's measurements, and the drawing of new ones while a measuring tool is chosen. */
-export function MeasureLayer({ image, bounds, pane, toScreen }: Props) {
-  const { tool, outlinesShown } = useTools();
+export function MeasureLayer({ image, proposes, bounds, pane, toScreen }: Props) {
+  const { tool, outlinesShown, sought } = useTools();
+  const wanted = sought?.image === image ? sought.lesion : undefined;
+  const followed = useAnswer("proposed_lesions", proposes ? { image } : null).data ?? [];
+  const lesions = wanted ? [wanted] : followed;
   const proposed = useProposedRatio(image, outlinesShown);
   const stored = useAnswer("measurements", { image }).data ?? [];
   const isFixed = useIsFixed(image);
@@ -41,10 +47,15 @@ export function MeasureLayer({ image, bounds, pane, toScreen }: Props) {
     return [clamp(x, 0, bounds.width), clamp(y, 0, bounds.height)];
   }
 
-  function store(annotation: Annotation) {
+  /** A tube's distance and a lesion's size are drawn for the sake of their sentences. */
+  function store(annotation: Annotation, reported = false) {
     setDrawing(undefined);
     setHandle(undefined);
-    const saving = call("save_measurement", { image, annotation }).then(() => refetched("measurements"));
+    const saving = call("save_measurement", { image, annotation }).then(async (measurement) => {
+      // The report follows the drawings, so it must know this one first.
+      await refetched("measurements");
+      if (reported) useTools.setState({ toReport: { image, measurement } });
+    });
     attempt(saving.finally(() => setLive((shown) => (shown?.uid === annotation.uid ? undefined : shown))));
   }
 
@@ -60,15 +71,18 @@ export function MeasureLayer({ image, bounds, pane, toScreen }: Props) {
     if (last && distance(apply(toScreen, last), apply(toScreen, pixelAt(event))) < SHORTEST_DRAG) return;
     const points = [...placed, pixelAt(event)];
     const annotation = sketch(tool, points);
-    if (points.length < STEPS[tool].length) setDrawing({ tool, placed: points });
-    else store(annotation);
+    if (points.length < STEPS[tool].length) return setDrawing({ tool, placed: points });
+    const name = isSize(tool) ? (wanted?.name ?? ringed(annotation.points, { lesions, toScreen })) : undefined;
+    store({ ...annotation, label: name ?? "" }, name !== undefined || tool === "tip_to_carina");
+    // A further click would write a further sentence.
+    if (wanted || tool === "tip_to_carina") useTools.setState({ sought: null, tool: "window" });
   }
 
   function abandon() {
     setDrawing(undefined);
     setLive(undefined);
   }
-  useShortcut("leave", placed.length > 0 && abandon);
+  useShortcut("leave", placed.length > 0 ? abandon : wanted && stopSeeking);
   if (drawing && drawing.tool !== tool) abandon();
 
   const shown = [...stored, ...(proposed ? [proposed] : [])].filter(({ uid }) => uid !== live?.uid);
@@ -80,6 +94,7 @@ export function MeasureLayer({ image, bounds, pane, toScreen }: Props) {
 
   return (
     <>
+      <Rings {...{ lesions, pane, toScreen }} />
       <svg
         className="measurements"
         data-drawing={isMeasuring(tool)}
@@ -116,7 +131,9 @@ export function MeasureLayer({ image, bounds, pane, toScreen }: Props) {
           />
         )}
       </svg>
-      {isMeasuring(tool) && <p className="step">{STEPS[tool][placed.length]}</p>}
+      {isMeasuring(tool) && (
+        <p className="step">{wanted && placed.length === 0 ? "Drag across the lesion" : STEPS[tool][placed.length]}</p>
+      )}
     </>
   );
 }

@@ -17,6 +17,8 @@ interface Props {
   image: ImageId;
   /** It is the film that the draft is of. */
   drafted: boolean;
+  /** It shows where the patient's lesions should lie. */
+  proposes: boolean;
   picture: Picture;
   look: Look;
   onLook: (change: Partial<Look>) => void;
@@ -77,7 +79,13 @@ function Layers(props: Props & { size: Size }) {
       {children(toScreen, size)}
       <AnatomyLayer image={image} drafted={props.drafted} toScreen={toScreen} />
       {measurable && (
-        <MeasureLayer image={image} bounds={picture} pane={size} toScreen={pixelsToScreen(view, picture, size)} />
+        <MeasureLayer
+          image={image}
+          proposes={props.proposes}
+          bounds={picture}
+          pane={size}
+          toScreen={pixelsToScreen(view, picture, size)}
+        />
       )}
       {tool === "magnifier" && <Magnifier picture={picture} look={look} pane={size} />}
       <p className="corner bottom left">
@@ -91,6 +99,7 @@ function Layers(props: Props & { size: Size }) {
         {view.flipped && <strong>Flipped</strong>}
         {view.rotation !== 0 && <strong>Rotated {view.rotation}°</strong>}
         {look.inverted && <strong>Inverted</strong>}
+        {look.sharpened && <strong>Sharpened</strong>}
       </p>
     </div>
   );

@@ -1,4 +1,5 @@
 import {
+  ArrowDownToDot,
   CircleDashed,
   Contrast,
   Diff,
@@ -17,6 +18,7 @@ import {
   ScanSearch,
   Spline,
   SunMedium,
+  Triangle,
   TriangleRight,
   ZoomIn,
   type LucideIcon,
@@ -24,7 +26,7 @@ import {
 import { KeyButton } from "../common/IconButton";
 import { leaveField, useShortcut } from "../keys/keyboard";
 import type { Look } from "./gestures";
-import { isMeasuring } from "./shapes";
+import { isMeasuring, isSize } from "./shapes";
 import type { Mode } from "./state";
 import type { Preset } from "./tone";
 import { useTools, type Tool } from "./tools";
@@ -45,6 +47,7 @@ const MEASURING: [Tool, LucideIcon][] = [
   ["ellipse", CircleDashed],
   ["arrow", MoveUpLeft],
   ["cardiothoracic_ratio", Heart],
+  ["tip_to_carina", ArrowDownToDot],
 ];
 
 interface Props {
@@ -69,7 +72,7 @@ export function Toolbar(props: Props) {
   const { look, onLook, presets, onReset, mode, modes, onMode, enlarged, onEnlarge, laterals, onLaterals, onHeader } =
     props;
   const tools = useTools();
-  const { view, tone, inverted } = look;
+  const { view, tone, inverted, sharpened } = look;
   const preset = presets.findIndex(
     ({ shift, spread, curve }) => shift === tone.shift && spread === tone.spread && curve === tone.curve,
   );
@@ -88,7 +91,7 @@ export function Toolbar(props: Props) {
       icon={icon}
       pressed={tool === tools.tool}
       onClick={() => {
-        useTools.setState({ tool });
+        useTools.setState({ tool, sought: isSize(tool) ? tools.sought : null });
         // Only a film as it was taken is measured.
         if (isMeasuring(tool)) onMode("side_by_side");
       }}
@@ -139,6 +142,12 @@ export function Toolbar(props: Props) {
           icon={Contrast}
           pressed={inverted}
           onClick={() => onLook({ inverted: !inverted })}
+        />
+        <KeyButton
+          shortcut="sharpen"
+          icon={Triangle}
+          pressed={sharpened}
+          onClick={() => onLook({ sharpened: !sharpened })}
         />
         <KeyButton shortcut="rotate" icon={RotateCw} onClick={() => onLook({ view: rotated(view) })} />
         <KeyButton

@@ -1,7 +1,7 @@
 import { Crosshair } from "lucide-react";
-import { useState, type Dispatch, type ReactNode } from "react";
+import { useEffect, useEffectEvent, useState, type Dispatch, type ReactNode } from "react";
 import { useAnswer, usePicture } from "../api/queries";
-import type { Comparison, FindingChange } from "../api/types";
+import type { Comparison, FindingChange, ImageId, ProposedLesion } from "../api/types";
 import { daysBetween, span } from "../common/format";
 import { KeyButton } from "../common/IconButton";
 import { Note, Problem } from "../common/Note";
@@ -21,19 +21,24 @@ import { DEFAULT_TONE, presetsOf } from "./tone";
 import { Toolbar } from "./Toolbar";
 import { useTools } from "./tools";
 import { pointOn, TwinCursor } from "./TwinCursor";
-import { FITTED, type Size } from "./view";
+import { clamp, FITTED, type Size } from "./view";
 
-const UNTOUCHED: Look = { view: FITTED, tone: DEFAULT_TONE, inverted: false };
+const UNTOUCHED: Look = { view: FITTED, tone: DEFAULT_TONE, inverted: false, sharpened: false };
+
+/** A lesion's ring is zoomed to this share of the film's fitted width, but no further than this zoom. */
+const RING_SHARE = 0.4;
+const MOST_RING_ZOOM = 4;
 
 const NOT_ALIGNED =
   "The two films could not be aligned, so there is no subtraction, and linked views follow position only. You can align them by points.";
 
 /** A linked pane after a change to the other. Turns, flips and a file's own tables belong to one film only. */
-function following(own: Look, { view, tone, inverted }: Partial<Look>, toOwn: Field | undefined): Look {
+function following(own: Look, { view, tone, inverted, sharpened }: Partial<Look>, toOwn: Field | undefined): Look {
   return {
     view: view ? followed(view, own.view, toOwn) : own.view,
     tone: tone?.curve === 0 ? tone : own.tone,
     inverted: inverted ?? own.inverted,
+    sharpened: sharpened ?? own.sharpened,
   };
 }
 
@@ -52,7 +57,8 @@ function lateralOf(study: HungStudy | undefined): HungStudy | undefined {
 export interface ShownMap {
   comparison: Comparison;
   change: FindingChange;
-  direction: Direction;
+  /** Both changes, where one side worsened and the other improved. */
+  directions: Direction[];
   /** The verdict says what the map is evidence for. */
   stated: boolean;
 }
@@ -129,13 +135,30 @@ export function Viewer({ hung, state, dispatch, map, legend }: Props) {
     if (mode !== "side_by_side" && isMeasuring(useTools.getState().tool)) useTools.setState({ tool: "window" });
   }
 
+  const bringIntoView = useEffectEvent((id: ImageId, { place }: ProposedLesion) => {
+    const slot = (["current", "prior"] as const).find((slot) => hanged[slot]?.image.id === id);
+    if (!slot) return;
+    dispatch({ type: "mode", mode: "side_by_side" });
+    dispatch({ type: "activate", slot });
+    if (!place) return;
+    const { width, height } = (hanged[slot] ?? current).image;
+    const zoom = clamp((RING_SHARE * width) / (2 * place.radius), 1, MOST_RING_ZOOM);
+    changeLook(slot, {
+      view: { ...lookOf(slot).view, center: [place.centre[0] / width, place.centre[1] / height], zoom },
+    });
+  });
+  useEffect(
+    () =>
+      useTools.subscribe(
+        ({ sought }, last) => sought && sought !== last.sought && bringIntoView(sought.image, sought.lesion),
+      ),
+    [],
+  );
+
   /** The model places the prior's map by the automatic alignment, which the reader's points overrule. */
   function mapsOn(side: Side): PlacedMap[] {
     if (map?.comparison[`${side}_image`] !== imageIn(side)) return [];
-    const { comparison, change, stated } = map;
-    const partsWays = comparison.plan.some((row) => row.judged_as === change.finding && row.other_side);
-    const directions: Direction[] =
-      stated && partsWays && map.direction === "worsened" ? ["worsened", "improved"] : [map.direction];
+    const { comparison, change, directions, stated } = map;
     return directions.map((direction) => {
       const own = { rows: change.maps[direction], direction, stated };
       if (side === "current") return own;
@@ -196,6 +219,7 @@ export function Viewer({ hung, state, dispatch, map, legend }: Props) {
             key={image.id}
             image={image.id}
             drafted={slot === "current" && image.id === entry.images[0]?.id}
+            proposes={slot === "current"}
             picture={picture}
             look={lookOf(slot)}
             onLook={(change) => changeLook(slot, change)}

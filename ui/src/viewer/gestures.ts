@@ -8,6 +8,7 @@ export interface Look {
   view: View;
   tone: Tone;
   inverted: boolean;
+  sharpened: boolean;
 }
 
 /** In screen pixels; anything shorter is a click. */

@@ -15,10 +15,16 @@ export const STEPS: Record<Tool, string[]> = {
     "Now drag across the chest, inside the ribs",
     "Place the other side of the chest",
   ],
+  tip_to_carina: ["Click the tip of the tube", "Click the carina"],
 };
 
 export function isMeasuring(tool: string): tool is Tool {
   return tool in STEPS;
+}
+
+/** Whether a name makes it a lesion that is followed. */
+export function isSize(tool: string): boolean {
+  return tool === "length" || tool === "ellipse";
 }
 
 function ellipseIn([left, top]: Point, [right, bottom]: Point): Point[] {
@@ -65,6 +71,22 @@ function arrowhead([x, y]: Point, tail: Point, length: number): Point[] {
   return [barb(-0.45), [x, y], barb(0.45)];
 }
 
+function crossbar([x, y]: Point, reach: number): Point[] {
+  return [
+    [x - reach, y],
+    [x + reach, y],
+  ];
+}
+
+/** An inverted V, so that the two ends cannot be mistaken for each other. */
+function carina([x, y]: Point, reach: number): Point[] {
+  return [
+    [x - reach, y + reach],
+    [x, y],
+    [x + reach, y + reach],
+  ];
+}
+
 function ellipse(left: Point, right: Point, top: Point): Point[] {
   const [x, y] = [top[0], left[1]];
   return Array.from({ length: 73 }, (_, step) => {
@@ -78,6 +100,7 @@ export function strokesOf(tool: Tool, points: Point[], mark: number): Point[][] 
   const [a, b, c, d] = points;
   if (tool === "cardiothoracic_ratio") return [...diameter(a, b, mark), ...diameter(c, d, mark)];
   if (tool === "arrow" && a && b) return [points, arrowhead(a, b, mark)];
+  if (tool === "tip_to_carina" && a && b) return [points, crossbar(a, mark), carina(b, mark)];
   if (tool === "ellipse" && a && b && c) return [ellipse(a, b, c)];
   return [points];
 }

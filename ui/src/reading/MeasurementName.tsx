@@ -1,5 +1,5 @@
 import { Pencil } from "lucide-react";
-import { useState } from "react";
+import { useRef, useState } from "react";
 import { call } from "../api/commands";
 import { useAnswer } from "../api/queries";
 import type { ImageId, Measurement } from "../api/types";
@@ -20,6 +20,7 @@ interface Props {
 export function MeasurementName({ image, measurement, fixed }: Props) {
   const { uid, tool, points, label } = measurement;
   const [editing, setEditing] = useState(false);
+  const field = useRef<HTMLInputElement>(null);
   const isNaming = editing && isSize(tool);
   const nodule = useAnswer("nodule_at", isNaming && !label ? { image, outline: points } : null).data;
   const followed = useAnswer("proposed_lesions", isNaming ? { image } : null).data ?? [];
@@ -40,14 +41,19 @@ export function MeasurementName({ image, measurement, fixed }: Props) {
   }
   const lesions = new Set([...(nodule ? [nodule] : []), ...followed].map(({ name }) => name));
   return (
-    <span className="naming">
+    <span
+      className="naming"
+      onBlur={({ currentTarget, relatedTarget }) =>
+        currentTarget.contains(relatedTarget) || save(field.current?.value ?? label)
+      }
+    >
       <input
+        ref={field}
         aria-label={tool === "arrow" ? "What the arrow points at" : "What was measured"}
         placeholder={tool === "arrow" ? "What the arrow points at" : "Name"}
         defaultValue={label}
         autoFocus={editing}
         onKeyDown={({ key }) => key === "Enter" && leaveField()}
-        onBlur={({ target, relatedTarget }) => target.parentElement?.contains(relatedTarget) || save(target.value)}
       />
       {(tool === "tip_to_carina" ? TUBES : [...lesions]).map((name) => (
         // By the time of a click, the field has lost the focus and taken its buttons with it.

@@ -71,7 +71,12 @@ export function MeasureLayer({ image, proposes, bounds, pane, toScreen }: Props)
     if (last && distance(apply(toScreen, last), apply(toScreen, pixelAt(event))) < SHORTEST_DRAG) return;
     const points = [...placed, pixelAt(event)];
     const annotation = sketch(tool, points);
-    if (points.length < STEPS[tool].length) return setDrawing({ tool, placed: points });
+    if (points.length < STEPS[tool].length) setDrawing({ tool, placed: points });
+    else finish(annotation);
+  }
+
+  function finish(annotation: Annotation) {
+    const { tool } = annotation;
     const name = isSize(tool) ? (wanted?.name ?? ringed(annotation.points, { lesions, toScreen })) : undefined;
     store({ ...annotation, label: name ?? "" }, name !== undefined || tool === "tip_to_carina");
     // A further click would write a further sentence.

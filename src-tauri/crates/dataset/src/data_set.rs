@@ -120,6 +120,13 @@ impl Study {
     }
 }
 
+/// Studies under such an id are not one person's.
+fn names_nobody(patient_id: &str) -> bool {
+    let marks =
+        ["none", "nil", "unk", "unknown", "missing", "anon", "anonymous", "anonymized", "anonymised", "removed"];
+    marks.iter().any(|mark| patient_id.eq_ignore_ascii_case(mark)) || !patient_id.contains(char::is_alphanumeric)
+}
+
 /// Whether `label` is the finding `name` or a kind of it, as consolidation is of opacity.
 pub(crate) fn names(label: &str, name: &str) -> bool {
     match (label.parse::<Finding>(), name.parse::<Finding>()) {
@@ -141,9 +148,10 @@ impl DataSet {
     ///
     /// Dates decide, then `order`, then the order of the rows. Where a date is missing, a complete `order` decides.
     pub fn timelines(&self, split: Option<Split>) -> Vec<Vec<&Study>> {
-        let mut patients = BTreeMap::<&str, Vec<&Study>>::new();
+        let mut patients = BTreeMap::<_, Vec<&Study>>::new();
         for study in self.studies.iter().filter(|study| split.is_none_or(|split| study.split == split)) {
-            patients.entry(&study.patient_id).or_default().push(study);
+            let stands_alone = names_nobody(&study.patient_id).then_some(&study.study_id);
+            patients.entry((&study.patient_id, stands_alone)).or_default().push(study);
         }
         let mut timelines: Vec<_> = patients.into_values().collect();
         for timeline in &mut timelines {

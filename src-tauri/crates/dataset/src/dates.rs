@@ -1,8 +1,9 @@
 //! Dates as people write them. A column is read as a whole, since one `25/03/2021` settles every `03/04/2021`.
 
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use chrono::{Month, NaiveDate, NaiveTime};
+use chrono::{Month, NaiveDate, NaiveTime, TimeDelta};
 use regex::Regex;
 
 use crate::Error;
@@ -11,7 +12,8 @@ use crate::table::{Row, Table};
 static TIME_OF_DAY: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
         r"(?xi) (?:t|,?\s+) (?<hour>[0-9]{1,2}) : (?<minute>[0-9]{2}) (?: : (?<second>[0-9]{2}) (?:[.,][0-9]+)? )?
-          \s* (?<half>[ap]m)? \s* (?:z|utc|gmt)? (?:[+-][0-9]{2}(?::?[0-9]{2})?)? $",
+          \s* (?<half>[ap]m)? \s*
+          (?<zone> (?:z|utc|gmt)? (?: (?<sign>[+-]) (?<hours>[0-9]{2}) (?: :? (?<minutes>[0-9]{2}) )? )? ) $",
     )
     .expect("the pattern is valid")
 });
@@ -27,6 +29,20 @@ const REMEDY: &str = "Write it as year-month-day, like 2021-03-25.";
 pub(crate) struct Moment {
     pub date: NaiveDate,
     pub time: Option<NaiveTime>,
+    /// Minutes east of UTC, where the cell names its time zone.
+    utc_offset: Option<i32>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Clock {
+    time: Option<NaiveTime>,
+    utc_offset: Option<i32>,
+}
+
+impl Clock {
+    fn on(self, date: NaiveDate) -> Moment {
+        Moment { date, time: self.time, utc_offset: self.utc_offset }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -53,24 +69,44 @@ pub(crate) fn read_column(table: &Table, column: &str) -> Result<Vec<Option<Mome
             moments.push(None);
             continue;
         };
-        let (spelling, time) = spell(cell).ok_or_else(|| not_a_date(row, cell))?;
+        let (spelling, clock) = spell(cell).ok_or_else(|| not_a_date(row, cell))?;
         match spelling {
-            Spelling::Certain(date) => moments.push(Some(Moment { date, time })),
+            Spelling::Certain(date) => moments.push(Some(clock.on(date))),
             Spelling::Numbers(readings) => {
                 orders.retain(|order| readings.iter().any(|(reading, _)| reading == order));
                 if orders.is_empty() {
                     let problem = format!("the date `{cell}` orders day and month unlike the rows above it. {REMEDY}");
                     return Err(row.error(problem));
                 }
-                unsettled.push((moments.len(), row, readings, time));
+                unsettled.push((moments.len(), row, readings, clock));
                 moments.push(None);
             }
         }
     }
-    for (at, row, readings, time) in unsettled {
-        moments[at] = Some(Moment { date: settle(row, row.required(column)?, readings, &orders)?, time });
+    for (at, row, readings, clock) in unsettled {
+        moments[at] = Some(clock.on(settle(row, row.required(column)?, readings, &orders)?));
     }
     Ok(moments)
+}
+
+/// Where the clocks of several time zones would put a patient's studies out of order, all are read on the first one's.
+pub(crate) fn reconcile_zones<'a>(moments: &mut [Option<Moment>], patients: impl Iterator<Item = &'a str>) {
+    let mut zoned = HashMap::<_, Vec<_>>::new();
+    for (moment, patient) in moments.iter_mut().zip(patients) {
+        if let Some(moment @ &mut Moment { date, time: Some(time), utc_offset: Some(offset) }) = moment.as_mut() {
+            zoned.entry(patient).or_default().push((date.and_time(time) - TimeDelta::minutes(offset.into()), moment));
+        }
+    }
+    for mut studies in zoned.into_values() {
+        studies.sort_by_key(|(instant, _)| *instant);
+        if !studies.is_sorted_by(|(_, one), (_, next)| (one.date, one.time) < (next.date, next.time)) {
+            let utc_offset = studies[0].1.utc_offset;
+            for (instant, moment) in studies {
+                let local = instant + TimeDelta::minutes(utc_offset.unwrap_or(0).into());
+                *moment = Moment { date: local.date(), time: Some(local.time()), utc_offset };
+            }
+        }
+    }
 }
 
 fn not_a_date(row: Row, cell: &str) -> Error {
@@ -101,14 +137,14 @@ fn settle(
     }
 }
 
-fn spell(cell: &str) -> Option<(Spelling, Option<NaiveTime>)> {
+fn spell(cell: &str) -> Option<(Spelling, Clock)> {
     // The form that large tables have needs no pattern, which would take seconds over all their rows.
     if let &[_, _, _, _, b'-', _, _, b'-', _, _] = cell.as_bytes()
         && cell.bytes().filter(u8::is_ascii_digit).count() == 8
     {
-        return Some((Spelling::Certain(date(&cell[..4], &cell[5..7], &cell[8..])?), None));
+        return Some((Spelling::Certain(date(&cell[..4], &cell[5..7], &cell[8..])?), Clock::default()));
     }
-    let Some(clock) = TIME_OF_DAY.captures(cell) else { return Some((spell_date(cell)?, None)) };
+    let Some(clock) = TIME_OF_DAY.captures(cell) else { return Some((spell_date(cell)?, Clock::default())) };
     let number = |name| clock.name(name).and_then(|digits| digits.as_str().parse().ok()).unwrap_or(0);
     let hour = match clock.name("half") {
         Some(half) if half.as_str().eq_ignore_ascii_case("pm") => number("hour") % 12 + 12,
@@ -116,7 +152,9 @@ fn spell(cell: &str) -> Option<(Spelling, Option<NaiveTime>)> {
         None => number("hour"),
     };
     let time = NaiveTime::from_hms_opt(hour, number("minute"), number("second"))?;
-    Some((spell_date(&cell[..clock.get(0)?.start()])?, Some(time)))
+    let sign = if clock.name("sign").is_some_and(|sign| sign.as_str() == "-") { -1 } else { 1 };
+    let utc_offset = (!clock["zone"].is_empty()).then(|| sign * (number("hours") * 60 + number("minutes")) as i32);
+    Some((spell_date(&cell[..clock.get(0)?.start()])?, Clock { time: Some(time), utc_offset }))
 }
 
 fn spell_date(text: &str) -> Option<Spelling> {

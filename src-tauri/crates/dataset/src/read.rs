@@ -78,7 +78,9 @@ impl DataSet {
     ) -> Result<Vec<T>, Error> {
         let Some(path) = Finder::new(&self.folder).find(&[file]) else { return Ok(Vec::new()) };
         let studies = StudyIndex::new(&self.studies);
-        Table::open(&path, required)?.rows().map(|row| read(row, &studies)).collect()
+        let is_study = |cell: &str| studies.0.contains_key(&cell.to_lowercase());
+        let read = |row: Row| row.require_no_row_within(required[0], is_study).and_then(|()| read(row, &studies));
+        Table::open(&path, required)?.rows().map(read).collect()
     }
 
     /// The table of studies in `folder`, if it is a data set's folder.
@@ -96,7 +98,8 @@ impl DataSet {
 }
 
 fn studies(table: &Table, splits: &StatedSplits, folder: &Path) -> Result<Vec<Study>, Error> {
-    let moments = dates::read_column(table, "study_date")?;
+    let mut moments = dates::read_column(table, "study_date")?;
+    dates::reconcile_zones(&mut moments, table.rows().map(|row| row.optional("patient_id").unwrap_or_default()));
     let images = Finder::new(folder);
     let mut same_day = HashMap::<(&str, NaiveDate), usize>::new();
     let has_times = moments.iter().flatten().any(|moment| moment.time.is_some());
@@ -109,7 +112,11 @@ fn studies(table: &Table, splits: &StatedSplits, folder: &Path) -> Result<Vec<St
         let shares_its_day = moment.filter(|it| has_times && same_day[&(patient_id, it.date)] > 1);
         let second_of_day = shares_its_day.and_then(|it| it.time).map(|it| i64::from(it.num_seconds_from_midnight()));
         let image = row.required("image")?;
-        ["findings", "impression", "caption", "labels"].iter().try_for_each(|it| row.require_no_row_in(it, image))?;
+        let extension = image.rfind('.').map(|dot| &image[dot..]).filter(|it| it.contains(char::is_alphabetic));
+        row.require_no_row_within("image", |cell| match extension {
+            Some(extension) => cell.ends_with(extension),
+            None => images.resolve(cell).is_file(),
+        })?;
         let labels = row.optional("labels").unwrap_or_default().split(['|', ';']).map(str::trim);
         Ok(Study {
             patient_id: patient_id.to_owned(),

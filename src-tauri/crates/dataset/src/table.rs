@@ -22,6 +22,7 @@ const MAX_ROWS: usize = 2_000_000;
 const MAX_COLUMNS: usize = 1_000_000;
 const MAX_CELLS: usize = 100_000_000;
 const SEPARATORS: [u8; 4] = *b",;\t|";
+const MAX_SHIFT: usize = 32;
 const MAX_ROWS_ABOVE_HEADER: usize = 50;
 /// How R, pandas, SQL and spreadsheets write a missing value, in lower case.
 const MISSING_VALUES: [&str; 6] = ["", "na", "n/a", "#n/a", "nan", "null"];
@@ -157,18 +158,22 @@ impl<'a> Row<'a> {
         place.map_or("", |place| &cells[ends[place as usize - 1] as usize..ends[place as usize] as usize])
     }
 
-    /// Fails if `column` holds a line with a cell that names a file of the same kind as `file`. That is a later row,
-    /// which an open quote has run on into and a stray one has closed.
-    pub(crate) fn require_no_row_in(self, column: &str, file: &str) -> Result<(), Error> {
-        let Some(extension) = file.rfind('.').map(|dot| &file[dot..]).filter(|it| it.contains(char::is_alphabetic))
-        else {
+    /// Fails if any value holds a further line whose cell in `column` is what only a row `would_have` there. That is a
+    /// later row, which an open quote has run on into and a stray one has closed.
+    pub(crate) fn require_no_row_within(self, column: &str, would_have: impl Fn(&str) -> bool) -> Result<(), Error> {
+        let Table { columns, cells, ends, separator, .. } = self.table;
+        let Range { start, end } = self.record.cells;
+        let text = |from: u32, to: u32| &cells[ends[from as usize - 1] as usize..ends[to as usize - 1] as usize];
+        let Some(&index) = columns.get(folded(column).as_bytes()).filter(|_| text(start, end).contains('\n')) else {
             return Ok(());
         };
         let is_row = |line: &str| {
-            let cells = line.split(char::from(self.table.separator));
-            cells.clone().count() > 1 && cells.map(str::trim).any(|cell| cell.ends_with(extension))
+            let cells = line.split(char::from(*separator)).map(|cell| cell.trim().trim_matches('"'));
+            // A separator within an earlier value moves it to the right.
+            cells.clone().count() > 1 && cells.skip(index).take(MAX_SHIFT).any(|it| !it.is_empty() && would_have(it))
         };
-        if self.cell(column).lines().skip(1).any(is_row) { Err(self.error(UNCLOSED)) } else { Ok(()) }
+        let runs_on = (start..end).any(|place| text(place, place + 1).lines().skip(1).any(is_row));
+        if runs_on { Err(self.error(UNCLOSED)) } else { Ok(()) }
     }
 
     /// The value in `column`, unless it is empty or marked as missing.

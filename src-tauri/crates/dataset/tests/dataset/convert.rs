@@ -116,6 +116,22 @@ fn mimic_keeps_one_frontal_image_of_each_study_with_findings() {
 }
 
 #[test]
+fn mimic_keeps_addenda_and_what_stands_under_further_headings() {
+    let folder = mimic();
+    let report = " FINAL ADDENDUM\n ADDENDUM:  Seen again.\n IMPRESSION:  A nodule.\n ______________________________\n\
+                  \x20FINAL REPORT\n TWO VIEWS OF THE CHEST:  Upright.\n FINDINGS:\n LUNGS:  Clear.\n HEART:  Large.\n\
+                  \x20IMPRESSION:  Cardiomegaly.\n RECOMMENDATION(S):  Echo.\n NOTIFICATION:  Told.\n ADDENDUM  It is old.\n";
+    put(folder.path(), "files/p18/p18000002/s505.txt", report);
+    let source = Source::Mimic { mimic: folder.path().into(), reports: folder.path().into(), longitudinal: false };
+    let study = converted(&source).set.studies.remove(0);
+    assert_eq!(study.findings, "LUNGS: Clear. HEART: Large.");
+    assert_eq!(
+        study.impression,
+        "Cardiomegaly. RECOMMENDATION(S): Echo. Addendum: Seen again. IMPRESSION: A nodule. Addendum: It is old."
+    );
+}
+
+#[test]
 fn a_wrong_folder_is_explained_and_a_data_set_is_never_overwritten() {
     let (folder, out) = (mimic(), tempfile::tempdir().unwrap());
     let source = |mimic: &Path, reports: &Path| Source::Mimic {

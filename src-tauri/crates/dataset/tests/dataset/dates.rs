@@ -94,3 +94,13 @@ fn timelines_follow_date_then_time_then_order() {
     let ids: Vec<_> = set.timelines(None).concat().iter().map(|study| study.study_id.as_str()).collect();
     assert_eq!(ids, ["a-9", "a-10", "b-early", "b-late", "b-next"]);
 }
+
+#[test]
+fn studies_in_two_time_zones_are_ordered_by_the_instant() {
+    let rows = "1,b,b,2024-01-01 15:20-04:00\n1,a,a,2024-01-01 18:05Z\n\
+                2,d,d,2024-01-01T23:30-0400\n2,c,c,2024-01-02T01:00+00\n\
+                3,e,e,2024-01-01 12:00+01:00\n3,f,f,2024-07-01 00:30+02:00";
+    let set = crate::open(format!("patient_id,study_id,image,study_date\n{rows}")).unwrap();
+    assert_eq!(String::from_iter(set.timelines(None).concat().iter().map(|study| &*study.study_id)), "abcdef");
+    assert_eq!(set.studies[5].date.unwrap().to_string(), "2024-07-01");
+}

@@ -250,3 +250,24 @@ fn patients_without_a_split_get_a_seeded_one_that_never_changes() {
     let partly = open("patient_id,study_id,image,split\np,a,i,\np,b,i,validation").unwrap();
     assert_eq!(partly.studies[0].split, Split::Val);
 }
+
+#[test]
+fn a_quote_that_a_later_row_closes_is_refused_in_any_column_and_table() {
+    let refusal = |files: &[(&str, &str)]| DataSet::open(folder_with(files).path()).unwrap_err().to_string();
+    let header = "patient_id,study_id,image,notes\n";
+    for rows in ["1,a,a.png,\"new\n2,b,b.png,tube of 5\"", "1,a,IM1,\"new\n2,b,IM2,tube of 5\""] {
+        assert_says(
+            refusal(&[("studies.csv", &format!("{header}{rows}")), ("IM1", ""), ("IM2", "")]),
+            "row 2: a quotation",
+        );
+    }
+    let studies = format!("{header}1,a,a.png,\"one,\ntwo, three, four, five\"\n1,b,b.png,");
+    let pairs = "prior_study_id,current_study_id,finding,progression,position\na,b,edema,stable,\"left\na,b,effusion,stable,left\"";
+    assert_says(refusal(&[("studies.csv", &studies), ("pairs.csv", pairs)]), "pairs.csv, row 2: a quotation");
+}
+
+#[test]
+fn studies_whose_patient_is_unknown_are_nobodys_priors() {
+    let set = open("patient_id,study_id,image\nunknown,a,a\nunknown,b,b\n?,c,c\n?,d,d\n0,e,e\n0,f,f").unwrap();
+    assert_eq!(set.timelines(None).iter().map(Vec::len).collect::<Vec<_>>(), [2, 1, 1, 1, 1]);
+}

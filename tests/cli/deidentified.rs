@@ -139,6 +139,16 @@ fn a_declared_burnt_in_name_is_left_out_and_no_folder_is_overwritten() {
 }
 
 #[test]
+fn a_page_that_was_captured_beside_a_film_is_left_out() {
+    let (app, capture) = (App::new(), "SOPClassUID=1.2.840.10008.5.1.4.1.1.7");
+    let study = app.import_film("film.dcm", &["PatientID=7"]);
+    app.import_film("page.dcm", &["PatientID=7", capture, &format!("StudyInstanceUID={study}")]);
+    app.import_film("converted.dcm", &["PatientID=7", capture]);
+    let summary = app.json(1, &["patient", "export", "1", "--out", "set"]);
+    assert!(summary["images"] == 2 && summary["left_out"][0]["study"] == study, "{summary}");
+}
+
+#[test]
 fn the_name_and_id_of_a_patient_who_was_merged_in_are_taken_out_too() {
     let app = App::new();
     app.write_set("pictures", 2);

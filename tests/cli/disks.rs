@@ -67,6 +67,33 @@ fn an_archive_that_cannot_be_written_is_listed_and_backed_up_with_what_a_crash_l
     }
 }
 
+/// Only what is there already can be written over, as on a full disk.
+#[test]
+fn what_leaves_an_archive_that_cannot_grow_is_in_the_audit_log_afterwards() {
+    let app = App::new();
+    app.import_set("ward", 1);
+    app.sign("ward-0", "Clear.", &[]);
+    let size = || fs::metadata(app.path("data/audit.reserve")).unwrap().len();
+    let before = size();
+    app.while_read_only("data", || {
+        app.tool("chmod", &["u+w", "data/audit.reserve"]);
+        app.unprivileged(0, &["report", "export", "ward-0", "--out", "report.txt"]);
+        app.unprivileged(0, &["backup", "backup"]);
+    });
+    assert_eq!(size(), before);
+    // As if a crash had come between entering them and clearing the reserve.
+    let reserve = fs::read(app.path("data/audit.reserve")).unwrap();
+    for _ in 0..2 {
+        let log = app.json(0, &["audit"]);
+        assert_eq!([0, 1, 2].map(|entry| &log[entry]["action"]), ["backed_up", "exported", "signed"]);
+        assert_eq!(
+            [&log[1]["study_uid"], &log[1]["patient_identifier"], &log[1]["actor"]],
+            ["ward-0", "ward", "reader1"]
+        );
+        fs::write(app.path("data/audit.reserve"), &reserve).unwrap();
+    }
+}
+
 /// A limit on file size stands in for the full disk, which a test may not make.
 #[test]
 fn a_full_archive_is_listed_even_where_there_is_no_room_to_upgrade_it() {

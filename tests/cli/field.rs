@@ -126,7 +126,10 @@ fn a_withdrawn_film_is_no_prior_whether_its_note_comes_before_or_after() {
     let signing = ["report", "sign", &prior, "--findings", "Clear lungs.", "--impression", "Normal."];
     assert_has(&app.error(1, &signing), &["withdrawn"]);
     app.export(&prior, "pdf", "report.pdf");
-    assert_has(&app.pdf_text("report.pdf"), &["WITHDRAWN by a rejection note", "withdrawn every image"]);
+    assert_has(
+        &app.pdf_text("report.pdf"),
+        &["WITHDRAWN by a rejection note", "withdrawn an image that this report may rest on"],
+    );
 }
 
 #[test]

@@ -84,6 +84,12 @@ fn a_site_adds_its_own_words_and_is_told_the_line_of_a_fault() {
         let error = app.error(1, &edit);
         assert!(error.contains(&format!("terms.toml has a fault on line {line}:")) && error.contains(cause), "{error}");
     }
+    for command in
+        [&["backup", "backup"][..], &["studies"], &["import", "ward"], &["rebuild"], &["report", "export", "ward-0"]]
+    {
+        app.run(0, command);
+    }
+    assert_eq!(app.json(1, &["doctor"])["files"], 1);
 }
 
 #[test]

@@ -23,6 +23,10 @@ pub struct Arguments {
 }
 
 impl ArchiveCommand for Arguments {
+    fn reads_reports(&self) -> bool {
+        false
+    }
+
     async fn run(self, workstation: &Workstation) -> Result<()> {
         let patients = &workstation.patients;
         let study = match &self.study {

@@ -35,7 +35,8 @@ struct Health {
 /// With no archive, the device and the built-in models are still checked, over an empty one that is thrown away.
 pub fn run(Arguments { format }: Arguments, mut options: Options) -> Result<()> {
     let Some(folder) = super::upkeep::missing_archive(&options) else {
-        return super::on_archive(options, Examination { format, missing: None });
+        super::on_archive(options.clone(), Examination { format, missing: None })?;
+        return options.adopt_terms().map_err(|fault| PartlyFailed(fault.to_string()).into());
     };
     // On a new machine the usual folder is yet to be made. One that was named is mistyped, or its disk is away.
     let is_fault = !folder.exists() && !reading::usual_data_folder().is_ok_and(|usual| usual == folder);
@@ -53,6 +54,10 @@ struct Examination {
 }
 
 impl ArchiveCommand for Examination {
+    fn reads_reports(&self) -> bool {
+        false
+    }
+
     async fn run(self, workstation: &Workstation) -> Result<()> {
         let compute = workstation.preferences.device().open()?;
         let gpu_checks = if compute.device.is_cpu() { Vec::new() } else { trials::check_against_cpu(&compute.device)? };

@@ -38,6 +38,10 @@ struct Listed {
 }
 
 impl ArchiveCommand for Arguments {
+    fn reads_reports(&self) -> bool {
+        false
+    }
+
     async fn run(self, workstation: &Workstation) -> Result<()> {
         let study = workstation.patients.find_study(&self.study).await?;
         if self.auto || self.read.is_some() {

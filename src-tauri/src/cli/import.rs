@@ -54,6 +54,10 @@ pub struct Demo {
 }
 
 impl ArchiveCommand for Import {
+    fn reads_reports(&self) -> bool {
+        false
+    }
+
     async fn run(self, workstation: &Workstation) -> Result<()> {
         let Import { paths, issuer, patient_id, patient_name, date, view, take_corrections, format } = self;
         let picture = patient_id.map(|patient_id| PictureDetails { patient_id, patient_name, date, view });

@@ -175,15 +175,24 @@ fn run(cli: Cli) -> Result<()> {
 /// A command that needs the archive.
 trait ArchiveCommand {
     async fn run(self, workstation: &Workstation) -> Result<()>;
+
+    /// Only such a command is stopped by a fault in the site's terms.
+    fn reads_reports(&self) -> bool {
+        true
+    }
 }
 
 fn on_archive(options: Options, command: impl ArchiveCommand) -> Result<()> {
+    if command.reads_reports() {
+        options.adopt_terms()?;
+    }
     with_workstation(options, async |workstation| command.run(workstation).await)
 }
 
+/// The caller adopts the site's terms, if it needs them.
 fn with_workstation<T>(options: Options, work: impl AsyncFnOnce(&Workstation) -> Result<T>) -> Result<T> {
     Runtime::new()?.block_on(async {
-        let workstation = Workstation::open(options).await?;
+        let workstation = Workstation::open_without_terms(options).await?;
         if let Some(cause) = workstation.archive().unwritable() {
             output::note(format!("Warning: the archive is open only for reading. {cause}"));
         }

@@ -39,6 +39,10 @@ enum Command {
 }
 
 impl ArchiveCommand for Arguments {
+    fn reads_reports(&self) -> bool {
+        false
+    }
+
     async fn run(self, workstation: &Workstation) -> Result<()> {
         match &self.command {
             Command::List => {}

@@ -46,6 +46,10 @@ enum Command {
 }
 
 impl ArchiveCommand for Arguments {
+    fn reads_reports(&self) -> bool {
+        matches!(self.command, Command::Export(_))
+    }
+
     async fn run(self, workstation: &Workstation) -> Result<()> {
         match self.command {
             Command::Merge { patient, into } => {

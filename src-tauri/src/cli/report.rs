@@ -100,6 +100,10 @@ struct Shown<'a> {
 }
 
 impl ArchiveCommand for Arguments {
+    fn reads_reports(&self) -> bool {
+        !matches!(self.command, Command::Export(_))
+    }
+
     async fn run(self, workstation: &Workstation) -> Result<()> {
         let (Command::Show { study: name }
         | Command::Edit { study: name, .. }

@@ -31,6 +31,10 @@ struct Listed {
 }
 
 impl ArchiveCommand for Arguments {
+    fn reads_reports(&self) -> bool {
+        false
+    }
+
     async fn run(self, workstation: &Workstation) -> Result<()> {
         let rows = workstation.patients.studies(self.patient.as_deref().map(str::trim)).await?;
         let studies: Vec<_> = rows.into_iter().map(listed).collect();

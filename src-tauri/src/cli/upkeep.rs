@@ -54,6 +54,10 @@ pub struct Rebuild {
 }
 
 impl ArchiveCommand for Audit {
+    fn reads_reports(&self) -> bool {
+        false
+    }
+
     async fn run(self, workstation: &Workstation) -> Result<()> {
         let entries = workstation.preferences.audit_log(0, self.limit).await?;
         let rows = entries.iter().cloned().map(|entry| {
@@ -84,6 +88,10 @@ pub fn back_up(command: Backup, options: Options) -> Result<()> {
 }
 
 impl ArchiveCommand for Backup {
+    fn reads_reports(&self) -> bool {
+        false
+    }
+
     async fn run(self, workstation: &Workstation) -> Result<()> {
         let (reader, bar) = (workstation.preferences.reader().await?, Bar::of_files("Backing up"));
         let copied =

@@ -90,10 +90,12 @@ fn a_report_waits_out_a_dead_server_and_a_lost_acknowledgement_and_arrives_once(
     assert_eq!([&sent["sent"], &sent["attempts"]], [&json!(true), &json!(3)]);
     assert_eq!(stored(), [1, 1]);
 
-    // What was acknowledged does not go again, so a dead server does not matter.
+    // An earlier acknowledgement does not make a dead server have it now.
     relay.die_when(|_| true);
-    app.run(0, &["pacs", "send", "pacs", CURRENT]);
+    app.run(1, &["pacs", "send", "pacs", CURRENT]);
     relay.mend();
+    app.run(0, &["pacs", "outbox", "--send"]);
+    assert_eq!(stored(), [1, 1]);
 
     app.run(0, &["report", "addendum", CURRENT, "A nodule after all."]);
     receiving::Service::start(&app).wait_for("Sent the report");

@@ -102,12 +102,13 @@ fn an_issuer_that_the_server_adds_hides_no_prior_and_lets_in_no_other_issuers() 
         ];
         if has_current {
             studies.push(held(CURRENT, "20250101", ADDED, current.clone()));
+            studies.push(held("2.25.8", "20250101", ADDED, Vec::new()));
             studies.push(held("2.25.9", "20240601", "SOUTH", film(9, "20240601", "SOUTH")));
         }
         serve(&app, studies);
         let priors = app.json(0, &["pacs", "priors", "pacs", CURRENT]);
         assert_eq!(column(&priors["fetched"], "study_uid"), ["2.25.2", "2.25.1"], "{priors}");
-        assert_eq!(column(&priors["left_out"], "study_uid"), &["2.25.9"][..has_current.into()]);
+        assert_eq!(column(&priors["left_out"], "study_uid"), if has_current { &["2.25.8", "2.25.9"][..] } else { &[] });
         let studies = app.studies();
         assert!(studies.len() == 3 && studies.iter().all(|study| study["patient"] == studies[0]["patient"]));
     }

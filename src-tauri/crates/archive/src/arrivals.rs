@@ -70,7 +70,7 @@ impl Archive {
     }
 
     pub async fn note_watched_file(&self, digest: &FileHash) -> Result<()> {
-        sqlx::query("REPLACE INTO watched_files VALUES (?)").bind(digest).execute(&self.pool).await?;
-        Ok(())
+        sqlx::query("INSERT OR IGNORE INTO watched_files (digest) VALUES (?)").bind(digest).execute(&self.pool).await?;
+        self.record().await
     }
 }

@@ -6,11 +6,33 @@ use crate::{Action, Archive, AuditEntry, PatientId, Result, StudyId};
 impl Archive {
     /// For actions that change nothing else. The others write their entry in their own transaction.
     pub async fn audit(&self, actor: &str, action: Action, study: StudyId) -> Result<()> {
-        about_study(&mut *self.pool.acquire().await?, actor, action, study).await
+        self.audit_on_any_disk(actor, action, Some(study)).await
+    }
+
+    /// Fails only where not even the reserve can be written.
+    pub(crate) async fn audit_on_any_disk(&self, actor: &str, action: Action, study: Option<StudyId>) -> Result<()> {
+        let entering = async { record(&mut *self.pool.acquire().await?, actor, action, None, study).await };
+        let cause = match entering.await {
+            Err(cause) if cause.is_about_the_disk() => cause,
+            entered => return entered,
+        };
+        let names = sqlx::query_as(
+            "SELECT identifier, uid FROM studies JOIN patients ON patients.id = patient WHERE studies.id = ?",
+        );
+        let (patient_identifier, study_uid) = names.bind(study).fetch_optional(&self.pool).await?.unwrap_or_default();
+        let entry =
+            AuditEntry { at: Utc::now(), actor: actor.into(), action, patient_identifier, study_uid, detail: None };
+        self.audit_in_reserve(&entry).await.map_err(|_| cause)
     }
 
     /// Newest first.
     pub async fn audit_log(&self, offset: u32, limit: u32) -> Result<Vec<AuditEntry>> {
+        // On a disk that is still full, the reserve's entries go on waiting.
+        let _ = self.renew_audit_reserve().await;
+        self.audit_entries(offset, limit).await
+    }
+
+    pub(crate) async fn audit_entries(&self, offset: u32, limit: u32) -> Result<Vec<AuditEntry>> {
         let query = sqlx::query_as("SELECT * FROM audit ORDER BY id DESC LIMIT ? OFFSET ?");
         Ok(query.bind(limit).bind(offset).fetch_all(&self.pool).await?)
     }

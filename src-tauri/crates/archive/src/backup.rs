@@ -11,7 +11,7 @@ use sqlx::{Connection, SqliteConnection};
 use crate::error::At;
 use crate::folder::{self, DATABASE, MODELS, PARTIAL, TERMS};
 use crate::opening::{current_format, format_of, read_only};
-use crate::{Action, Archive, Error, FileHash, Result, Store, audit, doctor, ledger};
+use crate::{Action, Archive, Error, FileHash, Result, Store, doctor, ledger};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 pub struct Copied {
@@ -27,7 +27,7 @@ impl Archive {
     /// Copies the archive as it is at one moment, while others go on using it.
     pub async fn back_up(&self, to: &Path, actor: &str, progress: impl Fn(usize, usize)) -> Result<Copied> {
         let copied = copy(&self.folder, to, progress).await?;
-        match audit::record(&mut *self.pool.acquire().await?, actor, Action::BackedUp, None, None).await {
+        match self.audit_on_any_disk(actor, Action::BackedUp, None).await {
             Err(error) if error.is_about_the_disk() => Ok(Copied { unaudited: true, ..copied }),
             recorded => recorded.map(|()| copied),
         }

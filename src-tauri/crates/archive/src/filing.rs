@@ -31,7 +31,8 @@ pub struct NewImage {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Filed {
     /// `conflict`: it made a new patient, because nothing shows that it is of one who has its ID.
-    Added { study: StudyId, conflict: bool },
+    /// `is_first`: it made a new study.
+    Added { study: StudyId, conflict: bool, is_first: bool },
     /// The very file is there already.
     Duplicate,
     /// The described study has this picture already. What is said of it may differ.
@@ -40,6 +41,8 @@ pub enum Filed {
     InstanceTaken { by: ImageId, same_patient: bool, same_study: bool },
     /// Not added: the described study has another picture.
     StudyTaken,
+    /// Not added: the same data set has given this study, with this picture, to another patient.
+    StudyElsewhere,
 }
 
 impl Archive {
@@ -94,6 +97,9 @@ async fn add(database: &mut SqliteConnection, new: &mut NewImage) -> Result<File
     let instance_uid = match &new.origin {
         Origin::Dicom { instance_uid, .. } => instance_uid.as_deref(),
         Origin::Described { .. } if is_new && has_images => return Ok(Filed::StudyTaken),
+        Origin::Described { .. } if is_new && is_listed_for_another(database, new).await? => {
+            return Ok(Filed::StudyElsewhere);
+        }
         Origin::Described { report, .. } => {
             if let Some(text) = report {
                 reports::import(database, study, text, &new.identity.issuer).await?;
@@ -109,8 +115,9 @@ async fn add(database: &mut SqliteConnection, new: &mut NewImage) -> Result<File
     }
     sqlx::query(
         "INSERT INTO images (study, file, instance_uid, width, height, view, lateral, modality, body_part, spacing,
-                             pixel_aspect, drawback, turn, series_number, instance_number, derivation, other_kind)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                             pixel_aspect, drawback, turn, series_number, instance_number, derivation, other_kind,
+                             filed_under)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     )
     .bind(study)
     .bind(new.file.hash())
@@ -129,9 +136,19 @@ async fn add(database: &mut SqliteConnection, new: &mut NewImage) -> Result<File
     .bind(new.image.instance_number)
     .bind(new.image.derivation)
     .bind(new.image.other_kind)
+    .bind(new.image.filed_under.as_ref().map(sqlx::types::Json))
     .execute(database)
     .await?;
-    Ok(Filed::Added { study, conflict })
+    Ok(Filed::Added { study, conflict, is_first: !has_images })
+}
+
+async fn is_listed_for_another(database: &mut SqliteConnection, new: &NewImage) -> Result<bool> {
+    let query = sqlx::query_scalar(
+        "SELECT EXISTS (SELECT 1 FROM studies CROSS JOIN images ON study = studies.id CROSS JOIN patients ON patients.id = imported_as
+                        WHERE uid = ? AND file = ? AND issuer = ? AND identifier != ?)",
+    );
+    let query = query.bind(&new.study.uid).bind(new.file.hash()).bind(&new.identity.issuer);
+    Ok(query.bind(&new.identity.identifier).fetch_one(database).await?)
 }
 
 /// Fills in what the study's earlier images left out, so that it does not matter which came first.

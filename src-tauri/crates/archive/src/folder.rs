@@ -21,6 +21,7 @@ pub(crate) const CACHE: &str = "cache";
 pub(crate) const TRAINING: &str = "training";
 pub(crate) const INCOMING: &str = "incoming";
 pub(crate) const OUTBOX_LOCK: &str = "outbox.lock";
+pub(crate) const AUDIT_RESERVE: &str = "audit.reserve";
 const LOCK: &str = "archive.lock";
 
 /// Makes `folder` private if it is new or empty. One that holds other things, such as a home folder, keeps its
@@ -59,7 +60,7 @@ pub(crate) async fn lock(folder: &Path) -> Result<File> {
 
 pub(crate) async fn lock_file(path: PathBuf) -> Result<File> {
     create_private_file(&path)?;
-    let file = File::options().write(true).open(&path).at(&path)?;
+    let file = File::options().read(true).write(true).open(&path).at(&path)?;
     let locking = tokio::task::spawn_blocking(move || file.lock().map(|()| file));
     locking.await.unwrap_or_else(|error| Err(error.into())).at(&path)
 }

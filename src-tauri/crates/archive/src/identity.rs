@@ -1,6 +1,6 @@
 //! Decides which patient a new image belongs to.
 
-use sqlx::{QueryBuilder, Sqlite, SqliteConnection};
+use sqlx::{AssertSqlSafe, QueryBuilder, Sqlite, SqliteConnection};
 
 use crate::issuers::naming;
 use crate::patients::is_unmerged;
@@ -10,6 +10,7 @@ use crate::{Archive, Identity, NewImage, Origin, Patient, PatientId, Result};
 
 /// Ages are rounded, and anonymisers move dates. Years of birth that lie further apart than this are two people's.
 const BIRTH_YEARS_APART: i32 = 10;
+const FEW: u32 = 16;
 
 /// What else is known of whose a DICOM image is.
 #[derive(Clone, Debug, Default)]
@@ -24,17 +25,7 @@ pub struct Clues {
 /// The patient, and whether they were added beside others who have the same ID.
 pub(crate) async fn patient_of(database: &mut SqliteConnection, new: &NewImage) -> Result<(PatientId, bool)> {
     let clues = if let Origin::Dicom { clues, .. } = &new.origin { clues } else { &Clues::default() };
-    let owners: Vec<Patient> = sqlx::query_as(
-        "SELECT patient_records.* FROM patient_records JOIN patients ON id = patient
-         WHERE patient IN (SELECT imported_as FROM studies WHERE uid = ?) AND +patients.identifier IS ?
-           AND coalesce(abs(birth_year - ?) <= ?, TRUE)",
-    )
-    .bind(&new.study.uid)
-    .bind(&new.identity.identifier)
-    .bind(clues.birth_year)
-    .bind(BIRTH_YEARS_APART)
-    .fetch_all(&mut *database)
-    .await?;
+    let owners = owners(database, new, clues).await?;
     let (Origin::Dicom { .. }, Some(_), [owner]) = (&new.origin, &new.identity.identifier, &owners[..]) else {
         return find_or_add_patient(database, new, clues, &owners).await;
     };
@@ -59,6 +50,31 @@ pub(crate) async fn patient_of(database: &mut SqliteConnection, new: &NewImage) 
     complete_patient(database, &taker, &owner.identity).await?;
     hand_over(database, &new.study.uid, owner.id, patient).await?;
     Ok((patient, conflict))
+}
+
+/// Those who have the image's study and its Patient ID, under any issuer, unless their name or age rules them out.
+async fn owners(database: &mut SqliteConnection, new: &NewImage, clues: &Clues) -> Result<Vec<Patient>> {
+    // Anonymisers give thousands of people one study UID, or one ID and name. The search starts from the rarer.
+    let sharers = sqlx::query_scalar("SELECT count(*) FROM (SELECT 1 FROM studies WHERE uid = ? LIMIT ?)");
+    let sharers: u32 = sharers.bind(&new.study.uid).bind(FEW).fetch_one(&mut *database).await?;
+    let name = name_key(&new.identity);
+    let candidates = match (sharers, &name) {
+        (0, _) => return Ok(Vec::new()),
+        (1..FEW, _) => "SELECT imported_as FROM studies WHERE uid = ?1",
+        (_, None) => "SELECT id FROM patients WHERE identifier IS ?2",
+        (_, Some(_)) => {
+            "SELECT id FROM patients WHERE identifier IS ?2 AND name_key = ?3
+             UNION ALL SELECT id FROM patients WHERE identifier IS ?2 AND name_key IS NULL"
+        }
+    };
+    let query = sqlx::query_as(AssertSqlSafe(format!(
+        "SELECT patient_records.* FROM patient_records JOIN patients ON id = patient
+         WHERE patient IN ({candidates}) AND +patients.identifier IS ?2 AND coalesce(name_key = ?3, TRUE)
+           AND EXISTS (SELECT 1 FROM studies WHERE imported_as = patients.id AND uid = ?1)
+           AND coalesce(abs(birth_year - ?4) <= ?5, TRUE)"
+    )));
+    let query = query.bind(&new.study.uid).bind(&new.identity.identifier).bind(name).bind(clues.birth_year);
+    Ok(query.bind(BIRTH_YEARS_APART).fetch_all(database).await?)
 }
 
 async fn has_other_studies(database: &mut SqliteConnection, patient: PatientId) -> Result<bool> {
@@ -95,7 +111,6 @@ async fn hand_over(database: &mut SqliteConnection, study_uid: &str, from: Patie
 }
 
 /// A patient is an ID within an issuer. With no ID, or a placeholder, only the images of one study share a patient.
-/// `owners` have the image's study and its Patient ID, under any issuer.
 async fn find_or_add_patient(
     database: &mut SqliteConnection,
     new: &NewImage,
@@ -275,17 +290,23 @@ async fn complete_patient(database: &mut SqliteConnection, patient: &Patient, se
         sex: sex(known).or(sex(seen)).or(known.sex.as_deref()).or(seen.sex.as_deref()).map(str::to_owned),
         ..known.clone()
     };
-    if completed == *known {
-        return Ok(());
-    }
+    if completed == *known { Ok(()) } else { describe_patient(database, patient.id, &completed).await }
+}
+
+/// Sets the name, birth date and sex.
+pub(crate) async fn describe_patient(
+    database: &mut SqliteConnection,
+    patient: PatientId,
+    identity: &Identity,
+) -> Result<()> {
     sqlx::query("UPDATE patients SET name = ?, birth_date = ?, sex = ?, search_text = ?, name_key = ? WHERE id = ?")
-        .bind(&completed.name)
-        .bind(completed.birth_date)
-        .bind(&completed.sex)
-        .bind(patient_search_text(&completed))
-        .bind(name_key(&completed))
-        .bind(patient.id)
+        .bind(&identity.name)
+        .bind(identity.birth_date)
+        .bind(&identity.sex)
+        .bind(patient_search_text(identity))
+        .bind(name_key(identity))
+        .bind(patient)
         .execute(&mut *database)
         .await?;
-    refresh_search_text(database, patient.id).await
+    refresh_search_text(database, patient).await
 }

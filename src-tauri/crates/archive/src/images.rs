@@ -53,11 +53,25 @@ impl Archive {
         Ok(query.bind(study).fetch_all(&self.pool).await?)
     }
 
-    /// Marks the images with these SOP Instance UIDs as withdrawn, whether they are here yet or not.
+    /// Marks the images with these SOP Instance UIDs as withdrawn, whether they are here yet or not. The ledger follows
+    /// at the next [`Archive::record`].
     pub async fn withdraw(&self, images: &[String]) -> Result<()> {
-        let query = sqlx::query("INSERT OR IGNORE INTO withdrawals SELECT value FROM json_each(?)");
+        // Not `OR IGNORE`, which would overrule the trigger that sends the study's report again.
+        let query = sqlx::query(
+            "INSERT INTO withdrawals SELECT DISTINCT value FROM json_each(?) WHERE value NOT IN withdrawals",
+        );
         query.bind(Json(images)).execute(&self.pool).await?;
-        self.record().await
+        Ok(())
+    }
+
+    /// Whether an image was withdrawn after the study's report was begun, or has no film to take its place.
+    pub async fn rests_on_withdrawn_image(&self, study: StudyId) -> Result<bool> {
+        let query = sqlx::query_scalar(
+            "SELECT EXISTS (SELECT 1 FROM images AS gone WHERE study = ?1 AND drawback = 'withdrawn' AND (withdrawn_late OR NOT EXISTS (
+                 SELECT 1 FROM images WHERE study = ?1 AND coalesce(drawback, '') NOT IN ('withdrawn', 'capture')
+                                        AND lateral <= gone.lateral AND other_kind <= gone.other_kind)))",
+        );
+        Ok(query.bind(study).fetch_one(&self.pool).await?)
     }
 
     /// Counts as a change to the archive only if the image had another seen view, or none.
@@ -90,7 +104,8 @@ impl Archive {
             let update = sqlx::query(
                 "UPDATE images SET width = ?, height = ?, view = ?, lateral = ?, modality = ?, body_part = ?, spacing = ?,
                                    pixel_aspect = ?, turn = ?, series_number = ?, instance_number = ?, derivation = ?,
-                                   other_kind = ?, drawback = iif(drawback IS 'withdrawn', drawback, ?), outdated = 0
+                                   other_kind = ?, filed_under = ?, drawback = iif(drawback IS 'withdrawn', drawback, ?),
+                                   outdated = 0
                  WHERE id = ? AND file = ? AND turn IS ? AND outdated = ?",
             )
             .bind(details.width)
@@ -106,6 +121,7 @@ impl Archive {
             .bind(details.instance_number)
             .bind(details.derivation)
             .bind(details.other_kind)
+            .bind(details.filed_under.as_ref().map(Json))
             .bind(details.drawback)
             .bind(image.id)
             .bind(&image.file)

@@ -47,6 +47,9 @@ impl Archive {
 
 /// What the archive calls the issuer of a new image, which says `stated`: the local name, or else the universal ID.
 pub(crate) async fn settle(database: &mut SqliteConnection, stated: &str, universal: Option<&str>) -> Result<String> {
+    if stated.is_empty() && universal.is_none() {
+        return Ok(String::new());
+    }
     let known = name_of(database, universal.unwrap_or(stated)).await?;
     let Some(universal) = universal.filter(|&universal| known.as_ref().is_none_or(|name| name == universal)) else {
         return Ok(known.unwrap_or_else(|| stated.to_owned()));

@@ -11,6 +11,7 @@
 mod annotations;
 mod arrivals;
 mod audit;
+mod audit_reserve;
 mod backup;
 mod corrections;
 mod deletion;
@@ -29,6 +30,7 @@ mod ledger;
 mod opening;
 mod outbox;
 mod pacs;
+mod parting;
 mod patients;
 mod placeholders;
 mod preferences;

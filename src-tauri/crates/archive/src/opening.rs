@@ -119,6 +119,7 @@ impl Archive {
         let _ = self.make_abandoned_signatures().await;
         let _ = scratch::remove_abandoned(&self.folder.join(INCOMING));
         let _ = folder::remove(&self.folder.join(PARTIAL));
+        let _ = self.renew_audit_reserve().await;
         let _ = self.record().await;
         Ok(())
     }

@@ -21,10 +21,15 @@ impl Archive {
         Ok(query.bind(sent).fetch_all(&self.pool).await?)
     }
 
+    /// All of it goes, whatever the server has acknowledged before. It may have lost that since.
     pub async fn queue_report(&self, server: &str, study: StudyId, with: Attachments) -> Result<()> {
-        let queue = sqlx::query("REPLACE INTO outbox (server, study, maps, measurements) VALUES (?, ?, ?, ?)");
-        queue.bind(server).bind(study).bind(with.maps).bind(with.measurements).execute(&self.pool).await?;
-        Ok(())
+        let mut transaction = self.write().await?;
+        let queue = sqlx::query(
+            "REPLACE INTO outbox (server, study, maps, measurements) VALUES (?1, ?2, ?3, ?4);
+             UPDATE delivered SET doubted = TRUE WHERE server = ?1 AND study = ?2",
+        );
+        queue.bind(server).bind(study).bind(with.maps).bind(with.measurements).execute(&mut *transaction).await?;
+        Ok(transaction.commit().await?)
     }
 
     /// Says whether the report was waiting.
@@ -40,7 +45,8 @@ impl Archive {
 
     /// The SOP Instance UIDs of the entry's study that its server has acknowledged.
     pub async fn delivered(&self, entry: &OutboxEntry) -> Result<Vec<String>> {
-        let query = sqlx::query_scalar("SELECT instance_uid FROM delivered WHERE server = ? AND study = ?");
+        let query =
+            sqlx::query_scalar("SELECT instance_uid FROM delivered WHERE server = ? AND study = ? AND NOT doubted");
         Ok(query.bind(&entry.server).bind(entry.study).fetch_all(&self.pool).await?)
     }
 

@@ -1,5 +1,6 @@
 //! Reports that come in files of their own, and the versions in which their source corrects them.
 
+use chrono::NaiveDateTime;
 use sqlx::SqliteConnection;
 use sqlx::types::Json;
 
@@ -27,6 +28,8 @@ pub struct ReceivedReport {
     pub file: FileHash,
     /// Its text is the report's first version, whatever has been corrected since.
     pub keeps_first_text: bool,
+    /// When its source wrote this version.
+    pub written: Option<NaiveDateTime>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,6 +39,8 @@ pub enum Receipt {
     Known,
     /// The study has another report, or a reader has begun one.
     OtherReport,
+    /// A version that was written later has come before it.
+    Outdated,
     /// It only brings addenda, and the study has no final report.
     NothingToAddTo,
 }
@@ -43,7 +48,7 @@ pub enum Receipt {
 impl Archive {
     /// Files a report that came in a file of its own. If the study has it already, the addenda that it lacks are added.
     pub async fn receive_report(&self, study: StudyId, received: &ReceivedReport) -> Result<Receipt> {
-        let ReceivedReport { content, source, file, keeps_first_text, .. } = received;
+        let ReceivedReport { content, source, file, keeps_first_text, written, .. } = received;
         let mut transaction = self.write().await?;
         let has_text = !content.text.findings.is_empty() || !content.text.impression.is_empty();
         let is_first = has_text && reports::state(&mut transaction, study).await?.0 == Status::Unread;
@@ -73,10 +78,16 @@ impl Archive {
             let added = add_missing(&mut transaction, study, &std::mem::take(&mut addenda), source).await?;
             if is_first || added { Receipt::Filed } else { Receipt::Known }
         } else {
-            Receipt::OtherReport
+            let later = sqlx::query("SELECT 1 FROM received_reports WHERE study = ? AND written > ?");
+            match later.bind(study).bind(written).fetch_optional(&mut *transaction).await? {
+                Some(_) => Receipt::Outdated,
+                None => Receipt::OtherReport,
+            }
         };
-        let note = sqlx::query("REPLACE INTO received_reports (study, file, filed, addenda) VALUES (?, ?, ?, ?)");
-        note.bind(study).bind(file).bind(is_known).bind(Json(addenda)).execute(&mut *transaction).await?;
+        let note =
+            sqlx::query("REPLACE INTO received_reports (study, file, filed, addenda, written) VALUES (?, ?, ?, ?, ?)");
+        let note = note.bind(study).bind(file).bind(is_known).bind(Json(addenda)).bind(written.filter(|_| has_text));
+        note.execute(&mut *transaction).await?;
         transaction.commit().await?;
         Ok(receipt)
     }

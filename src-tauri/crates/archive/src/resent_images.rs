@@ -28,6 +28,7 @@ struct Row {
     stored: String,
     resent: String,
     accession: Option<String>,
+    view: Option<String>,
 }
 
 impl Archive {
@@ -39,7 +40,10 @@ impl Archive {
     ) -> Result<()> {
         let mut transaction = self.write().await?;
         documents::add(&mut transaction, file.hash(), Owner::Study(image.study)).await?;
-        sqlx::query("REPLACE INTO resent_images VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)")
+        sqlx::query(
+            "REPLACE INTO resent_images (image, study, file, stored, resent, accession, description, indication, urgent, utc_offset)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        )
             .bind(image.id)
             .bind(image.study)
             .bind(file.hash())
@@ -49,10 +53,23 @@ impl Archive {
             .bind(study.description)
             .bind(study.indication)
             .bind(study.urgent)
+            .bind(study.utc_offset)
             .execute(&mut *transaction)
             .await?;
         self.store.keep(file)?;
         Ok(transaction.commit().await?)
+    }
+
+    /// For a data set's study, which has one image. Nothing waits once the table agrees with the archive.
+    pub async fn offer_view(&self, study: StudyId, view: &str) -> Result<()> {
+        let offer = sqlx::query(
+            "DELETE FROM resent_images WHERE study = ?1 AND view IS NOT NULL;
+             REPLACE INTO resent_images (image, study, file, stored, resent, urgent, view)
+             SELECT id, study, file, coalesce('view ' || view, 'no view'), 'view ' || ?2, FALSE, ?2
+             FROM images WHERE study = ?1 AND view IS NOT ?2",
+        );
+        offer.bind(study).bind(view).execute(&self.pool).await?;
+        Ok(())
     }
 }
 
@@ -79,16 +96,24 @@ pub(crate) async fn settle(
 }
 
 async fn take(database: &mut SqliteConnection, row: &Row) -> Result<()> {
-    documents::supersede(database, row.image, &row.file).await?;
+    if row.view.is_none() {
+        documents::supersede(database, row.image, &row.file).await?;
+    }
     let update = sqlx::query(
-        "UPDATE images SET outdated = outdated + 1 WHERE id = ?1;
+        "UPDATE images SET outdated = outdated + 1, view = coalesce(?3, view) WHERE id = ?1;
          UPDATE studies SET accession = coalesce(new.accession, studies.accession),
                             accession_search = coalesce(?2, accession_search),
+                            utc_offset = coalesce(new.utc_offset, studies.utc_offset),
                             description = coalesce(new.description, studies.description),
                             indication = coalesce(new.indication, studies.indication), urgent = studies.urgent OR new.urgent
          FROM resent_images AS new WHERE new.image = ?1 AND studies.id = new.study",
     );
-    update.bind(row.image).bind(row.accession.as_deref().map(search_text)).execute(&mut *database).await?;
+    update
+        .bind(row.image)
+        .bind(row.accession.as_deref().map(search_text))
+        .bind(&row.view)
+        .execute(&mut *database)
+        .await?;
     refresh_search_text(database, row.patient).await
 }
 

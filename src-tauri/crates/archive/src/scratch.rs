@@ -24,25 +24,13 @@ pub struct Scratch {
 
 impl Scratch {
     pub(crate) fn new(incoming: &Path) -> Result<Scratch> {
-        loop {
-            let lock = tempfile::Builder::new().prefix("").suffix(&format!(".{LOCK}")).tempfile_in(incoming);
-            let lock = lock.and_then(|lock| lock.as_file().lock().map(|()| lock)).at(incoming)?;
-            // Another process may have taken it for abandoned before it was locked.
-            if lock.path().exists() {
-                let folder = lock.path().with_extension("");
-                return folder::create_private(&folder).map(|()| Scratch { folder, _lock: lock });
-            }
-        }
+        let lock = locked_file(incoming, &[]).at(incoming)?;
+        let folder = lock.path().with_extension("");
+        folder::create_private(&folder).map(|()| Scratch { folder, _lock: lock })
     }
 
     pub fn path(&self) -> &Path {
         &self.folder
-    }
-
-    pub(crate) fn write(self, bytes: &[u8]) -> io::Result<ScratchFile> {
-        let file = NamedTempFile::new_in(&self.folder)?;
-        file.as_file().write_all(bytes)?;
-        Ok(ScratchFile { file, _folder: self })
     }
 }
 
@@ -52,19 +40,35 @@ impl Drop for Scratch {
     }
 }
 
+/// It is its own lock.
 #[derive(Debug)]
-pub(crate) struct ScratchFile {
-    file: NamedTempFile,
-    _folder: Scratch,
-}
+pub(crate) struct ScratchFile(NamedTempFile);
 
 impl ScratchFile {
+    pub fn write(incoming: &Path, bytes: &[u8]) -> io::Result<ScratchFile> {
+        locked_file(incoming, bytes).map(ScratchFile)
+    }
+
     pub fn sync(&self) -> io::Result<()> {
-        self.file.as_file().sync_data()
+        self.0.as_file().sync_data()
     }
 
     pub fn persist(self, path: &Path) -> Result<()> {
-        files::persist(self.file, path).at(path)
+        // `persist` closes the file before it renames it, and the lock must outlast that.
+        let _lock = self.0.as_file().try_clone().at(path)?;
+        files::persist(self.0, path).at(path)
+    }
+}
+
+/// The lock is shared and comes last, since on Windows any other would keep out readers, and this one keeps out writers.
+fn locked_file(incoming: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
+    loop {
+        let file = tempfile::Builder::new().prefix("").suffix(&format!(".{LOCK}")).tempfile_in(incoming)?;
+        let locked = file.as_file().write_all(bytes).and_then(|()| file.as_file().lock_shared());
+        // Another process may have taken it for abandoned before it was locked.
+        if file.path().exists() {
+            return locked.map(|()| file);
+        }
     }
 }
 

@@ -181,7 +181,7 @@ impl Store {
     }
 
     pub(crate) fn write(&self, bytes: &[u8]) -> Result<ScratchFile> {
-        self.scratch_folder()?.write(bytes).at(&self.folder)
+        ScratchFile::write(&self.incoming()?, bytes).at(&self.folder)
     }
 
     pub(crate) fn write_durably(&self, bytes: &[u8]) -> Result<ScratchFile> {

@@ -82,7 +82,7 @@ impl Archive {
 
     /// For a file of many patients' reports or verdicts.
     pub async fn audit_predictions(&self, actor: &str) -> Result<()> {
-        audit::record(&mut *self.pool.acquire().await?, actor, Action::Exported, None, None).await
+        self.audit_on_any_disk(actor, Action::Exported, None).await
     }
 
     pub async fn audit_training(&self, actor: &str) -> Result<()> {

@@ -149,6 +149,11 @@ pub(crate) async fn identities(archive: &Archive, patient: Patient) -> Result<Ve
     Ok(identities)
 }
 
+pub(crate) fn named_in_header(file: &[u8]) -> Option<Identity> {
+    let imaging::Patient { id, name, birth_date, sex, .. } = imaging::context(file).ok()??.patient;
+    Some(Identity { identifier: id, name, birth_date, sex, ..Identity::default() })
+}
+
 fn choice(row: &WorklistRow) -> String {
     let identity = &row.patient.identity;
     let identifier = identity.identifier.as_deref().unwrap_or("with no ID");

@@ -1,7 +1,7 @@
 //! What an image's header says of it as a film. For those that are outdated, as by an upgrade, a correction or a
 //! presentation state, the header is read again when their patient is next needed: reading every file would take hours.
 
-use archive::{Archive, Drawback, FileHash, Store, StudyDetails, Survey};
+use archive::{Archive, Drawback, FileHash, FiledUnder, Store, StudyDetails, Survey};
 use dataset::Projection;
 use exchange::dicom::derived_uid;
 use imaging::{Header, Turn};
@@ -49,7 +49,15 @@ pub(crate) fn image_details(header: Header, view: Option<String>) -> ImageDetail
         turn: Some(turn.into()),
         series_number: header.series_number,
         instance_number: header.instance_number,
+        filed_under: None,
     }
+}
+
+/// The same of an image whose study and patient a table has named.
+pub(crate) fn described_image_details(header: Header, view: Option<String>) -> ImageDetails {
+    let (study_uid, imaging::Patient { id, issuer, .. }) = (header.study.uid.clone(), header.patient.clone());
+    let filed_under = study_uid.is_some().then_some(FiledUnder { study_uid, identifier: id, issuer });
+    ImageDetails { filed_under, ..image_details(header, view) }
 }
 
 /// Whether any of `images` was out of date, so that they must be fetched again. A damaged one waits until it is mended.
@@ -89,8 +97,11 @@ fn survey(store: &Store, image: Image, presented: Option<Turn>) -> Result<Option
     let turned = turned.filter(|_| imaging::turn_of(&stored) != turn).map(|copy| store.stage(copy)).transpose()?;
     let size = [header.width, header.height].map(f64::from);
     let hang = Box::new(move |point| turn.point(before.inverse().point(point, before.pair(size)), size));
+    let (study, stated) = (study_details(&header, &image.file), header.view.clone());
     // A table or a reader has named the view of an image that has no UID here.
-    let view = if image.instance_uid.is_some() { header.view.clone() } else { view };
-    let study = study_details(&header, &image.file);
-    Ok(Some(Survey { image, details: image_details(header, view), study, turned, hang }))
+    let details = match image.instance_uid {
+        Some(_) => image_details(header, stated),
+        None => described_image_details(header, view),
+    };
+    Ok(Some(Survey { image, details, study, turned, hang }))
 }

@@ -52,6 +52,12 @@ pub struct Workstation {
 impl Workstation {
     /// Loads no model: that waits for the first request that no cache can answer.
     pub async fn open(options: Options) -> Result<Workstation> {
+        options.adopt_terms()?;
+        Workstation::open_without_terms(options).await
+    }
+
+    /// For work that reads no report's words, which a fault in the site's terms must not stop.
+    pub async fn open_without_terms(options: Options) -> Result<Workstation> {
         Workstation::over(Archive::open(&options.folder()?).await?, options).await
     }
 
@@ -72,7 +78,11 @@ impl Workstation {
     }
 
     async fn over(archive: Archive, options: Options) -> Result<Workstation> {
-        options.adopt_terms()?;
+        match archive.part_strangers(crate::patients::named_in_header).await {
+            // It is tried again at the next start.
+            Err(error) if error.is_about_the_disk() => {}
+            parted => parted?,
+        }
         let device = match options.device {
             Some(device) => device,
             None => archive.settings().await?.device.parse().unwrap_or_default(),

@@ -55,6 +55,10 @@ enum Command {
 }
 
 impl ArchiveCommand for Arguments {
+    fn reads_reports(&self) -> bool {
+        matches!(self.command, Command::Serve)
+    }
+
     async fn run(self, workstation: &Workstation) -> Result<()> {
         let format = self.format;
         if let Some(warning) = workstation.pacs.secure_credentials().await {

@@ -31,7 +31,7 @@ struct Book {
 /// The key of a table that fits on one sheet.
 const WHOLE: &str = "0";
 
-const BOOKS: [Book; 6] = [
+const BOOKS: [Book; 7] = [
     Book {
         name: "site",
         keys: 1,
@@ -69,6 +69,7 @@ const BOOKS: [Book; 6] = [
     },
     Book { name: "drawings", keys: 128, tables: &[("annotations", "image"), ("landmarks", "current")] },
     Book { name: "documents", keys: 128, tables: &[("documents", "id"), ("presentations", "document")] },
+    Book { name: "watched", keys: 256, tables: &[("watched_files", "id")] },
     Book { name: "audit", keys: 256, tables: &[("audit", "id")] },
 ];
 

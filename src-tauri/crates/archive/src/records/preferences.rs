@@ -61,7 +61,7 @@ pub struct Template {
     pub is_default: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS, sqlx::Type)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS, sqlx::Type)]
 #[serde(rename_all = "snake_case")]
 #[sqlx(rename_all = "snake_case")]
 pub enum Action {
@@ -86,7 +86,7 @@ pub enum Action {
 }
 
 /// Holds IDs and no names, since it outlives a deleted patient.
-#[derive(Clone, Debug, PartialEq, Serialize, TS, sqlx::FromRow)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS, sqlx::FromRow)]
 pub struct AuditEntry {
     pub at: DateTime<Utc>,
     pub actor: String,

@@ -126,6 +126,18 @@ pub struct ImageDetails {
     /// By its header it is of another modality or body part.
     #[serde(skip)]
     pub other_kind: bool,
+    /// Kept only for a DICOM file that a table has described.
+    #[serde(skip)]
+    #[sqlx(json(nullable))]
+    pub filed_under: Option<FiledUnder>,
+}
+
+/// What a PACS knows an image by, whatever a data set calls its study and its patient.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FiledUnder {
+    pub study_uid: Option<String>,
+    pub identifier: Option<String>,
+    pub issuer: Option<String>,
 }
 
 /// Why an image should not be the one that its study is read on, if the study has another.

@@ -6,10 +6,17 @@ use std::path::{Path, PathBuf};
 use super::*;
 
 /// What is computed again, or matters only to a running process. Every other table belongs in the ledger.
-const UNRECORDED: [&str; 8] =
-    ["_sqlx_migrations", "arrivals", "changes", "discarded_files", "ledger", "results", "totals", "unrecorded"];
-/// Its files are only imported again, as duplicates.
-const WATCHED: &str = "watched_files";
+const UNRECORDED: [&str; 9] = [
+    "_sqlx_migrations",
+    "arrivals",
+    "changes",
+    "discarded_files",
+    "ledger",
+    "results",
+    "totals",
+    "unchecked_patients",
+    "unrecorded",
+];
 
 async fn rebuilt(archive: Scratch) -> (Scratch, Recovered) {
     let (rebuilt, recovered) = Archive::open_to_rebuild(archive.folder(), READER).await.unwrap();
@@ -41,7 +48,7 @@ async fn every_table_that_cannot_be_computed_again_is_in_the_ledger() {
     );
     let archive = Scratch::new().await;
     let unwatched: Vec<String> = unwatched.fetch_all(&mut archive.raw().await).await.unwrap();
-    assert_eq!(unwatched, [&UNRECORDED[..], &[WATCHED]].concat());
+    assert_eq!(unwatched, UNRECORDED);
 }
 
 #[tokio::test]

@@ -33,3 +33,19 @@ async fn what_the_models_said_is_left_to_be_recomputed() {
     let counts = sqlx::query_as("SELECT (SELECT count(*) FROM results), (SELECT count(*) FROM drafts)");
     assert_eq!(counts.fetch_one(&mut archive.raw().await).await.ok(), Some((0, 1)));
 }
+
+#[tokio::test]
+async fn studies_under_a_placeholder_id_get_a_patient_each_and_keep_a_readers_merge() {
+    let archive = upgraded(
+        "INSERT INTO patients (id, issuer, identifier, synthetic, search_text) VALUES (90, '', 'real', 0, '');
+         UPDATE patients SET identifier = 'UNKNOWN', merged_into = 90 WHERE id != 90; UPDATE studies SET patient = 90",
+    )
+    .await;
+    for _ in 0..2 {
+        archive.part_strangers(|_| None).await.unwrap();
+    }
+    let merged = archive.patients_merged_into(PatientId(90)).await.unwrap();
+    assert_eq!((merged.len(), archive.studies_of(PatientId(90)).await.unwrap().0.len()), (2, 2));
+    archive.unmerge_patient(merged[1].id, "Reader").await.unwrap();
+    assert_eq!(archive.studies_of(merged[1].id).await.unwrap().0.len(), 1);
+}

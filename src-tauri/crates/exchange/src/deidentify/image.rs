@@ -42,11 +42,16 @@ pub fn known_view(view: &str) -> Option<&'static str> {
     VIEWS.into_iter().find(|known| *known == view)
 }
 
+/// By what the header declares.
+pub fn has_burnt_in_text(header: &[Attribute]) -> bool {
+    value(header, tags::BURNED_IN_ANNOTATION).is_some_and(|flag| flag.starts_with(['Y', 'y']))
+}
+
 impl Visit {
     /// The study's image of this number: DICOM as DICOM, anything else as PNG. It looks as it does in the viewer, and keeps its depth.
     pub fn image(&self, number: usize, file: &[u8], view: Option<&str>) -> Result<Image, Error> {
         let original = imaging::attributes(file)?;
-        if value(&original, tags::BURNED_IN_ANNOTATION).is_some_and(|flag| flag.eq_ignore_ascii_case("YES")) {
+        if has_burnt_in_text(&original) {
             return Err(Error::BurntIn);
         }
         let radiograph = Radiograph::from_bytes(file)?;

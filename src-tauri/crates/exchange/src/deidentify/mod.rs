@@ -12,7 +12,7 @@ mod text;
 use chrono::{Datelike, Days, NaiveDate, NaiveTime};
 use rand::Rng;
 
-pub use self::image::{Error, Image, known_view};
+pub use self::image::{Error, Image, has_burnt_in_text, known_view};
 pub use self::text::{Identifiers, Scrubber};
 use crate::dicom::derived_uid;
 

@@ -72,7 +72,8 @@ const HEADINGS: [Heading; 13] = {
             Plain,
             &[INDICATIONS.0, HISTORY.0, "55752-0", "55115-0", "121060", "121062", "121109"],
             "(clinical |patient )?(indications?|history)( for (the )?[a-z]+)?|reason for (the )?[a-z]+\
-             |clinical( information| info| details| data| notes?| statement)?",
+             |clinical( information| info| details| data| notes?| statement| context| presentation| problem| background)?\
+             |indikation|anamnese|klinische angaben|renseignements cliniques|indicación|datos clínicos",
         ),
         heading(
             Indication,
@@ -82,13 +83,14 @@ const HEADINGS: [Heading; 13] = {
              |working|suspected|presumed|presumptive|pre ?op(erative)?|visit|encounter|associated|known)( s)?\
              ( (physician|doctor|clinician|provider)s?( s)?)? (diagnos[ie]s|dx|impression|summary|findings?|question)\
              |diagnos[ie]s (of|from|by|at|on) (the )?(referr|request|order|admi|clinic).*\
-             |([a-z]+ ){1,2}history|history and indications?|(signs and )?symptoms|(chief|presenting) complaint|request",
+             |(icd( ?\\d+)?|billing) (diagnos[ie]s|codes?)|diagnos[ie]s (codes?|icd.*)|fragestellung\
+             |([a-z]+ ){1,2}history|history and indications?|(signs and )?symptoms|(chief|presenting) complaint|request|referral|reason",
         ),
         heading(
             Impression,
             Plain,
             &[IMPRESSIONS.0, IMPRESSION.0, "55110-1", "55112-7", "121072", "121076", "121077", "121111"],
-            "(final |overall )?(impression|conclusion|opinion|summary)( ?s)?",
+            "(final |overall )?(impression|conclusion|opinion|summary)( ?s)?|beurteilung|impresión( diagnóstica)?|conclusión",
         ),
         heading(
             Impression,
@@ -99,7 +101,7 @@ const HEADINGS: [Heading; 13] = {
              |summary of findings",
         ),
         heading(Diagnosis, Plain, &["29548-5"], "diagnos[ie]s|dx"),
-        heading(Findings, Plain, &[FINDINGS.0, FINDING.0, "18782-3", "121070"], "findings?"),
+        heading(Findings, Plain, &[FINDINGS.0, FINDING.0, "18782-3", "121070"], "findings?|befund|hallazgos|résultats"),
         heading(
             Findings,
             Plain,
@@ -120,8 +122,10 @@ static ORIGINAL: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// What may be a heading in the middle of a line, where a broker has taken out the line ends.
-static WITHIN_A_LINE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"[.!?*\s]\s+([A-Z][A-Za-z0-9 #/&]{2,40}):").expect("the pattern is valid"));
+static WITHIN_A_LINE: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"[.!?*\s]\s+([A-Z][A-Za-z0-9 #/&-]{2,40}):|(?:[.~]|[a-z,;)] )([A-Z][A-Z0-9 #/&-]{2,40}):";
+    Regex::new(pattern).expect("the pattern is valid")
+});
 
 /// A hard-wrapped line that is at least this long runs on into the next.
 const FULL_LINE: usize = 60;
@@ -223,8 +227,13 @@ pub(super) fn divide(text: &str, home: Section) -> Vec<Passage> {
 
 /// A line, cut before each heading within it.
 fn parts(line: &str) -> Vec<&str> {
-    let names = WITHIN_A_LINE.captures_iter(line).filter_map(|found| found.get(1));
-    let cuts = names.filter(|name| Heading::by_words(name.as_str()).is_some()).map(|name| name.start());
+    let cuts = WITHIN_A_LINE.captures_iter(line).filter_map(|found| {
+        let name = found.get(1).or(found.get(2))?;
+        // After an unfinished sentence, only the capitals at the end are a heading: ". Clear IMPRESSION:".
+        let capitals = name.as_str().rfind(char::is_lowercase).map(|last| name.start() + last + 2);
+        let starts = [name.start()].into_iter().chain(capitals.filter(|&at| line[..at].ends_with(' ')));
+        starts.into_iter().find(|&start| start < name.end() && Heading::by_words(&line[start..name.end()]).is_some())
+    });
     let edges: Vec<_> = [0].into_iter().chain(cuts).chain([line.len()]).collect();
     edges.windows(2).map(|edges| line[edges[0]..edges[1]].trim_end()).collect()
 }

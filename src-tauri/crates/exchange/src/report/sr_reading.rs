@@ -16,6 +16,7 @@ const PROSE_CLASSES: [&str; 3] =
 const MACHINE_TITLES: [&str; 2] = ["126000", "113701"];
 /// The codes of PS3.16 TID 1001 and 1204, which say who wrote a document, on whom, and in which language.
 const ABOUT_THE_DOCUMENT: RangeInclusive<u32> = 121_005..=121_050;
+const LINE_ENDS: [&str; 6] = ["\r\n", "\r", r"\.br\", r"\X0D\\X0A\", r"\X0D\", r"\X0A\"];
 
 /// The author of an addendum that names none.
 pub const UNNAMED_AUTHOR: &str = "an unnamed author";
@@ -144,7 +145,8 @@ impl Reader<'_> {
         };
         let home = section.unwrap_or(Section::Findings);
         let values: Vec<_> = run.iter().map(|item| item.value.as_deref().unwrap_or_default()).collect();
-        let text = values.join("\n").replace("\r\n", "\n").replace('\r', "\n").trim().to_owned();
+        // A broker may leave HL7's own line ends in.
+        let text = LINE_ENDS.iter().fold(values.join("\n"), |text, end| text.replace(end, "\n")).trim().to_owned();
         let mut passages = match home {
             Section::Findings | Section::Impression if !self.is_ours => divide(&text, home),
             _ => vec![Passage { section: home, text, act: None }],

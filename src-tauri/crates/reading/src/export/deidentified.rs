@@ -24,6 +24,8 @@ const BURNT_IN: &str = "Text that is burnt into an image, such as a name or a da
 const FREE_TEXT: &str = "Reports are free text. Dates, long numbers and the names that the archive knows were taken \
                          out, but other names and details may remain. Read studies.csv before you share it.";
 const WITHDRAWN: &str = "A rejection note has withdrawn this image, which may show someone else.";
+const CAPTURE: &str =
+    "It is a Secondary Capture beside a film, such as a dose page or a scanned form, and may show a name.";
 
 impl Exporter {
     /// The folder appears whole or not at all.
@@ -87,12 +89,12 @@ impl Writer<'_> {
         // Numbering studies whose order is unknown would invent one.
         let in_sequence = entries.windows(2).all(|two| order(&two[0].study, &two[1].study) == Some(Ordering::Less));
         let sequences: BTreeSet<i64> = entries.iter().filter_map(|entry| entry.study.details.sequence).collect();
-        let mut names = HashMap::new();
+        let (sequences, mut names) = (Vec::from_iter(sequences), HashMap::new());
         for (entry, number) in entries.iter().zip(1..) {
             let details = &entry.study.details;
             let visit = alias.visit(number, &document::patient(&patient.identity), &document::study(details));
             let Some((image, view)) = self.add_images(entry, &visit).await? else { continue };
-            let rank = details.sequence.map(|sequence| sequences.range(..=sequence).count());
+            let rank = details.sequence.map(|sequence| sequences.partition_point(|&other| other <= sequence));
             let mut row = dataset::Study {
                 date: visit.date,
                 order: if in_sequence { Some(number) } else { rank }.map(|order| order as i64),
@@ -128,12 +130,16 @@ impl Writer<'_> {
 
     /// Returns the path and view of the first that could be written, which is the one for the table.
     async fn add_images(&mut self, entry: &TimelineEntry, visit: &Visit) -> Result<Option<(PathBuf, Option<String>)>> {
+        let has_film = entry.images.iter().any(|image| image.details.drawback != Some(Drawback::Capture));
         let mut first = None;
         for (image, number) in entry.images.iter().zip(1..) {
-            if image.details.drawback == Some(Drawback::Withdrawn) {
-                self.summary
-                    .left_out
-                    .push(LeftOut { study: entry.study.details.uid.clone(), reason: WITHDRAWN.into() });
+            let doubt = match image.details.drawback {
+                Some(Drawback::Withdrawn) => Some(WITHDRAWN),
+                Some(Drawback::Capture) if has_film && !image.chosen => Some(CAPTURE),
+                _ => None,
+            };
+            if let Some(reason) = doubt {
+                self.summary.left_out.push(LeftOut { study: entry.study.details.uid.clone(), reason: reason.into() });
                 continue;
             }
             let stated = image.details.view.as_deref().and_then(known_view);

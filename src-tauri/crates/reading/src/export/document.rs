@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use archive::Archive;
+use archive::{Archive, Drawback, FiledUnder};
 use chrono::Utc;
 use exchange::report::{Act, Body, Document, Placement, Signature};
 
@@ -13,7 +13,8 @@ use crate::{
     StudyId,
 };
 
-const WITHDRAWN: &str = "[A rejection note has withdrawn every image of this study. They may be another patient's.]";
+const WITHDRAWN: &str =
+    "[A rejection note has withdrawn an image that this report may rest on. It may be another patient's.]";
 
 /// The report as it reads now, signed or not.
 pub(crate) async fn document(archive: &Archive, study: StudyId) -> Result<Document> {
@@ -38,6 +39,7 @@ pub(crate) async fn placement_of(archive: &Archive, of: &crate::Study, identity:
 }
 
 /// A DICOM image whose file is damaged stands last, as the archive knows it, so that it holds back no report.
+/// A withdrawn image still says where its study is filed, but has no UID to be cited by.
 async fn contexts(archive: &Archive, of: StudyId) -> Result<Vec<imaging::Context>> {
     let (mut contexts, mut recalled) = (Vec::new(), None);
     for image in archive.images_of(of).await? {
@@ -45,13 +47,19 @@ async fn contexts(archive: &Archive, of: StudyId) -> Result<Vec<imaging::Context
             imaging::context(&store.read(file).map_err(Error::damaged)?).map_err(Error::damaged)
         });
         match reading.await {
-            Err(Error::DamagedImage(_)) if image.instance_uid.is_some() => {
+            // A PNG or JPEG had no header to lose.
+            Err(Error::DamagedImage(_)) if image.instance_uid.is_none() && image.details.filed_under.is_none() => {}
+            Err(Error::DamagedImage(_)) => {
                 let (identity, details) = (archive.identity_as_imported(of).await?, archive.study(of).await?.details);
-                let (patient, study) = (patient(&identity), study(&details));
+                let (mut patient, mut study) = (patient(&identity), study(&details));
+                if let Some(FiledUnder { study_uid, identifier, issuer }) = image.details.filed_under {
+                    (study.uid, patient.id, patient.issuer) = (study_uid, identifier, issuer);
+                }
                 recalled = Some(imaging::Context { patient, study, ..imaging::Context::default() });
             }
-            // A PNG or JPEG had no header to lose.
-            Err(Error::DamagedImage(_)) if image.details.modality.is_none() => {}
+            Ok(Some(context)) if image.details.drawback == Some(Drawback::Withdrawn) => {
+                contexts.push(imaging::Context { instance_uid: None, ..context });
+            }
             read => contexts.extend(read?),
         }
     }
@@ -69,12 +77,7 @@ async fn document_of(archive: &Archive, report: Report) -> Result<Document> {
         models.extend(archive.model_of_draft(draft).await?);
     }
     let ReportText { indication, comparison, findings, impression, mut technique } = text;
-    if archive
-        .images_of(study.id)
-        .await?
-        .iter()
-        .all(|image| image.details.drawback == Some(archive::Drawback::Withdrawn))
-    {
+    if archive.rests_on_withdrawn_image(study.id).await? {
         technique = format!("{technique} {WITHDRAWN}").trim_start().to_owned();
     }
     let critical = critical.map(|critical| Act { person: critical.told, at: critical.at });

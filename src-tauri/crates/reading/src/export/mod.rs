@@ -83,7 +83,7 @@ impl Exporter {
 
     async fn note_exported(&self, study: StudyId) -> Result<()> {
         match self.reader.audit(Action::Exported, study).await {
-            // A full disk must not keep a report from its referrer.
+            // A disk that takes not even the reserve must not keep a report from its referrer.
             Err(Error::Archive(cause)) if cause.is_about_the_disk() => Ok(()),
             noted => noted,
         }

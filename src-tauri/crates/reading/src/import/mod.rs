@@ -43,6 +43,8 @@ const OTHER_PIXELS: &str = "The archive has this SOP Instance UID with other pix
                             Export this image again with a UID of its own.";
 const OTHER_IMAGE: &str = "The archive has this study with another image, and keeps that. \
                            Give this one its own study_id, or import the data set under another --issuer.";
+const OTHER_OWNER: &str = "An earlier table gave this study to another patient, and the archive keeps it there. \
+                           If that was wrong, delete that patient and import the table again.";
 
 /// Imports files, folders, zips and data sets.
 #[derive(Clone)]
@@ -181,25 +183,35 @@ impl Importer {
     ) -> Result<()> {
         let report = if let Origin::Described { report, .. } = &image.origin { report.clone() } else { None };
         let (file, details) = (image.file.hash().clone(), image.study.clone());
+        let view = source.row.as_ref().map_or(&image.image.view, |row| &row.study.view).clone();
         let resent = Resent { file, details, report, source: image.identity.issuer.clone() };
         let is_placeholder = image.identity.identifier.as_deref().is_some_and(archive::is_placeholder);
         let study = match self.archive.file_image(image).await? {
-            Filed::Added { study, conflict } => {
+            Filed::Added { study, conflict, is_first } => {
                 summary.imported += 1;
                 summary.last_study = Some(study);
                 summary
                     .conflicts
                     .extend(conflict.then(|| source.note(if is_placeholder { PLACEHOLDER } else { KEPT_APART })));
-                return self.offer(source, (Some(study), &resent), request, summary).await.map(drop);
+                if !is_first {
+                    self.offer(source, (Some(study), &resent), request, summary).await?;
+                }
+                return Ok(());
             }
             Filed::Duplicate => Ok(None),
-            Filed::Redescribed(study) => Ok(Some(study)),
+            Filed::Redescribed(study) => {
+                if let Some(view) = view {
+                    self.archive.offer_view(study, &view).await?;
+                }
+                Ok(Some(study))
+            }
             Filed::InstanceTaken { same_patient: false, .. } => Err(OTHER_PATIENT),
             Filed::InstanceTaken { same_study: false, .. } => Err(OTHER_STUDY),
             Filed::InstanceTaken { by, .. } => {
                 self.take_resent(source, by, &resent.details).await?.map(Some).ok_or(OTHER_PIXELS)
             }
             Filed::StudyTaken => Err(OTHER_IMAGE),
+            Filed::StudyElsewhere => Err(OTHER_OWNER),
         };
         match study {
             Ok(study) => {

@@ -9,7 +9,7 @@ use imaging::{Format, Header};
 use super::documents::{Instruction, InstructionKind};
 use super::sources::{Source, TableRow};
 use crate::report::check_length;
-use crate::survey::{image_details, study_details};
+use crate::survey::{described_image_details, image_details, study_details};
 use crate::{Identity, ImportRequest, PictureDetails, ReportText, Result, StudyDetails};
 
 /// Anonymisers give everyone who is older the same age.
@@ -74,7 +74,8 @@ pub(super) fn prepare(source: &Source, request: &ImportRequest, store: &Store) -
     {
         return Ok(Prepared::Failed(error.to_string()));
     }
-    Ok(Prepared::Image(Box::new(NewImage { identity, study, image: image_details(header, view), origin, file })))
+    let image = if source.row.is_some() { described_image_details(header, view) } else { image_details(header, view) };
+    Ok(Prepared::Image(Box::new(NewImage { identity, study, image, origin, file })))
 }
 
 fn instruction(bytes: &[u8]) -> Result<Option<(InstructionKind, Owner)>, imaging::Error> {

@@ -20,6 +20,7 @@ use crate::{
 const NO_STUDY: &str = "The archive has no study with this report's Study Instance UID and Patient ID. \
                         Import the images first, or with it.";
 const OTHER_REPORT: &str = "The study has another report, which stays. Copy what differs into an addendum.";
+const OUTDATED: &str = "The study has another report, which was written later and stays.";
 const NO_REPORT: &str = "This is only an addendum, and its study has no final report. Import that first, or with it.";
 const OTHER_PERSON: &str = "The report has this study's UID and Patient ID, but another name, birth date or sex than its \
                             images. Have whichever is wrong corrected at its source.";
@@ -67,7 +68,7 @@ impl Importer {
 
     async fn file_report(
         &self,
-        ReportFile { source, report: Received { context, author, body, is_ours, .. }, file }: ReportFile,
+        ReportFile { source, report: Received { context, author, body, is_ours, written }, file }: ReportFile,
         batch: &mut Batch,
         request: &ImportRequest,
         summary: &mut ImportSummary,
@@ -96,7 +97,9 @@ impl Importer {
             addenda.into_iter().map(|(act, text)| Addendum { text, author: act.person, at: act.at }).collect();
         let from = author.map_or(SR.to_owned(), |author| format!("{SR_BY}{author}"));
         let is_newest = batch.reported.insert(study);
-        let received = ReceivedReport { content, addenda, source: from, file, keeps_first_text: is_ours };
+        // Ours are dated by when this archive came to have them.
+        let written = written.filter(|_| !is_ours);
+        let received = ReceivedReport { content, addenda, source: from, file, keeps_first_text: is_ours, written };
         match self.archive.receive_report(study, &received).await? {
             Receipt::Filed => summary.reports += 1,
             Receipt::Known => summary.duplicates += 1,
@@ -104,6 +107,7 @@ impl Importer {
                 summary.skipped.push(source.note(NO_REPORT));
                 summary.report_awaits_images = true;
             }
+            Receipt::Outdated => summary.skipped.push(source.note(OUTDATED)),
             Receipt::OtherReport => {
                 let ReceivedReport { content, source: from, file, .. } = received;
                 let resent = Resent { file, details: Default::default(), report: Some(content.text), source: from };

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use archive::ResentImage;
-use imaging::{Radiograph, Turn};
+use exchange::deidentify::has_burnt_in_text;
+use imaging::{Header, Radiograph, Turn};
 
 use super::sources::Source;
 use crate::blocking::blocking;
@@ -47,7 +48,11 @@ impl Importer {
             };
             Ok(if !before.same_pixels(&now) {
                 Likeness::OtherPixels
-            } else if said(&before) == said(&now) && before.picture() == now.picture() {
+            } else if said(&before) == said(&now)
+                && !contradicts(now.header(), before.header())
+                && declares_burnt_in_text(&old) == declares_burnt_in_text(&new)
+                && before.picture() == now.picture()
+            {
                 Likeness::Same
             } else {
                 let [stored, resent] = differences([&old, &new]);
@@ -62,6 +67,18 @@ impl Importer {
         }
         Ok(Some(image.study))
     }
+}
+
+/// In what servers also drop or add on the way: the time zone and the issuer.
+fn contradicts(new: &Header, old: &Header) -> bool {
+    let names = |it: &Header| Vec::from_iter(it.patient.issuer.iter().chain(&it.universal_issuer).cloned());
+    let (issuer, earlier) = (names(new), names(old));
+    let is_other_issuer = !issuer.is_empty() && !earlier.is_empty() && !issuer.iter().any(|it| earlier.contains(it));
+    is_other_issuer || new.study.utc_offset.is_some_and(|offset| old.study.utc_offset != Some(offset))
+}
+
+fn declares_burnt_in_text(file: &[u8]) -> bool {
+    imaging::attributes(file).is_ok_and(|header| has_burnt_in_text(&header))
 }
 
 /// The attributes that differ, as each file has them.

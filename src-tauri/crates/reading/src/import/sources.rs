@@ -1,6 +1,6 @@
 //! Turns the paths that the user gave into a list of files.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use archive::{Archive, Scratch};
@@ -101,7 +101,9 @@ impl Sources {
                 Ok(entry) if !entry.file_type().is_dir() => self.add_found_file(entry.path(), within, archive),
                 Ok(entry) => {
                     if let Some(table) = DataSet::studies_table(entry.path()) {
+                        let first = self.files.len();
                         self.add_table(&table, within);
+                        self.note_unlisted(entry.path(), first, within);
                         entries.skip_current_dir();
                     } else if entry.depth() > 0 && entry.path().canonicalize().ok() == own_folder {
                         entries.skip_current_dir();
@@ -109,6 +111,24 @@ impl Sources {
                 }
             }
         }
+    }
+
+    /// Tells of the DICOM files in a data set's folder that its table, whose files begin at `first`, does not name.
+    fn note_unlisted(&mut self, folder: &Path, first: usize, within: Option<Unpacked>) {
+        let found = WalkDir::new(folder).sort_by_file_name().into_iter().flatten().map(|entry| entry.into_path());
+        let mut unlisted: Vec<_> = found.filter(|path| has_extension(path, "dcm") && path.is_file()).collect();
+        let listed: HashSet<_> = self.files[first..].iter().map(|file| &file.path).collect();
+        unlisted.retain(|path| !listed.contains(path));
+        if unlisted.is_empty() || listed.is_empty() {
+            return;
+        }
+        let listed: HashSet<_> = listed.into_iter().filter_map(|path| path.canonicalize().ok()).collect();
+        unlisted.retain(|path| path.canonicalize().is_ok_and(|path| !listed.contains(&path)));
+        let others =
+            if unlisted.len() > 1 { format!(", nor {} more like it", unlisted.len() - 1) } else { String::new() };
+        let reason =
+            format!("The data set's table does not name this file{others}. Add a row, or import it by its own path.");
+        self.summary.skipped.extend(unlisted.first().map(|path| source(path, within).note(reason)));
     }
 
     fn add_walk_error(&mut self, error: &walkdir::Error, folder: &Path) {

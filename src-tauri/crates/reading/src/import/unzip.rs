@@ -69,8 +69,11 @@ fn unpack_entry(zip: &mut ZipArchive<BufReader<File>>, index: usize, into: &Path
         ))
     };
     let entry = zip.by_index(index).map_err(|cause| broken(&cause))?;
-    if !entry.is_file() {
+    if entry.is_dir() {
         return Ok(());
+    }
+    if !entry.is_file() {
+        return Err(Fault::Entry("It is a link, so it was not unpacked. Put the file itself in the zip.".into()));
     }
     let Some(name) = entry.enclosed_name() else {
         return Err(Fault::Entry("Its path leads out of the zip, so it was not unpacked. Make the zip again.".into()));

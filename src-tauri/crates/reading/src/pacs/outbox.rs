@@ -1,7 +1,7 @@
 //! Sends signed reports, and keeps those that cannot go yet.
 //!
-//! An object's UID follows from its content, and one that a server has acknowledged is not sent to it
-//! again. Only a lost acknowledgement makes us repeat an object, which the server then knows by its UID.
+//! An object's UID follows from its content, and one that a server has acknowledged goes again only if a reader asks
+//! for that. The server knows a repeated object by its UID.
 
 use std::collections::HashMap;
 

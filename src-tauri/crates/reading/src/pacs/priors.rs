@@ -15,6 +15,7 @@ use crate::{
 const DEFAULT_COUNT: u32 = 5;
 const FILED_APART: &str =
     "Its images name another issuer, name, birth date or sex, so they were filed under another patient.";
+const UNORDERED: &str = "Its date and time do not show whether it is earlier.";
 
 impl Pacs {
     /// The latest `count` chest radiographs, 5 unless given, that are known to be earlier than `study`.
@@ -120,12 +121,14 @@ impl Pacs {
             let servers_issuer = ServersIssuer::of(&found.studies, current);
             for found in found.studies {
                 let listed = Study { details: found.study.clone(), ..current.clone() };
-                if found.study.uid == current.details.uid || order(&listed, current) != Some(Ordering::Less) {
+                let order = order(&listed, current);
+                if found.study.uid == current.details.uid || order == Some(Ordering::Greater) {
                     continue;
                 }
                 let namesakes = identities.iter().filter(|known| known.identifier == found.patient.identifier);
                 // `None` is the least: one identity that fits is enough.
-                match namesakes.map(|known| doubt(known, &found.patient, &servers_issuer)).min() {
+                let doubt = namesakes.map(|known| doubt(known, &found.patient, &servers_issuer)).min();
+                match doubt.map(|doubt| doubt.or(order.is_none().then(|| UNORDERED.into()))) {
                     Some(None) => earlier.push(found),
                     Some(Some(reason)) => {
                         priors.left_out.push(DoubtfulPrior {
@@ -190,5 +193,6 @@ async fn is_chest_radiograph(client: &Client, study_uid: &str) -> Result<bool> {
         series.iter().map(|series| (series.modalities.first().map(String::as_str), series.body_part.as_deref()));
     // A CT's dose screen or scanned form would pass for a converted film.
     let sectional = kinds.clone().any(|(modality, _)| matches!(modality, Some("CT" | "MR" | "PT" | "US" | "NM")));
-    Ok(!sectional && kinds.any(|(modality, body_part)| kind_refusal(modality, body_part).is_none()))
+    Ok(series.is_empty()
+        || !sectional && kinds.any(|(modality, body_part)| kind_refusal(modality, body_part).is_none()))
 }

@@ -18,7 +18,7 @@ impl Reports {
         };
         let doubts = [
             (
-                current.is_withdrawn(),
+                self.archive.rests_on_withdrawn_image(current.study.id).await?,
                 CheckKind::WithdrawnFilm,
                 "A rejection note has withdrawn this study's film. It may be another patient's.",
             ),

@@ -40,6 +40,8 @@ async fn a_placeholder_joins_nobody_and_a_pseudonym_does() {
         ("No ID", true),
         ("???", true),
         ("XXXX", true),
+        ("-1", true),
+        ("New Patient", true),
         ("ANON0042", false),
         ("100", false),
     ] {
@@ -48,6 +50,43 @@ async fn a_placeholder_joins_nobody_and_a_pseudonym_does() {
     }
     let anonymous = film(1).with(tags::PATIENT_ID, "ANON");
     assert_eq!(patients([anonymous.clone(), anonymous.with(tags::SOP_INSTANCE_UID, "2.25.1.2")]).await, [": 1"]);
+}
+
+#[tokio::test]
+async fn strangers_whom_an_earlier_release_joined_by_a_placeholder_are_parted_and_their_reports_questioned() {
+    let desk = Desk::new().await;
+    for (study, name) in [(1, ""), (2, "Sample^Alma"), (3, "")] {
+        let study = desk.add(film(study).with(tags::PATIENT_ID, "000000").with(tags::PATIENT_NAME, name)).await;
+        desk.archive().save_report(study, 0, &ReportContent::default()).await.unwrap();
+    }
+    desk.add(film(4)).await;
+    desk.add(film(5)).await;
+    desk.alter(
+        "UPDATE studies SET patient = 1, imported_as = 1 WHERE id <= 3; DELETE FROM patients WHERE id IN (2, 3);
+         UPDATE patients SET name = 'Sample^Alma' WHERE id = 1; INSERT INTO unchecked_patients VALUES (1), (4)",
+    )
+    .await;
+    assert_eq!(listing(&desk).await, [": 1 2 3", ": 4 5"]);
+    desk.archive().close().await;
+
+    let desk = Desk::at(desk.root).await.rebuilt().await;
+    assert_eq!(listing(&desk).await, [": 1", ": 2", ": 3", ": 4 5"]);
+    for (study, is_named, is_questioned) in [(1, false, false), (2, true, true), (3, false, true)] {
+        let hanging = desk.viewer.hanging(StudyId(study)).await.unwrap();
+        assert_eq!((hanging.patient.identity.name.is_some(), hanging.questioned.len() == 1), (is_named, is_questioned));
+    }
+}
+
+#[tokio::test]
+async fn many_people_under_one_study_uid_each_keep_their_own_images() {
+    let desk = Desk::new().await;
+    for (image, person) in (0..40).chain(0..40).enumerate() {
+        let film = film(1).with(tags::SOP_INSTANCE_UID, &format!("2.25.1.{image}"));
+        let (id, name) =
+            if person % 2 == 0 { ("ANON".into(), format!("N{person}")) } else { (format!("P{person}"), String::new()) };
+        let study = desk.add(film.with(tags::PATIENT_ID, &id).with(tags::PATIENT_NAME, &name)).await;
+        assert_eq!(study, StudyId(person + 1));
+    }
 }
 
 #[tokio::test]

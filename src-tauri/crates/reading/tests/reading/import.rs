@@ -153,3 +153,10 @@ async fn another_process_s_import_is_announced() {
         () = other.activity.watch_archive() => unreachable!(),
     }
 }
+
+#[tokio::test]
+async fn a_rebuild_remembers_what_the_watched_folder_has_brought() {
+    let (desk, digest) = (Desk::new().await, archive::FileHash::of(b"a path, a size and a time"));
+    desk.archive().note_watched_file(&digest).await.unwrap();
+    assert_eq!(desk.rebuilt().await.archive().watched_files().await.unwrap(), [digest]);
+}

@@ -22,5 +22,7 @@ mod plan;
 mod received;
 mod report;
 mod right_picture;
+mod sending;
+mod server;
 mod viewing;
 mod zips;

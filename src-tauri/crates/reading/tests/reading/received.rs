@@ -131,6 +131,12 @@ async fn each_part_stands_under_its_own_heading() {
                 .into(),
             "Cough.|||Clear.|Normal.",
         ),
+        (whole(r"HISTORY: Cough.\.br\FINDINGS: Clear.\.br\IMPRESSION: Normal."), "Cough.|||Clear.|Normal."),
+        (
+            whole("HISTORY: cough FINDINGS: No mass. Clear IMPRESSION: Normal.ICD-10 DIAGNOSIS: Asthma"),
+            "cough\nICD-10 DIAGNOSIS: Asthma|||No mass. Clear|Normal.",
+        ),
+        (whole("Anamnese: Husten.\nBefund: Frei.\nBeurteilung: Normal."), "Husten.|||Frei.|Normal."),
     ];
     let desk = Desk::new().await;
     for (number, (items, expected)) in cases.into_iter().enumerate() {
@@ -166,6 +172,20 @@ async fn a_correction_keeps_its_sections_and_addenda_and_may_go_back_to_the_firs
     }
     assert_eq!(take(&desk, &files[2]).await.corrected, 1);
     assert_eq!(desk.archive().report(study).await.unwrap().final_text().unwrap().findings, "Left nodule.");
+}
+
+#[tokio::test]
+async fn an_older_version_that_comes_late_corrects_nothing() {
+    let desk = Desk::new().await;
+    let (uid, study) = add_study(&desk, 1).await;
+    for (version, words, is_taken) in [(2, "Right.", true), (1, "Left.", false), (3, "Both.", true)] {
+        let mut file = dicom_object::from_reader(&sr(&uid, version, vec![text("Findings", words)])[128..]).unwrap();
+        file.put(DataElement::new(tags::CONTENT_DATE, VR::DA, format!("2024020{version}")));
+        let mut bytes = Vec::new();
+        file.write_all(&mut bytes).unwrap();
+        assert_eq!(take(&desk, &bytes).await.skipped.is_empty(), is_taken);
+        assert_eq!(desk.archive().report(study).await.unwrap().final_text().unwrap().findings == words, is_taken);
+    }
 }
 
 #[tokio::test]

@@ -9,9 +9,9 @@ use reading::*;
 
 use crate::desk::*;
 
-const STUDY: &str = "2.25.1";
+pub const STUDY: &str = "2.25.1";
 
-fn image(number: u32) -> Film {
+pub fn image(number: u32) -> Film {
     Film::new(STUDY, "20240101").with(tags::SOP_INSTANCE_UID, &format!("{STUDY}.{number}"))
 }
 
@@ -35,7 +35,7 @@ fn state(rotation: u16, flip: &str, created: &str) -> Film {
         .with(tags::PRESENTATION_CREATION_DATE, created)
 }
 
-fn rejection() -> Film {
+pub fn rejection() -> Film {
     document(uids::KEY_OBJECT_SELECTION_DOCUMENT_STORAGE, "2.25.8")
         .with_item(tags::CONCEPT_NAME_CODE_SEQUENCE, Film::empty().with(tags::CODE_VALUE, "113038"))
         .with_item(tags::CONTENT_SEQUENCE, Film::empty().with_item(tags::REFERENCED_SOP_SEQUENCE, reference(1)))
@@ -150,6 +150,83 @@ async fn a_withdrawn_film_is_questioned_at_signing_and_marked_in_the_report() {
         assert_eq!(desk.exporter.export_report(StudyId(1)).await.unwrap().contains("withdrawn"), is_withdrawn);
         desk.import_film(&rejection()).await;
     }
+}
+
+#[tokio::test]
+async fn only_a_film_that_takes_the_place_of_a_withdrawn_one_before_the_report_is_begun_clears_it() {
+    for (other, is_begun, is_marked) in [
+        (image(2), false, false),
+        (image(2), true, true),
+        (image(2).with(tags::VIEW_POSITION, "LL"), false, true),
+        (image(2).with(tags::BODY_PART_EXAMINED, "ABDOMEN"), false, true),
+        (image(2).with(tags::SOP_CLASS_UID, uids::SECONDARY_CAPTURE_IMAGE_STORAGE), false, true),
+    ] {
+        let desk = with(&[image(1), other]).await;
+        if is_begun {
+            desk.reports.save_report(StudyId(1), 0, &ReportContent::default()).await.unwrap();
+        }
+        desk.import_film(&rejection()).await;
+        let desk = desk.rebuilt().await;
+        let checks = desk.reports.check_report(StudyId(1), &Seen::default()).await.unwrap();
+        assert_eq!(checks.iter().any(|check| check.kind == CheckKind::WithdrawnFilm), is_marked);
+        assert_eq!(desk.exporter.export_report(StudyId(1)).await.unwrap().contains("withdrawn"), is_marked);
+    }
+}
+
+#[tokio::test]
+async fn a_warped_prior_says_that_it_is_withdrawn() {
+    let desk = with(&[image(1), Film::new("2.25.2", "20240201")]).await;
+    let aligned = desk.inference.align_studies(StudyId(1), StudyId(2)).await.unwrap();
+    let warped = async || {
+        let png = desk.exporter.warped_prior(aligned.images, aligned.alignment.as_ref().unwrap()).await.unwrap();
+        image::load_from_memory(&png).unwrap().into_luma8()
+    };
+    let plain = warped().await;
+    desk.import_film(&rejection()).await;
+    // The mark is the same, ten letters further to the right.
+    let words = |picture, letters: u32| imageops::crop_imm(picture, 2 + 7 * letters, 0, 84, 18).to_image();
+    let marked = warped().await;
+    assert!(words(&marked, 10) == words(&plain, 0) && words(&marked, 0) != words(&plain, 0));
+    assert!(words(&marked, 0).iter().any(|&grey| grey > 200));
+}
+
+#[tokio::test]
+async fn another_time_zone_issuer_or_burnt_in_name_is_no_silent_duplicate() {
+    let first =
+        image(1).with(tags::STUDY_TIME, "1200").with(tags::TIMEZONE_OFFSET_FROM_UTC, "+0000").issued_by("NORTH", "");
+    for (again, waits) in [
+        (first.clone().with(tags::TIMEZONE_OFFSET_FROM_UTC, "-0400"), true),
+        (first.clone().issued_by("SOUTH", ""), true),
+        (first.clone().with(tags::BURNED_IN_ANNOTATION, "YES"), true),
+        (first.clone().issued_by("NORTH", "2.999.1").with(tags::TIMEZONE_OFFSET_FROM_UTC, ""), false),
+    ] {
+        let desk = with(std::slice::from_ref(&first)).await;
+        assert_eq!(desk.import_film(&again).await.corrections.len(), usize::from(waits));
+        let taken = desk.patients.settle_corrections(StudyId(1), true).await.unwrap();
+        let offset = if taken.iter().any(|it| it.resent.contains("-0400")) { -240 } else { 0 };
+        assert_eq!(desk.archive().study(StudyId(1)).await.unwrap().details.utc_offset, Some(offset));
+    }
+}
+
+#[tokio::test]
+async fn a_table_says_so_when_it_corrects_a_view_or_a_patient_or_leaves_out_a_file() {
+    let desk = Desk::new().await;
+    for (name, number) in [("a", 1), ("b", 2), ("c", 3)] {
+        desk.write(&format!("set/{name}.dcm"), image(number).bytes());
+    }
+    let import = async |rows: &str| {
+        desk.write("set/studies.csv", format!("patient_id,study_id,image,view\n{rows}"));
+        desk.import_path(desk.path("set")).await
+    };
+    let first = import("1,a,a.dcm,PA\n1,b,b.dcm,PA").await;
+    assert!(counts(&first) == [2, 0, 1, 0] && first.skipped[0].path.ends_with("c.dcm"), "{first:?}");
+
+    let second = import("1,a,a.dcm,lateral\n2,b,b.dcm,PA\n2,c,c.dcm,").await;
+    assert!(counts(&second) == [1, 1, 0, 1] && second.failed[0].reason.contains("another patient"), "{second:?}");
+    assert!(second.corrections[0].reason.contains("view LATERAL"));
+    desk.patients.settle_corrections(StudyId(1), true).await.unwrap();
+    assert!(desk.viewer.images(StudyId(1)).await.unwrap()[0].details.lateral);
+    assert_eq!(import("1,a,a.dcm,\n1,b,b.dcm,pa").await.corrections, []);
 }
 
 #[tokio::test]

@@ -1,0 +1,58 @@
+//! Room that is set aside for the audit log, so that a full disk stops no export and hides none. The file is made of
+//! spaces. Entries overwrite them, which takes no new block, and wait there until the database can be written.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+
+use sqlx::types::Json;
+
+use crate::error::At;
+use crate::folder::{self, AUDIT_RESERVE};
+use crate::{Archive, AuditEntry, Result};
+
+/// Enough for some 500 entries.
+const BYTES: usize = 96 << 10;
+/// A crash can leave entries in both places. They are looked for among so many of the log's latest.
+const RECENT: u32 = 2000;
+
+impl Archive {
+    pub(crate) async fn audit_in_reserve(&self, entry: &AuditEntry) -> Result<()> {
+        let path = self.folder.join(AUDIT_RESERVE);
+        let mut file = folder::lock_file(path.clone()).await?;
+        let line = format!("\n{}", serde_json::to_string(entry).expect("an entry is text"));
+        let end = read(&mut file).at(&path)?.trim_ascii_end().len();
+        write(&mut file, end, line.as_bytes()).at(&path)
+    }
+
+    /// Moves whatever waits into the log, and sets the room aside anew.
+    pub(crate) async fn renew_audit_reserve(&self) -> Result<()> {
+        let path = self.folder.join(AUDIT_RESERVE);
+        let mut file = folder::lock_file(path.clone()).await?;
+        let held = read(&mut file).at(&path)?;
+        if held.len() >= BYTES && held.trim_ascii().is_empty() {
+            return Ok(());
+        }
+        let lines = held.split(|&byte| byte == b'\n');
+        let waiting: Vec<AuditEntry> = lines.filter_map(|line| serde_json::from_slice(line).ok()).collect();
+        let recent = self.audit_entries(0, RECENT).await?;
+        for entry in waiting.iter().filter(|entry| !recent.contains(entry)) {
+            let insert = sqlx::query(
+                "INSERT INTO audit (at, actor, action, patient_identifier, study_uid)
+                 VALUES (?1, ?2 ->> 'actor', ?2 ->> 'action', ?2 ->> 'patient_identifier', ?2 ->> 'study_uid')",
+            );
+            insert.bind(entry.at).bind(Json(entry)).execute(&self.pool).await?;
+        }
+        write(&mut file, 0, &vec![b' '; held.len().max(BYTES)]).at(&path)
+    }
+}
+
+fn read(file: &mut File) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file.read_to_end(&mut bytes).map(|_| bytes)
+}
+
+fn write(file: &mut File, at: usize, bytes: &[u8]) -> io::Result<()> {
+    file.seek(SeekFrom::Start(at as u64))?;
+    file.write_all(bytes)?;
+    file.sync_data()
+}

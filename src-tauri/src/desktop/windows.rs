@@ -33,6 +33,8 @@ fn films(app: &AppHandle, url: Url, features: NewWindowFeatures) -> tauri::Resul
         .window_features(features)
         .title("Interval: films")
         .inner_size(1400.0, 900.0)
+        .browser_accelerator_keys(false)
+        .general_autofill_enabled(false)
         .background_color([0, 0, 0].into())
         .build()?;
     let taken = app.get_webview_window(MAIN).and_then(|main| main.current_monitor().ok().flatten());

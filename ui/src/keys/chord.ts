@@ -1,7 +1,8 @@
 /** What a key press is: text, or a chord that a command may have. */
 
-/** Option types letters on a Mac, so there Control stands for Alt, and Command for Ctrl. */
-const IS_MAC = navigator.userAgent.includes("Macintosh");
+function isMac(): boolean {
+  return navigator.userAgent.includes("Macintosh");
+}
 
 const KEY_NAMES: Record<string, string> = {
   " ": "Space",
@@ -12,8 +13,12 @@ const KEY_NAMES: Record<string, string> = {
   ArrowRight: "→",
 };
 
-function modifiers(event: KeyboardEvent): { control: boolean; alt: boolean } {
-  if (IS_MAC) return { control: event.metaKey, alt: event.ctrlKey };
+const PUNCTUATION_PLACES: Record<string, string> = { Comma: ",", Period: ".", Semicolon: ";" };
+
+/** Undefined where the press is the system's. */
+function modifiers(event: KeyboardEvent): { control: boolean; alt: boolean } | undefined {
+  // On a Mac, Option types letters, and Control edits text and moves between desktops. Only the two together are free.
+  if (isMac()) return event.ctrlKey && !event.altKey ? undefined : { control: event.metaKey, alt: event.ctrlKey };
   // Windows reports AltGr as Ctrl with Alt, and Alt with the number pad spells a letter.
   const spells = event.altKey && (event.ctrlKey || /^Numpad\d/.test(event.code));
   return spells ? { control: false, alt: false } : { control: event.ctrlKey || event.metaKey, alt: event.altKey };
@@ -25,18 +30,28 @@ function isCharacter(key: string): boolean {
 
 /** The text that the key would put into a text area, if any. */
 export function textOf(event: KeyboardEvent): string | undefined {
-  const { control, alt } = modifiers(event);
-  if (control || alt) return undefined;
+  const held = modifiers(event);
+  if (!held || held.control || held.alt) return undefined;
   return event.key === "Enter" ? "\n" : isCharacter(event.key) ? event.key : undefined;
 }
 
-/** Such as "Ctrl+Shift+Enter". Undefined for a modifier alone. */
+/** What a US keyboard has in this key's place, where the layout's own character would match no command. */
+function nameByPlace({ key, code }: KeyboardEvent, control: boolean): string | undefined {
+  // AZERTY has its digits under Shift and its minus among them, and the Swiss layout its plus and its slash.
+  if (/^Digit\d$/.test(code)) return key === "/" || (control && /^[+-]$/.test(key)) ? undefined : code.at(-1);
+  // Greek has its question mark, which is a semicolon, in the place of Q.
+  if (/^Key[A-Z]$/.test(code)) return !/^[ -~]$/.test(key) || code + key === "KeyQ;" ? code.at(-1) : undefined;
+  return key === "Dead" || /^(?!\p{Script=Latin})\p{L}$/u.test(key) ? PUNCTUATION_PLACES[code] : undefined;
+}
+
+/** Such as "Ctrl+Shift+Enter". Undefined for a modifier alone, and for an accent. */
 export function chordOf(event: KeyboardEvent): string | undefined {
   const { key, code, shiftKey } = event;
-  if (/^(Control|Alt|AltGraph|Shift|Meta|Super|Dead|Process)$/.test(key)) return undefined;
-  const { control, alt } = modifiers(event);
-  // On a layout without Latin letters, or with digits under Shift, a key goes by its place.
-  const byPlace = /^Digit\d$/.test(code) || (/^Key[A-Z]$/.test(code) && !/^[ -~]$/.test(key)) ? code.at(-1) : undefined;
+  const held = modifiers(event);
+  if (!held || /^(Control|Alt|AltGraph|Shift|Meta|Super|Process)$/.test(key)) return undefined;
+  const { control, alt } = held;
+  const byPlace = nameByPlace(event, control);
+  if (key === "Dead" && !(byPlace && (control || alt))) return undefined;
   const name =
     byPlace ?? KEY_NAMES[key] ?? (key === "Unidentified" ? code : isCharacter(key) ? key.toUpperCase() : key);
   const shifted = shiftKey && /^([A-Z←→↑↓]|..+)$/.test(name);
@@ -51,5 +66,5 @@ export function isFreeForCommands(chord: string): boolean {
 }
 
 export function chordName(chord: string): string {
-  return IS_MAC ? chord.replace("Ctrl+", "⌘").replace("Alt+", "⌃").replace("Shift+", "⇧") : chord;
+  return isMac() ? chord.replace("Ctrl+", "⌘").replace("Alt+", "⌃⌥").replace("Shift+", "⇧") : chord;
 }

@@ -122,6 +122,14 @@ export function listenTo(view: Window): void {
     if (event.key === " " && focused()?.matches("button")) event.preventDefault();
   });
   view.addEventListener("blur", release);
+  // macOS would rewrite terms and IDs as they are typed. No field inherits these, so each gets them here.
+  view.addEventListener("focusin", () => {
+    const field = focused();
+    if (!field?.matches(TEXT_FIELD)) return;
+    for (const helper of ["autocorrect", "autocapitalize", "autocomplete"]) {
+      if (!field.hasAttribute(helper)) field.setAttribute(helper, "off");
+    }
+  });
   view.addEventListener("paste", (event) => {
     if (focused()?.matches(TEXT_FIELD)) return;
     event.preventDefault();

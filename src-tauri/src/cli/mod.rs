@@ -122,10 +122,13 @@ pub fn definition() -> clap::Command {
     Cli::command()
 }
 
-pub fn main() -> ExitCode {
+/// Shows the window, and returns when it closes.
+type OpenWindow = fn(Options) -> Result<()>;
+
+pub fn main(open_window: OpenWindow) -> ExitCode {
     let matches = definition().get_matches();
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    match Format::of(&matches).reporting_failure(run(cli)) {
+    match Format::of(&matches).reporting_failure(run(cli, open_window)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if output::is_closed_pipe(&error) => ExitCode::FAILURE,
         Err(error) => {
@@ -135,7 +138,7 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn run(cli: Cli) -> Result<()> {
+fn run(cli: Cli, open_window: OpenWindow) -> Result<()> {
     if cli.command.as_ref().is_none_or(Command::may_run_models) {
         hand_over::to_cuda(cli.device)?;
     }
@@ -201,15 +204,4 @@ fn with_workstation<T>(options: Options, work: impl AsyncFnOnce(&Workstation) ->
         workstation.archive().close().await;
         result
     })
-}
-
-#[cfg(feature = "desktop")]
-fn open_window(options: Options) -> Result<()> {
-    let runtime = Runtime::new()?;
-    crate::desktop::run(runtime.block_on(Workstation::open(options.clone())), options, runtime.handle().clone())
-}
-
-#[cfg(not(feature = "desktop"))]
-fn open_window(_: Options) -> Result<()> {
-    anyhow::bail!("This build has no window. Name a command; `app --help` lists them.")
 }

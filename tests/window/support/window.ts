@@ -1,44 +1,16 @@
-/** The real window, driven through WebKitWebDriver. Every step waits for a condition, never for a time. */
+/** The window, driven through WebDriver. Every step waits for a condition, never for a time. */
 
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { createServer, type AddressInfo } from "node:net";
-import { Builder, Button, Key, type WebDriver, type WebElement } from "selenium-webdriver";
+import { Button, Key, type WebDriver, type WebElement } from "selenium-webdriver";
 import type { CommandName } from "../../../ui/src/api/commands";
 import { SHORTCUTS, type ShortcutName } from "../../../ui/src/keys/table";
-import { APP, ENVIRONMENT, scratchFolder, type Archive } from "./archive";
+import type { Archive } from "./archive";
+import { launch } from "./engines";
+import { eventually, PATIENCE_MS } from "./waiting";
 
-/** The first draft on a machine downloads the image encoder. */
-const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 180_000);
-const POLL_MS = 60;
+export { eventually, freePort } from "./waiting";
 
 export type Point = [x: number, y: number];
-
-/** Repeats `check` until it no longer throws. When patience runs out, its last failure is the test's. */
-export async function eventually<T>(check: () => Promise<T>): Promise<T> {
-  const deadline = Date.now() + PATIENCE_MS;
-  for (;;) {
-    try {
-      return await check();
-    } catch (error) {
-      if (Date.now() > deadline) throw error;
-      await new Promise((resolve) => setTimeout(resolve, POLL_MS));
-    }
-  }
-}
-
-const running = new Set<() => void>();
-process.prependListener("exit", () => running.forEach((stop) => stop()));
-for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => process.exit(1));
-
-export async function freePort(): Promise<number> {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), "close");
-  return port;
-}
 
 const RECORD_NOTICES = `window.notices = [];
   let last;
@@ -59,15 +31,12 @@ const HOLD_WAITS = `window.waits = new Map();
   };
   window.clearTimeout = (id) => (waits.delete(id), clear(id));`;
 
-/** WebDriver aims before it clicks, and an answer that arrives between can move the target. Such a click is swallowed. */
-const SWALLOW_MISS = `const target = arguments[0].closest("select") ?? arguments[0];
+/** WebDriver aims before it clicks, as a hand does. A target that moves in between is a fault of the page. */
+const WATCH_AIM = `const target = arguments[0].closest("select") ?? arguments[0];
   target.scrollIntoView({ block: "nearest", inline: "nearest" });
-  const aim = (window.aim = { missed: false, done: new AbortController() });
+  const aim = (window.aim = { hit: null, done: new AbortController() });
   addEventListener("click", (event) => {
-    aim.missed = !target.contains(event.target);
-    if (!aim.missed) return;
-    event.preventDefault();
-    event.stopImmediatePropagation();
+    if (!target.contains(event.target)) aim.hit = event.target.outerHTML.slice(0, 200);
   }, { capture: true, once: true, signal: aim.done.signal });`;
 
 const KEYS: Record<string, string> = {
@@ -118,27 +87,7 @@ export class Window {
     environment: Record<string, string> = {},
     command: string[] = [],
   ): Promise<Window> {
-    const port = await freePort();
-    const server = spawn("WebKitWebDriver", [`--port=${port}`], {
-      env: { ...ENVIRONMENT, ...environment, TAURI_WEBVIEW_AUTOMATION: "true" },
-      // The app must need nothing from the checkout.
-      cwd: scratchFolder(),
-      stdio: "ignore",
-      // A process group of its own, so that the app and WebKit's helpers end with it.
-      detached: true,
-    });
-    await once(server, "spawn");
-    server.unref();
-    const stop = () => {
-      if (running.delete(stop) && server.pid) process.kill(-server.pid, "SIGKILL");
-    };
-    running.add(stop);
-    const url = `http://127.0.0.1:${port}`;
-    await eventually(() => fetch(`${url}/status`));
-    const options = { binary: APP, args: ["--data-dir", archive.folder, ...command] };
-    const capabilities = { browserName: "wry", "webkitgtk:browserOptions": options };
-    const launchedAt = Date.now();
-    const driver = await new Builder().usingServer(url).withCapabilities(capabilities).build();
+    const { driver, stop, launchedAt } = await launch(["--data-dir", archive.folder, ...command], environment);
     const window = new Window(driver, stop, launchedAt);
     await window.driver.manage().setTimeouts({ script: PATIENCE_MS });
     await window.find("main");
@@ -228,16 +177,14 @@ export class Window {
     return this.intercept(command, handler);
   }
 
+  /** Waits for the target, and clicks it once. */
   async click(text: string, css = "button"): Promise<void> {
-    await eventually(async () => {
-      const target = await this.find(css, text);
-      await this.script(SWALLOW_MISS, target);
-      const [click] = await Promise.allSettled([target.click()]);
-      // The click may have closed the window.
-      const missed = await this.script<boolean>("aim.done.abort(); return aim.missed").catch(() => false);
-      if (click.status === "rejected") throw click.reason;
-      assert.ok(!missed, `${css} "${text}" moved away under the pointer`);
-    });
+    const target = await this.find(css, text);
+    await this.script(WATCH_AIM, target);
+    await target.click();
+    // The click may have closed the window.
+    const hit = await this.script<string | null>("aim.done.abort(); return aim.hit").catch(() => null);
+    assert.equal(hit, null, `${css} "${text}" moved away, and the click hit ${hit ?? ""}`);
   }
 
   /** Types over whatever the field holds. */

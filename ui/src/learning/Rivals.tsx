@@ -28,7 +28,9 @@ export function Rivals({ model, onUse }: { model: Model; onUse: (name: string) =
   const compared = comparisonOf(model);
   const former = useModel(compared?.former.model);
   const section = useRef<HTMLElement>(null);
-  useEffect(() => section.current?.scrollIntoView({ block: "nearest" }), [model.name]);
+  useEffect(() => {
+    section.current?.scrollIntoView({ block: "nearest" });
+  }, [model.name]);
   if (!compared) return null;
 
   const { model: formerName, patients, rivalry } = compared.former;

@@ -40,7 +40,12 @@ function dialogsOf(window: Window): Record<string, () => Promise<unknown>> {
     "Course of": () => window.command("series"),
     Export: () => window.click("Export", ".report button"),
     "Export a de-identified data set": () => window.click("De-identified export"),
-    "Delete this patient?": () => window.click("Delete the patient"),
+    "Delete this patient?": () =>
+      window.command("settings").then(async () => {
+        await window.click("Patients", ".dialog-bar button");
+        await window.click("Delete TWIN");
+      }),
+    "Search the PACS": () => window.command("searchPacs"),
     "Are these the same person?": () => window.click("Merge"),
     "Priors from": () => window.click("Fetch priors"),
     Import: () => drop("notes.txt", "not an image"),

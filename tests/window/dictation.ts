@@ -97,7 +97,13 @@ describe("typed and dictated text", () => {
     const { window } = session;
     const states = {
       checks: () => window.command("sign"),
-      deletion: () => window.click("Delete the patient"),
+      deletion: async () => {
+        await window.command("settings");
+        await window.click("Patients", ".dialog-bar button");
+        await window.click("Delete");
+        await window.find("dialog .danger");
+      },
+      pacs: () => window.command("searchPacs"),
       export: () => window.click("Export", ".report button"),
       keys: () => window.command("help"),
       course: () => window.command("series"),
@@ -107,7 +113,7 @@ describe("typed and dictated text", () => {
       await enter();
       await window.find("dialog");
       await doesNoHarm(state);
-      await window.press(Key.ESCAPE);
+      await window.press(...(await window.texts("dialog")).map(() => Key.ESCAPE));
       await window.shows("dialog", []);
     }
     for (const mode of ["blink", "landmarks", "length"] as const) {

@@ -14,17 +14,27 @@ describe("PACS", () => {
     const orthanc = await startOrthanc(
       { ...patient, study: 1, date: "2024-01-01" },
       { ...patient, study: 2, date: "2024-06-01", born: "1961-02-02" },
-      { ...patient, study: 3, date: "2025-01-01" },
+      { ...patient, study: 3, date: "2025-01-01", accession: "ACC3" },
     );
-    await window.click("Settings");
-    await window.click("PACS", ".dialog-bar button");
+    await window.click("Search the PACS", ".worklist button");
+    await window.click("Connect a PACS");
     await window.click("Add a server");
     await window.fill("dialog [name=name]", `Ward${Key.TAB}${orthanc.address}`);
     await window.command("press");
     await window.shows("dialog .note", ["Ward answers."]);
 
-    await window.click("Search", ".pacs nav button");
-    await window.fill("dialog [name=patient_id]", `P7${Key.ENTER}`);
+    await window.press(Key.ESCAPE);
+    for (const [typed, field] of Object.entries({ ACC3: "accession", Sample: "patient_name", P7: "patient_id" })) {
+      await window.fill(".search input", typed);
+      await window.click(`Search the PACS for “${typed}”`);
+      await window.shows("dialog tbody", /SAMPLE, Alma.*1 Jan 2025/);
+      await window.shows(`dialog [name=${field}]`, [typed]);
+      await window.press(Key.ESCAPE);
+    }
+    await window.fill(".search input", "");
+    await window.command("searchPacs");
+    await window.find("dialog [name=patient_id]");
+    await window.press("P7", Key.ENTER);
     await window.shows("dialog tbody", /1 Jan 2025[^]*1 Jun 2024[^]*1 Jan 2024/);
     await window.click("Fetch", "dialog tbody button");
     await window.click("Open", "dialog tbody button");

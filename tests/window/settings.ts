@@ -62,17 +62,23 @@ describe("settings", () => {
         (entry) => entry.isFile() && /^[0-9a-f]{32}/.test(entry.name),
       );
     assert.notDeepEqual(files(), []);
-    await window.click("Delete the patient");
-    await window.find("dialog", "GONE, Gil");
+    assert.deepEqual(await window.texts(".patient [aria-label^=Delete]"), []);
+    await openSettings("Patients");
+    await window.click("Delete GONE, Gil");
+    await window.shows(
+      "dialog dialog",
+      "GONE, Gil, birth date unknown will be removed from this archive, with 1 study",
+    );
     await window.command("sign", "press");
-    await window.shows("dialog", []);
+    await window.shows("dialog h2", ["Settings"]);
     assert.equal((await archive.json<unknown[]>("studies")).length, 1);
 
-    await window.click("Delete the patient");
+    await window.click("Delete GONE, Gil");
     await window.click("Delete", "dialog .danger");
+    await window.shows("dialog h2", ["Settings"]);
     await window.shows(".welcome h1", "first chest X-rays");
     assert.deepEqual(files(), []);
-    await openSettings("Audit log");
+    await window.click("Audit log", ".dialog-bar button");
     await window.shows("dialog tbody tr", /Second Reader Deleted GONE[^]*Second Reader Viewed GONE/);
   });
 

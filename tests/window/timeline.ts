@@ -1,6 +1,9 @@
 import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, test } from "node:test";
-import { Archive } from "./support/archive";
+import { PNG } from "pngjs";
+import { Archive, scratchFolder } from "./support/archive";
 import type { Film } from "./support/films";
 import { chooseMap, draftSentences, useWindow } from "./support/suite";
 import { eventually } from "./support/window";
@@ -65,6 +68,25 @@ describe("the timeline", () => {
     await window.shows(".pane.prior h2", /^not a prior$/i);
     await window.shows(".change", "no direction of change");
     assert.deepEqual(await window.texts(".verdict:is(.worsened, .stable, .improved), .undetermined, .map"), []);
+  });
+
+  test("the undated films of a data set go by their numbers", async () => {
+    const { window, archive } = session;
+    const folder = scratchFolder();
+    const rows = [3, 18].map((order) => {
+      const png = new PNG({ width: 32, height: 32 });
+      png.data.forEach((_, at) => (png.data[at] = at % 4 === 3 ? 255 : (at >> 4) + order));
+      writeFileSync(join(folder, `${order}.png`), PNG.sync.write(png));
+      return `NUMBERED,n${order},,PA,${order}.png,${order}\n`;
+    });
+    writeFileSync(join(folder, "studies.csv"), `patient_id,study_id,study_date,view,image,order\n${rows.join("")}`);
+    await archive.run("import", folder);
+    await window.openPatient("NUMBERED");
+    await window.shows(".timeline .when", ["Film 3", "Film 18"]);
+    await window.shows(".pane .when", ["Film 3, PA", "Film 18, PA"]);
+    await window.hints(".timeline .current .tile", "Film 18, date unknown");
+    await window.find(".timeline button", "Read film 3");
+    await window.shows("[name=comparison]", ["Film 3 of the series, date unknown (PA)."]);
   });
 
   test("with 200 studies the open one is in view, and the first can be the prior", async () => {

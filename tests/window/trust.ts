@@ -117,7 +117,7 @@ describe("trust", () => {
       await window.shows("dialog", []);
     }
     await window.click("Settings");
-    for (const tab of ["General", "Models", "Templates", "Macros", "Audit log"]) {
+    for (const tab of ["General", "Models", "Templates", "Macros", "Patients", "Audit log"]) {
       await window.click(tab, ".dialog-bar button");
       await assertAccessible(window);
     }
@@ -154,6 +154,19 @@ describe("trust", () => {
     await window.click("Draft anyway");
     await draftSentences(window);
     await window.shows(".draft-bar .warning", "overridden");
+  });
+
+  test("a fault in drawing is shown, and leads back to the worklist with the text kept", async () => {
+    const { window } = session;
+    await window.openPatient("SYN-DEMO-2");
+    await window.fill("[name=impression]", "Typed before the fault.");
+    await window.alterAnswers("audit_log", "(entries) => entries.fill(null)");
+    await window.click("Settings");
+    await window.click("Audit log", ".dialog-bar button");
+    await window.shows("h1", ["Interval could not draw this page"]);
+    await window.click("Back to the worklist");
+    await window.openPatient("SYN-DEMO-2");
+    await window.shows("[name=impression]", ["Typed before the fault."]);
   });
 
   test("with no usable model the window says what to do, and viewing and reporting still work", async (context) => {

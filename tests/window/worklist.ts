@@ -21,7 +21,15 @@ describe("the worklist and import", () => {
   test("a dropped folder is imported, with a list of what was left out and why", async () => {
     const { window } = session;
     const folder = filmFolder(
-      { id: "A1", name: "Abel^Ann", study: 1, date: "2024-03-01", accession: "ACC77" },
+      {
+        id: "A1",
+        name: "Abel^Ann",
+        study: 1,
+        date: "2024-03-01",
+        accession: "ACC77",
+        referrer: "Roe^Rae^^Dr",
+        ward: "Ward 4B",
+      },
       { id: "B2", name: "Bührer^Bo", study: 2, date: "2024-02-01" },
       { id: "C3", name: "Cole^Cy", study: 3, date: "2024-01-01", urgent: true },
       { id: "D4", name: "Dunn^Di", study: 4, date: "2024-04-01" },
@@ -74,6 +82,7 @@ describe("the worklist and import", () => {
     const { window } = session;
     await window.fill(".search input", `ACC77${Key.ENTER}`);
     await window.shows(".patient h1", ["ABEL, Ann"]);
+    await window.shows(".patient .facts span", ["ID A1", "Ward 4B", "Referred by Dr Rae Roe", "Acc. ACC77"]);
     await window.command("search");
     await window.press("cole");
     await window.command("press");

@@ -1,6 +1,8 @@
 import { useEffect } from "react";
 import { useAnswer } from "./api/queries";
+import { PacsSearch } from "./pacs/Search";
 import { Reading } from "./reading/Reading";
+import { Recovery } from "./Recovery";
 import { CloseGuard } from "./report/CloseGuard";
 import { useRoom } from "./room";
 import { ModelCard } from "./settings/ModelCard";
@@ -26,16 +28,21 @@ export function App() {
   // The habits say whether anything of the models may be shown.
   if (!overview || habits.isPending) return error && <Unopened error={error} />;
   return (
-    <div className="app">
-      <Worklist />
-      {/* The key discards all that was on screen, so nothing of one study can linger beside the next. */}
-      {study === null ? <Welcome overview={overview} /> : <Reading key={study} study={study} />}
-      <StatusBar overview={overview} />
-      <Importer />
-      <SettingsDialog />
-      <ModelCard />
+    <>
+      <Recovery>
+        <div className="app">
+          <Worklist />
+          {/* The key discards all that was on screen, so nothing of one study can linger beside the next. */}
+          {study === null ? <Welcome overview={overview} /> : <Reading key={study} study={study} />}
+          <StatusBar overview={overview} />
+          <Importer />
+          <PacsSearch />
+          <SettingsDialog />
+          <ModelCard />
+        </div>
+      </Recovery>
       <CloseGuard />
       <Notice />
-    </div>
+    </>
   );
 }

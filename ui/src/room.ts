@@ -2,7 +2,7 @@ import { create } from "zustand";
 import { call } from "./api/commands";
 import type { StudyId } from "./api/types";
 
-export type SettingsTab = "General" | "Models" | "Templates" | "Macros" | "PACS" | "Audit log";
+export type SettingsTab = "General" | "Models" | "Templates" | "Macros" | "PACS" | "Patients" | "Audit log";
 
 export const NOT_SIGNED = "NOT signed";
 
@@ -12,6 +12,8 @@ interface Room {
   /** The window that the films have for themselves. */
   filmsWindow: Window | null;
   settingsTab: SettingsTab | null;
+  /** While the search of the PACS is open: the name or number that it began with. */
+  pacsSearch: string | null;
   /** The name of the model whose card is open. */
   modelCard: string | null;
   notice: { text: string; failed: boolean } | null;
@@ -22,6 +24,7 @@ export const useRoom = create<Room>(() => ({
   worklistShown: true,
   filmsWindow: null,
   settingsTab: null,
+  pacsSearch: null,
   modelCard: null,
   notice: null,
 }));

@@ -1,4 +1,4 @@
-// Every command that the window can call with JSON. This table is included twice: `mod.rs` makes Tauri commands of it,
+// Every command that the window can call with JSON. This table is included twice: `backend.rs` runs its lines,
 // and tests/window/bindings.rs makes ui/src/api/types.ts. After `=>` stands the `Topic` that a command changes.
 commands! { station;
     overview() -> Overview = station.activity.overview().await;
@@ -16,6 +16,7 @@ commands! { station;
     choose_image(study: StudyId, image: Option<ImageId>) -> () =
         station.viewer.choose_image(study, image).await => Studies;
     header(image: ImageId) -> Vec<HeaderLine> = station.viewer.header(image).await;
+    referral(image: ImageId) -> Referral = station.viewer.referral(image).await;
     align(prior: ImageId, current: ImageId) -> Option<Alignment> = station.viewer.align(prior, current).await;
     align_by_points(prior: ImageId, current: ImageId, points: Vec<[[f32; 2]; 2]>) -> () =
         station.viewer.align_by_points(prior, current, &points).await => Alignments;

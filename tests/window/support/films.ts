@@ -16,6 +16,8 @@ export interface Film {
   view?: string;
   accession?: string;
   urgent?: boolean;
+  referrer?: string;
+  ward?: string;
   size?: [width: number, height: number];
   /** Millimetres between rows, then between columns. */
   spacing?: [number, number];
@@ -85,6 +87,7 @@ export function writeFilm(path: string, film: Film): void {
     element(0x00080030, "TM", film.time?.replaceAll(":", "")),
     element(0x00080050, "SH", film.accession),
     element(0x00080060, "CS", "DX"),
+    element(0x00080090, "PN", film.referrer),
     element(0x00100010, "PN", film.name),
     element(0x00100020, "LO", film.id),
     element(0x00100030, "DA", film.born?.replaceAll("-", "")),
@@ -106,6 +109,7 @@ export function writeFilm(path: string, film: Film): void {
     element(0x00281050, "DS", "2048\\1000"),
     element(0x00281051, "DS", "4096\\2000"),
     element(0x00281055, "LO", "FULL\\DARK HALF"),
+    element(0x00380300, "LO", film.ward),
     element(0x00401003, "SH", film.urgent ? "STAT" : undefined),
     element(0x7fe00010, "OW", Buffer.from(pixels.buffer)),
   ];

@@ -13,6 +13,7 @@ export type Commands = {
   hanging: { args: { study: StudyId }, result: Hanging },
   choose_image: { args: { study: StudyId, image: ImageId | null }, result: null },
   header: { args: { image: ImageId }, result: Array<HeaderLine> },
+  referral: { args: { image: ImageId }, result: Referral },
   align: { args: { prior: ImageId, current: ImageId }, result: Alignment | null },
   align_by_points: { args: { prior: ImageId, current: ImageId, points: Array<[[number, number], [number, number]]> }, result: null },
   subtraction: { args: { prior: ImageId, current: ImageId }, result: Subtraction | null },
@@ -1064,6 +1065,15 @@ address: string,
  * The AE titles that may send.
  */
 callers: Array<string>, watched_folder: string | null, };
+
+/**
+ * Who asked for a study, and where the patient was.
+ */
+export type Referral = {
+/**
+ * A DICOM person name.
+ */
+referrer: string | null, ward: string | null, };
 
 export type Report = { study: StudyId, status: Status,
 /**

@@ -25,6 +25,17 @@ export function patientName({ name, identifier }: Identity): string {
   return scripts.filter(Boolean).join(" · ") || (identifier ?? "Unidentified patient");
 }
 
+/** Enough to tell two patients of one name apart. */
+export function described(patient: Identity): string {
+  return `${patientName(patient)}, ${patient.birth_date ? `born ${day(patient.birth_date)}` : "birth date unknown"}`;
+}
+
+/** `Doe^Jane^^Dr` reads "Dr Jane Doe", so that nobody takes it for the patient's name. */
+export function doctorName(name: string): string {
+  const [family, given, middle, prefix, suffix] = name.split("=").find(Boolean)?.split("^") ?? [];
+  return [prefix, given, middle, family, suffix].filter(Boolean).join(" ");
+}
+
 /** Sex and age on the day of the study: "F 67". */
 export function sexAndAge({ sex, birth_date: born }: Patient, { date }: Study): string {
   const age = born && date ? parseInt(date) - parseInt(born) - Number(date.slice(5) < born.slice(5)) : null;
@@ -38,15 +49,22 @@ export function day(iso: string): string {
   return [dayOfMonth, MONTHS[(month ?? 0) - 1], year].join(" ");
 }
 
+/** A study of a data set may have no date, and only its number in the patient's series. */
 export function studyDay({ date, sequence }: Study): string {
   if (date) return day(date);
-  return sequence === null ? "Undated" : `Undated #${sequence}`;
+  return sequence === null ? "Undated" : `Film ${sequence}`;
+}
+
+/** For the middle of a sentence. */
+export function theStudy(study: Study): string {
+  if (study.date) return `the study of ${studyMoment(study)}`;
+  return study.sequence === null ? "the undated study" : `film ${study.sequence}`;
 }
 
 /** "22 Dec", for where the year has no room. */
 export function briefDay({ date, sequence }: Study): string {
   if (date) return day(date).replace(/ \d+$/, "");
-  return sequence === null ? "?" : `#${sequence}`;
+  return sequence === null ? "?" : `Film ${sequence}`;
 }
 
 export function studyMoment(study: Study): string {

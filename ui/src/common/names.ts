@@ -33,8 +33,8 @@ export function findingName(key: string): string {
   return key.replaceAll("_", " ");
 }
 
-/** The scores that a reader is shown. The whole card has the others. */
-const SCORES = new Map([
+/** The scores that a reader is shown, the most telling first. The whole card has the others. */
+export const SCORE_NAMES = new Map([
   ["plan_macro_f1", "Findings reported rightly (F1)"],
   ["finding_macro_f1", "Findings reported rightly (F1)"],
   ["plan_precision", "Stated findings that are there"],
@@ -44,16 +44,12 @@ const SCORES = new Map([
   ["ratio_error", "Error of the cardiothoracic ratio"],
   ["lung_dice", "Overlap with the true outline of the lungs"],
   ["heart_dice", "Overlap with the true outline of the heart"],
-  ["comparison_accuracy", "Changes stated rightly"],
   ["changes_stated", "Real changes that are stated"],
   ["stated_right", "Stated changes with the right direction"],
   ["false_changes", "Pairs of normal films with a change stated"],
   ["macro_accuracy", "Verdicts right, each class counting alike"],
   ["direction", "Improved told from worsened"],
+  ["comparison_accuracy", "Changes worded as in the reference report"],
   ["bleu_4", "Phrases shared with the reference report"],
   ["rouge_l", "Wording shared with the reference report"],
 ]);
-
-export function scoreName(name: string): string | undefined {
-  return SCORES.get(name);
-}

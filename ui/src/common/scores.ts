@@ -3,7 +3,7 @@
 import { useAnswer } from "../api/queries";
 import type { Claim, Evaluation, Model, ModelScore, Verdict } from "../api/types";
 import { count, percent } from "./format";
-import { dataSetName, findingName, scoreName } from "./names";
+import { dataSetName, findingName, SCORE_NAMES } from "./names";
 
 const UNMEASURED = "Not tested on real films";
 export const SENSITIVITY = "sensitivity_";
@@ -43,9 +43,9 @@ export function readersScores(evaluation: Evaluation): { title: string; score: M
   // A plan words consolidation and pneumonia as opacity, which this score would count as misses.
   const unfit = isPlanned(evaluation) ? "finding_macro_f1" : undefined;
   const finds = ownName(evaluation, SENSITIVITY);
-  const general = evaluation.scores.flatMap((score) => {
-    const title = score.name === unfit ? undefined : scoreName(score.name);
-    return title ? { title, score } : [];
+  const general = [...SCORE_NAMES].flatMap(([name, title]) => {
+    const score = name === unfit ? undefined : named(evaluation, name);
+    return score ? { title, score } : [];
   });
   const found = evaluation.scores
     .filter(({ name }) => name.startsWith(finds))

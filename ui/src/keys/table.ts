@@ -28,6 +28,7 @@ export const SHORTCUT_GROUPS = {
     stepInTimeline: { keys: ["Ctrl+PageUp", "Ctrl+PageDown"], does: "Patient’s earlier or later study" },
     stepPrior: { keys: ["Alt+←", "Alt+→"], does: "Older or newer prior" },
     search: { keys: ["Ctrl+F"], does: "Search" },
+    searchPacs: { keys: ["Ctrl+Shift+F"], does: "Search the PACS" },
     worklist: { keys: ["Ctrl+L"], does: "Show or hide the worklist" },
     importFiles: { keys: ["Ctrl+O"], does: "Import files" },
     settings: { keys: ["Ctrl+,"], does: "Settings" },

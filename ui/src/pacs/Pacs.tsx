@@ -2,19 +2,17 @@ import { useState } from "react";
 import { useAnswer } from "../api/queries";
 import { Outbox } from "./Outbox";
 import { Receiving } from "./Receiving";
-import { Search } from "./Search";
 import { Servers } from "./Servers";
 
-const PARTS = { Search, Servers, Receiving, Outbox };
+const PARTS = { Servers, Receiving, Outbox };
 type Part = keyof typeof PARTS;
 
 /** The PACS page of the settings. It opens on what the reader most likely came for. */
 export function Pacs() {
-  const servers = useAnswer("pacs_servers", undefined).data;
   const status = useAnswer("pacs_status", undefined).data;
-  if (!servers || !status) return null;
+  if (!status) return null;
   const stuck = status.outbox.some(({ problem }) => problem !== null);
-  return <Parts first={stuck ? "Outbox" : servers.length > 0 ? "Search" : "Servers"} />;
+  return <Parts first={stuck ? "Outbox" : "Servers"} />;
 }
 
 function Parts({ first }: { first: Part }) {

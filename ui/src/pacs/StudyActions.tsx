@@ -80,7 +80,7 @@ function outcome({ fetched, more }: Priors): string {
   if (fetched.length === 0 && !more) return "The server has no earlier chest X-ray of this patient.";
   return [
     `${count(added, "prior")} fetched${known > 0 ? `, ${count(known, "was", "were")} already here` : ""}.`,
-    more ? "The server has still earlier studies: search for them in Settings." : "",
+    more ? "The server has still earlier studies: search the PACS for them from the worklist." : "",
   ].join(" ");
 }
 

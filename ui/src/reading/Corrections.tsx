@@ -1,7 +1,7 @@
 import { TriangleAlert } from "lucide-react";
 import { call } from "../api/commands";
 import type { Hanging, Overview, StudyId } from "../api/types";
-import { count, studyDay } from "../common/format";
+import { capitalised, count, theStudy } from "../common/format";
 import { Link } from "../common/Link";
 import { Note } from "../common/Note";
 import { attempt, openStudy } from "../room";
@@ -15,7 +15,7 @@ export function Corrections({ hanging: { timeline, corrections } }: { hanging: H
     return (
       own.length > 0 && (
         <Note key={study.id} kind="warning">
-          The study of {studyDay(study)} was sent again with {differences.join(", and ")}.{" "}
+          {capitalised(theStudy(study))} was sent again with {differences.join(", and ")}.{" "}
           <Link onClick={() => settle(study.id, true)}>Take the correction</Link> ·{" "}
           <Link onClick={() => settle(study.id, false)}>Keep the study as it is</Link>
         </Note>

@@ -1,55 +1,56 @@
-import { Merge, Siren, Split, Trash2, VenetianMask } from "lucide-react";
+import { Merge, Siren, Split, VenetianMask } from "lucide-react";
 import { useState } from "react";
 import { call } from "../api/commands";
+import { useAnswer } from "../api/queries";
 import type { Patient } from "../api/types";
 import { Confirm } from "../common/Confirm";
-import { count, day, patientName, sexAndAge, studyDay } from "../common/format";
+import { day, described, doctorName, patientName, sexAndAge, theStudy } from "../common/format";
 import { IconButton } from "../common/IconButton";
 import { Note } from "../common/Note";
 import { DeidentifyDialog } from "../export/DeidentifyDialog";
 import { StudyActions } from "../pacs/StudyActions";
-import { discardAddenda } from "../report/addendum";
-import { discardEditors } from "../report/editor";
-import { attempt, openStudy } from "../room";
+import { attempt } from "../room";
 import type { Hung } from "../useHung";
 import { Corrections } from "./Corrections";
 
-function described(patient: Patient): string {
-  return `${patientName(patient)}, ${patient.birth_date ? `born ${day(patient.birth_date)}` : "birth date unknown"}`;
+function Facts({ facts }: { facts: (string | false | null | undefined)[] }) {
+  const known = facts.filter((fact): fact is string => Boolean(fact));
+  return (
+    <p title={known.join("\n")}>
+      {known.map((fact) => (
+        <span key={fact}>{fact}</span>
+      ))}
+    </p>
+  );
 }
 
 export function PatientBar({ hung: { hanging, current } }: { hung: Hung }) {
   const { patient, timeline, conflicts, merged, questioned } = hanging;
   const { study } = current.entry;
-  const [deleting, setDeleting] = useState(false);
   const [merging, setMerging] = useState<Patient>();
   const [exporting, setExporting] = useState(false);
   const name = patientName(patient);
-  const facts = [
+  const { referrer, ward } = useAnswer("referral", { image: current.image.id }).data ?? {};
+  const ofPatient = [
     sexAndAge(patient, study),
     // Without a name, the ID is the heading.
     patient.identifier === null ? "No ID" : patient.name && `ID ${patient.identifier}`,
     patient.birth_date && `born ${day(patient.birth_date)}`,
+  ];
+  const ofStudy = [
+    ward,
+    referrer && `Referred by ${doctorName(referrer)}`,
     study.accession && `Acc. ${study.accession}`,
-  ].filter(Boolean);
-
-  async function deletePatient() {
-    await call("delete_patient", { patient: patient.id });
-    const studies = timeline.map(({ study }) => study.id);
-    discardEditors(studies);
-    discardAddenda(studies);
-    openStudy(null);
-  }
+  ];
 
   return (
     <div className="patient">
       <header>
         <h1 title={name}>{name}</h1>
-        <p className="facts" title={facts.join("\n")}>
-          {facts.map((fact) => (
-            <span key={fact}>{fact}</span>
-          ))}
-        </p>
+        <div className="facts">
+          <Facts facts={ofPatient} />
+          <Facts facts={ofStudy} />
+        </div>
         {patient.synthetic && <span className="chip">Synthetic</span>}
         <span className="spacer" />
         <StudyActions patient={patient} study={study} />
@@ -62,14 +63,13 @@ export function PatientBar({ hung: { hanging, current } }: { hung: Hung }) {
           />
         </span>
         <IconButton icon={VenetianMask} label="De-identified export" onClick={() => setExporting(true)} />
-        <IconButton icon={Trash2} label="Delete the patient" onClick={() => setDeleting(true)} />
       </header>
       <Corrections hanging={hanging} />
       {timeline
         .filter((entry) => questioned.includes(entry.study.id))
         .map((entry) => (
           <Note key={entry.study.id} kind="warning">
-            The report of {studyDay(entry.study)} was written before a merge was undone, so it may rest on another
+            The report of {theStudy(entry.study)} was written before a merge was undone, so it may rest on another
             patient’s film. Read it again, and if it is final, add an addendum.
           </Note>
         ))}
@@ -103,15 +103,6 @@ export function PatientBar({ hung: { hanging, current } }: { hung: Hung }) {
         </Confirm>
       )}
       {exporting && <DeidentifyDialog patient={patient} onClose={() => setExporting(false)} />}
-      {deleting && (
-        <Confirm title="Delete this patient?" verb="Delete" action={deletePatient} onClose={() => setDeleting(false)}>
-          <p>
-            <strong>{described(patient)}</strong> will be removed from this archive, with{" "}
-            {count(timeline.length, "study", "studies")} and all their images, results and reports, signed ones too.
-          </p>
-          <p>This cannot be undone. The files you imported from are not touched.</p>
-        </Confirm>
-      )}
     </div>
   );
 }

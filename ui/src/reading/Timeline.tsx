@@ -2,7 +2,7 @@ import { BookOpen, ChartLine, Sparkles } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
 import { thumbnailUrl } from "../api/commands";
 import type { StudyId, TimelineEntry } from "../api/types";
-import { briefDay, span, STATUS_NAMES, studyDay, studyMoment } from "../common/format";
+import { briefDay, span, STATUS_NAMES, studyDay, studyMoment, theStudy } from "../common/format";
 import { IconButton } from "../common/IconButton";
 import { StatusBadge } from "../common/StatusBadge";
 import { useKeyName } from "../keys/bindings";
@@ -73,7 +73,13 @@ function Tile({ entry: { study, images, days_since_previous: days }, role, used,
   const views = images.map(({ view, lateral }) => (lateral ? "Lat" : view));
   const interval = days !== null && (days === 0 ? "same day" : `+${span(days)}`);
   // A narrow tile has no room for all of this.
-  const about = [studyMoment(study), ...new Set(views), interval, STATUS_NAMES[study.status]]
+  const about = [
+    studyMoment(study),
+    !study.date && study.sequence !== null && "date unknown",
+    ...new Set(views),
+    interval,
+    STATUS_NAMES[study.status],
+  ]
     .filter(Boolean)
     .join(", ");
   return (
@@ -102,11 +108,7 @@ function Tile({ entry: { study, images, days_since_previous: days }, role, used,
         <StatusBadge status={study.status} />
       </button>
       {role !== "current" && (
-        <IconButton
-          icon={BookOpen}
-          label={`Read the study of ${studyMoment(study)}`}
-          onClick={() => openStudy(study.id)}
-        />
+        <IconButton icon={BookOpen} label={`Read ${theStudy(study)}`} onClick={() => openStudy(study.id)} />
       )}
     </li>
   );

@@ -41,6 +41,7 @@ function readersText({ card, findings, evaluations }: Model): { lead: string; re
       .join("\n\n")
       .replace(/`([\w-]+)`/g, (quoted, name: string) => (dataSetName(name) === name ? quoted : dataSetName(name)))
       .replace(/(?<=^\| )[\w-]+(?= \|)/gm, (name) => capitalised(dataSetName(name)))
+      .replaceAll("sight model", "findings model")
       .replace(/\w+_\w+/g, (word) => (findings.includes(word) ? findingName(word) : word));
   const [lead = "", ...sections] = card.replace(/^# .*/, "").split(/^(?=## )/m);
   const kept = sections.filter((section) => !leftOut.test(section));
@@ -80,7 +81,7 @@ function Scores({ evaluation }: { evaluation: Evaluation }) {
   return (
     <section className="scores">
       <h2>Tested on {dataSetName(evaluation.data)}</h2>
-      <Table columns={["Score", "Result, with its 95% interval", "A blind guess", "Cases"]}>
+      <Table columns={["Score", "Result (95% interval)", "Blind guess", "Cases"]}>
         {rows.map(({ title, score }) => (
           <tr key={score.name}>
             <td>{title}</td>

@@ -5,9 +5,10 @@ import { AuditLog } from "./AuditLog";
 import { General } from "./General";
 import { Macros } from "./Macros";
 import { Models } from "./Models";
+import { Patients } from "./Patients";
 import { Templates } from "./Templates";
 
-const PAGES = { General, Models, Templates, Macros, PACS: Pacs, "Audit log": AuditLog };
+const PAGES = { General, Models, Templates, Macros, PACS: Pacs, Patients, "Audit log": AuditLog };
 
 export function SettingsDialog() {
   const tab = useRoom((room) => room.settingsTab);

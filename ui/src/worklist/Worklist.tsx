@@ -1,4 +1,4 @@
-import { FilePlus2, FolderOpen, Search, Siren, TriangleAlert } from "lucide-react";
+import { CloudDownload, FilePlus2, FolderOpen, Search, Siren, TriangleAlert } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
 import { flushSync } from "react-dom";
 import { call } from "../api/commands";
@@ -66,12 +66,16 @@ export function Worklist() {
   const isScanned = ({ study, patient }: WorklistRow) =>
     /\d/.test(search) && [study.accession, patient.identifier].includes(search.trim());
   useShortcut("leave", leaveField);
+  const hasPacs = Boolean(useAnswer("pacs_servers", undefined).data?.length);
+  // What a folded worklist was last asked is no longer on the reader's mind.
+  const askPacs = () => useRoom.setState({ pacsSearch: worklistShown ? search.trim() : "" });
 
   return (
     <nav className="worklist" aria-label="Worklist" hidden={!worklistShown}>
       <header>
         <img src={logo} alt="" />
         <h2>Interval</h2>
+        <KeyButton shortcut="searchPacs" icon={CloudDownload} onClick={askPacs} />
         <KeyButton shortcut="importFiles" icon={FilePlus2} onClick={() => chooseAndImport("files")} />
         <IconButton label="Import a folder" icon={FolderOpen} onClick={() => chooseAndImport("folder")} />
       </header>
@@ -110,6 +114,11 @@ export function Worklist() {
         )}
       </div>
       <Problem error={error} />
+      {hasPacs && search.trim() && (
+        <button className="ask-pacs" onClick={askPacs}>
+          <CloudDownload /> <span>Search the PACS for “{search.trim()}”</span>
+        </button>
+      )}
       {data && rows.length === 0 && <p className="nothing">No studies</p>}
       <ul key={offset}>
         {rows.map((row, index) => (

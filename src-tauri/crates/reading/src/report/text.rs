@@ -26,13 +26,14 @@ impl Draft {
 /// The time is given where the patient has another study on that day.
 pub(super) fn comparison(timeline: &Timeline, prior: Option<&TimelineEntry>) -> String {
     let Some(prior) = prior else { return "None.".into() };
-    let StudyDetails { uid, date, time, .. } = &prior.study.details;
+    let StudyDetails { uid, date, time, sequence, .. } = &prior.study.details;
     let view = prior.image().details.view.as_ref().map(|view| format!(" ({view})")).unwrap_or_default();
     let shares_its_day = timeline.entries.iter().filter(|other| other.study.details.date == *date).count() > 1;
     let time = time.filter(|_| shares_its_day).map(|time| time.format(" %H:%M").to_string()).unwrap_or_default();
-    match date {
-        Some(date) => format!("Radiograph of {}{time}{view}.", day(*date)),
-        None => format!("Undated radiograph {uid}{view}."),
+    match (date, sequence) {
+        (Some(date), _) => format!("Radiograph of {}{time}{view}.", day(*date)),
+        (None, Some(number)) => format!("Film {number} of the series, date unknown{view}."),
+        (None, None) => format!("Undated radiograph {uid}{view}."),
     }
 }
 

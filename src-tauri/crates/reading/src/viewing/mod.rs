@@ -4,6 +4,7 @@ mod devices;
 mod lesions;
 mod measurements;
 mod overlay;
+mod referral;
 mod stored_grid;
 
 use archive::{Archive, Drawback, SeenView, Waiting};

@@ -34,6 +34,14 @@ pub struct Hanging {
     pub questioned: Vec<StudyId>,
 }
 
+/// Who asked for a study, and where the patient was.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
+pub struct Referral {
+    /// A DICOM person name.
+    pub referrer: Option<String>,
+    pub ward: Option<String>,
+}
+
 /// A linear window over the viewport's 16-bit values.
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 pub struct WindowPreset {

@@ -220,3 +220,25 @@ async fn measurements_are_kept_with_their_image() {
         assert_eq!(code(desk.viewer.save_measurement(image, incomplete).await), ErrorCode::Invalid);
     }
 }
+
+#[tokio::test]
+async fn the_referrer_and_the_ward_come_from_the_header() {
+    let desk = Desk::new().await;
+    let referral = async |film: Film| {
+        let hanging = desk.viewer.hanging(desk.add(film).await).await.unwrap();
+        let entry = hanging.timeline.iter().find(|entry| entry.study.id == hanging.study).unwrap();
+        let Referral { referrer, ward } = desk.viewer.referral(entry.images[0].id).await.unwrap();
+        [referrer, ward]
+    };
+    let requested = |study| {
+        Film::new(study, "20240101").with(tags::REQUESTING_PHYSICIAN, "Roe^Rae").with(tags::REQUESTING_SERVICE, "ICU")
+    };
+    let placed =
+        requested("1.1").with(tags::REFERRING_PHYSICIAN_NAME, "Doe^Jo").with(tags::CURRENT_PATIENT_LOCATION, "Ward 4B");
+    assert_eq!(referral(placed).await, [Some("Doe^Jo".into()), Some("Ward 4B".into())]);
+    let nameless = requested("1.2").with(tags::REFERRING_PHYSICIAN_NAME, "^^^^");
+    assert_eq!(referral(nameless).await, [Some("Roe^Rae".into()), Some("ICU".into())]);
+    let former = Film::empty().with(tags::REFERRING_PHYSICIAN_NAME, "Wrong^Will");
+    let corrected = Film::new("1.3", "20240101").with_item(tags::ORIGINAL_ATTRIBUTES_SEQUENCE, former);
+    assert_eq!(referral(corrected).await, [None, None]);
+}

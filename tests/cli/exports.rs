@@ -64,7 +64,7 @@ fn every_format_is_valid_and_says_how_far_the_report_has_come() {
             }
         }
         app.tool("dcm2pdf", &["pdf.dcm", "report.pdf"]);
-        let printed = ["Prüfmann Åsa", "Sample Infirmary", "Nodule <5 mm & (faint) \\ left.", "Page 1 of"];
+        let printed = ["PRÜFMANN, Åsa", "Sample Infirmary", "Nodule <5 mm & (faint) \\ left.", "Page 1 of"];
         assert_has(&app.pdf_text("report.pdf"), &[&said[..], &printed].concat());
 
         let mut fhir: Value =
@@ -91,8 +91,13 @@ fn names_in_any_script_are_shaped_and_can_be_read_back() {
     for (name, id) in names.into_iter().zip(1..) {
         let study = app.import_film("film.dcm", &[&format!("PatientName={name}"), &format!("PatientID={id}")]);
         app.run(0, &["report", "export", &study, "--out", "report.pdf"]);
+        let printed =
+            name.replace("Mihon", "MIHON").replace("Образцова", "ОБРАЗЦОВА").replace('^', ",").replace('=', "·");
+        // poppler takes a comma to run from left to right, and so gives such a name's parts as they lie on the page.
+        let is_right_to_left = name.starts_with(|letter| ('\u{590}'..'\u{700}').contains(&letter));
+        let printed = if is_right_to_left { printed.rsplit(',').collect::<Vec<_>>().join(",") } else { printed };
         // poppler guesses at spaces, and between Devanagari's syllables guesses wrong.
-        assert_has(&app.pdf_text("report.pdf").replace(' ', ""), &[&name.replace('^', "").replace('=', "/")]);
+        assert_has(&app.pdf_text("report.pdf").replace(' ', ""), &[&printed]);
         let fonts = app.tool("pdffonts", &["report.pdf"]);
         assert!(fonts.lines().skip(2).all(|font| font.contains("yes yes yes")), "not embedded: {fonts}");
         app.export(&study, "sr", "sr.dcm");
@@ -176,11 +181,17 @@ fn a_phantom_is_valid_dicom_and_its_map_and_draft_name_their_models() {
     app.run(0, &["draft", study]);
     app.run(0, &["report", "sign", study, "--findings", "", "--accept", "1", "--acknowledge"]);
     app.export(study, "pdf", "report.pdf");
-    assert_has(&app.pdf_text("report.pdf"), &["taken from a draft by hergen-starter", "A phantom, not a person"]);
+    assert_has(
+        &app.pdf_text("report.pdf"),
+        &["taken from a draft by Interval's built-in report model", "A phantom, not a person"],
+    );
 
     app.run(0, &["report", "export", study, "--format", "map-dicom", "--finding", "effusion", "--out", "map.dcm"]);
     app.assert_valid_dicom("map.dcm");
-    assert_has(&app.attribute("map.dcm", "ImageComments"), &["effusion", "protrans-starter", "which is FINAL", NOTICE]);
+    assert_has(
+        &app.attribute("map.dcm", "ImageComments"),
+        &["effusion", "built-in change model", "which is FINAL", NOTICE],
+    );
     app.export(study, "sr", "sr.dcm");
     assert_eq!(app.attribute("map.dcm", "StudyInstanceUID"), app.attribute("sr.dcm", "StudyInstanceUID"));
 

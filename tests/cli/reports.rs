@@ -50,3 +50,26 @@ fn a_contradiction_stops_a_signature_and_so_do_an_empty_impression_and_an_untold
     let added = app.text(&[&addendum[..], &["--critical-told", "Ward 4"]].concat());
     assert!(added.contains("Critical result told to Ward 4"), "{added}");
 }
+
+#[test]
+fn a_misspelt_critical_finding_stops_the_signature() {
+    let app = App::new();
+    let study = app.import_film("film.dcm", &[]);
+    let sign = ["report", "sign", &study, "--findings", "Pnuemothorax on the right.", "--impression", "See above."];
+    let refusal = app.error(1, &sign);
+    assert!(refusal.contains("slip for \"Pneumothorax\"") && refusal.contains("is a critical finding"), "{refusal}");
+}
+
+#[test]
+fn key_images_are_chosen_by_their_numbers() {
+    let app = App::new();
+    let study = app.import_film("film.dcm", &[]);
+    let printed = |choice: &[&str]| {
+        app.run(0, &[&["report", "edit", &study, "--key-images"], choice].concat());
+        app.export(&study, "pdf", "report.pdf");
+        app.pdf_text("report.pdf").matches("KEY IMAGE").count()
+    };
+    let image = app.json(0, &["images", &study])[0]["image"].to_string();
+    assert_eq!([printed(&[]), printed(&[&image])], [0, 1]);
+    assert!(app.error(1, &["report", "edit", &study, "--key-images", "99"]).contains("Image 99"));
+}

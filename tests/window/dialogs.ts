@@ -1,10 +1,12 @@
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { PNG } from "pngjs";
 import { Key } from "selenium-webdriver";
 import { Archive, scratchFolder } from "./support/archive";
+import { studyUid } from "./support/films";
+import { Gate } from "./support/gate";
 import { eventually, freePort, Window } from "./support/window";
 
 /** What is cut off or covered in the dialog on top. Only its body may scroll, and only up and down. */
@@ -35,6 +37,7 @@ function dialogsOf(window: Window): Record<string, () => Promise<unknown>> {
   return {
     "Before you sign": () => window.command("sign"),
     "Critical result": () => window.command("critical"),
+    "Key images": () => window.command("keyImages"),
     Keys: () => window.command("help"),
     "DICOM header": () => window.command("header"),
     "Course of": () => window.command("series"),
@@ -64,7 +67,56 @@ const SCREENS = [
   { name: "1920 by 1080 at 200%", width: 960, height: 540, scale: 2 },
 ];
 
+/** The titles that stand in the source. */
+function titlesInSource(): string[] {
+  const files = readdirSync("ui/src", { recursive: true, encoding: "utf8" }).filter((file) => file.endsWith(".tsx"));
+  const source = files.map((file) => readFileSync(join("ui/src", file), "utf8")).join("\n");
+  const titles = source.matchAll(/(?:<(?:\w*Dialog|Confirm)\s+title=\{?|const TITLE = )["`]([^"`$]+)/g);
+  return Array.from(titles, ([, title = ""]) => title.trim());
+}
+
 describe("dialogs", () => {
+  test("those of an addendum and of closing let no text through either, and none is left untried", async (context) => {
+    const archive = await Archive.withFilms({ id: "SIGNED", study: 1 }, { id: "OPEN", study: 2 });
+    await archive.run("report", "sign", studyUid(1), "--findings", "Clear.", "--impression", "Normal.");
+    const window = await Window.open(archive);
+    context.after(() => window.close());
+    const tried = ["Settings", ...Object.keys(dialogsOf(window))];
+    const letsNothingThrough = async (title: string) => {
+      await window.find("dialog h2", title);
+      const written = await window.texts(".report textarea");
+      await window.press("stray");
+      assert.deepEqual(await window.texts(".report textarea"), written);
+      await window.press(Key.ESCAPE);
+      tried.push(title);
+    };
+
+    await window.openPatient("SIGNED");
+    await window.find(".report .signature");
+    await window.press("Also a pneumothorax.");
+    await window.shows("[name=addendum]", ["Also a pneumothorax."]);
+    await window.command("sign");
+    await letsNothingThrough("Before you sign the addendum");
+    await window.deliver("tauri://close-requested", null);
+    await letsNothingThrough("An addendum is not signed");
+
+    await window.openPatient("OPEN");
+    const saves = await Gate.forCalls(window, "save_report");
+    await window.fill("[name=impression]", "Here.");
+    await saves.holds(1);
+    await archive.run("report", "edit", studyUid(2), "--impression", "There.");
+    await saves.open();
+    await window.deliver("tauri://close-requested", null);
+    await letsNothingThrough("A report is not saved or not signed");
+
+    const titles = titlesInSource();
+    assert.ok(titles.includes("Keys"));
+    assert.deepEqual(
+      titles.filter((title) => !tried.includes(title)),
+      [],
+    );
+  });
+
   for (const { name, width, height, scale } of SCREENS) {
     test(`none is clipped, or lets text through to the report, at ${name}`, async (context) => {
       const twin = { id: "TWIN", name: "Twin^Tam", born: "1950-01-01" };

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { describe, test } from "node:test";
 import { Archive, scratchFolder } from "./support/archive";
 import { chooseMap, useWindow } from "./support/suite";
-import type { Window } from "./support/window";
+import { eventually, type Window } from "./support/window";
 
 /** WebDriver cannot reach the system's dialog for saving, so this answers the next ones in its place. */
 async function willSaveAs(window: Window, name: string): Promise<string> {
@@ -36,7 +36,28 @@ describe("export", () => {
     await window.click("Export", ".report header button");
     await window.click("DICOM image", "dialog .formats button");
     await window.announces(map);
-    assert.match(readFileSync(map, "latin1"), /effusion: .* by the model protrans-starter/);
+    assert.match(readFileSync(map, "latin1"), /effusion: .* by Interval's built-in change model/);
+  });
+
+  test("prints the PDF's pages, with the key images that the reader chose, and keeps none after", async () => {
+    const { window } = session;
+    await window.fill("[name=findings]", "A <b>bold</b> claim.");
+    await window.command("keyImages");
+    await window.shows(".key-images label:has(:checked)", /^PA view[^\n]*$|^AP view[^\n]*$/);
+    await window.click("PRIOR", ".key-images label");
+    await window.click("Done");
+    // WebDriver cannot reach the system's dialog for printing either.
+    await window.script(`window.print = () => (window.printed = [...document.querySelectorAll(".printed :is(text, image)")]
+      .map((each) => each.textContent || "(picture)").join("\\n"))`);
+    await window.command("print");
+    await eventually(async () =>
+      assert.match(
+        await window.script("return printed"),
+        /NOT SIGNED.*A <b>bold<\/b> claim.*\(picture\).*\(picture\)\nPRIOR: /s,
+      ),
+    );
+    await window.openPatient("SYN-DEMO-3");
+    await window.shows(".printed", []);
   });
 
   test("de-identifies the chosen patients, and says what is left to check", async () => {

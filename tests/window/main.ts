@@ -4,6 +4,7 @@ import "./worklist";
 import "./timeline";
 import "./viewing";
 import "./maps";
+import "./aids";
 import "./alignment";
 import "./change";
 import "./series";

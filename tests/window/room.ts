@@ -47,7 +47,8 @@ describe("the reading room", () => {
     const gates = [await Gate.forAnswers(window, "draft"), await Gate.forAnswers(window, "compare")];
     await window.openPatient("SYN-DEMO-5");
     await window.find("[name=findings]");
-    const steady = ".screen, .tile, .panel, .report :is(textarea, header button, footer button), .toolbar button";
+    const steady =
+      ".screen, .tile, .evidence, .report, .report :is(textarea, header button, footer button), .toolbar button";
     const before = await boxes(steady);
     for (const gate of gates) await gate.open();
     await draftSentences(window);

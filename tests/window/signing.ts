@@ -81,7 +81,8 @@ describe("signing", () => {
       "Left central line with its tip in the SVC",
     ]);
     await window.command("none");
-    await window.fill(IMPRESSION, "Clear.");
+    // One key is one step to undo, however slowly it is typed.
+    await window.fill(IMPRESSION, "A");
     await window.command("sign");
     await window.shows(".checks .note", /Tracheostomy.*\n.*chest drain.*\n.*central line/);
     await window.press(Key.ESCAPE);

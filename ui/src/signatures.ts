@@ -3,7 +3,7 @@
 import { create } from "zustand";
 import { call } from "./api/commands";
 import { refetched } from "./api/queries";
-import type { ImageId, Intent, StudyId } from "./api/types";
+import type { ImageId, Intent, Status, StudyId } from "./api/types";
 import { announce, attempt, NOT_SIGNED, openStudy } from "./room";
 
 const WAIT_MS = 10_000;
@@ -13,6 +13,10 @@ interface Signature {
   /** Whose report it is, and of when. */
   subject: string;
   sign: () => Promise<unknown>;
+  /** What its study becomes. */
+  status: Status;
+  /** Rust knows of it, and from then on gives the models its text as if it were signed. */
+  isHeld: boolean;
   /** Those whose drawings are signed with it. */
   images: ImageId[];
   /** As `performance.now()` counts. */
@@ -69,9 +73,23 @@ export function signSoon(
 ): void {
   const { waiting } = useSignatures.getState();
   if (waiting.some((each) => each.study === study)) return;
-  inTurn(() => call("hold_signature", { study, intent }));
-  const timer = window.setTimeout(() => attempt(finish(signature)), WAIT_MS);
-  const signature = { study, subject, sign, images, timer, due: performance.now() + WAIT_MS };
+  const timer = window.setTimeout(() => attempt(finish({ ...signature, isHeld: true })), WAIT_MS);
+  const status = "report" in intent ? intent.report.stage : "addended";
+  const signature: Signature = {
+    study,
+    subject,
+    sign,
+    status,
+    isHeld: false,
+    images,
+    timer,
+    due: performance.now() + WAIT_MS,
+  };
+  const noteHeld = () =>
+    useSignatures.setState(({ waiting }) => ({
+      waiting: waiting.map((each) => (each.timer === timer ? { ...each, isHeld: true } : each)),
+    }));
+  inTurn(() => call("hold_signature", { study, intent }).finally(noteHeld));
   useSignatures.setState({ waiting: [...waiting, signature] });
 }
 

@@ -1,5 +1,5 @@
 use anyhow::{Context, Result, bail};
-use reading::{Check, CriticalResult, Draft, Report, Review, Seen, SignRequest, Stage, StudyId, Workstation};
+use reading::{Check, CriticalResult, Draft, ImageId, Report, Review, Seen, SignRequest, Stage, StudyId, Workstation};
 use serde::Serialize;
 
 use super::output::Format;
@@ -81,6 +81,9 @@ struct Edits {
     /// Accept the whole draft, but for the reassuring or disputed sentences that must be accepted singly
     #[arg(long)]
     accept_all: bool,
+    /// Print these images of the study or of earlier ones with the report, as `app images` numbers them. With no number, print none
+    #[arg(long, value_name = "IMAGE,...", value_delimiter = ',', num_args = 0..=1)]
+    key_images: Option<Vec<i64>>,
     /// Record that this person has just been told of a critical result
     #[arg(long, value_name = "NAME")]
     critical_told: Option<String>,
@@ -125,7 +128,7 @@ impl ArchiveCommand for Arguments {
             Command::Addendum { text, critical_told, acknowledge, .. } => {
                 let critical = critical_told.as_deref().map(told_now);
                 let added = workstation.reports.add_addendum(study, text, critical, *acknowledge).await;
-                added.map_err(with_remedy("Record that with --critical-told"))?;
+                added.map_err(with_remedy("Correct the text, record who was told with --critical-told"))?;
             }
             Command::Export(export) => return export.run(workstation, study, self.format).await,
         }
@@ -151,6 +154,16 @@ impl Edits {
             }
         }
         content.critical = self.critical_told.as_deref().map(told_now).or(content.critical);
+        if let Some(images) = &self.key_images {
+            let offers = workstation.exporter.key_image_offers(study).await?;
+            if let Some(image) = images.iter().find(|&&image| offers.iter().all(|offer| offer.image != ImageId(image)))
+            {
+                bail!(
+                    "Image {image} is neither this study's nor an earlier one's. `app images STUDY` lists a study's."
+                );
+            }
+            content.key_images = Some(images.iter().copied().map(ImageId).collect());
+        }
         if self.accept_all || !self.accept.is_empty() {
             let draft = workstation
                 .inference

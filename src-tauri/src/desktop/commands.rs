@@ -59,6 +59,7 @@ commands! { station;
     standing_items(prior: StudyId, today: String) -> Vec<StandingItem> =
         station.reports.standing_items(prior, &today).await;
     check_report(study: StudyId, seen: Seen) -> Vec<Check> = station.reports.check_report(study, &seen).await;
+    misspellings(text: String) -> Vec<Misspelling> = station.reports.misspellings(&text);
     check_addendum(study: StudyId, text: String, critical: Option<CriticalResult>) -> Vec<Check> =
         station.reports.check_addendum(study, &text, critical.as_ref()).await;
     sign(request: SignRequest) -> Report = station.reports.sign(request).await => Studies;
@@ -66,10 +67,12 @@ commands! { station;
     save_unsigned_addendum(study: StudyId, addendum: Option<UnsignedAddendum>) -> () =
         station.reports.save_unsigned_addendum(study, addendum.as_ref()).await;
     hold_signature(study: StudyId, intent: Intent) -> () = station.reports.hold_signature(study, intent).await;
-    release_signature(study: StudyId) -> () = station.reports.release_signature(study);
+    release_signature(study: StudyId) -> () = station.reports.release_signature(study) => Studies;
     add_addendum(study: StudyId, text: String, critical: Option<CriticalResult>, acknowledged: bool) -> Report =
         station.reports.add_addendum(study, &text, critical, acknowledged).await => Studies;
     export_report(study: StudyId) -> String = station.exporter.export_report(study).await;
+    key_image_offers(study: StudyId) -> Vec<KeyImageOffer> = station.exporter.key_image_offers(study).await;
+    printed_pages(study: StudyId) -> Vec<String> = station.exporter.printed_pages(study).await;
     export_to_file(request: ExportRequest, path: PathBuf) -> () =
         station.exporter.export_to_file(&request, &path).await;
     export_deidentified(request: DeidentifyRequest) -> Deidentified =
@@ -110,7 +113,6 @@ commands! { station;
     add_model(source: PathBuf) -> Model = station.models.add(&source).await.map_err(Into::into) => Settings;
     use_model(name: String) -> () = station.models.choose(&name).await.map_err(Into::into) => Settings;
     remove_model(name: String) -> () = station.models.remove(&name).await.map_err(Into::into) => Settings;
-    claims(sentence: String, planned: bool) -> Vec<Claim> = Ok(station.learning.claims(&sentence, planned));
     draft_uptake() -> Vec<DraftUptake> = station.learning.draft_uptake().await;
     training_data(role: ModelRole, accepted: bool) -> TrainingData =
         station.learning.training_data(role, accepted).await;

@@ -43,6 +43,7 @@ export type Commands = {
   comparison_text: { args: { study: StudyId, prior: StudyId | null }, result: string },
   standing_items: { args: { prior: StudyId, today: string }, result: Array<StandingItem> },
   check_report: { args: { study: StudyId, seen: Seen }, result: Array<Check> },
+  misspellings: { args: { text: string }, result: Array<Misspelling> },
   check_addendum: { args: { study: StudyId, text: string, critical: CriticalResult | null }, result: Array<Check> },
   sign: { args: { request: SignRequest }, result: Report },
   unsigned_addendum: { args: { study: StudyId }, result: UnsignedAddendum | null },
@@ -51,6 +52,8 @@ export type Commands = {
   release_signature: { args: { study: StudyId }, result: null },
   add_addendum: { args: { study: StudyId, text: string, critical: CriticalResult | null, acknowledged: boolean }, result: Report },
   export_report: { args: { study: StudyId }, result: string },
+  key_image_offers: { args: { study: StudyId }, result: Array<KeyImageOffer> },
+  printed_pages: { args: { study: StudyId }, result: Array<string> },
   export_to_file: { args: { request: ExportRequest, path: string }, result: null },
   export_deidentified: { args: { request: DeidentifyRequest }, result: Deidentified },
   templates: { args: undefined, result: Array<Template> },
@@ -83,7 +86,6 @@ export type Commands = {
   add_model: { args: { source: string }, result: Model },
   use_model: { args: { name: string }, result: null },
   remove_model: { args: { name: string }, result: null },
-  claims: { args: { sentence: string, planned: boolean }, result: Array<Claim> },
   draft_uptake: { args: undefined, result: Array<DraftUptake> },
   training_data: { args: { role: ModelRole, accepted: boolean }, result: TrainingData },
   start_training: { args: { request: TrainingRequest }, result: null },
@@ -183,7 +185,7 @@ export type Caption = { text: string, model: string,
 objections: Array<string>, };
 
 /**
- * A device or a lasting finding of the prior report, which the reader has settled.
+ * A device or a finding of the prior report, which the reader has settled.
  */
 export type Carried = { prior: StudyId, words: string, outcome: CarriedOutcome, };
 
@@ -195,12 +197,7 @@ export type Check = { kind: CheckKind, message: string,
  */
 overridable: boolean, };
 
-export type CheckKind = "empty" | "stale_draft" | "unfilled_prompt" | "side_conflict" | "comparison_without_prior" | "disagrees_with_verdict" | "contradiction" | "critical_untold" | "dropped_from_prior" | "changed_sides" | "withdrawn_film" | "undone_merge" | "empty_impression" | "image_not_shown" | "stale_measurement";
-
-/**
- * What a sentence says of one finding.
- */
-export type Claim = { finding: string, present: boolean, };
+export type CheckKind = "empty" | "stale_draft" | "unfilled_prompt" | "side_conflict" | "comparison_without_prior" | "disagrees_with_verdict" | "contradiction" | "critical_untold" | "dropped_from_prior" | "changed_sides" | "withdrawn_film" | "undone_merge" | "empty_impression" | "image_not_shown" | "stale_measurement" | "misspelling";
 
 export type CompareOptions = {
 /**
@@ -661,6 +658,15 @@ background: boolean, steps_done: number, steps: number, };
 export type JobKind = "draft" | "compare" | "courses" | "observe";
 
 /**
+ * An image that a report may be printed with.
+ */
+export type KeyImageOffer = { image: ImageId, caption: string,
+/**
+ * It is printed as long as the reader has not chosen.
+ */
+is_usual: boolean, };
+
+/**
  * An image that was not written.
  */
 export type LeftOut = {
@@ -722,6 +728,8 @@ uid: string, tool: Tool,
  * `[x, y]` in pixels of the image as it hangs.
  */
 points: Array<[number, number]>, label: string, };
+
+export type Misspelling = { word: string, correction: string, };
 
 export type Model = { name: string, role: ModelRole,
 /**
@@ -1092,7 +1100,11 @@ signed: Array<SignedReport>, addenda: Array<Addendum>, };
 /**
  * The reader's own work. A model's sentence enters `text` only when the reader puts it there.
  */
-export type ReportContent = { text: ReportText, reviews: Array<SentenceReview>, critical: CriticalResult | null, carried: Array<Carried>, quoted: Array<QuotedMeasurement>, };
+export type ReportContent = { text: ReportText, reviews: Array<SentenceReview>, critical: CriticalResult | null, carried: Array<Carried>, quoted: Array<QuotedMeasurement>,
+/**
+ * The pictures that are printed with it. `None` until the reader chooses.
+ */
+key_images?: Array<ImageId>, };
 
 export type ReportText = { indication: string, comparison: string, findings: string, impression: string, technique: string, };
 
@@ -1187,7 +1199,7 @@ export type SpacingSource = "calibrated" | "detector";
 export type Stage = "preliminary" | "final";
 
 /**
- * A device or a lasting finding of the prior report.
+ * A device or a finding of the prior report.
  */
 export type StandingItem = {
 /**
@@ -1195,9 +1207,14 @@ export type StandingItem = {
  */
 words: string, is_device: boolean,
 /**
- * The sentence that calls it unchanged, and the one that calls it removed or resolved.
+ * The headings of a template's lines that it belongs on, the best first.
  */
-unchanged: string, gone: string,
+headings: Array<string>,
+/**
+ * The sentence that only names it, the one that calls it unchanged, and the one that calls it removed or resolved.
+ * None has a size or a distance of the prior's.
+ */
+restated: string, unchanged: string, gone: string,
 /**
  * Today's text speaks of it already.
  */

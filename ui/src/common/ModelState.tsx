@@ -28,7 +28,7 @@ interface Props {
 export function ModelState({ query, withheld, said = [], doing, forceLabel, onForce }: Props) {
   const { data, error, isFetching, refetch } = query;
   const download = useActivity((activity) => activity.download);
-  if (withheld?.reason === "prior_signing") return <Note kind="busy">Waiting for the prior’s signature</Note>;
+  if (withheld?.reason === "prior_signing") return <Note kind="busy">{doing}</Note>;
   if (withheld) {
     return (
       <Note kind="info">

@@ -1,7 +1,7 @@
 /** A model's measured scores, in words a radiologist can use. Scores on phantoms say nothing about patients. */
 
 import { useAnswer } from "../api/queries";
-import type { Claim, Evaluation, Model, ModelScore, Verdict } from "../api/types";
+import type { Evaluation, Model, ModelScore, Verdict } from "../api/types";
 import { count, percent } from "./format";
 import { dataSetName, findingName, SCORE_NAMES } from "./names";
 
@@ -75,8 +75,11 @@ export function verdictRecord(evaluation: Evaluation | undefined, verdict: Verdi
   );
 }
 
-/** How far a draft's claim can be trusted: a denial by how many real cases are found, a finding by how often it is true. */
-export function claimRecord(evaluation: Evaluation, { finding, present }: Claim): string {
+/** How far a model's claim can be trusted: a denial by how many real cases are found, a finding by how often it is true. */
+export function claimRecord(
+  evaluation: Evaluation,
+  { finding, present }: { finding: string; present: boolean },
+): string {
   const score = named(evaluation, ownName(evaluation, present ? "precision_" : SENSITIVITY) + finding);
   const name = findingName(finding);
   if (!score) return `Its statements on ${name} were not tested on real films.`;

@@ -53,7 +53,8 @@ export function tabOn(): boolean {
   if (!field) return false;
   field.focus();
   if (selectPrompt(field, field.selectionEnd)) return true;
-  const next = field.closest("label")?.nextElementSibling?.querySelector("textarea");
+  const fields = Array.from(field.closest(".report")?.querySelectorAll("textarea") ?? []);
+  const next = fields[fields.indexOf(field) + 1];
   if (!next) return false;
   rememberField(next);
   next.focus();

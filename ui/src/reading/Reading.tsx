@@ -48,8 +48,10 @@ function Room({ hung }: { hung: Hung }) {
       <Timeline hung={hung} used={draft.history} />
       {filmsWindow ? createPortal(viewer, filmsWindow.document.body) : viewer}
       <div className="side">
-        <ChangePanel hung={hung} change={change} />
-        <Measurements hung={hung} editor={editor} outlined={draft.query.isSuccess} />
+        <div className="evidence">
+          <ChangePanel hung={hung} change={change} />
+          <Measurements hung={hung} editor={editor} outlined={draft.query.isSuccess} />
+        </div>
         <ReportPanel hung={hung} draft={draft} change={change} editor={editor} />
       </div>
     </main>

@@ -1,13 +1,12 @@
 import { Check, CheckCheck, History, Pencil, RefreshCw, X } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
-import { useAnswer } from "../api/queries";
-import type { Evaluation, ReportContent, Review, Section } from "../api/types";
+import type { ReportContent, Review, Section } from "../api/types";
 import { count } from "../common/format";
 import { IconButton, KeyButton } from "../common/IconButton";
 import { Link } from "../common/Link";
 import { ModelState } from "../common/ModelState";
 import { Note } from "../common/Note";
-import { claimRecord, comparisonSummary, draftSummary, isPlanned, useDraftScores, useModel } from "../common/scores";
+import { comparisonSummary, draftSummary, useDraftScores, useModel } from "../common/scores";
 import { holdKeys, useShortcut } from "../keys/keyboard";
 import { KeyHint } from "../keys/KeyHint";
 import { attempt, useRoom } from "../room";
@@ -19,6 +18,7 @@ import type { Drafting } from "./useDraft";
 
 /** How long a place stays lit once the keys have moved to its sentence. */
 const GLANCE_MS = 2000;
+const SURE = 0.85;
 
 function historyRead(studies: number, reportAlone = false): string {
   if (studies === 0) return "alone";
@@ -63,7 +63,11 @@ export function Draft({ drafting, editor, content, onEdit }: Props) {
     ? "Its scores were not measured here."
     : [draftSummary(scores), comparisonSummary(scores)].join(" ");
   return (
-    <section className="draft-bar" aria-label="Draft">
+    <section
+      className="draft-bar"
+      aria-label="Draft"
+      data-spent={draft && pending.length < Math.max(draft.sentences.length, 1)}
+    >
       <header>
         <h3>Draft</h3>
         <IconButton
@@ -113,7 +117,7 @@ export function Draft({ drafting, editor, content, onEdit }: Props) {
                   {sentences.map((sentence) => (
                     <Sentence
                       key={sentence.index}
-                      {...{ sentence, scores }}
+                      sentence={sentence}
                       chosen={sentence === chosen}
                       onChoose={() => setCursor(sentence.index)}
                     />
@@ -154,42 +158,48 @@ function useGlance() {
   };
 }
 
+/** The model's own confidence in this sentence, on this film. */
+function sureness({ confidence, unsure, objections }: Pending): string {
+  if (objections.length > 0) return "disputed";
+  if (unsure) return "unsure";
+  return confidence >= SURE ? "sure" : confidence >= 0.5 ? "fairly sure" : "less sure";
+}
+
 interface SentenceProps {
   sentence: Pending;
-  scores: Evaluation | undefined;
   /** The keys and the buttons act on it. */
   chosen: boolean;
   onChoose: () => void;
 }
 
-function Sentence({ sentence, scores, chosen, onChoose }: SentenceProps) {
+function Sentence({ sentence, chosen, onChoose }: SentenceProps) {
   const { text, unsure, objections, accept_singly: singly } = sentence;
-  const claims = useAnswer("claims", scores ? { sentence: text, planned: isPlanned(scores) } : null).data ?? [];
   const element = useRef<HTMLSpanElement>(null);
   useEffect(() => {
     if (chosen) element.current?.scrollIntoView({ block: "nearest" });
   }, [chosen]);
   // A sentence that is accepted goes from under the pointer without the pointer leaving it.
   useEffect(() => () => light(), []);
-  const remarks = [
-    ...objections,
-    unsure && "The model is unsure of this.",
-    ...claims.map((claim) => scores && claimRecord(scores, claim)),
-  ];
+  const isDoubted = unsure || objections.length > 0;
+  const statesFinding = sentence.finding !== null && sentence.section === "findings";
   return (
     <>
       <span
         ref={element}
         className="words"
         aria-current={chosen}
-        data-unsure={unsure || objections.length > 0}
+        data-unsure={isDoubted}
         data-singly={singly}
-        title={remarks.filter(Boolean).join("\n") || undefined}
         onClick={onChoose}
         {...lighting(sentence)}
       >
         {text}
       </span>{" "}
+      {(statesFinding || isDoubted || chosen) && (
+        <small className="sureness" data-doubted={isDoubted}>
+          {sureness(sentence)}
+        </small>
+      )}{" "}
     </>
   );
 }

@@ -7,9 +7,10 @@ import type { Change } from "../change/useChange";
 import { Dialog, DialogBody } from "../common/Dialog";
 import { capitalised, isSigned } from "../common/format";
 import { Note, Problem } from "../common/Note";
-import { announce } from "../room";
+import { announce, attempt } from "../room";
 import type { Hung } from "../useHung";
 import { saveAll } from "./editor";
+import { printReport } from "./print";
 
 interface Format {
   format: ExportFormat;
@@ -56,6 +57,10 @@ export function ExportDialog({ hung, report, change, onClose }: Props) {
       onClose();
     },
   });
+  function print() {
+    onClose();
+    attempt(printReport(study.id));
+  }
   const buttons = (formats: Format[]) =>
     formats.map((format) => (
       <button key={format.format} disabled={isPending} onClick={() => mutate(format)}>
@@ -71,6 +76,10 @@ export function ExportDialog({ hung, report, change, onClose }: Props) {
         <section className="formats" aria-label="Report formats">
           <h3>Report</h3>
           {buttons(REPORTS)}
+          <button data-command="print" disabled={isPending} onClick={print}>
+            <strong>Print</strong>
+            <span className="quiet">The PDF, on paper</span>
+          </button>
         </section>
         {comparison && (
           <section className="formats" aria-label="Map formats">

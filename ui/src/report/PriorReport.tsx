@@ -4,6 +4,7 @@ import { useAnswer } from "../api/queries";
 import type { ReportText, Study } from "../api/types";
 import { capitalised, localMoment, studyMoment } from "../common/format";
 import { Problem } from "../common/Note";
+import { useSignatures } from "../signatures";
 import { SECTIONS } from "./text";
 
 /** Texts that differ in more words than this are shown plain: their diff would be slow and unreadable. */
@@ -13,7 +14,8 @@ const MOST_EDITS = 2000;
 export function PriorReport({ study, against }: { study: Study; against: ReportText }) {
   const { data: report, error } = useAnswer("report", { study: study.id });
   const [diffed, setDiffed] = useState(false);
-  const signed = report?.signed.at(-1);
+  const pending = useSignatures(({ waiting }) => waiting.find((each) => each.study === study.id)?.status);
+  const signed = report && pending ? { content: report.content, stage: pending } : report?.signed.at(-1);
   return (
     <section className="prior-report" aria-label="Prior report" tabIndex={0}>
       <header>

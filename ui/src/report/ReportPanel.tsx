@@ -1,4 +1,4 @@
-import { FileOutput, GitCompareArrows, Redo2, Undo2 } from "lucide-react";
+import { FileOutput, GitCompareArrows, Images, Redo2, Undo2 } from "lucide-react";
 import { useEffect, useState } from "react";
 import { useStore } from "zustand";
 import { failedWith } from "../api/commands";
@@ -16,7 +16,9 @@ import { useIsSigning } from "../signatures";
 import type { Hung } from "../useHung";
 import type { Editor } from "./editor";
 import { ExportDialog } from "./ExportDialog";
+import { KeyImagesDialog } from "./KeyImagesDialog";
 import { insertMacro, useMacros } from "./macros";
+import { discardPages, printReport } from "./print";
 import { PriorReport } from "./PriorReport";
 import { Signed, Signing } from "./Signed";
 import { withTemplate } from "./text";
@@ -36,12 +38,15 @@ export function ReportPanel({ hung, draft, change, editor }: Props) {
   const { content, past, future, unsaved } = useStore(editor.store);
   const [priorShown, setPriorShown] = useState(false);
   const [exporting, setExporting] = useState(false);
+  const [choosing, setChoosing] = useState(false);
   const signing = useIsSigning(editor.study);
   const macros = useMacros();
   const standing = useStanding(hung, content);
   useEffect(() => {
     if (report) editor.receive(report);
   }, [editor, report]);
+  useEffect(() => discardPages, []);
+  useShortcut("print", () => attempt(printReport(editor.study)));
 
   // Text that could not be saved stays on screen, even if the report has been signed elsewhere meanwhile.
   const signed = report && isSigned(report.status) && !unsaved;
@@ -59,6 +64,7 @@ export function ReportPanel({ hung, draft, change, editor }: Props) {
             <TemplateMenu {...{ editor, macros }} />
             <KeyButton shortcut="undo" icon={Undo2} disabled={past.length === 0} onClick={() => editor.undo()} />
             <KeyButton shortcut="redo" icon={Redo2} disabled={future.length === 0} onClick={() => editor.redo()} />
+            <KeyButton shortcut="keyImages" icon={Images} disabled={!content} onClick={() => setChoosing(true)} />
           </>
         )}
         <KeyButton
@@ -68,9 +74,10 @@ export function ReportPanel({ hung, draft, change, editor }: Props) {
           disabled={!hung.beside}
           onClick={() => setPriorShown(!priorShown)}
         />
-        <IconButton icon={FileOutput} label="Export" disabled={!report} onClick={() => setExporting(true)} />
+        <IconButton icon={FileOutput} label="Export or print" disabled={!report} onClick={() => setExporting(true)} />
       </header>
       {exporting && report && <ExportDialog {...{ hung, report, change }} onClose={() => setExporting(false)} />}
+      {choosing && content && <KeyImagesDialog {...{ editor, content }} onClose={() => setChoosing(false)} />}
       <Problem error={error} />
       {report && <SaveProblem editor={editor} report={report} />}
       {priorReport}
@@ -79,21 +86,23 @@ export function ReportPanel({ hung, draft, change, editor }: Props) {
       ) : signed ? (
         <Signed report={report} subject={subjectOf(hung)} />
       ) : (
-        report && content && standing && <Writing {...{ hung, draft, editor, report, content, standing }} />
+        report &&
+        content &&
+        standing !== undefined && <Writing {...{ hung, draft, editor, report, content, standing }} />
       )}
     </section>
   );
 }
 
 /** Undefined until it is first known, so that the list does not push the text down when it comes. */
-function useStanding({ prior, current }: Hung, content: ReportContent | null): StandingItem[] | undefined {
+function useStanding({ prior, current }: Hung, content: ReportContent | null): StandingItem[] | null | undefined {
   const today = content && `${content.text.findings}\n\n${content.text.impression}`;
   const wanted = prior !== null && !isSigned(current.entry.study.status);
   const { data, isError } = useAnswer("standing_items", wanted && today !== null ? { prior, today } : null);
   const [known, setKnown] = useState<{ prior: StudyId | null; items?: StandingItem[] }>();
   if (data ? known?.items !== data : (!wanted || isError) && !known) setKnown({ prior, items: data });
   // While the next answer is on its way the last one stands, but never under another prior's name.
-  return known && ((known.prior === prior && known.items) || []);
+  return known && ((known.prior === prior && known.items) || null);
 }
 
 function TemplateMenu({ editor, macros }: { editor: Editor; macros: Macro[] }) {

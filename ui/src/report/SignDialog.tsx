@@ -3,12 +3,13 @@ import { PhoneCall } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { call } from "../api/commands";
 import { useAnswer } from "../api/queries";
-import type { Check } from "../api/types";
+import type { Check, Misspelling } from "../api/types";
 import { Dialog, DialogBody } from "../common/Dialog";
 import { Input } from "../common/Form";
 import { Link } from "../common/Link";
 import { Note, Problem } from "../common/Note";
 import { KeyHint } from "../keys/KeyHint";
+import { correct } from "./Spelling";
 
 interface Props {
   title: string;
@@ -16,13 +17,25 @@ interface Props {
   found: Check[];
   onSign: () => void;
   onCritical: () => void;
+  slips: Misspelling[];
+  onCorrected: () => void;
   onClose: () => void;
   /** What is about to be signed. */
   children: ReactNode;
 }
 
 /** What the checks found. It opens only when there is something to ask. */
-export function SignDialog({ title, subject, found, onSign, onCritical, onClose, children }: Props) {
+export function SignDialog({
+  title,
+  subject,
+  found,
+  slips,
+  onSign,
+  onCritical,
+  onCorrected,
+  onClose,
+  children,
+}: Props) {
   const settings = useAnswer("settings", undefined).data;
   const [typedName, setTypedName] = useState("");
   const signing = useMutation({
@@ -33,6 +46,10 @@ export function SignDialog({ title, subject, found, onSign, onCritical, onClose,
     },
     onSuccess: onSign,
   });
+  function correctAsked(message: string) {
+    slips.filter(({ word }) => message.toLowerCase().startsWith(`"${word.toLowerCase()}"`)).forEach(correct);
+    onCorrected();
+  }
   return (
     <Dialog title={title} onClose={onClose}>
       <DialogBody>
@@ -47,6 +64,11 @@ export function SignDialog({ title, subject, found, onSign, onCritical, onClose,
               {kind === "critical_untold" && (
                 <Link data-command="critical" onClick={onCritical}>
                   <PhoneCall /> Record who was told <KeyHint of="critical" />
+                </Link>
+              )}
+              {kind === "misspelling" && (
+                <Link data-command="spelling" onClick={() => correctAsked(message)}>
+                  Correct it <KeyHint of="spelling" />
                 </Link>
               )}
             </Note>

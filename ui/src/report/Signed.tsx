@@ -1,4 +1,4 @@
-import { Copy, Lock, PhoneCall, Plus, Undo2 } from "lucide-react";
+import { Copy, Lock, PhoneCall, Plus, Printer, Undo2 } from "lucide-react";
 import { useLayoutEffect, useRef, useState } from "react";
 import { call } from "../api/commands";
 import type { Check, CriticalResult, Report, ReportText, StudyId } from "../api/types";
@@ -12,7 +12,9 @@ import { signSoon, takeBack } from "../signatures";
 import { saveAddenda, useAddendum } from "./addendum";
 import { CriticalDialog, CriticalLine } from "./Critical";
 import { Field } from "./Field";
+import { printReport } from "./print";
 import { SignDialog } from "./SignDialog";
+import { Corrections, useSpelling } from "./Spelling";
 
 export function Sections({ text }: { text: ReportText }) {
   return (["indication", "technique", "comparison", "findings", "impression"] as const).map(
@@ -72,6 +74,7 @@ export function Signed({ report: { study, content, signed, addenda }, subject }:
   const [telling, setTelling] = useState(false);
   const [found, setFound] = useState<Check[]>();
   const body = useRef<HTMLDivElement>(null);
+  const spelling = useSpelling(addendum ?? "");
   const isWriting = typeof addendum === "string";
   useLayoutEffect(() => startAtEnd(body.current?.querySelector("textarea")), [isWriting]);
   useLooseText(study, addendum !== undefined && ((text) => write((addendum ?? "") + text)));
@@ -83,17 +86,20 @@ export function Signed({ report: { study, content, signed, addenda }, subject }:
       write(null);
     });
   }
-  const check = (critical: CriticalResult | null) => call("check_addendum", { study, text: addendum ?? "", critical });
+  const written = () => body.current?.querySelector("textarea")?.value ?? "";
+  const check = (critical: CriticalResult | null) => call("check_addendum", { study, text: written(), critical });
+  const askAgain = (critical: CriticalResult | null) =>
+    attempt(check(critical).then((now) => setFound((asked) => asked && now)));
   async function checkAndSign() {
     if (!addendum?.trim()) return;
     const found = await check(critical);
-    if (body.current?.querySelector("textarea")?.value !== addendum) return;
+    if (written() !== addendum) return;
     if (found.length > 0) setFound(found);
     else sign(addendum, false);
   }
   function record(critical: CriticalResult | null) {
     tell(critical);
-    if (found) attempt(check(critical).then((now) => setFound((asked) => asked && now)));
+    if (found) askAgain(critical);
   }
   useShortcut("sign", () => attempt(checkAndSign()));
 
@@ -102,7 +108,14 @@ export function Signed({ report: { study, content, signed, addenda }, subject }:
       <div className="body" tabIndex={0} ref={body}>
         {isWriting && (
           <>
-            <Field name="addendum" label="Addendum, not yet signed" value={addendum} onChange={write} />
+            <Field
+              name="addendum"
+              label="Addendum, not yet signed"
+              value={addendum}
+              slips={spelling.marked}
+              onChange={write}
+            />
+            <Corrections slips={spelling.marked} />
             <CriticalLine critical={critical} />
           </>
         )}
@@ -137,6 +150,9 @@ export function Signed({ report: { study, content, signed, addenda }, subject }:
             <button onClick={() => attempt(copy(study))}>
               <Copy /> Copy
             </button>
+            <button onClick={() => attempt(printReport(study))}>
+              <Printer /> Print
+            </button>
             <span className="spacer" />
             <button disabled={addendum === undefined} onClick={() => write("")}>
               <Plus /> Addendum
@@ -151,6 +167,8 @@ export function Signed({ report: { study, content, signed, addenda }, subject }:
           found={found}
           onSign={() => sign(addendum, found.length > 0)}
           onCritical={() => setTelling(true)}
+          slips={spelling.all}
+          onCorrected={() => askAgain(critical)}
           onClose={() => setFound(undefined)}
         >
           <AddendumText text={addendum} />

@@ -5,11 +5,11 @@ import { IconButton } from "../common/IconButton";
 import { useKeyName } from "../keys/bindings";
 import { useShortcut } from "../keys/keyboard";
 import { KeyHint } from "../keys/KeyHint";
+import { useIsSigning } from "../signatures";
 import type { Editor } from "./editor";
 import { withCarried, withText } from "./text";
 
 const NO_CHANGE = "No significant change since the prior radiograph.";
-const OUTCOMES = { unchanged: "Unchanged", gone: "Gone", edited: "Edited" };
 
 interface Props {
   prior: Study;
@@ -20,16 +20,17 @@ interface Props {
   onEdit: (words: string) => void;
 }
 
-/** The prior report's devices and lasting findings. Each key settles the first that is still open. */
+/** The prior report's devices and findings. Each key settles the first, which then gives its room to the text. */
 export function Standing({ prior, items, editor, content, onEdit }: Props) {
-  const outcomeOf = ({ words }: StandingItem) =>
-    content.carried.find((each) => each.prior === prior.id && each.words === words)?.outcome;
-  const open = items.filter((item) => !outcomeOf(item) && !item.mentioned);
+  const isSettled = ({ words }: StandingItem) =>
+    content.carried.some((each) => each.prior === prior.id && each.words === words);
+  const open = items.filter((item) => !isSettled(item) && !item.mentioned);
   const [next] = open;
+  const isSigning = useIsSigning(prior.id);
 
   function settle(item: StandingItem, outcome: CarriedOutcome) {
     editor.edit((before) => withCarried(before, prior.id, item, outcome));
-    if (outcome === "edited") onEdit(item.words);
+    if (outcome === "edited") onEdit(item.restated.slice(0, -1));
   }
   function allUnchanged() {
     editor.edit((before) => {
@@ -49,32 +50,29 @@ export function Standing({ prior, items, editor, content, onEdit }: Props) {
     <section className="standing" aria-label="From the prior report">
       <header>
         <span>
-          The {prior.status === "draft" ? "unsigned" : "prior"} report’s words, {studyMoment(prior)}
+          The {prior.status === "draft" && !isSigning ? "unsigned" : "prior"} report’s words, {studyMoment(prior)}
         </span>
-        <button className="link" disabled={!next} onClick={allUnchanged}>
-          All unchanged <KeyHint of="allUnchanged" />
-        </button>
+        {next ? (
+          <button className="link" onClick={allUnchanged}>
+            All unchanged <KeyHint of="allUnchanged" />
+          </button>
+        ) : (
+          <span>
+            <Check /> All in your text
+          </span>
+        )}
       </header>
       <ul>
-        {items.map((item, index) => {
-          const outcome = outcomeOf(item);
+        {open.map((item) => {
           const button = (outcome: CarriedOutcome, icon: typeof Check, label: string) => (
             <IconButton {...{ icon, label }} keyHint={keys[outcome]} onClick={() => settle(item, outcome)} />
           );
           return (
-            <li key={index} aria-current={item === next}>
+            <li key={items.indexOf(item)} aria-current={item === next}>
               <q>{item.words}</q>
-              {open.includes(item) ? (
-                <>
-                  {button("unchanged", Equal, "Unchanged")}
-                  {button("gone", Minus, item.is_device ? "Removed" : "Resolved")}
-                  {button("edited", Pencil, "Edit")}
-                </>
-              ) : (
-                <small>
-                  <Check /> {outcome ? OUTCOMES[outcome] : "In your text"}
-                </small>
-              )}
+              {button("unchanged", Equal, "Unchanged")}
+              {button("gone", Minus, item.is_device ? "Removed" : "Resolved")}
+              {button("edited", Pencil, "Edit")}
             </li>
           );
         })}

@@ -15,8 +15,10 @@ import { CriticalDialog, CriticalLine } from "./Critical";
 import { Draft } from "./Draft";
 import type { Editor } from "./editor";
 import { Field } from "./Field";
+import { PickList } from "./PickList";
 import { SignDialog } from "./SignDialog";
 import { Sections } from "./Signed";
+import { Corrections, useSpelling } from "./Spelling";
 import { Standing } from "./Standing";
 import { nextPrompt, withPromptAnswered, withSentence, withText, type Place } from "./text";
 import type { Drafting } from "./useDraft";
@@ -28,7 +30,8 @@ interface Props {
   editor: Editor;
   report: Report;
   content: ReportContent;
-  standing: StandingItem[];
+  /** Null while those of the prior on screen are not known. */
+  standing: StandingItem[] | null;
 }
 
 /** The report while it can be changed, over the draft. */
@@ -37,6 +40,7 @@ export function Writing({ hung, draft, editor, report, content, standing }: Prop
   const body = useRef<HTMLDivElement>(null);
   const [telling, setTelling] = useState(false);
   const { sign, asking, back } = useSigning(hung, editor);
+  const spelling = useSpelling(`${content.text.findings}\n\n${content.text.impression}`);
   const element = (section: Section) => body.current?.querySelector<HTMLTextAreaElement>(`[name=${section}]`);
 
   const comparison = useAnswer("comparison_text", { study: editor.study, prior: hung.prior }).data;
@@ -72,6 +76,7 @@ export function Writing({ hung, draft, editor, report, content, standing }: Prop
       name={name}
       label={capitalised(name)}
       value={content.text[name]}
+      slips={name === "findings" || name === "impression" ? spelling.marked : undefined}
       onChange={(value) => editor.edit((before) => withText(before, { [name]: value }), { typed: true })}
     />
   );
@@ -79,33 +84,40 @@ export function Writing({ hung, draft, editor, report, content, standing }: Prop
   return (
     <>
       <div className="body writing" ref={body}>
-        <div className="particulars">
-          {field("indication")}
-          {field("technique")}
-          {field("comparison")}
+        <div className="scrolls">
+          <div className="particulars">
+            {field("indication")}
+            {field("technique")}
+            {field("comparison")}
+          </div>
+          {comparison !== undefined && comparison !== content.text.comparison && (
+            <p className="footnote">
+              On screen: {comparison}{" "}
+              <Link onClick={() => editor.edit((before) => withText(before, { comparison }))}>Write this</Link>
+            </p>
+          )}
+          {hung.beside && hung.prior !== null && standing && (
+            <Standing prior={hung.beside.entry.study} items={standing} {...{ editor, content }} onEdit={selectWords} />
+          )}
+          {field("findings")}
         </div>
-        {comparison !== undefined && comparison !== content.text.comparison && (
-          <p className="footnote">
-            On screen: {comparison}{" "}
-            <Link onClick={() => editor.edit((before) => withText(before, { comparison }))}>Write this</Link>
-          </p>
-        )}
-        {hung.beside && hung.prior !== null && (
-          <Standing prior={hung.beside.entry.study} items={standing} {...{ editor, content }} onEdit={selectWords} />
-        )}
-        {field("findings")}
-        {field("impression")}
-        {prompt && (
-          <p className="footnote">
-            <KeyHint of="write" /> answers the prompt, and <KeyHint of="none" /> writes “None.”
-          </p>
-        )}
-        <CriticalLine critical={content.critical} />
-        {preliminary && (
-          <p className="footnote">
-            Preliminary report signed by {preliminary.author}, {localMoment(preliminary.at)}
-          </p>
-        )}
+        <div className="pinned">
+          <PickList>
+            {prompt && (
+              <p className="footnote">
+                <KeyHint of="write" /> answers the prompt, and <KeyHint of="none" /> writes “None.”
+              </p>
+            )}
+          </PickList>
+          {field("impression")}
+          <Corrections slips={spelling.marked} />
+          <CriticalLine critical={content.critical} />
+          {preliminary && (
+            <p className="footnote">
+              Preliminary report signed by {preliminary.author}, {localMoment(preliminary.at)}
+            </p>
+          )}
+        </div>
       </div>
       {draft.withheld?.reason !== "off" && <Draft drafting={draft} {...{ editor, content }} onEdit={selectWords} />}
       <footer>
@@ -128,6 +140,8 @@ export function Writing({ hung, draft, editor, report, content, standing }: Prop
           found={asking.found}
           onSign={() => sign(asking.stage, asking.found)}
           onCritical={() => setTelling(true)}
+          slips={spelling.all}
+          onCorrected={() => sign(asking.stage, null)}
           onClose={back}
         >
           <Sections text={content.text} />

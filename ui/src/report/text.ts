@@ -67,8 +67,10 @@ export function withTemplate(content: ReportContent, template: Template, all: Te
   }, content);
 }
 
-/** The default template's line, with what has been written in it. */
-const DEVICE_LINE = /^(Tubes and lines: *)(\[[^\]\n]*\]|.*)/im;
+/** A template's line whose heading begins so, with its prompt or with what has been written in it. */
+function lineOf(heading: string): RegExp {
+  return new RegExp(String.raw`^(${heading}[\w ]*: *)(\[[^\]\n]*\]\.?|.*)`, "im");
+}
 
 export function withCarried(
   content: ReportContent,
@@ -76,12 +78,12 @@ export function withCarried(
   item: StandingItem,
   outcome: CarriedOutcome,
 ): ReportContent {
-  const sentence = { unchanged: item.unchanged, gone: item.gone, edited: `${item.words}.` }[outcome];
+  const sentence = { unchanged: item.unchanged, gone: item.gone, edited: item.restated }[outcome];
   const text = content.text.findings;
   const inLine = (_: string, heading: string, answer: string) =>
     `${heading.trimEnd()} ${PROMPT.test(answer) || /^(none\.?)?$/i.test(answer) ? "" : `${answer} `}${sentence}`;
-  const findings =
-    item.is_device && DEVICE_LINE.test(text) ? text.replace(DEVICE_LINE, inLine) : withSentence(text, sentence);
+  const line = item.headings.map(lineOf).find((line) => line.test(text));
+  const findings = line ? text.replace(line, inLine) : withSentence(text, sentence);
   return withText({ ...content, carried: [...content.carried, { prior, words: item.words, outcome }] }, { findings });
 }
 

@@ -57,7 +57,8 @@ export function Templates() {
                 onChange={(event) => change({ findings: event.target.value })}
               />
               <small>
-                Text in [square brackets] is a prompt. The checks before signing point out one that is left.
+                Text in [square brackets] is a prompt, and [left|right] is a pick-list. The checks before signing point
+                out one that is left.
               </small>
             </label>
             <label>

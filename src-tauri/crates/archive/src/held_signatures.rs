@@ -14,7 +14,7 @@ use crate::error::At;
 use crate::folder::{self, SIGNING};
 use crate::{Archive, Result, Stage, StudyId};
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub enum Signable {
     Report { stage: Stage, revision: u32 },
     Addendum(String),
@@ -30,10 +30,10 @@ struct Held {
 }
 
 #[derive(Clone, Default)]
-pub(crate) struct Locks(Arc<Mutex<HashMap<StudyId, File>>>);
+pub(crate) struct Locks(Arc<Mutex<HashMap<StudyId, (File, Signable)>>>);
 
 impl Locks {
-    fn get(&self) -> MutexGuard<'_, HashMap<StudyId, File>> {
+    fn get(&self) -> MutexGuard<'_, HashMap<StudyId, (File, Signable)>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -50,8 +50,13 @@ impl Archive {
         let mut file = File::options().write(true).open(&path).at(&path)?;
         let json = serde_json::to_vec(&held).expect("it has only text and numbers");
         file.lock().and_then(|()| file.write_all(&json)).and_then(|()| file.sync_all()).at(&path)?;
-        self.held.get().insert(study, file);
+        self.held.get().insert(study, (file, held.what));
         folder::sync(&signing)
+    }
+
+    /// What this process is about to sign for `study`.
+    pub fn held_signature(&self, study: StudyId) -> Option<Signable> {
+        self.held.get().get(&study).map(|(_, what)| what.clone())
     }
 
     /// For one that has been made, refused or taken back.

@@ -9,14 +9,16 @@ mod checks;
 mod pattern;
 mod reader;
 mod sentences;
+mod spelling;
 mod statement;
 mod terms;
 mod tokens;
 mod writer;
 
-pub use checks::{Mistake, MistakeKind, StandingItem, Untold, mistakes, standing_items, untold};
+pub use checks::{Mistake, MistakeKind, Sections, StandingItem, Untold, mistakes, standing_items, untold};
 pub use reader::{is_clinical, read, reassures};
 pub use sentences::{COMPARISON_WORDS, compares, is_list_number, sentences, words};
+pub use spelling::{Misspelling, is_known_word, misspellings};
 pub use statement::{Basis, Certainty, Statement, affirmed, observations, summary};
 pub use terms::{Terms, TermsError};
 pub use writer::{

@@ -115,6 +115,11 @@ impl Pattern {
         Vec::new()
     }
 
+    /// Every word that it spells out, with its `*` if it has one.
+    pub fn words(&self) -> impl Iterator<Item = &String> {
+        self.0.iter().flat_map(|slot| if let Slot::Words { choices, .. } = slot { &choices[..] } else { &[] })
+    }
+
     pub fn fit(&self, tokens: &[Token], start: usize) -> Option<Fit> {
         fit(&self.0, tokens, Fit { end: start, spelled: 0 })
     }

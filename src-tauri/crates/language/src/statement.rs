@@ -77,6 +77,11 @@ impl Statement {
         Entry { finding, side, zone, extent, change, hedged: self.certainty == Certainty::Possible }
     }
 
+    /// Whether the two could be one thing: a film shows their findings alike, and their sides are not opposed.
+    pub(crate) fn is_like(&self, other: &Statement) -> bool {
+        self.finding.on_film() == other.finding.on_film() && !Side::opposed(self.side, other.side)
+    }
+
     pub(crate) fn has(&self, wanted: Qualifier) -> bool {
         self.qualifiers.iter().any(|(qualifier, _)| *qualifier == wanted)
     }
@@ -84,7 +89,10 @@ impl Statement {
 
 /// One statement for each finding that `text` names, in the table's order. A finding affirmed anywhere is affirmed.
 pub fn summary(text: &str) -> Vec<Statement> {
-    let mut all = read(text);
+    summarised(read(text))
+}
+
+pub(crate) fn summarised(mut all: Vec<Statement>) -> Vec<Statement> {
     all.retain(|it| it.is_explicit() || it.finding == Finding::Cardiomegaly);
     all.sort_by_key(|it| (it.finding, !it.affirms()));
     all.dedup_by(|later, first| {

@@ -12,8 +12,9 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use crate::pattern::{self, Lists, Pattern};
+use crate::spelling::Vocabulary;
 use crate::tokens::{Abbreviations, Token};
-use crate::{Basis, Certainty};
+use crate::{Basis, Certainty, words};
 
 const BUILT_IN: &str = include_str!("../terms.toml");
 
@@ -23,6 +24,7 @@ static IN_USE: LazyLock<RwLock<Arc<Terms>>> = LazyLock::new(|| RwLock::new(Arc::
 #[derive(Default)]
 pub struct Terms {
     pub(crate) abbreviations: Abbreviations,
+    pub(crate) vocabulary: Vocabulary,
     lists: Lists,
     rules: Vec<Rule>,
     /// By [`pattern::key`], the rules that can begin with a word.
@@ -141,6 +143,14 @@ struct File {
     qualifiers: Table,
     grammar: Table,
     position: Vec<Position>,
+    spelling: Spelling,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Spelling {
+    words: Vec<String>,
+    prefixes: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -201,7 +211,10 @@ impl Terms {
         let file: File = toml::from_str(text).map_err(|it| (it.span().unwrap_or_default(), it.message().to_owned()))?;
         for (short, long) in &file.abbreviations {
             self.abbreviations.add(short.as_ref(), long).ok_or((short.span(), "The abbreviation is empty".into()))?;
+            [short.as_ref(), long].into_iter().flat_map(|it| words(it)).for_each(|word| self.vocabulary.add(&word));
         }
+        file.spelling.words.iter().flat_map(|it| words(it)).for_each(|word| self.vocabulary.add(&word));
+        self.vocabulary.prefixes.extend(file.spelling.prefixes.iter().flat_map(|it| words(it)));
         for (name, words) in file.words.iter().flat_map(|(name, list)| list.iter().map(move |words| (name, words))) {
             let words =
                 pattern::choices(words.as_ref(), &self.lists, &self.abbreviations).map_err(|it| (words.span(), it))?;
@@ -253,6 +266,7 @@ impl Terms {
             let pattern =
                 Pattern::parse(phrase.as_ref(), &self.lists, &self.abbreviations).map_err(|it| (phrase.span(), it))?;
             pattern.keys().into_iter().for_each(|key| self.index.entry(key.into()).or_default().push(self.rules.len()));
+            pattern.words().for_each(|word| self.vocabulary.add(word));
             self.rules.push(Rule { pattern, table, tag: tag.clone() });
         }
         Ok(())

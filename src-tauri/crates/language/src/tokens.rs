@@ -47,7 +47,7 @@ impl Abbreviations {
 }
 
 /// Apostrophes, and hyphens between words, are dropped. A decimal number is one word, and a row of dots one mark.
-fn split(text: &str) -> Vec<Token> {
+pub fn split(text: &str) -> Vec<Token> {
     let mut tokens = Vec::<Token>::new();
     for (at, letter) in text.char_indices().filter(|(_, letter)| !letter.is_whitespace()) {
         let end = at + letter.len_utf8();

@@ -67,9 +67,13 @@ pub struct ReportContent {
     pub carried: Vec<Carried>,
     #[serde(default)]
     pub quoted: Vec<QuotedMeasurement>,
+    /// The pictures that are printed with it. `None` until the reader chooses.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub key_images: Option<Vec<ImageId>>,
 }
 
-/// A device or a lasting finding of the prior report, which the reader has settled.
+/// A device or a finding of the prior report, which the reader has settled.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct Carried {
     pub prior: StudyId,

@@ -103,17 +103,20 @@ impl Document {
     }
 
     fn narrative(&self) -> String {
-        let escaped =
-            |text: &str| text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('\n', "<br/>");
         let facts = self.facts().map(|(label, value)| format!("<tr><th>{label}</th><td>{}</td></tr>", escaped(&value)));
-        let sections =
-            self.sections().map(|(title, text)| format!("<h2>{}</h2><p>{}</p>", escaped(&title), escaped(&text)));
+        let sections = self
+            .sections(super::Act::to_string)
+            .map(|(title, text)| format!("<h2>{}</h2><p>{}</p>", escaped(&title), escaped(&text)));
         format!(
             r#"<div xmlns="http://www.w3.org/1999/xhtml"><h1>{TITLE}</h1><table>{}</table>{}<p>{NOTICE}</p></div>"#,
             facts.collect::<String>(),
             sections.collect::<String>()
         )
     }
+}
+
+pub(super) fn escaped(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('\n', "<br/>")
 }
 
 /// FHIR allows no nulls, nothing empty and no character that XML lacks. What is left of nothing is null.

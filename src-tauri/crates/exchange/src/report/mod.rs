@@ -124,17 +124,21 @@ impl Document {
     }
 
     fn status(&self) -> String {
+        self.status_with(Act::to_string)
+    }
+
+    fn status_with(&self, worded: fn(&Act) -> String) -> String {
         match &self.signature {
             Signature::Missing { changed: false, .. } => "NOT SIGNED".to_owned(),
             Signature::Missing { changed: true, .. } => "NOT SIGNED: changed since the preliminary report".to_owned(),
-            Signature::Preliminary(act) => format!("PRELIMINARY, signed by {act}"),
-            Signature::Final(act) => format!("Final, signed by {act}"),
+            Signature::Preliminary(act) => format!("PRELIMINARY, signed by {}", worded(act)),
+            Signature::Final(act) => format!("Final, signed by {}", worded(act)),
             Signature::Imported { source, .. } => format!("Final, imported with {source}"),
         }
     }
 
     fn assistance(&self) -> String {
-        let carried = " Devices or lasting findings were carried over from the prior report and reviewed.";
+        let carried = " Devices or findings were carried over from the prior report and reviewed.";
         let models = match (&self.signature, &self.models[..]) {
             (Signature::Imported { .. }, _) => "Written elsewhere. Whether a model helped is not recorded.".to_owned(),
             (_, []) => "No sentence was taken from a model's draft.".to_owned(),
@@ -149,7 +153,7 @@ impl Document {
     }
 
     /// Those that have text, under their headings. The newest addendum leads, so that no correction is missed.
-    fn sections(&self) -> impl Iterator<Item = (String, String)> {
+    fn sections(&self, worded: fn(&Act) -> String) -> impl Iterator<Item = (String, String)> {
         let Body { indication, technique, comparison, findings, impression, critical, addenda } = &self.body;
         let fixed = [
             ("INDICATION", indication),
@@ -159,8 +163,12 @@ impl Document {
             ("IMPRESSION", impression),
         ];
         let fixed = fixed.into_iter().map(|(heading, text)| (heading.to_owned(), text.trim().to_owned()));
-        let critical = critical.iter().map(|told| ("CRITICAL RESULT".to_owned(), format!("Told to {told}.")));
-        let addenda = addenda.iter().rev().map(|(act, text)| (format!("ADDENDUM by {act}"), text.trim().to_owned()));
+        let critical =
+            critical.iter().map(move |told| ("CRITICAL RESULT".to_owned(), format!("Told to {}.", worded(told))));
+        let addenda = addenda
+            .iter()
+            .rev()
+            .map(move |(act, text)| (format!("ADDENDUM by {}", worded(act)), text.trim().to_owned()));
         addenda.chain(fixed).chain(critical).filter(|(_, text)| !text.is_empty())
     }
 }

@@ -1,9 +1,10 @@
-use super::{Document, NOTICE, day};
+use super::{Act, Document, NOTICE, day};
 
 impl Document {
     pub fn plain_text(&self) -> String {
         let facts: String = self.facts().map(|(label, value)| format!("{label}: {value}\n")).collect();
-        let sections: String = self.sections().map(|(heading, text)| format!("\n{heading}\n{text}\n")).collect();
+        let sections: String =
+            self.sections(Act::to_string).map(|(heading, text)| format!("\n{heading}\n{text}\n")).collect();
         format!("{facts}{sections}\n{NOTICE}\n")
     }
 

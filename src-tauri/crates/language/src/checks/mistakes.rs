@@ -3,7 +3,6 @@
 use clinical::{Change, Extent, Finding, Gravity, Kind, Side, Site};
 
 use super::{Sections, addresses, are_akin, is_general, is_narrower};
-use crate::reader::Reading;
 use crate::terms::Qualifier;
 use crate::{Basis, Certainty, Statement};
 
@@ -24,14 +23,13 @@ pub struct Mistake {
     pub message: String,
 }
 
-/// Each report is its findings and its impression.
-pub fn mistakes(today: [&str; 2], prior: Option<[&str; 2]>) -> Vec<Mistake> {
-    let (now, before) = (Sections::read(today), Sections::read(prior.unwrap_or_default()));
-    let [findings, impression] = today.map(Reading::of);
-    let is_past = |said: &Statement, side: &Side| said.has(Qualifier::Old) && findings.past_sides.contains(side);
+/// `before` is the prior report, which is empty where there is none.
+pub fn mistakes(now: &Sections, before: &Sections) -> Vec<Mistake> {
+    let [past_sides, _] = by_section(&now.reading.past_sides, now);
+    let is_past = |said: &Statement, side: &Side| said.has(Qualifier::Old) && past_sides.contains(side);
     let mut found = Vec::<(&Statement, Mistake)>::new();
     let mut note = |kind, about, message| {
-        let is_same = |(known, _): &(&Statement, Mistake)| is_same_thing(known, about);
+        let is_same = |(known, _): &(&Statement, Mistake)| known.is_like(about) || known.term == about.term;
         let is_explained = |it: &(&Statement, Mistake)| {
             kind == MistakeKind::Dropped
                 && it.1.kind == MistakeKind::ChangedSides
@@ -52,7 +50,7 @@ pub fn mistakes(today: [&str; 2], prior: Option<[&str; 2]>) -> Vec<Mistake> {
             let message = format!("The {name} is on the {other} in the findings and on the {side} in the impression.");
             note(MistakeKind::SideConflict, said, message);
         }
-        if let Some(denial) = now.statements().find(|denial| contradicts(denial, said, &now)) {
+        if let Some(denial) = now.statements().find(|denial| contradicts(denial, said, now)) {
             let message = format!(
                 "The {name} is both affirmed and denied: \"{}\" \"{}\"",
                 sentence(),
@@ -79,21 +77,21 @@ pub fn mistakes(today: [&str; 2], prior: Option<[&str; 2]>) -> Vec<Mistake> {
         }
     }
     let (mut unknowns, mut excused) = (now.reading.unknowns.clone(), Vec::<&Statement>::new());
-    for old in before.standing().filter(|old| must_be_followed(old, &before)) {
+    for old in before.standing().filter(|old| must_be_followed(old, before)) {
         let is_covered = now.reading.is_blanket && old.finding.row().kind == Kind::Acute;
         // Drains and effusions on both sides are two things.
         let is_pair = old.side == Some(Side::Both)
             && old.is_plural
             && (old.finding.is_device() || old.finding.row().site == Site::Pleura);
         let sides = if is_pair { [Some(Side::Left), Some(Side::Right)] } else { [old.side; 2] };
-        if is_covered || sides.into_iter().all(|side| is_addressed(&Statement { side, ..old.clone() }, &before, &now)) {
+        if is_covered || sides.into_iter().all(|side| is_addressed(&Statement { side, ..old.clone() }, before, now)) {
             continue;
         }
         // It may be spoken of in words that the terms lack, and then stays so however often the prior names it.
         if let Some(place) = unknowns.iter().position(|&side| !Side::opposed(side, old.side)) {
             unknowns.swap_remove(place);
             excused.push(old);
-        } else if !excused.iter().any(|it| is_same_thing(it, old)) {
+        } else if !excused.iter().any(|it| it.is_like(old) || it.term == old.term) {
             let words = before.quote(&old.span);
             let message = format!(
                 "The prior report says \"{}\". This one neither mentions it nor calls it gone.",
@@ -104,14 +102,20 @@ pub fn mistakes(today: [&str; 2], prior: Option<[&str; 2]>) -> Vec<Mistake> {
     }
     let mut mistakes: Vec<_> = found.into_iter().map(|(_, mistake)| mistake).collect();
     if mistakes.iter().all(|mistake| mistake.kind != MistakeKind::SideConflict) {
-        mistakes.extend(stray_side(&findings, &impression));
+        mistakes.extend(stray_side(now, &past_sides));
     }
     mistakes.sort_by_key(|mistake| mistake.kind);
     mistakes
 }
 
-fn is_same_thing(one: &Statement, other: &Statement) -> bool {
-    (one.finding.on_film() == other.finding.on_film() || one.term == other.term) && !Side::opposed(one.side, other.side)
+/// The sides that the findings name, and those that the impression does.
+fn by_section(sides: &[(Side, usize)], report: &Sections) -> [Vec<Side>; 2] {
+    let mut sections = [Vec::new(), Vec::new()];
+    for &(side, at) in sides {
+        let named = &mut sections[usize::from(at >= report.impression)];
+        named.extend(Some(side).filter(|side| !named.contains(side)));
+    }
+    sections
 }
 
 fn is_opposite(one: &Statement, other: &Statement) -> bool {
@@ -142,10 +146,11 @@ fn sides_apart<'a>(said: &Statement, others: impl Iterator<Item = &'a Statement>
 }
 
 /// For all that the table has no row for, and for a finding that the two sections call by unlike names.
-fn stray_side(findings: &Reading, impression: &Reading) -> Option<Mistake> {
-    let side = findings.sides.iter().copied().reduce(Side::joined)?;
-    let is_stray = |&other: &Side| Side::opposed(Some(side), Some(other)) && !findings.past_sides.contains(&other);
-    let other = impression.sides.iter().copied().find(is_stray)?;
+fn stray_side(report: &Sections, past_sides: &[Side]) -> Option<Mistake> {
+    let [findings, impression] = by_section(&report.reading.sides, report);
+    let side = findings.into_iter().reduce(Side::joined)?;
+    let is_stray = |&other: &Side| Side::opposed(Some(side), Some(other)) && !past_sides.contains(&other);
+    let other = impression.into_iter().find(is_stray)?;
     let message = format!("The impression names the {other} side, and the findings only the {side}.");
     Some(Mistake { kind: MistakeKind::SideConflict, message })
 }
@@ -174,7 +179,7 @@ fn is_addressed(old: &Statement, before: &Sections, now: &Sections) -> bool {
         || readings.any(|old| now.statements().any(|said| addresses(said, &old) && !is_spoken_for(said, &old)))
 }
 
-fn must_be_followed(old: &Statement, report: &Sections) -> bool {
+pub(super) fn must_be_followed(old: &Statement, report: &Sections) -> bool {
     // A lung collapses under much fluid or air, and fluid casts a shadow. Each pair is followed as one.
     let is_beside = |finding| {
         report.affirmed().any(|it| {

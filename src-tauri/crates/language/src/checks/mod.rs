@@ -9,8 +9,9 @@ use std::collections::HashMap;
 use clinical::{Finding, Kind, Side, Site};
 
 use crate::reader::Reading;
+use crate::spelling::respellings;
 use crate::terms::Qualifier;
-use crate::{Basis, Certainty, Statement};
+use crate::{Basis, Certainty, Misspelling, Statement};
 pub use mistakes::{Mistake, MistakeKind, mistakes};
 pub use standing::{StandingItem, standing_items};
 pub use untold::{Untold, untold};
@@ -18,23 +19,35 @@ pub use untold::{Untold, untold};
 /// Every statement is held against every other, so a text that says one thing a thousand times must not have a thousand.
 const MOST_ALIKE: usize = 8;
 
-/// A report's findings and impression, read as one text.
-struct Sections {
+/// A report's findings and impression, read once for all the checks. A misspelt term is read as what was meant.
+#[derive(Default)]
+pub struct Sections {
     text: String,
     /// The byte at which the impression begins.
     impression: usize,
     reading: Reading,
+    slips: Vec<Misspelling>,
 }
 
 impl Sections {
-    fn read([findings, impression]: [&str; 2]) -> Sections {
+    pub fn read([findings, impression]: [&str; 2]) -> Sections {
         let text = format!("{findings}\n\n{impression}");
-        let (mut reading, mut counts) = (Reading::of(&text), HashMap::<_, usize>::default());
+        let slips: Vec<_> = respellings(&text).into_iter().filter(|slip| slip.is_term).collect();
+        let (mut reading, mut counts) = (Reading::of(&text, &slips), HashMap::<_, usize>::default());
         reading.statements.retain(|it| {
             let alike = (it.finding, it.certainty, it.basis, it.side, it.change, it.span.start < findings.len());
             *counts.entry(alike).and_modify(|count| *count += 1).or_default() < MOST_ALIKE
         });
-        Sections { text, impression: findings.len(), reading }
+        Sections { text, impression: findings.len(), reading, slips }
+    }
+
+    /// As [`crate::summary`].
+    pub fn summary(&self) -> Vec<Statement> {
+        crate::statement::summarised(self.reading.statements.clone())
+    }
+
+    pub fn misspelt_terms(&self) -> impl Iterator<Item = &Misspelling> {
+        self.slips.iter().filter(|slip| !slip.is_variant)
     }
 
     fn statements(&self) -> impl Iterator<Item = &Statement> + Clone {

@@ -1,6 +1,6 @@
 //! What a clinician must be told of.
 
-use clinical::{Change, Extent, Finding, Gravity, Kind, Side};
+use clinical::{Change, Extent, Finding, Gravity, Kind};
 
 use super::{Sections, are_akin, is_narrower};
 use crate::terms::Qualifier;
@@ -17,10 +17,9 @@ pub struct Untold {
 }
 
 /// The most urgent first. What the prior report has already described is no news, as long as it is no worse.
-pub fn untold(today: [&str; 2], prior: Option<[&str; 2]>) -> Vec<Untold> {
-    let (now, before) = (Sections::read(today), Sections::read(prior.unwrap_or_default()));
-    let is_same =
-        |one: &Statement, other: &Statement| one.finding == other.finding && !Side::opposed(one.side, other.side);
+pub fn untold(now: &Sections, before: &Sections) -> Vec<Untold> {
+    // A film shows a cancer as it does a nodule, but a known nodule does not make a cancer known.
+    let is_same = |one: &Statement, other: &Statement| one.is_like(other) && one.finding == other.finding;
     let is_known = |said: &Statement| {
         let (mut alike, earlier) =
             (now.affirmed().filter(|it| is_same(it, said)), before.affirmed().filter(|it| is_same(it, said)));

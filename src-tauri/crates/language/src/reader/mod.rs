@@ -12,7 +12,8 @@ use clinical::{Finding, Side};
 
 use crate::sentences::{COMPARISON_WORDS, sentences};
 use crate::terms::{Grammar, Joint, Meaning, Qualifier, Stands, Tag};
-use crate::{Statement, Terms};
+use crate::tokens::Token;
+use crate::{Misspelling, Statement, Terms};
 use phrases::Phrase;
 pub(crate) use sentence::Sentence;
 
@@ -25,8 +26,9 @@ const HEADING_TOKENS: usize = 5;
 pub(crate) struct Reading {
     pub statements: Vec<Statement>,
     /// The sides on which anything is described, also what the table has no row for, and those of what is old or gone.
-    pub sides: Vec<Side>,
-    pub past_sides: Vec<Side>,
+    /// Each has the byte at which its sentence begins.
+    pub sides: Vec<(Side, usize)>,
+    pub past_sides: Vec<(Side, usize)>,
     /// Findings that it compares without naming them, as "the heart size is unchanged" does.
     pub topics: Vec<(Finding, Option<Side>)>,
     /// The side of each phrase that compares something which the terms have no word for.
@@ -37,15 +39,16 @@ pub(crate) struct Reading {
 
 /// Every statement of `text`, sentence by sentence. Questions, advice and the patient's past make none.
 pub fn read(text: &str) -> Vec<Statement> {
-    Reading::of(text).statements
+    Reading::of(text, &[]).statements
 }
 
 impl Reading {
-    pub fn of(text: &str) -> Reading {
+    /// Reads each of `slips` as its correction.
+    pub fn of(text: &str, slips: &[Misspelling]) -> Reading {
         let (mut reading, mut tubes) = (Reading::default(), placement::Tubes::default());
         // "Left lung: No consolidation. No effusion." has its side to the end of its line.
         let (mut heading, mut read_to) = (None, 0);
-        each_sentence(text, |sentence, phrases| {
+        each_sentence(text, slips, |sentence, phrases| {
             let span = sentence.span(&(0..sentence.tokens.len()));
             let colon = sentence.tokens.iter().take(HEADING_TOKENS).position(|token| token.word == ":");
             heading = match colon {
@@ -87,7 +90,7 @@ impl Reading {
                 (sentence.side(&phrase.tokens), calls_normal || sentence.is_about_normality(phrase));
             let is_past = |tag: &Tag| matches!(tag, Tag::Qualifier(Qualifier::Old) | Tag::Cue(Meaning::Gone, _));
             let sides = if sentence.tags(&phrase.tokens).any(is_past) { &mut self.past_sides } else { &mut self.sides };
-            sides.extend(side.filter(|side| !is_normal && !sides.contains(side)));
+            sides.extend(side.filter(|_| !is_normal).map(|side| (side, sentence.start)));
             let is_judged = is_normal || sentence.compares(if is_nameless { &whole } else { &phrase.tokens });
             for tag in sentence.tags(&phrase.tokens) {
                 let Tag::Topic(finding) = *tag else { continue };
@@ -98,11 +101,21 @@ impl Reading {
     }
 }
 
-fn each_sentence(text: &str, mut visit: impl FnMut(&Sentence, &[Phrase])) {
+fn each_sentence(text: &str, slips: &[Misspelling], mut visit: impl FnMut(&Sentence, &[Phrase])) {
     let terms = Terms::in_use();
     for written in sentences(text) {
         let start = written.as_ptr().addr() - text.as_ptr().addr();
-        for tokens in terms.abbreviations.tokens(written).chunks(LONGEST_SENTENCE) {
+        let mut tokens = Vec::new();
+        for token in terms.abbreviations.tokens(written) {
+            match slips.binary_search_by_key(&(start + token.span.start), |slip| slip.span.start) {
+                Ok(slip) => {
+                    let meant = terms.abbreviations.tokens(&slips[slip].correction).into_iter();
+                    tokens.extend(meant.map(|it| Token { span: token.span.clone(), ..it }));
+                }
+                Err(_) => tokens.push(token),
+            }
+        }
+        for tokens in tokens.chunks(LONGEST_SENTENCE) {
             let sentence = Sentence { tokens, marks: terms.marks(tokens), start };
             visit(&sentence, &phrases::phrases(&sentence));
         }
@@ -112,7 +125,7 @@ fn each_sentence(text: &str, mut visit: impl FnMut(&Sentence, &[Phrase])) {
 /// Whether `text` calls something absent, gone or normal: the kind of claim that does harm when it is wrong.
 pub fn reassures(text: &str) -> bool {
     let mut reassures = false;
-    each_sentence(text, |sentence, phrases| {
+    each_sentence(text, &[], |sentence, phrases| {
         let denies = |tag: &Tag| matches!(tag, Tag::Cue(Meaning::Absent | Meaning::Gone, _));
         reassures |= sentence.marks.iter().any(|mark| denies(mark.tag))
             || phrases.iter().any(|phrase| sentence.is_about_normality(phrase));
@@ -123,7 +136,7 @@ pub fn reassures(text: &str) -> bool {
 /// Whether a report could not lose `word` without a change in what it asserts.
 pub fn is_clinical(word: &str) -> bool {
     let mut is_marked = false;
-    each_sentence(word, |sentence, _| {
+    each_sentence(word, &[], |sentence, _| {
         let is_whole = |tokens: &Range<usize>| tokens.len() == sentence.tokens.len();
         is_marked |= sentence.marks.iter().any(|mark| is_whole(&mark.tokens));
     });

@@ -1,5 +1,6 @@
 use language::MistakeKind::{self, *};
-use language::{mistakes, standing_items, untold};
+
+use crate::{mistakes, standing_items, untold};
 
 fn kinds(today: &str, prior: Option<&str>) -> Vec<MistakeKind> {
     mistakes([today, ""], prior.map(|prior| [prior, ""])).into_iter().map(|mistake| mistake.kind).collect()
@@ -106,7 +107,8 @@ fn a_critical_finding_is_news_unless_it_was_known_and_is_no_worse() {
 #[test]
 fn standing_items_keep_the_priors_words_but_not_its_news() {
     let items = standing_items([WARD, "Left upper lobe nodule."], "The tracheostomy is well placed.");
-    let said: Vec<_> = items.iter().map(|it| (&*it.unchanged, &*it.gone, it.is_device, it.mentioned)).collect();
+    let said: Vec<_> =
+        items.iter().map(|it| (&*it.unchanged, &*it.gone, it.finding.is_device(), it.mentioned)).collect();
     let line = "Left IJ central line with its tip in the right atrium, unchanged.";
     assert_eq!(
         said,
@@ -114,17 +116,62 @@ fn standing_items_keep_the_priors_words_but_not_its_news() {
             ("Tracheostomy in place, unchanged.", "The tracheostomy has been removed.", true, true),
             ("Right chest drain, unchanged.", "The right chest drain has been removed.", true, false),
             (line, "The left central line has been removed.", true, false),
-            ("9 mm nodule in the left upper lobe, unchanged.", "The left nodule is no longer seen.", false, false),
+            ("Nodule in the left upper lobe, unchanged.", "The left nodule is no longer seen.", false, false),
             ("Sternotomy wires, unchanged.", "The sternotomy is no longer seen.", false, false),
         ]
     );
     let all = |sentence: fn(&language::StandingItem) -> &str| items.iter().map(sentence).collect::<Vec<_>>().join("\n");
     let (unchanged, gone) = (all(|it| &it.unchanged), all(|it| &it.gone));
     assert_eq!([kinds(&unchanged, Some(WARD)), kinds(&gone, Some(WARD))], [[], []]);
-    let words = |report| standing_items([report, ""], "").into_iter().map(|it| it.words).collect::<Vec<_>>();
+    let words = |report| standing_items([report, ""], "").into_iter().map(|it| it.restated).collect::<Vec<_>>();
     assert_eq!(words(&unchanged), words(WARD));
     assert!(words(&gone).is_empty());
-    assert_eq!(words("The ET tube has been advanced by 2 cm."), ["Endotracheal tube"]);
+    assert_eq!(words("The ET tube has been advanced by 2 cm."), ["Endotracheal tube."]);
+}
+
+fn carried(prior: [&str; 2]) -> Vec<String> {
+    standing_items(prior, "").into_iter().map(|it| it.unchanged.replace(", unchanged.", "")).collect()
+}
+
+#[test]
+fn the_lungs_and_the_pleura_are_carried_over_once_each_with_their_side_and_their_doubt() {
+    let prior = [
+        "Bilateral airspace opacification, worse. Possible small left pleural effusion. No pneumothorax.",
+        "Worsening pneumonia.",
+    ];
+    assert_eq!(carried(prior), ["Bilateral airspace opacification", "Possible small left pleural effusion"]);
+    assert_eq!(standing_items(prior, "")[1].gone, "The left pleural effusion has resolved.");
+    assert_eq!(carried(["The right pneumothorax has increased in size.", ""]), ["Right pneumothorax"]);
+    assert_eq!(carried(["The heart is enlarged.", ""]), ["Cardiomegaly"]);
+    assert_eq!(carried(["Left effusion cannot be excluded.", ""]).len(), 1);
+    assert_eq!(carried(["The lungs are clear. The effusion has resolved.", "No acute disease."]), [""; 0]);
+
+    let open = |today| {
+        let items = standing_items(["Left basal atelectasis. Left upper lobe consolidation.", ""], today);
+        items.into_iter().map(|it| !it.mentioned).collect::<Vec<_>>()
+    };
+    assert_eq!(open("Left basal atelectasis, unchanged."), [false, true]);
+    assert_eq!(open("The lungs are clear."), [false, false]);
+}
+
+#[test]
+fn what_is_carried_over_never_has_the_priors_size_or_distance() {
+    for (prior, today) in [
+        ("Endotracheal tube with its tip 4.5 cm above the carina.", "Endotracheal tube"),
+        ("ET tube terminates approximately four centimetres from the carina.", "ET tube"),
+        ("ETT 3-4cm above carina.", "ETT"),
+        ("Right upper zone nodule, 14 mm, previously 9 mm on 3 March.", "Nodule in the right upper zone"),
+        ("A 3 x 2.5 cm mass in the left lower lobe.", "Mass in the left lower lobe"),
+        ("Nodule measuring 9 mm in the right upper lobe.", "Nodule in the right upper zone"),
+        ("Left apical 2 cm pneumothorax.", "Left pneumothorax"),
+        ("20% right pneumothorax.", "Right pneumothorax"),
+        ("Cardiomegaly with a CTR of 0.61.", "Cardiomegaly"),
+        ("Fracture of the left 5th rib.", "Fracture of the left 5th rib"),
+    ] {
+        assert_eq!(carried([prior, ""]), [today], "{prior}");
+    }
+    let [tube] = &standing_items(["ET tube 4 cm above the carina.", ""], "")[..] else { panic!() };
+    assert_eq!([&tube.words, &tube.restated], ["ET tube 4 cm above the carina", "ET tube."]);
 }
 
 #[test]

@@ -1,7 +1,9 @@
 //! The checks on model-labelled reports in the styles that people dictate, half of which have a planted mistake.
 
-use language::{MistakeKind, mistakes, untold};
+use language::MistakeKind;
 use serde_json::Value;
+
+use crate::{mistakes, untold};
 
 /// The shares of planted mistakes that are caught, and of sound reports that are questioned.
 fn rates(cases: &str) -> [f64; 2] {

@@ -1,8 +1,8 @@
 //! The checks before signing on real reports, each with a copy of itself as its prior: as it was written, and with one
 //! mistake planted. Mistakes are planted by plain word search and the coders' MeSH terms, never by the reader.
 
+use crate::{mistakes, untold as critical_findings};
 use dataset::{DataSet, Split, Study};
-use language::{mistakes, untold as critical_findings};
 use regex::Regex;
 
 use crate::outside_data::outside_data;

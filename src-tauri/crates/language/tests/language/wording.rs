@@ -1,7 +1,9 @@
 //! The checks on made-up reports, kind of wording by kind. A language model wrote and labelled them.
 
 use clinical::Gravity;
-use language::{MistakeKind, mistakes, untold};
+use language::MistakeKind;
+
+use crate::{mistakes, untold};
 
 /// Each line of `wording.txt` is `what is raised | prior | findings | impression`.
 #[test]

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use archive::Archive;
+use archive::{Archive, Signable};
 use chrono::Datelike;
 use inference::{Case, Pair, Visit};
 
@@ -19,7 +19,7 @@ impl<'a> Chart<'a> {
     pub async fn of(archive: &Archive, timeline: &'a Timeline) -> Result<Chart<'a>> {
         let mut reports = HashMap::new();
         for TimelineEntry { study, .. } in &timeline.entries {
-            if !matches!(study.status, Status::Unread | Status::Draft) {
+            if archive.held_signature(study.id).is_some() || !matches!(study.status, Status::Unread | Status::Draft) {
                 reports.extend(signed_text(archive, study.id).await?.map(|text| (study.id, text)));
             }
         }
@@ -48,13 +48,21 @@ impl<'a> Chart<'a> {
 }
 
 /// What was last signed for a study, with its addenda after the impression, or as its source has corrected it.
+/// A held signature counts as made, so that the next film is drafted at once, and its draft stays good once it is.
 pub(crate) async fn signed_text(archive: &Archive, study: StudyId) -> Result<Option<ReportText>> {
+    let held = archive.held_signature(study);
     let stored = archive.report(study).await?;
-    let signed = stored.final_text().or_else(|| Some(stored.signed.last()?.content.text.clone()));
-    let Some(mut text) = signed else { return Ok(None) };
-    for addendum in stored.further_addenda() {
+    let is_held = matches!(held, Some(Signable::Report { revision, .. }) if revision == stored.revision);
+    let content = stored.content.as_ref().filter(|_| is_held).or(stored.signed.last().map(|signed| &signed.content));
+    let Some(mut text) = stored.final_text().or(content.map(|content| content.text.clone())) else { return Ok(None) };
+    let mut addenda: Vec<_> = stored.further_addenda().map(|addendum| &addendum.text).collect();
+    if let Some(Signable::Addendum(text)) = &held {
+        // It is released only after it has been added.
+        addenda.extend(Some(text).filter(|text| addenda.last() != Some(text)));
+    }
+    for addendum in addenda {
         // The blank line keeps a denial that lacks its full stop from reaching into the addendum.
-        text.impression = format!("{}\n\n{}", text.impression, addendum.text);
+        text.impression = format!("{}\n\n{addendum}", text.impression);
     }
     Ok([&text.findings, &text.impression].iter().any(|section| !section.trim().is_empty()).then_some(text))
 }

@@ -32,7 +32,7 @@ impl Exporter {
             }
         }
         if wanted.measurements {
-            for image in self.key_images(study).await?.into_iter().filter(|image| !image.marks.is_empty()) {
+            for image in self.key_images(study, None).await?.into_iter().filter(|image| !image.marks.is_empty()) {
                 let (figure, caption) = blocking(move || Ok(draw_measurements(&image))).await?;
                 instances.push(placement.measured_image(&figure, &caption)?);
             }

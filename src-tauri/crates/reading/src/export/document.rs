@@ -88,7 +88,7 @@ async fn document_of(archive: &Archive, report: Report) -> Result<Document> {
         study: self::study(&study.details),
         body: Body { indication, technique, comparison, findings, impression, critical, addenda },
         signature,
-        models: models.into_iter().collect(),
+        models: models.iter().map(|name| super::model_in_words(name)).collect(),
         carries_over: !carried.is_empty(),
     })
 }

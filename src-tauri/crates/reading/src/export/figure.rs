@@ -59,8 +59,10 @@ impl Exporter {
         let is_empty = change.maps.get(progression).iter().flatten().all(|&heat| heat < MAP_THRESHOLD);
         let legend = if is_empty { "No place stands out in".to_owned() } else { format!("In {tint_name}:") };
         let caption = format!(
-            "{}: {}. {legend} the evidence for '{progression}', by the model {}.",
-            change.finding.0, change.verdict, comparison.model
+            "{}: {}. {legend} the evidence for '{progression}', by {}.",
+            change.finding.0,
+            change.verdict,
+            super::model_in_words(&comparison.model)
         );
         let warnings = comparison.warnings.iter().map(|warning| warning.message.clone());
         let stage = document(&self.archive, comparison.current).await?.stage();

@@ -1,4 +1,4 @@
-//! The pictures of a printed report: the image that hangs first, and any other that the reader drew on.
+//! The pictures of a printed report: those that the reader chose, or else the one that hangs first and any that was drawn on.
 
 use std::f64::consts::TAU;
 
@@ -8,7 +8,7 @@ use exchange::report::{KeyImage, Mark, day};
 use crate::measuring::measurements_of;
 use crate::pictures::{decode, with_file};
 use crate::timeline::Timeline;
-use crate::{Annotation, Exporter, ImageDetails, Measurement, Result, StudyId, Tool};
+use crate::{Annotation, Exporter, ImageDetails, ImageId, KeyImageOffer, Measurement, Result, StudyId, Tool};
 
 /// About 300 dots an inch at the size that it is printed.
 const SIDE: u32 = 1150;
@@ -16,35 +16,53 @@ const SIDE: u32 = 1150;
 const TICK: f64 = 0.025;
 const BARB_ANGLE: f64 = 0.45;
 const ELLIPSE_STEPS: u32 = 72;
-const WITHDRAWN: &str = "WITHDRAWN by a rejection note";
+const WITHDRAWN: &str = "WITHDRAWN by a rejection note: ";
 
 type Point = [f64; 2];
 
 impl Exporter {
-    pub(super) async fn key_images(&self, study: StudyId) -> Result<Vec<KeyImage>> {
-        let timeline = Timeline::of(&self.archive, study).await?;
-        let entry = timeline.entry(study)?;
+    /// The study's images, and then those of the earlier studies, the latest first.
+    pub async fn key_image_offers(&self, study: StudyId) -> Result<Vec<KeyImageOffer>> {
+        Ok(self.candidates(study).await?.into_iter().map(|(offer, _)| offer).collect())
+    }
+
+    /// Only what is on offer is printed, so an image that has since turned out to be another patient's is left out.
+    pub(super) async fn key_images(&self, study: StudyId, chosen: Option<&[ImageId]>) -> Result<Vec<KeyImage>> {
         let mut key_images = Vec::new();
-        for image in &entry.images {
-            let mut measurements = measurements_of(&self.archive, image.id).await?;
-            // What is drawn on a final study serves a later comparison, and is no part of its report.
-            measurements.retain(|measurement| measurement.signed || !entry.study.status.is_final());
-            if measurements.is_empty() && !key_images.is_empty() {
-                continue;
-            }
-            let view = image.details.view.as_ref().map_or("View unknown".to_owned(), |view| format!("{view} view"));
-            let view =
-                if image.details.drawback == Some(Drawback::Withdrawn) { format!("{WITHDRAWN}: {view}") } else { view };
-            key_images.push(KeyImage {
-                picture: with_file(&self.archive, image.id, |store, file| {
+        for (KeyImageOffer { image, caption, is_usual }, marks) in self.candidates(study).await? {
+            if chosen.map_or(is_usual, |chosen| chosen.contains(&image)) {
+                let picture = with_file(&self.archive, image, |store, file| {
                     Ok(decode(store, file)?.with_overlays().thumbnail(SIDE))
-                })
-                .await?,
-                caption: entry.study.details.date.map_or(view.clone(), |date| format!("{view}, {}", day(date))),
-                marks: measurements.into_iter().map(|measurement| mark(measurement, &image.details)).collect(),
-            });
+                });
+                key_images.push(KeyImage { picture: picture.await?, caption, marks });
+            }
         }
         Ok(key_images)
+    }
+
+    async fn candidates(&self, study: StudyId) -> Result<Vec<(KeyImageOffer, Vec<Mark>)>> {
+        let timeline = Timeline::of(&self.archive, study).await?;
+        let current = timeline.entry(study)?;
+        let mut candidates = Vec::new();
+        for entry in [current].into_iter().chain(timeline.earlier(current).rev()) {
+            let is_own = entry.study.id == study;
+            for image in &entry.images {
+                let mut measurements = measurements_of(&self.archive, image.id).await?;
+                // What is drawn on a final study serves a later comparison, and is no part of its report.
+                measurements.retain(|measurement| measurement.signed || is_own && !entry.study.status.is_final());
+                let view = image.details.view.as_ref().map_or("View unknown".to_owned(), |view| format!("{view} view"));
+                let withdrawn = (image.details.drawback == Some(Drawback::Withdrawn)).then_some(WITHDRAWN);
+                let date = entry.study.details.date.map(|date| format!(", {}", day(date)));
+                let parts = [withdrawn, (!is_own).then_some("PRIOR: "), Some(&view), date.as_deref()];
+                let offer = KeyImageOffer {
+                    image: image.id,
+                    caption: parts.into_iter().flatten().collect(),
+                    is_usual: candidates.is_empty() || is_own && !measurements.is_empty(),
+                };
+                candidates.push((offer, measurements.into_iter().map(|it| mark(it, &image.details)).collect()));
+            }
+        }
+        Ok(candidates)
     }
 }
 

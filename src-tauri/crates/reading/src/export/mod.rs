@@ -12,6 +12,7 @@ use std::path::Path;
 
 use archive::Archive;
 use exchange::dicom::Instance;
+use exchange::report::KeyImage;
 use image::RgbImage;
 
 pub(crate) use self::document::placement_of;
@@ -26,6 +27,15 @@ use crate::{Action, CompareOptions, Error, ExportFormat, ExportRequest, Inferenc
 /// The source of an imported report, and how that begins when its author is known.
 pub(crate) const SR: &str = "a DICOM SR";
 pub(crate) const SR_BY: &str = "a DICOM SR by ";
+
+/// A referrer has no use for the name of a built-in model's folder. Any other model is known only by its name.
+fn model_in_words(name: &str) -> String {
+    match name {
+        "hergen-starter" => "Interval's built-in report model".to_owned(),
+        "protrans-starter" => "Interval's built-in change model".to_owned(),
+        _ => format!("the model {name}"),
+    }
+}
 
 /// Writes reports, figures and data sets for use elsewhere.
 #[derive(Clone)]
@@ -76,9 +86,25 @@ impl Exporter {
     /// As [`Self::signed_as_sr`], printed and encapsulated.
     pub async fn signed_as_pdf(&self, study: StudyId) -> Result<Instance> {
         let document = signed_document(&self.archive, study).await?;
+        let chosen = self.archive.report(study).await?.signed.pop().and_then(|signed| signed.content.key_images);
         let (placement, key_images) =
-            (placement(&self.archive, study, &document).await?, self.key_images(study).await?);
+            (placement(&self.archive, study, &document).await?, self.key_images(study, chosen.as_deref()).await?);
         blocking(move || Ok(document.encapsulated_pdf(&placement, &key_images)?)).await
+    }
+
+    /// The PDF's pages as SVG, for the window to hand to a printer.
+    pub async fn printed_pages(&self, study: StudyId) -> Result<Vec<String>> {
+        let document = document(&self.archive, study).await?;
+        let (placement, key_images) =
+            (placement(&self.archive, study, &document).await?, self.present_key_images(study).await?);
+        let pages = blocking(move || Ok(document.svg_pages(&placement, &key_images)?)).await?;
+        self.note_exported(study).await?;
+        Ok(pages)
+    }
+
+    async fn present_key_images(&self, study: StudyId) -> Result<Vec<KeyImage>> {
+        let chosen = self.archive.report(study).await?.content.and_then(|content| content.key_images);
+        self.key_images(study, chosen.as_deref()).await
     }
 
     async fn note_exported(&self, study: StudyId) -> Result<()> {
@@ -98,7 +124,7 @@ impl Exporter {
             ExportFormat::Fhir => document.fhir(&placement.await?).into_bytes(),
             ExportFormat::Sr => document.structured_report(&placement.await?)?.bytes,
             ExportFormat::Pdf | ExportFormat::DicomPdf => {
-                let (placement, key_images) = (placement.await?, self.key_images(study).await?);
+                let (placement, key_images) = (placement.await?, self.present_key_images(study).await?);
                 let document = document.clone();
                 let printing = blocking(move || match format {
                     ExportFormat::Pdf => Ok(document.pdf(&placement, &key_images)?),

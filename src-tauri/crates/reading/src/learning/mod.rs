@@ -7,7 +7,6 @@ mod trainer;
 use std::sync::Arc;
 
 use archive::Archive;
-use clinical::Finding;
 use dataset::DataSet;
 
 pub(crate) use trainer::Trainer;
@@ -15,7 +14,7 @@ pub(crate) use trainer::Trainer;
 use self::examples::Selection;
 use crate::blocking::blocking;
 use crate::reader::Reader;
-use crate::{Claim, DraftUptake, ModelRole, Models, Result, TrainingData};
+use crate::{DraftUptake, ModelRole, Models, Result, TrainingData};
 
 /// Makes training data of the archive, and fine-tunes models on it.
 #[derive(Clone)]
@@ -54,16 +53,5 @@ impl Learning {
     pub async fn draft_uptake(&self) -> Result<Vec<DraftUptake>> {
         let drafts = self.archive.answered_drafts().await?;
         blocking(move || Ok(review::uptake(&drafts))).await
-    }
-
-    /// What a sentence asserts or denies, so that the model's score for just that can stand beside it.
-    /// A `planned` model is scored on the plan's findings.
-    pub fn claims(&self, sentence: &str, planned: bool) -> Vec<Claim> {
-        let (said, named) = (plan::Reported::read(sentence), language::summary(sentence));
-        let mentioned = Finding::ALL
-            .into_iter()
-            .filter(|&it| if planned { said.mentions(it) } else { named.iter().any(|named| named.finding == it) });
-        let is_present = |finding: Finding| named.iter().any(|it| it.affirms() && it.finding.is_a(finding));
-        mentioned.map(|finding| Claim { finding, present: is_present(finding) }).collect()
     }
 }

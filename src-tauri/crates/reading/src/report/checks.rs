@@ -1,18 +1,19 @@
 //! What a reader should look at again before signing.
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use clinical::Finding;
 use clinical::Gravity;
-use language::{MistakeKind, Statement};
+use language::{MistakeKind, Sections, Statement};
 use regex::Regex;
 
 use crate::measuring::measurements_of;
 use crate::timeline::Timeline;
 use crate::wire::progression;
 use crate::{
-    Check, CheckKind, CriticalResult, Error, ImageId, Report, ReportContent, ReportText, Reports, Result, Seen,
-    StudyId, TimelineEntry, Verdict, patterns,
+    Check, CheckKind, CriticalResult, Error, ImageId, Misspelling, Report, ReportContent, ReportText, Reports, Result,
+    Seen, StudyId, TimelineEntry, Verdict, patterns,
 };
 
 static PROMPT: LazyLock<Regex> = LazyLock::new(|| Regex::new(patterns::PROMPT).expect("a valid pattern"));
@@ -23,17 +24,29 @@ impl Reports {
         self.checks(&self.report(study).await?, seen).await
     }
 
+    /// Every slip in `text`, also those in ordinary words, which the checks before signing let pass.
+    pub fn misspellings(&self, text: &str) -> Result<Vec<Misspelling>> {
+        super::check_length([text])?;
+        let slips = language::misspellings(&own_words(text)).into_iter();
+        let mut listed = HashSet::new();
+        let slips = slips.filter(|slip| listed.insert(slip.word.clone()));
+        Ok(slips.map(|slip| Misspelling { word: slip.word, correction: slip.correction }).collect())
+    }
+
     pub async fn check_addendum(
         &self,
         study: StudyId,
         text: &str,
         critical: Option<&CriticalResult>,
     ) -> Result<Vec<Check>> {
-        if is_told(critical) {
-            return Ok(Vec::new());
+        super::check_length([text])?;
+        let addendum = Sections::read([text, ""]);
+        let mut checks = misspelt(&addendum);
+        if !is_told(critical) {
+            let signed = self.report(study).await?.content.text;
+            checks.extend(untold(&addendum, &Sections::read([&signed.findings, &signed.impression])));
         }
-        let signed = self.report(study).await?.content.text;
-        Ok(untold([text, ""], Some([&signed.findings, &signed.impression])))
+        Ok(checks)
     }
 
     pub(super) async fn checks(&self, report: &Report, seen: &Seen) -> Result<Vec<Check>> {
@@ -58,16 +71,19 @@ impl Reports {
             None => timeline.latest_prior(current),
         };
         let sections = [&text.findings, &text.impression].map(|section| own_words(section));
-        let own_words = sections.join("\n\n");
+        let today = Sections::read([&sections[0], &sections[1]]);
+        checks.extend(misspelt(&today));
         match prior {
             Some(prior) => {
                 // A model is too often wrong to question a report on its word.
                 let verdicts = self.inference.own_verdicts(prior, current).await?;
-                checks.extend(language::summary(&own_words).iter().filter_map(|said| disagreement(said, &verdicts)));
+                checks.extend(today.summary().iter().filter_map(|said| disagreement(said, &verdicts)));
             }
             None if timeline.earlier(current).next().is_none() => {
-                let comparing =
-                    language::sentences(&own_words).into_iter().filter(|sentence| language::compares(sentence));
+                let comparing = sections
+                    .iter()
+                    .flat_map(|it| language::sentences(it))
+                    .filter(|sentence| language::compares(sentence));
                 checks.extend(comparing.map(|sentence| {
                     check(CheckKind::ComparisonWithoutPrior, format!("\"{sentence}\" compares, but there is no prior."))
                 }));
@@ -76,14 +92,12 @@ impl Reports {
         }
 
         let before = match prior {
-            Some(prior) => Some(self.prior_words(prior.study.id).await?),
-            None => None,
+            Some(prior) => self.prior_report(prior.study.id).await?,
+            None => Sections::default(),
         };
-        let (today, before) =
-            (sections.each_ref().map(String::as_str), before.as_ref().map(|it| it.each_ref().map(String::as_str)));
-        checks.extend(mistakes(today, before));
+        checks.extend(mistakes(&today, &before));
         if !is_told(report.content.critical.as_ref()) {
-            checks.extend(untold(today, before));
+            checks.extend(untold(&today, &before));
         }
         if empty.is_none() && !says_something(&text.impression) {
             checks.push(check(CheckKind::EmptyImpression, "The impression is empty."));
@@ -122,7 +136,7 @@ pub(super) fn own_words(text: &str) -> String {
     PROMPT.replace_all(text, "").into_owned()
 }
 
-fn mistakes(today: [&str; 2], prior: Option<[&str; 2]>) -> impl Iterator<Item = Check> {
+fn mistakes(today: &Sections, prior: &Sections) -> impl Iterator<Item = Check> + use<> {
     language::mistakes(today, prior).into_iter().map(|mistake| {
         let kind = match mistake.kind {
             MistakeKind::SideConflict => CheckKind::SideConflict,
@@ -134,11 +148,20 @@ fn mistakes(today: [&str; 2], prior: Option<[&str; 2]>) -> impl Iterator<Item = 
     })
 }
 
+fn misspelt(report: &Sections) -> Vec<Check> {
+    let mut asked = HashSet::new();
+    let slips = report.misspelt_terms().filter(|slip| asked.insert(slip.word.to_lowercase()));
+    let question = |slip: &language::Misspelling| {
+        check(CheckKind::Misspelling, format!("\"{}\" looks like a slip for \"{}\".", slip.word, slip.correction))
+    };
+    slips.map(question).collect()
+}
+
 fn is_told(critical: Option<&CriticalResult>) -> bool {
     critical.is_some_and(|critical| !critical.told.trim().is_empty())
 }
 
-fn untold(today: [&str; 2], prior: Option<[&str; 2]>) -> Vec<Check> {
+fn untold(today: &Sections, prior: &Sections) -> Vec<Check> {
     let question = |language::Untold { sentence, urgency }| {
         let what = match urgency {
             Gravity::Critical => "is a critical finding",

@@ -20,6 +20,7 @@ use crate::{
 /// For all sections together. A long chest report has about 3,000.
 const MAX_CHARACTERS: usize = 100_000;
 const MAX_REVIEWS: usize = 10_000;
+const MAX_KEY_IMAGES: usize = 100;
 
 /// Saves, checks and signs reports, and keeps their templates.
 #[derive(Clone)]
@@ -52,6 +53,11 @@ impl Reports {
         check_length(content.carried.iter().map(|it| &it.words).chain(content.quoted.iter().map(|it| &it.sentence)))?;
         if content.reviews.len() > MAX_REVIEWS {
             return Err(Error::Invalid(format!("A report may record {MAX_REVIEWS} sentence reviews at most.")));
+        }
+        if content.key_images.as_ref().is_some_and(|images| images.len() > MAX_KEY_IMAGES) {
+            return Err(Error::Invalid(format!(
+                "A report may have {MAX_KEY_IMAGES} key images at most. Choose fewer."
+            )));
         }
         let saved = self.archive.save_report(study, revision, content).await?;
         if revision == 0 {

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use archive::{PatientId, StudyId};
+use archive::{ImageId, PatientId, StudyId};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -27,6 +27,15 @@ pub struct ExportRequest {
     pub finding: Option<TrackedFinding>,
     /// For a map: overrides the image guards.
     pub force: bool,
+}
+
+/// An image that a report may be printed with.
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct KeyImageOffer {
+    pub image: ImageId,
+    pub caption: String,
+    /// It is printed as long as the reader has not chosen.
+    pub is_usual: bool,
 }
 
 #[derive(Clone, Debug, Deserialize, TS)]

@@ -66,11 +66,3 @@ pub struct DraftUptake {
     /// Those that stand in the report word for word.
     pub kept: u32,
 }
-
-/// What a sentence says of one finding.
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
-pub struct Claim {
-    #[ts(type = "string")]
-    pub finding: clinical::Finding,
-    pub present: bool,
-}

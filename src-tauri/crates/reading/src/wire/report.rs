@@ -33,6 +33,13 @@ pub enum CheckKind {
     EmptyImpression,
     ImageNotShown,
     StaleMeasurement,
+    Misspelling,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct Misspelling {
+    pub word: String,
+    pub correction: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
@@ -91,13 +98,17 @@ pub enum Intent {
     Addendum(archive::UnsignedAddendum),
 }
 
-/// A device or a lasting finding of the prior report.
+/// A device or a finding of the prior report.
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 pub struct StandingItem {
     /// The prior report's.
     pub words: String,
     pub is_device: bool,
-    /// The sentence that calls it unchanged, and the one that calls it removed or resolved.
+    /// The headings of a template's lines that it belongs on, the best first.
+    pub headings: Vec<String>,
+    /// The sentence that only names it, the one that calls it unchanged, and the one that calls it removed or resolved.
+    /// None has a size or a distance of the prior's.
+    pub restated: String,
     pub unchanged: String,
     pub gone: String,
     /// Today's text speaks of it already.

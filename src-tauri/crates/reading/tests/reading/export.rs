@@ -123,3 +123,25 @@ async fn no_text_panics_an_export_or_puts_into_its_xml_what_xml_cannot_hold() {
         }
     }
 }
+
+#[tokio::test]
+async fn the_chosen_key_images_are_printed_and_never_another_patients() {
+    let desk = Desk::new().await;
+    let prior = desk.add(Film::new("1.1", "20240109")).await;
+    let study = desk.add(Film::new("1.2", "20240110")).await;
+    let stranger = desk.add(Film::new("1.3", "20240108").with(dicom_dictionary_std::tags::PATIENT_ID, "OTHER")).await;
+    let offers = desk.exporter.key_image_offers(study).await.unwrap();
+    let offered: Vec<_> = offers.iter().map(|offer| (&*offer.caption, offer.is_usual)).collect();
+    assert_eq!(offered, [("PA view, 10 Jan 2024", true), ("PRIOR: PA view, 9 Jan 2024", false)]);
+
+    let Report { mut content, .. } = desk.reports.report(study).await.unwrap();
+    content.key_images = Some(vec![desk.first_image(prior).await, desk.first_image(stranger).await]);
+    desk.reports.save_report(study, 0, &content).await.unwrap();
+    sign(&desk, study, "Nodule <5 mm.", Some(Stage::Final)).await;
+    let desk = desk.rebuilt().await;
+    let pages = desk.exporter.printed_pages(study).await.unwrap().concat();
+    assert_eq!(pages.matches("<image ").count(), 1);
+    assert!(pages.contains(">PRIOR: PA view, 9 Jan 2024<") && pages.contains(">Nodule &lt;5 mm.<"));
+    let at = desk.reports.report(study).await.unwrap().signed[0].at.with_timezone(&chrono::Local);
+    assert!(pages.contains(&format!(">Final, signed by {READER}, {}<", at.format("%-d %b %Y %H:%M"))));
+}

@@ -259,3 +259,51 @@ async fn a_measurement_is_checked_against_its_drawing_and_fixed_by_the_signature
     let signed: Vec<_> = desk.viewer.measurements(image).await.unwrap().iter().map(|it| it.signed).collect();
     assert_eq!(signed, [true, false]);
 }
+
+#[tokio::test]
+async fn a_signature_that_can_be_taken_back_is_already_history_for_the_next_draft() {
+    let desk = Desk::new().await;
+    let prior = desk.add(Film::new("1.1", "20240521")).await;
+    let study = desk.add(Film::new("1.2", "20240522")).await;
+    let draft = async || desk.inference.draft(study, &DraftOptions::default()).await.unwrap().id;
+    let revision = write(&desk, prior, "Left effusion.", "Effusion.").await;
+    let hold = async || desk.reports.hold_signature(prior, Intent::Report { stage: Stage::Final, revision }).await;
+    let unsigned = draft().await;
+
+    hold().await.unwrap();
+    let pending = draft().await;
+    assert_ne!(pending, unsigned);
+    desk.reports.release_signature(prior).unwrap();
+    assert!(desk.inference.is_stale(pending).await.unwrap());
+    assert_eq!(draft().await, unsigned);
+
+    hold().await.unwrap();
+    desk.reports.sign(final_signature(prior, revision)).await.unwrap();
+    desk.reports.release_signature(prior).unwrap();
+    assert_eq!(draft().await, pending);
+
+    let addendum = UnsignedAddendum { text: "It is on the right.".into(), critical: None };
+    desk.reports.hold_signature(prior, Intent::Addendum(addendum.clone())).await.unwrap();
+    let corrected = draft().await;
+    assert_ne!(corrected, pending);
+    desk.reports.add_addendum(prior, &addendum.text, None, false).await.unwrap();
+    assert_eq!(draft().await, corrected);
+}
+
+#[tokio::test]
+async fn each_choice_of_the_templates_is_read_as_it_is_meant_and_is_spelt_right() {
+    let desk = Desk::new().await;
+    let templates = desk.reports.templates().await.unwrap();
+    let by_system = &templates.iter().find(|it| it.name == "Chest, by system").unwrap().findings;
+    let (_, systems) = by_system.split_once('\n').unwrap();
+    assert!(templates.iter().any(|it| it.name == "Intensive care" && it.findings.ends_with(systems)));
+    let mut affirmed = Vec::new();
+    for (heading, choices) in systems.lines().map(|line| line.trim_end_matches(']').split_once('[').unwrap()) {
+        for line in choices.split('|').map(|choice| format!("{heading}{choice}")) {
+            assert_eq!(desk.reports.misspellings(&line).unwrap(), []);
+            affirmed.extend(language::affirmed(&line));
+        }
+    }
+    use Finding::*;
+    assert_eq!(affirmed, [Atelectasis, Edema, Opacity, Effusion, Effusion, Effusion, Cardiomegaly, WideMediastinum]);
+}

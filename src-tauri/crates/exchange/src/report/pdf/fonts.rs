@@ -66,6 +66,10 @@ impl Fonts {
         Ok(Fonts { system: FontSystem::new_with_locale_and_db(locale, fonts), used: HashMap::new() })
     }
 
+    pub fn family(&self) -> &str {
+        self.system.db().family_name(&Family::SansSerif)
+    }
+
     /// Fails rather than print an empty box for a letter that no font has.
     pub fn lines(&mut self, text: &str, style: Style, width: f32) -> Result<Vec<Line>, Error> {
         let attributes = Attrs::new().weight(if style.bold { Weight::BOLD } else { Weight::NORMAL });

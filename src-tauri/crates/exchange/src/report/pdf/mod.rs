@@ -3,13 +3,15 @@
 mod fonts;
 mod pages;
 mod shapes;
+mod svg;
 
+use chrono::Local;
 use cosmic_text::Align;
 use image::GrayImage;
 
 use self::fonts::Style;
 use self::pages::{BOTTOM, Cell, LEFT, Pages, WIDTH};
-use super::{Document, Error, NOTICE, Placement, TITLE, day, readable_name};
+use super::{Act, Document, Error, NOTICE, Placement, TITLE, day};
 
 const INK: [f32; 3] = [0.09, 0.11, 0.14];
 const GREY: [f32; 3] = [0.38, 0.41, 0.45];
@@ -44,10 +46,19 @@ pub struct Mark {
 
 impl Document {
     pub fn pdf(&self, placement: &Placement, key_images: &[KeyImage]) -> Result<Vec<u8>, Error> {
+        self.pages(placement, key_images)?.finish(&format!("{TITLE}, {}", self.stage()))
+    }
+
+    /// The pages of the PDF, in a form that a web view can print.
+    pub fn svg_pages(&self, placement: &Placement, key_images: &[KeyImage]) -> Result<Vec<String>, Error> {
+        Ok(self.pages(placement, key_images)?.svg())
+    }
+
+    fn pages(&self, placement: &Placement, key_images: &[KeyImage]) -> Result<Pages, Error> {
         let mut pages = Pages::new()?;
         self.letterhead(&mut pages, placement)?;
         self.particulars(&mut pages, placement)?;
-        for (title, text) in self.sections() {
+        for (title, text) in self.sections(printed_act) {
             let colour = if title.starts_with("CRITICAL") || title.starts_with("ADDENDUM") { RED } else { NAVY };
             heading(&mut pages, &title, colour, 3.0 * BODY.size)?;
             pages.row(&[across(&text, Style { bold: title == "IMPRESSION", ..BODY })])?;
@@ -55,7 +66,7 @@ impl Document {
         pages.need(60.0);
         rule(&mut pages, 14.0);
         let status = Style { bold: true, colour: if self.is_final() { INK } else { RED }, ..VALUE };
-        pages.row(&labelled("Status", &self.status(), status, LEFT, WIDTH))?;
+        pages.row(&labelled("Status", &self.status_with(printed_act), status, LEFT, WIDTH))?;
         pages.row(&labelled("Model", &self.assistance(), VALUE, LEFT, WIDTH))?;
 
         let mut numbers = 1..;
@@ -63,7 +74,7 @@ impl Document {
             key_image(&mut pages, image, &mut numbers)?;
         }
         self.footers(&mut pages)?;
-        pages.finish(&format!("{TITLE}, {}", self.stage()))
+        Ok(pages)
     }
 
     fn letterhead(&self, pages: &mut Pages, placement: &Placement) -> Result<(), Error> {
@@ -84,7 +95,7 @@ impl Document {
     /// The patient on the left, the study on the right.
     fn particulars(&self, pages: &mut Pages, placement: &Placement) -> Result<(), Error> {
         let Document { patient, study, .. } = self;
-        let name = self.patient_name().unwrap_or_else(|| "Name unknown".to_owned());
+        let name = patient.name.as_deref().and_then(printed_name).unwrap_or_else(|| "Name unknown".to_owned());
         pages.row(&[across(&name, Style { size: 13.0, bold: true, ..VALUE })])?;
         pages.height -= 2.0;
         let sex = patient.sex.as_deref().map(|sex| match sex {
@@ -104,7 +115,7 @@ impl Document {
             ("Study date", Some(study.date.map_or("Unknown".to_owned(), |date| day(date) + &time))),
             ("Examination", study.description.clone()),
             ("Accession", study.accession.clone()),
-            ("Referred by", placement.context.referrer.as_deref().map(readable_name).filter(|name| !name.is_empty())),
+            ("Referred by", placement.context.referrer.as_deref().and_then(printed_name)),
         ];
         let [left, right] = [&left[..], &right[..]].map(|facts| {
             facts.iter().filter_map(|(label, value)| Some((*label, value.as_deref()?))).collect::<Vec<_>>()
@@ -123,7 +134,12 @@ impl Document {
 
     /// A page that strays from the others still says whose it is and what it is worth.
     fn footers(&self, pages: &mut Pages) -> Result<(), Error> {
-        let who = [self.patient.id.as_ref().map(|id| format!("ID {id}")), self.patient_name()].into_iter().flatten();
+        let who = [
+            self.patient.id.as_ref().map(|id| format!("ID {id}")),
+            self.patient.name.as_deref().and_then(printed_name),
+        ]
+        .into_iter()
+        .flatten();
         let who = [self.stage().to_owned()].into_iter().chain(who).collect::<Vec<_>>().join("  ·  ");
         let (who, notice) = (pages.first_line(&who, SMALL, WIDTH - 70.0)?, pages.first_line(NOTICE, SMALL, WIDTH)?);
         for page in 0..pages.count() {
@@ -136,6 +152,25 @@ impl Document {
         }
         Ok(())
     }
+}
+
+/// As in the window: `Doe^Jane^A` reads "DOE, Jane A", and a name in several scripts shows each.
+fn printed_name(name: &str) -> Option<String> {
+    let in_one_script = |script: &str| {
+        let (family, others) = script.split_once('^').unwrap_or((script, ""));
+        match others.split('^').filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ") {
+            given if given.is_empty() => family.to_owned(),
+            given if family.is_empty() => given,
+            given => format!("{}, {given}", family.to_uppercase()),
+        }
+    };
+    let scripts: Vec<_> = name.split('=').map(in_one_script).filter(|script| !script.is_empty()).collect();
+    (!scripts.is_empty()).then(|| scripts.join(" · "))
+}
+
+/// As in the window, on this computer's clock. The formats that programs read also name the time zone.
+fn printed_act(Act { person, at }: &Act) -> String {
+    format!("{person}, {}", at.with_timezone(&Local).format("%-d %b %Y %H:%M"))
 }
 
 /// The picture on the left, and its measurements beside it under the numbers that they have on it.

@@ -91,9 +91,13 @@ impl Pages {
     pub fn picture(&mut self, picture: &GrayImage, frame: [f32; 4]) -> Result<(), Error> {
         let mut jpeg = Vec::new();
         JpegEncoder::new_with_quality(&mut jpeg, JPEG_QUALITY).encode_image(picture).expect("a key image fits a JPEG");
-        let image = Image::from_jpeg(jpeg.into(), false).map_err(Error::Pdf)?;
-        self.pages[self.current].push(Shape::Picture { image, frame });
+        let image = Image::from_jpeg(jpeg.clone().into(), false).map_err(Error::Pdf)?;
+        self.pages[self.current].push(Shape::Picture { image, jpeg, frame });
         Ok(())
+    }
+
+    pub fn svg(&self) -> Vec<String> {
+        self.pages.iter().map(|shapes| super::svg::page(shapes, self.fonts.family())).collect()
     }
 
     pub fn finish(self, title: &str) -> Result<Vec<u8>, Error> {

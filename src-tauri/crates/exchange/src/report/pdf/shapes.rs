@@ -9,7 +9,7 @@ use krilla::surface::Surface;
 use super::fonts::Line;
 
 pub(super) const PAGE: [f32; 2] = [595.3, 841.9];
-const STROKE_WIDTH: f32 = 0.9;
+pub(super) const STROKE_WIDTH: f32 = 0.9;
 
 /// A frame is its left edge, bottom, width and height.
 pub(super) enum Shape {
@@ -26,6 +26,7 @@ pub(super) enum Shape {
     },
     Picture {
         image: Image,
+        jpeg: Vec<u8>,
         frame: [f32; 4],
     },
 }
@@ -58,7 +59,7 @@ impl Shape {
                 surface.draw_path(&path);
                 surface.pop();
             }
-            Shape::Picture { image, frame: [left, bottom, width, height] } => {
+            Shape::Picture { image, frame: [left, bottom, width, height], .. } => {
                 let size = Size::from_wh(*width, *height)?;
                 surface.push_transform(&Transform::from_translate(*left, PAGE[1] - bottom - height));
                 surface.draw_image(image.clone(), size);

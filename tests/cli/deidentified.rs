@@ -194,8 +194,11 @@ fn names_ids_and_dates_go_in_their_near_spellings_too() {
 fn a_name_that_is_a_clinical_word_goes_only_where_it_names_someone() {
     let attributes = ["PatientName=Small^Phantom", "ReferringPhysicianName=NO REFERRING", "InstitutionName=Left"];
     assert_eq!(
-        exported(&attributes, "Phantom Small has a small left effusion. No pneumothorax. Told Mr. Small."),
-        "[removed] [removed] has a small left effusion. No pneumothorax. Told Mr. [removed]."
+        exported(
+            &attributes,
+            "Phantom Small has a small left effusion. No pneumothorax. Told Mr. Small, as Small asked."
+        ),
+        "[removed] [removed] has a small left effusion. No pneumothorax. Told Mr. [removed], as [removed] asked."
     );
     let findings =
         "Told the doctor. Small effusion. Told the Dr. No pneumothorax. Small, Phantom, of St Sample's & Co.";
@@ -219,8 +222,20 @@ fn a_name_goes_in_any_script_and_from_any_field_that_holds_one() {
     let names = "Οδυσσέας Δοκιμάκης, Δοκιμάκη; 見本さん, みほん, ﾎﾀﾙ; Алена, Образцовой; 견; Müsterli; נְמוּנָה; Phantomson's; 44719.";
     assert_eq!(
         exported(&attributes, &format!("{names} Of Testtown. Dr. A. Stranger saw the 겨 film.")),
-        "[removed] [removed], [removed]; [removed]さん, [removed], [removed]; [removed], [removed]; [removed]; [removed]; \
-         [removed]; [removed]; [removed]. Of [removed]. Dr. A. [removed] saw the 겨 film."
+        "[removed] [removed], [removed]; [removed], [removed], [removed]; [removed], [removed]; [removed]; [removed]; \
+         [removed]; [removed]; [removed]. Of [removed]. Dr. A. [removed] saw the [redacted] film."
+    );
+}
+
+#[test]
+fn another_languages_words_stay_on_request_and_the_known_names_still_go() {
+    let app = App::new();
+    app.sign(&app.import_film("film.dcm", &["PatientName=見本^견"]), "見本さん, 견, 겨: kein Erguss.", &[]);
+    let said = app.text(&["patient", "export", "--all", "--keep-unknown-words", "--out", "set"]);
+    assert_has(&said, &["Unknown words were kept"]);
+    assert_eq!(
+        DataSet::open(&app.path("set")).unwrap().studies[0].findings,
+        "[removed]さん, [removed], 겨: kein Erguss."
     );
 }
 

@@ -104,7 +104,7 @@ impl Report {
 
 /// Write patients out as a de-identified data set
 ///
-/// Text that is burnt into images stays, and reports may name people: look through both before you share it.
+/// Text that is burnt into images stays, and a report can tell a life: look through both before you share it.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  app patient export 3 7 --out ~/sets/teaching\n  \
                         app patient export --all --no-reports --out ~/sets/images")]
@@ -121,6 +121,9 @@ pub struct Patients {
     /// Leave the reports' text out
     #[arg(long)]
     no_reports: bool,
+    /// Keep words that are not English, and with them names that only a report's text holds
+    #[arg(long, conflicts_with = "no_reports")]
+    keep_unknown_words: bool,
 }
 
 impl Patients {
@@ -129,7 +132,12 @@ impl Patients {
             true => workstation.patients.studies(None).await?.iter().map(|row| row.patient.id).collect(),
             false => self.patients.into_iter().map(PatientId).collect(),
         };
-        let request = DeidentifyRequest { patients, folder: self.out, reports: !self.no_reports };
+        let request = DeidentifyRequest {
+            patients,
+            folder: self.out,
+            reports: !self.no_reports,
+            keeps_unknown_words: self.keep_unknown_words,
+        };
         let summary = workstation.exporter.export_deidentified(&request).await?;
         output.print(&summary, || describe(&summary, &request.folder))?;
         if !summary.left_out.is_empty() {

@@ -18,7 +18,7 @@ mod writer;
 pub use checks::{Mistake, MistakeKind, Sections, StandingItem, Untold, mistakes, standing_items, untold};
 pub use reader::{is_clinical, read, reassures};
 pub use sentences::{COMPARISON_WORDS, compares, is_list_number, sentences, words};
-pub use spelling::{Misspelling, is_known_word, misspellings};
+pub use spelling::{Misspelling, is_known_word, is_term, misspellings};
 pub use statement::{Basis, Certainty, Statement, affirmed, observations, summary};
 pub use terms::{Terms, TermsError};
 pub use writer::{

@@ -130,6 +130,21 @@ pub fn is_known_word(word: &str) -> bool {
     vocabulary.knows(&word) || word.len() < LETTERS.end && vocabulary.variant(&word).is_some()
 }
 
+/// Whether `word`, in lower case, is a word of the terms, and not only of English.
+pub fn is_term(word: &str) -> bool {
+    let vocabulary = &Terms::in_use().vocabulary;
+    let is_listed = |word: &str| {
+        // A short stem begins names too.
+        let mut stems = (LONG - 3..=word.len()).filter_map(|end| word.get(..end));
+        vocabulary.has(word) || vocabulary.stems.contains(word) || stems.any(|stem| vocabulary.stems.contains(stem))
+    };
+    let is_compound = |word: &str| {
+        let mut rests = vocabulary.prefixes.iter().filter_map(|prefix| word.strip_prefix(prefix.as_str()));
+        is_listed(word) || rests.any(|rest| rest.len() > LETTERS.start && is_listed(rest))
+    };
+    word.len() < LETTERS.end && (is_compound(word) || vocabulary.variant(word).is_some_and(|it| is_compound(&it)))
+}
+
 /// In the order of the text.
 pub fn misspellings(text: &str) -> Vec<Misspelling> {
     respellings(text).into_iter().filter(|it| !it.is_variant).collect()

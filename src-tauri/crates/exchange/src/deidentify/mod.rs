@@ -8,6 +8,7 @@ mod image;
 mod patterns;
 mod spelling;
 mod text;
+mod unknown;
 
 use chrono::{Datelike, Days, NaiveDate, NaiveTime};
 use rand::Rng;

@@ -76,12 +76,13 @@ static TELEPHONES: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(r"((?:\+\d{{1,3}}[ .]?)?(?:{})\b)|{extension}", numbers.join("|")))
 });
 
-/// Record and telephone numbers, and e-mail addresses.
-static CONTACTS: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\w.+-]+@[\w-]+\.[\w.-]*\w|\d(?:[ -]?\d){6,}"));
+/// Record, postal and telephone numbers. No measurement has five digits.
+static NUMBERS: LazyLock<Regex> = LazyLock::new(|| pattern(r"\d(?:[ -]?\d){6,}|\d{5,}|\b\p{Lu}\d{4}\b"));
+static ADDRESSES: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\w.+-]+@[\w-]+\.[\w.-]*\w|(?:https?://|www\.)\S*\w"));
 
 /// Comes before names are looked for, since a name may be a month's.
 pub(super) fn without_dates(text: &str) -> String {
-    let text = replace_group(&TELEPHONES, text, REMOVED);
+    let text = replace_group(&TELEPHONES, &ADDRESSES.replace_all(text, REMOVED), REMOVED);
     let text = DATES.replace_all(&text, |date: &Captures| {
         let date = date.get_match();
         let is_verb = date.as_str().to_lowercase().ends_with("may") && AFTER_A_VERB.is_match(&text[date.end()..]);
@@ -92,7 +93,7 @@ pub(super) fn without_dates(text: &str) -> String {
 
 /// Comes last, since it would leave a part of a known ID.
 pub(super) fn without_numbers(text: &str) -> String {
-    let text = CONTACTS.replace_all(text, REMOVED);
+    let text = NUMBERS.replace_all(text, REMOVED);
     let dated = |found: &Captures| (if is_short_date(found, &text) { DATE } else { &found[0] }).to_owned();
     SHORT_DATES.replace_all(&text, dated).into_owned()
 }
@@ -104,7 +105,8 @@ fn is_short_date(found: &Captures, text: &str) -> bool {
         return false;
     }
     let is_cued = BEFORE_A_DATE.is_match(before);
-    let Some(separator) = found.get(2) else { return is_cued || before.to_lowercase().ends_with(" in ") };
+    // Even a year would give away by how much the dates are shifted.
+    let Some(separator) = found.get(2) else { return true };
     let [first, second] = [1, 3].map(|group| found[group].parse::<u32>().unwrap_or(0));
     let is_day_and_month = (1..=12).contains(&first.min(second)) && first.max(second) <= 31;
     let is_month_and_year = (1..=12).contains(&first) && found[3].len() == 2;

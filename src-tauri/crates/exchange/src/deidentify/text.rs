@@ -10,6 +10,7 @@ use regex::Regex;
 
 use super::patterns::{without_dates, without_numbers};
 use super::spelling::{Plain, Spelling, has_case, spellings};
+use super::unknown;
 
 /// Shorter words, such as initials, and shorter numbers would take measurements and grades with them. In bytes, since
 /// one Chinese or Korean character can be a whole family name.
@@ -23,6 +24,8 @@ const WIDEST_GAP: usize = 3;
 const NEARBY: usize = 8;
 
 pub(super) const REMOVED: &str = "[removed]";
+/// For a word that may be a device's, which must not come to read as removed.
+const REDACTED: &str = "[redacted]";
 
 /// What follows one of these is a name.
 const TITLES: [&str; 11] = ["dr", "dr.", "doctor", "miss", "mr", "mr.", "mrs", "mrs.", "ms", "ms.", "nurse"];
@@ -93,6 +96,8 @@ pub struct Scrubber {
     /// Finds the letters of each of `known`.
     search: AhoCorasick,
     known: Vec<Known>,
+    /// For reports in another language, all of whose words would go.
+    pub keeps_unknown_words: bool,
 }
 
 #[derive(Default)]
@@ -135,7 +140,11 @@ impl Scrubber {
         for (letters, known) in letters.iter().zip(&mut known) {
             known.is_clinical = !letters.contains(char::is_numeric) && is_ordinary(letters);
         }
-        Scrubber { search: AhoCorasick::new(letters).expect("no archive has 2^31 letters of names"), known }
+        Scrubber {
+            search: AhoCorasick::new(letters).expect("no archive has 2^31 letters of names"),
+            known,
+            keeps_unknown_words: false,
+        }
     }
 
     pub fn scrub(&self, text: &str) -> String {
@@ -145,18 +154,22 @@ impl Scrubber {
             let words = [2, 3].into_iter().map_while(|group| found.get(group).filter(|it| !is_ordinary(it.as_str())));
             finds.extend(words.map(|word| word.range()));
         }
-        finds.sort_by_key(|found| found.start);
+        let unknown = if self.keeps_unknown_words { Vec::new() } else { unknown::find(&text) };
+        let marked = finds.into_iter().map(|it| (it, REMOVED)).chain(unknown.into_iter().map(|it| (it, REDACTED)));
+        let mut finds = Vec::from_iter(marked);
+        finds.sort_by_key(|(found, _)| found.start);
         let (mut scrubbed, mut done) = (String::new(), 0);
-        for found in finds {
+        for (found, mark) in finds {
             if found.start >= done {
-                scrubbed.extend([&text[done..found.start], REMOVED]);
+                scrubbed.extend([&text[done..found.start], mark]);
             }
             done = done.max(found.end);
         }
         without_numbers(&(scrubbed + &text[done..]))
     }
 
-    /// A clinical word counts only after a title, or beside another word of its name that is not clinical.
+    /// A clinical word counts only after a title, with a capital within a sentence, or beside another word of its name
+    /// that is not clinical.
     fn find(&self, text: &str) -> Vec<Range<usize>> {
         let plain = Plain::of(text);
         let hits = self.search.find_overlapping_iter(&plain.text).filter_map(|hit| {
@@ -181,17 +194,19 @@ impl Scrubber {
                     && between.is_some_and(|it| [" ", ", ", ",", "^", "_", "-"].contains(&it))
                     && !its.names.is_disjoint(&known.names)
             };
-            let is_titled = || {
+            let is_marked = || {
                 let before = text[..hit.start].trim_end_matches(' ').chars().rev();
                 let mut word: Vec<_> = before.take(NEARBY).take_while(|it| !it.is_whitespace() && *it != '(').collect();
                 word.reverse();
-                let name = text[hit.clone()].to_lowercase();
-                TITLES.contains(&String::from_iter(word).to_lowercase().as_str())
+                let (written, name) = (&text[hit.clone()], text[hit.clone()].to_lowercase());
+                let stands_out = word.last().is_some_and(|it| it.is_lowercase()) && unknown::is_capitalised(written);
+                (stands_out && !known.names.is_empty()
+                    || TITLES.contains(&String::from_iter(word).to_lowercase().as_str()))
                     && !language::reassures(&name)
                     && !ORDINARY.contains(&name.as_str())
             };
             !known.is_clinical
-                || is_titled()
+                || is_marked()
                 || hits[at.saturating_sub(NEARBY)..].iter().take(2 * NEARBY + 1).any(is_beside)
         };
         (0..hits.len()).filter(|&at| is_name(at)).map(|at| hits[at].0.clone()).collect()

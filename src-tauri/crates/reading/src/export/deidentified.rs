@@ -21,8 +21,9 @@ use crate::{Deidentified, DeidentifyRequest, Error, Exporter, LeftOut, PatientId
 
 const BURNT_IN: &str = "Text that is burnt into an image, such as a name or a date, is still there unless the header \
                         declared it. Look at every image before you share them.";
-const FREE_TEXT: &str = "Reports are free text. Dates, long numbers and the names that the archive knows were taken \
-                         out, but other names and details may remain. Read studies.csv before you share it.";
+const FREE_TEXT: &str = "Reports are free text, and what one tells of a life can point to a person without a name. Read \
+                         studies.csv before you share it.";
+const UNKNOWN_WORDS: &str = "Unknown words were kept, and with them any name or place that only a report's text holds.";
 const WITHDRAWN: &str = "A rejection note has withdrawn this image, which may show someone else.";
 const CAPTURE: &str =
     "It is a Secondary Capture beside a film, such as a dose page or a scanned form, and may show a name.";
@@ -58,8 +59,7 @@ impl Exporter {
             pairs: Vec::new(),
             regions: Vec::new(),
         };
-        let mut writer =
-            Writer { archive: &self.archive, with_reports: request.reports, set, summary: Deidentified::default() };
+        let mut writer = Writer { archive: &self.archive, request, set, summary: Deidentified::default() };
         for (alias, timeline) in &timelines {
             writer.add_patient(alias, timeline).await?;
         }
@@ -77,7 +77,7 @@ impl Exporter {
 
 struct Writer<'a> {
     archive: &'a Archive,
-    with_reports: bool,
+    request: &'a DeidentifyRequest,
     set: DataSet,
     summary: Deidentified,
 }
@@ -85,7 +85,7 @@ struct Writer<'a> {
 impl Writer<'_> {
     async fn add_patient(&mut self, alias: &Alias, timeline: &Timeline) -> Result<()> {
         let Timeline { patient, entries } = timeline;
-        let scrubber = if self.with_reports { Some(self.scrubber(timeline).await?) } else { None };
+        let scrubber = if self.request.reports { Some(self.scrubber(timeline).await?) } else { None };
         // Numbering studies whose order is unknown would invent one.
         let in_sequence = entries.windows(2).all(|two| order(&two[0].study, &two[1].study) == Some(Ordering::Less));
         let sequences: BTreeSet<i64> = entries.iter().filter_map(|entry| entry.study.details.sequence).collect();
@@ -200,17 +200,21 @@ impl Writer<'_> {
                 }
             }
         }
-        Ok(Scrubber::new(&known))
+        let mut scrubber = Scrubber::new(&known);
+        scrubber.keeps_unknown_words = self.request.keeps_unknown_words;
+        Ok(scrubber)
     }
 
     fn finish(self) -> Result<Deidentified> {
-        let Writer { set, mut summary, .. } = self;
+        let Writer { set, mut summary, request, .. } = self;
         if let Some(LeftOut { reason, .. }) = summary.left_out.first().filter(|_| set.studies.is_empty()) {
             return Err(Error::Invalid(format!("No image could be exported, so nothing was written. {reason}")));
         }
         summary.studies = set.studies.len() as u32;
-        summary.warnings =
-            [BURNT_IN].into_iter().chain((summary.reports > 0).then_some(FREE_TEXT)).map(Into::into).collect();
+        let has_text = summary.reports > 0;
+        let warnings =
+            [(true, BURNT_IN), (has_text, FREE_TEXT), (has_text && request.keeps_unknown_words, UNKNOWN_WORDS)];
+        summary.warnings = warnings.into_iter().filter(|(applies, _)| *applies).map(|(_, it)| it.into()).collect();
         set.write_tables().map_err(|error| Error::Invalid(error.to_string()))?;
         let about = format!(
             "De-identified after DICOM's basic confidentiality profile. Each patient's dates are shifted by one \

@@ -45,6 +45,9 @@ pub struct DeidentifyRequest {
     pub folder: PathBuf,
     /// Whether to include the text of final reports.
     pub reports: bool,
+    /// For reports in another language than English. Names that only their text holds then stay.
+    #[serde(skip)]
+    pub keeps_unknown_words: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, TS)]

@@ -64,7 +64,7 @@ async fn a_deidentified_set_keeps_the_readers_verdicts_and_every_view_and_invent
     desk.inference.confirm_verdict(prior, current, effusion, Some(Verdict::Worsened)).await.unwrap();
 
     let patients = vec![desk.viewer.hanging(prior).await.unwrap().patient.id];
-    let request = DeidentifyRequest { patients, folder: desk.path("set"), reports: true };
+    let request = DeidentifyRequest { patients, folder: desk.path("set"), reports: true, keeps_unknown_words: false };
     let summary = desk.exporter.export_deidentified(&request).await.unwrap();
     assert_eq!([summary.patients, summary.studies, summary.images, summary.reports], [1, 2, 3, 0]);
     let dataset::DataSet { studies, pairs, .. } = dataset::DataSet::open(&request.folder).unwrap();

@@ -2,6 +2,7 @@
 mod outside_data;
 
 mod cxrmate;
+mod deidentified;
 mod desk;
 mod devices;
 mod export;

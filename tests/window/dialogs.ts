@@ -70,8 +70,9 @@ const SCREENS = [
 /** The titles that stand in the source. */
 function titlesInSource(): string[] {
   const files = readdirSync("ui/src", { recursive: true, encoding: "utf8" }).filter((file) => file.endsWith(".tsx"));
-  const source = files.map((file) => readFileSync(join("ui/src", file), "utf8")).join("\n");
-  const titles = source.matchAll(/(?:<(?:\w*Dialog|Confirm)\s+title=\{?|const TITLE = )["`]([^"`$]+)/g);
+  const spelledOut = (text: string) => text.replaceAll("{TITLE}", /const TITLE = (".*")/.exec(text)?.[1] ?? "");
+  const source = files.map((file) => spelledOut(readFileSync(join("ui/src", file), "utf8"))).join("\n");
+  const titles = source.matchAll(/<(?:\w*Dialog|Confirm)\s+title=\{?["`]([^"`$]+)/g);
   return Array.from(titles, ([, title = ""]) => title.trim());
 }
 

@@ -126,7 +126,7 @@ describe("lesions and tubes over time", () => {
     await window.command("tip_to_carina");
     const box = await screenBox(window, "current");
     for (const y of [0.2, 0.34, 0.5, 0.6]) await window.drag(onFitted(box, 1, [0.5, y]), onFitted(box, 1, [0.5, y]));
-    await window.shows(FINDINGS, /Endotracheal tube with its tip 4\.[1-3] cm above the carina\.$/);
+    await window.shows(FINDINGS, /^Tubes and lines: Endotracheal tube with its tip 4\.[1-3] cm above the carina\.$/);
     await window.shows(".measurements g", /^4\.\d cm above$/);
   });
 

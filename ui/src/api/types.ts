@@ -717,6 +717,10 @@ previously: string | null,
  */
 sentence: string,
 /**
+ * How the lines of a template may begin in which the sentence belongs, the fittest first.
+ */
+headings: Array<string>,
+/**
  * It is part of a final report, and so cannot be changed.
  */
 signed: boolean,

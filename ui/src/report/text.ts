@@ -72,6 +72,14 @@ function lineOf(heading: string): RegExp {
   return new RegExp(String.raw`^(${heading}[\w ]*: *)(\[[^\]\n]*\]\.?|.*)`, "im");
 }
 
+/** In the first of these lines that the text has, and else at its end. */
+function withSentenceUnder(headings: string[], text: string, sentence: string): string {
+  const inLine = (_: string, heading: string, answer: string) =>
+    `${heading.trimEnd()} ${PROMPT.test(answer) || /^(none\.?)?$/i.test(answer) ? "" : `${answer} `}${sentence}`;
+  const line = headings.map(lineOf).find((line) => line.test(text));
+  return line ? text.replace(line, inLine) : withSentence(text, sentence);
+}
+
 export function withCarried(
   content: ReportContent,
   prior: StudyId,
@@ -79,25 +87,21 @@ export function withCarried(
   outcome: CarriedOutcome,
 ): ReportContent {
   const sentence = { unchanged: item.unchanged, gone: item.gone, edited: item.restated }[outcome];
-  const text = content.text.findings;
-  const inLine = (_: string, heading: string, answer: string) =>
-    `${heading.trimEnd()} ${PROMPT.test(answer) || /^(none\.?)?$/i.test(answer) ? "" : `${answer} `}${sentence}`;
-  const line = item.headings.map(lineOf).find((line) => line.test(text));
-  const findings = line ? text.replace(line, inLine) : withSentence(text, sentence);
+  const findings = withSentenceUnder(item.headings, content.text.findings, sentence);
   return withText({ ...content, carried: [...content.carried, { prior, words: item.words, outcome }] }, { findings });
 }
 
 export function withMeasurement(
   content: ReportContent,
   image: ImageId,
-  { uid, sentence, reading }: Measurement,
+  { uid, sentence, reading, headings }: Measurement,
 ): ReportContent {
   const others = content.quoted.filter((each) => each.uid !== uid || each.image !== image);
   const quoted = [...others, { image, uid, sentence, reading }];
   const findings = content.text.findings;
   return withText(
     { ...content, quoted },
-    { findings: findings.includes(sentence) ? findings : withSentence(findings, sentence) },
+    { findings: findings.includes(sentence) ? findings : withSentenceUnder(headings, findings, sentence) },
   );
 }
 

@@ -1,9 +1,10 @@
 //! Turns what the reader drew into numbers that say what they are worth.
 
 use archive::Archive;
-
+use clinical::Finding;
 use dataset::Projection;
 
+use crate::report::headings;
 use crate::survey::resurvey;
 use crate::{Annotation, Error, ImageDetails, ImageId, Measurement, Result, SpacingSource, Tool};
 
@@ -81,7 +82,13 @@ pub(crate) fn measure(annotation: Annotation, image: &ImageDetails) -> Result<Me
     if annotation.points.as_flattened().iter().chain(&value).any(|number| !number.is_finite()) {
         return Err(incomplete());
     }
+    let subject = match annotation.tool {
+        Tool::CardiothoracicRatio => Some(Finding::Cardiomegaly),
+        Tool::TipToCarina => Some(Finding::EndotrachealTube),
+        _ => name.and_then(|name| Some(language::read(name).first()?.finding)),
+    };
     Ok(Measurement {
+        headings: subject.map(headings).unwrap_or_default().into(),
         caution: caution(annotation.tool, image).map(str::to_owned),
         annotation,
         value,

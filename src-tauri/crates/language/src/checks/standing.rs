@@ -137,6 +137,6 @@ fn unmeasured(words: &str) -> Option<&str> {
 fn is_measure(token: &Token) -> bool {
     let unit = token.word.trim_start_matches(|it: char| it.is_ascii_digit() || it == '.' || it == 'x');
     ["mm", "cm", "mms", "cms", "px", "%", "percent", "inch", "inches"].contains(&unit)
-        || ["millimet", "centimet"].iter().any(|start| unit.starts_with(start))
+        || ["millimet", "centimet", "pixel"].iter().any(|start| unit.starts_with(start))
         || unit.is_empty() && token.word.len() > 1 && token.word.contains('.')
 }

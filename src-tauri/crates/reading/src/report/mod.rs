@@ -9,6 +9,7 @@ mod text;
 
 use archive::Archive;
 
+pub(crate) use self::standing::headings;
 use crate::activity::Announcer;
 use crate::reader::Reader;
 use crate::timeline::Timeline;

@@ -37,7 +37,7 @@ impl Reports {
 }
 
 /// How the headings of the built-in templates begin.
-fn headings(finding: Finding) -> &'static [&'static str] {
+pub(crate) fn headings(finding: Finding) -> &'static [&'static str] {
     match (finding.row().kind, finding.row().site) {
         _ if matches!(finding, Finding::EndotrachealTube | Finding::Tracheostomy) => &["Airway", "Tubes", "Devices"],
         _ if finding.is_a(Finding::Catheter) => &["Lines", "Tubes", "Devices"],

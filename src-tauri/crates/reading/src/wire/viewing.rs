@@ -131,6 +131,8 @@ pub struct Measurement {
     pub previously: Option<String>,
     /// The measurement as a sentence of the report.
     pub sentence: String,
+    /// How the lines of a template may begin in which the sentence belongs, the fittest first.
+    pub headings: Vec<&'static str>,
     /// It is part of a final report, and so cannot be changed.
     pub signed: bool,
 }

@@ -9,6 +9,14 @@ pub async fn sign(desk: &Desk, study: StudyId, findings: &str) {
     desk.reports.sign(SignRequest { acknowledged: true, ..final_signature(study, revision) }).await.unwrap();
 }
 
+/// Nobody has measured it on the next film.
+pub async fn assert_is_carried_without_its_figures(desk: &Desk, study: StudyId) {
+    let [item] = &desk.reports.standing_items(study, "").await.unwrap()[..] else { panic!("one item") };
+    let is_left_over = |words: &str| item.unchanged.contains(words);
+    assert!(!item.unchanged.contains(char::is_numeric), "{item:?}");
+    assert!(!["detector", "calibrated", "previously", "also", "comparable"].into_iter().any(is_left_over), "{item:?}");
+}
+
 #[tokio::test]
 async fn tip_to_carina_writes_its_sentence_and_one_below_it_must_be_communicated() {
     let desk = Desk::new().await;
@@ -36,6 +44,7 @@ async fn tip_to_carina_writes_its_sentence_and_one_below_it_must_be_communicated
         write(&desk, study, &sentence, "As above.").await;
         let questions = if expected.contains("below") { &[CheckKind::CriticalUntold][..] } else { &[] };
         assert_eq!(checks(&desk, study).await, questions, "{sentence}");
+        assert_is_carried_without_its_figures(&desk, study).await;
     }
 }
 

@@ -4,7 +4,8 @@ use image::GrayImage;
 use reading::*;
 
 use crate::desk::*;
-use crate::devices::sign;
+use crate::devices::{assert_is_carried_without_its_figures, sign};
+use crate::report::write;
 
 const NAME: &str = "Right upper zone nodule";
 
@@ -77,11 +78,14 @@ async fn sizes_are_compared_only_on_one_scale() {
         (at_the_detector(film(8), "PA"), "12 mm at the detector, previously 5 mm on 1 March.".to_owned()),
         (calibrated(film(9)).with(tags::VIEW_POSITION, "LL"), "13 mm.".to_owned()),
     ]) {
-        let (_, image) = add(&desk, film).await;
+        let (study, image) = add(&desk, film).await;
         let measured = desk.viewer.save_measurement(image, line(NAME, 70.0, pixels.into())).await.unwrap();
         assert_eq!(measured.sentence, format!("{NAME}, {expected}"));
         assert_eq!(measured.caution.is_some_and(|it| it.starts_with("Not compared")), expected.contains("also seen"));
         assert_eq!(language::affirmed(&measured.sentence), [Finding::Nodule], "{expected}");
+        assert_eq!(measured.headings, ["Lungs"]);
+        write(&desk, study, &measured.sentence, "").await;
+        assert_is_carried_without_its_figures(&desk, study).await;
     }
 }
 

@@ -6,7 +6,7 @@ import { resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { Builder, type WebDriver } from "selenium-webdriver";
 import { APP, ENVIRONMENT, scratchFolder } from "./archive";
-import { eventually, freePort } from "./waiting";
+import { eventually, freePort, PATIENCE_MS } from "./waiting";
 
 export const IS_CHROMIUM = process.env.ENGINE === "chromium";
 const BRIDGE = resolve(APP, "../examples/bridge");
@@ -52,10 +52,16 @@ async function startDriver(program: string, environment: Environment) {
   const { stop } = await start(program, [`--port=${port}`], environment);
   const url = `http://127.0.0.1:${port}`;
   await eventually(() => fetch(`${url}/status`));
-  return {
-    stop,
-    connect: (capabilities: object) => new Builder().usingServer(url).withCapabilities(capabilities).build(),
-  };
+  // WebKitWebDriver would wait for ever for an app that has ended at its start.
+  async function connect(capabilities: object): Promise<WebDriver> {
+    const giveUp = setTimeout(stop, PATIENCE_MS);
+    try {
+      return await new Builder().usingServer(url).withCapabilities(capabilities).build();
+    } finally {
+      clearTimeout(giveUp);
+    }
+  }
+  return { stop, connect };
 }
 
 async function inWebKit(words: string[], environment: Environment): Promise<Launched> {

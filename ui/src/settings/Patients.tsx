@@ -30,8 +30,8 @@ export function Patients() {
   const query = { search, statuses: [], from: null, to: null, offset: 0, limit: STUDIES_SEARCHED };
   const { data: found, error } = useAnswer("worklist", { query }, { keepLast: true });
   const rows = [...new Map(found?.rows.map((row) => [row.patient.id, row])).values()];
-  const chosen = useMutation({ mutationFn: (study: StudyId) => call("hanging", { study }) });
-  const doomed = chosen.data;
+  const [doomed, setDoomed] = useState<Hanging>();
+  const chosen = useMutation({ mutationFn: (study: StudyId) => call("hanging", { study }), onSuccess: setDoomed });
   return (
     <>
       <DialogBody>
@@ -59,7 +59,12 @@ export function Patients() {
         {found?.more && <Note kind="info">The archive has more patients. Search for the one that you want.</Note>}
       </DialogBody>
       {doomed && (
-        <Confirm title="Delete this patient?" verb="Delete" action={() => deletePatient(doomed)} onClose={chosen.reset}>
+        <Confirm
+          title="Delete this patient?"
+          verb="Delete"
+          action={() => deletePatient(doomed)}
+          onClose={() => setDoomed(undefined)}
+        >
           <p>
             <strong>{described(doomed.patient)}</strong> will be removed from this archive, with{" "}
             {count(doomed.timeline.length, "study", "studies")} and all their images, results and reports, signed ones

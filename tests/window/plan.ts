@@ -17,10 +17,10 @@ describe("one account of a study", () => {
     const { window } = session;
     await window.openPatient("SYN-DEMO-5");
     const [first = "", second = ""] = await draftSentences(window);
-    assert.equal(first, "Dense consolidation in the right upper and middle zones.");
+    assert.equal(first, "Dense consolidation in the right upper and middle zones, increased.");
     assert.match(second, /left pleural effusion/i);
-    await window.shows(".finding", /^Lung opacity Present, right.*\nEffusion Present, left/);
-    await window.shows(".undetermined", ["Change could not be determined: lung opacity, effusion."]);
+    await window.shows(".finding", /^Lung opacity Worsened, right.*\nEffusion Present, left/);
+    await window.shows(".undetermined", ["Change could not be determined: effusion."]);
   });
 
   test("resting on a sentence lights its place on both films, and leaving it puts the light out", async () => {

@@ -479,7 +479,7 @@ maps: ByProgression<Array<Array<number>>>, prior_maps: ByProgression<Array<Array
 zone: "upper" | "middle" | "lower" | null, };
 
 /**
- * One deciding score of the new model, less that of the former.
+ * One deciding score of the new model, or one in which it may do harm, less that of the former.
  */
 export type Gain = { name: string, meaning: string, value: number,
 /**
@@ -755,7 +755,7 @@ follows_plan: boolean, };
 
 export type ModelComparison = {
 /**
- * Worse if any deciding score is, however much the others gained.
+ * Worse if any deciding score or any harm is, however much the others gained. Never better while a harm is in doubt.
  */
 outcome: Outcome,
 /**
@@ -1384,7 +1384,7 @@ export type Verdict = "improved" | "stable" | "worsened" | "absent" | "uncertain
 
 export type Warning = { kind: WarningKind, message: string, };
 
-export type WarningKind = "forced" | "views_differ" | "old_prior" | "newer_prior" | "order_unknown" | "order_reversed" | "history_incomplete" | "identity_conflict" | "plain_wording" | "against_plan";
+export type WarningKind = "forced" | "views_differ" | "old_prior" | "newer_prior" | "order_unknown" | "order_reversed" | "history_incomplete" | "identity_conflict" | "other_person" | "plain_wording" | "against_plan";
 
 /**
  * A linear window over the viewport's 16-bit values.

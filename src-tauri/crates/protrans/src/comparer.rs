@@ -153,11 +153,11 @@ impl Comparer {
 
     /// Whether the two seem to be of different people. A model that cannot tell never says so.
     pub fn seem_strangers(&self, films: &[Features; 2]) -> Result<bool> {
-        let Some((head, least)) = self.model.person.as_ref().zip(self.config().least_likeness) else {
+        let Some((head, most)) = self.model.person.as_ref().zip(self.config().person_distance) else {
             return Ok(false);
         };
         let [prior, current] = films.each_ref().map(|film| PersonHead::summary(film, &self.device));
-        Ok(head.likeness(&[prior?, current?])?[0] < least)
+        Ok(head.distances(&[prior?, current?])?[0] > most)
     }
 
     /// The progression tokens of each pair of prior and current: (pairs, patches, width).

@@ -71,10 +71,10 @@ pub struct Config {
     pub most_false_changes: f32,
     #[serde(default)]
     pub calibration: Calibration,
-    /// Two films that are less alike than this seem to be of two people. Set by the trainer where it fitted a
+    /// Two films that lie further apart than this seem to be of two people. Set by the trainer where it fitted a
     /// [`crate::PersonHead`].
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub least_likeness: Option<f32>,
+    pub person_distance: Option<f32>,
 }
 
 fn tracked() -> Vec<Finding> {

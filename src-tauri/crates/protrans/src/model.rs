@@ -77,7 +77,7 @@ impl Protrans {
             blur: config.blur_maps.then(|| Blur::new(config.encoder.grid(), weights.device())).transpose()?,
             reconstruction: Reconstruction::new(&weights.at("reconstruction"), config)?,
             person: config
-                .least_likeness
+                .person_distance
                 .map(|_| PersonHead::new(&weights.at(PersonHead::PART), config))
                 .transpose()?,
         })

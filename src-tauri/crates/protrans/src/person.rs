@@ -2,13 +2,12 @@
 //! build then reads as a change.
 
 use candle_core::{Device, Tensor};
-use nn::losses::{contrastive, unit};
+use nn::losses::contrastive;
 use nn::{Features, Linear, Result, Standardiser, Weights};
 
 use crate::Config;
 
 const WIDTH: usize = 64;
-const TEMPERATURE: f64 = 0.1;
 
 /// Embeds a film so that one person's films lie close together, whatever their disease.
 pub struct PersonHead {
@@ -33,19 +32,24 @@ impl PersonHead {
         Ok(Features::batch([film], device)?.mean(1)?)
     }
 
-    /// The cosine of each pair. `summaries`: (pairs, feature_width) each.
-    pub fn likeness(&self, summaries: &[Tensor; 2]) -> Result<Vec<f32>> {
-        Ok((self.embed(&summaries[0])? * self.embed(&summaries[1])?)?.sum(1)?.to_vec1()?)
+    /// How far apart the films of each pair lie. Unlike a cosine, it ignores whatever all of a site's films have in common.
+    /// `summaries`: (pairs, feature_width) each.
+    pub fn distances(&self, summaries: &[Tensor; 2]) -> Result<Vec<f32>> {
+        Ok((self.embed(&summaries[0])? - self.embed(&summaries[1])?)?.sqr()?.sum(1)?.sqrt()?.to_vec1()?)
     }
 
-    /// InfoNCE over pairs of one person each, no two pairs being of the same.
+    /// InfoNCE on those distances, over pairs of one person each, no two pairs being of the same.
     pub fn loss(&self, summaries: &[Tensor; 2]) -> Result<Tensor> {
-        let logits = (self.embed(&summaries[0])?.matmul(&self.embed(&summaries[1])?.t()?)? / TEMPERATURE)?;
+        let (first, second) = (self.embed(&summaries[0])?, self.embed(&summaries[1])?); // (pairs, WIDTH)
+        let lengths = first.sqr()?.sum_keepdim(1)?.broadcast_add(&second.sqr()?.sum_keepdim(1)?.t()?)?; // (pairs, pairs)
+        let squares = (lengths - (first.matmul(&second.t()?)? * 2.0)?)?;
+        // A root has no slope at zero.
+        let logits = (squares.relu()? + 1e-3)?.sqrt()?.neg()?;
         let own = Tensor::eye(logits.dim(0)?, logits.dtype(), logits.device())?;
         contrastive(&logits, &own, &own)
     }
 
     fn embed(&self, summaries: &Tensor) -> Result<Tensor> {
-        unit(&self.projection.forward(&self.standardiser.forward(summaries)?)?)
+        self.projection.forward(&self.standardiser.forward(summaries)?)
     }
 }

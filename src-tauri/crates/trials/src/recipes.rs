@@ -33,7 +33,7 @@ pub fn plain_comparer() -> Result<(protrans::Config, Tensors)> {
     let (mut config, mut tensors) = (starter.config::<protrans::Config>(Architecture::Protrans)?, starter.tensors()?);
     let additions = ["sight.", "from_sight.", "progression.difference.", "person."];
     tensors.retain(|name, _| !additions.iter().any(|it| name.starts_with(it)));
-    (config.blur_maps, config.pool_maps, config.least_likeness) = (false, false, None);
+    (config.blur_maps, config.pool_maps, config.person_distance) = (false, false, None);
     (config.sight, config.difference, config.findings) = (None, false, clinical::Finding::benchmarked().collect());
     Ok((config, tensors))
 }

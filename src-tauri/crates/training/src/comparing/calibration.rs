@@ -1,6 +1,8 @@
 //! Fits the scales and biases that turn ProTrans's similarities into probabilities. Classes are weighted equally, so a
 //! probability carries no data set's prevalence.
 
+use std::collections::HashSet;
+
 use clinical::Progression;
 use protrans::{Calibration, Config, Evidence, TwoQuestions};
 use sight::sigmoid;
@@ -26,8 +28,8 @@ const MOST_UNFOUNDED: f32 = 0.1;
 const LEAST_CHANGE: f32 = 0.5;
 /// How often "unchanged" must be right, were changes and no change equally common.
 const UNCHANGED_RIGHT: f32 = 0.9;
-/// The share of the stable rows on which that must rest.
-const LEAST_UNCHANGED: f32 = 0.15;
+/// The patients on whom that must have been right. A threshold that rested on a dozen was wrong three times as often on others.
+const LEAST_UNCHANGED: usize = 30;
 
 /// One labelled change, before calibration.
 #[derive(Clone, Copy)]
@@ -37,6 +39,8 @@ struct Sample {
     /// Whether sight sees the finding on the prior, and on the current film.
     called: [bool; 2],
     truth: Progression,
+    /// The number of the patient's first case.
+    patient: usize,
 }
 
 pub fn fit(model: &Parts<Config>, subsets: &[&Subset], context: Context) -> Result<Calibration> {
@@ -55,6 +59,7 @@ pub fn fit(model: &Parts<Config>, subsets: &[&Subset], context: Context) -> Resu
                 step: evidence.step,
                 called: [0, 1].map(|film| seen.as_ref().is_none_or(|seen| is_called(&seen[film], evidence.finding))),
                 truth,
+                patient: outcome.cases[1] - context.corpus.cases[outcome.cases[1]].priors,
             };
             if outcome.cases.iter().all(is_normal) {
                 normal.push(outcome.evidence.iter().map(|it| sample(it, Progression::Stable)).collect());
@@ -109,15 +114,13 @@ fn exceeded_by(share: f32, values: impl Iterator<Item = f32> + Clone) -> f32 {
 
 /// The lowest probability of no change above which that is right often enough, or else 1.
 fn unchanged_from(samples: &[Sample], calibration: &Calibration) -> f32 {
-    let share_above = |threshold: f32, is_stable: bool| {
-        let alike = samples.iter().filter(|it| (it.truth == Progression::Stable) == is_stable);
-        let on_both = alike.clone().filter(|it| it.called == [true; 2]);
-        let above = on_both.filter(|it| calibration.progression(it.logits, it.step)[1] > threshold);
-        above.count() as f32 / alike.count().max(1) as f32
-    };
     let is_sound = |&threshold: &f32| {
-        let [wrong, right] = [false, true].map(|is_stable| share_above(threshold, is_stable));
-        right >= LEAST_UNCHANGED && right >= UNCHANGED_RIGHT * (right + wrong)
+        let is_said =
+            |it: &&Sample| it.called == [true; 2] && calibration.progression(it.logits, it.step)[1] > threshold;
+        let rows = |is_stable: bool| samples.iter().filter(move |it| (it.truth == Progression::Stable) == is_stable);
+        let share = |is_stable| rows(is_stable).filter(is_said).count() as f32 / rows(is_stable).count().max(1) as f32;
+        let patients: HashSet<_> = rows(true).filter(is_said).map(|it| it.patient).collect();
+        patients.len() >= LEAST_UNCHANGED && share(true) >= UNCHANGED_RIGHT * (share(true) + share(false))
     };
     (50..100_u8).map(|percent| f32::from(percent) / 100.0).find(is_sound).unwrap_or(1.0)
 }
@@ -189,4 +192,26 @@ fn best_fit<Logits: Copy, const CLASSES: usize>(
     grid.map(|setting| (loss(setting), setting))
         .min_by(|a, b| a.0.total_cmp(&b.0))
         .map_or(NEUTRAL, |(_, setting)| setting)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn unchanged_needs_enough_patients_on_whom_it_was_right_and_few_on_whom_it_was_not() {
+        let sample = |patient, truth, stable| Sample {
+            logits: [0.0, stable, 0.0],
+            step: 0.0,
+            called: [true; 2],
+            truth,
+            patient,
+        };
+        let threshold = |patients: usize, misread: usize| {
+            let stable = (0..60).map(|row| sample(row % patients, Progression::Stable, 3.0));
+            let changed = (0..60).map(|row| sample(row, Progression::Worsened, if row < misread { 3.0 } else { -3.0 }));
+            unchanged_from(&stable.chain(changed).collect::<Vec<_>>(), &Calibration::default())
+        };
+        assert_eq!([threshold(30, 6), threshold(29, 0), threshold(30, 7)], [0.5, 1.0, 1.0]);
+    }
 }

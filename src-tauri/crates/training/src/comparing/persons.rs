@@ -37,7 +37,7 @@ pub fn fit(model: &mut Parts<Config>, held_out: &[&Subset], context: Context) ->
     patients.truncate(MOST_PATIENTS);
     let pairs: Vec<_> = held_out.iter().flat_map(|subset| corpus.follow_ups(&subset.cases)).collect();
     let is_enough = patients.len() >= BATCH && pairs.len() >= LEAST_PAIRS;
-    if model.config.least_likeness.is_some() || model.config.encoder.trained || !is_enough {
+    if model.config.person_distance.is_some() || model.config.encoder.trained || !is_enough {
         return Ok(());
     }
 
@@ -60,15 +60,15 @@ pub fn fit(model: &mut Parts<Config>, held_out: &[&Subset], context: Context) ->
         optimizer.step(step + 1, &gradients, 1.0, LEARNING_RATE * (1.0 - step as f64 / STEPS as f64))?;
     }
 
-    let rank = (MOST_FALSE_WARNINGS * pairs.len() as f32) as usize;
-    model.config.least_likeness = Some(nth_smallest(likenesses(&head, &pairs, context)?.into_iter(), rank));
+    let rank = pairs.len() - 1 - (MOST_FALSE_WARNINGS * pairs.len() as f32) as usize;
+    model.config.person_distance = Some(nth_smallest(distances(&head, &pairs, context)?.into_iter(), rank));
     model.tensors.extend(as_part(PersonHead::PART, Weights::detached(&variables)));
     Ok(())
 }
 
 /// How often each patient's successive films are warned of, and how often a film beside another patient's is.
 pub fn score(model: &Parts<Config>, subset: &Subset, context: Context) -> Result<Vec<Score>> {
-    let (corpus, Some(least)) = (context.corpus, model.config.least_likeness) else { return Ok(Vec::new()) };
+    let (corpus, Some(most)) = (context.corpus, model.config.person_distance) else { return Ok(Vec::new()) };
     let tensors = part_of(&model.tensors, PersonHead::PART);
     let head = Weights::load(tensors, &Device::Cpu, |weights| PersonHead::new(weights, &model.config))?;
     let patient = |case: usize| corpus.cases[case].patient();
@@ -79,17 +79,17 @@ pub fn score(model: &Parts<Config>, subset: &Subset, context: Context) -> Result
     let mut scores = Vec::new();
     for (name, pairs) in [("same_person_warned", own), ("other_person_warned", strangers)] {
         if !pairs.is_empty() {
-            let warned = pairs.iter().zip(likenesses(&head, &pairs, context)?);
+            let warned = pairs.iter().zip(distances(&head, &pairs, context)?);
             // Blind, one would never warn.
-            scores.extend(scoring::proportion(name, warned.map(|(pair, it)| (patient(pair[1]), it < least)), 0.0));
+            scores.extend(scoring::proportion(name, warned.map(|(pair, it)| (patient(pair[1]), it > most)), 0.0));
         }
     }
     Ok(scores)
 }
 
-fn likenesses(head: &PersonHead, pairs: &[[usize; 2]], context: Context) -> Result<Vec<f32>> {
+fn distances(head: &PersonHead, pairs: &[[usize; 2]], context: Context) -> Result<Vec<f32>> {
     let side = |film: usize| summaries(&pairs.iter().map(|pair| pair[film]).collect::<Vec<_>>(), context);
-    Ok(head.likeness(&[side(0)?, side(1)?])?)
+    Ok(head.distances(&[side(0)?, side(1)?])?)
 }
 
 /// (cases, feature_width)

@@ -25,6 +25,7 @@ describe("one account of a study", () => {
 
   test("resting on a sentence lights its place on both films, and leaving it puts the light out", async () => {
     const { window } = session;
+    await window.click("Remove the map");
     const boxes = [await screenBox(window, "prior"), await screenBox(window, "current")];
     const restOn = async (css: string, text: string) =>
       window.driver

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { describe, test } from "node:test";
 import { Archive, scratchFolder } from "./support/archive";
@@ -20,6 +21,9 @@ describe("a captioner", () => {
     const archive = await Archive.withDemo();
     const [set, out] = [join(scratchFolder(), "set"), join(scratchFolder(), "tiny-captioner")];
     await archive.run("dataset", "phantoms", "--out", set, "--patients", "14", "--seed", "1", "--size", "64");
+    // It learns one caption, which is wrong of the healthy patient below. Its cell follows the Impression.
+    const table = join(set, "studies.csv");
+    writeFileSync(table, readFileSync(table, "utf8").replaceAll(/\.("?),,/g, ".$1,consolidation unchanged.,"));
     await archive.run("train", "captioner", "--data", set, "--from", "protrans-starter", "--out", out, ...TINY);
     await archive.run("model", "add", out);
     return archive;

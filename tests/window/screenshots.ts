@@ -53,7 +53,6 @@ try {
   await window.openPatient("SYN-DEMO-5");
   await draftSentences(window);
   await window.find(".finding");
-  await window.command("nextMap");
   await window.find(".legend");
   await save("reading-room", ".app");
 

@@ -26,6 +26,7 @@ mod render;
 mod report;
 mod studies;
 mod supervised;
+mod tls;
 mod train;
 mod upkeep;
 mod workshop;

@@ -7,9 +7,11 @@ mod fetching;
 mod moving;
 mod network;
 mod orthanc;
+mod prefetching;
 mod receiving;
 mod round_trip;
 mod sending;
+mod tls;
 
 use std::io::Write;
 use std::process::{Child, Stdio};

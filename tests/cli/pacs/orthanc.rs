@@ -25,6 +25,10 @@ pub struct Orthanc {
 impl Orthanc {
     /// Takes a password or, if `bearer`, a token.
     pub fn start(bearer: bool, films: &[String]) -> Orthanc {
+        Orthanc::configured(bearer, films, |_| ())
+    }
+
+    pub fn configured(bearer: bool, films: &[String], change: impl FnOnce(&mut Value)) -> Orthanc {
         let folder = TempDir::new().unwrap();
         let request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out certificate.pem \
                        -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE";
@@ -38,7 +42,7 @@ impl Orthanc {
         fs::write(folder.path().join("filter.lua"), filter).unwrap();
 
         let [dicom_port, web_port, http_port, move_port] = [(); 4].map(|()| free_port());
-        let configuration = json!({
+        let mut configuration = json!({
             "Plugins": [installed("usr/share/orthanc/plugins/libOrthancDicomWeb.so")],
             "DicomPort": dicom_port,
             "DicomModalities": { "interval": ["INTERVAL", "127.0.0.1", move_port] },
@@ -55,6 +59,7 @@ impl Orthanc {
             "LuaScripts": ["filter.lua"],
             "SyncStorageArea": false,
         });
+        change(&mut configuration);
         fs::write(folder.path().join("orthanc.json"), configuration.to_string()).unwrap();
         let tls = "bind=127.0.0.1,reuseaddr,fork,nodelay,cert=certificate.pem,key=key.pem,verify=0";
         let ends = [format!("OPENSSL-LISTEN:{web_port},{tls}"), format!("TCP:127.0.0.1:{http_port},nodelay")];
@@ -120,7 +125,7 @@ impl Orthanc {
 }
 
 /// Returns once the program's log says `ready`. A failing test shows the log.
-fn start(command: &mut Command, ready: &str) -> Running {
+pub fn start(command: &mut Command, ready: &str) -> Running {
     let mut running = Running(command.stderr(Stdio::piped()).spawn().expect("a program that scripts/test installs"));
     let mut log = BufReader::new(running.0.stderr.take().unwrap()).lines().map_while(Result::ok);
     assert!(log.by_ref().inspect(|line| println!("{line}")).any(|line| line.contains(ready)));

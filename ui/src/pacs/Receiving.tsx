@@ -11,6 +11,7 @@ import { localMoment } from "../common/format";
 import { IconButton } from "../common/IconButton";
 import { Note, Problem } from "../common/Note";
 import { attempt } from "../room";
+import { TlsFiles, TlsSwitch } from "./TlsFields";
 
 export function Receiving() {
   const stored = useAnswer("receiver", undefined).data;
@@ -77,6 +78,8 @@ export function Receiving() {
             <small>Its files are imported and left as they are.</small>
           </div>
         </div>
+        <TlsSwitch value={receiver} onChange={change} />
+        {receiver.tls && <TlsFiles value={receiver} onChange={change} peer="sender" />}
         <Problem error={save.error} />
         <ol className="activity" aria-label="Activity">
           {status.activity.map(({ at, failed, message }, index) => (

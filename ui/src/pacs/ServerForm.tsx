@@ -5,6 +5,7 @@ import type { PacsCredentials, PacsServer } from "../api/types";
 import { DialogBody } from "../common/Dialog";
 import { Form, Select } from "../common/Form";
 import { Problem } from "../common/Note";
+import { NO_TLS, TlsFiles, TlsSwitch } from "./TlsFields";
 
 const LOGINS = { none: "None", basic: "User and password", bearer: "Bearer token" };
 const RETRIEVALS = { get: "C-GET", move: "C-MOVE" };
@@ -13,9 +14,10 @@ const BLANK: PacsServer = {
   address: "",
   retrieval: "get",
   authentication: "none",
-  certificate: null,
+  ...NO_TLS,
   timeout_seconds: 30,
   send_reports: false,
+  fetch_priors: false,
 };
 
 export function isWeb(address: string): boolean {
@@ -34,6 +36,7 @@ export function ServerForm({ saved, others, onClose }: Props) {
   const [credentials, setCredentials] = useState<PacsCredentials>({ user: "", secret: "" });
   const change = (part: Partial<PacsServer>) => setServer({ ...server, ...part });
   const web = isWeb(server.address);
+  const encrypted = web ? /^\s*https:/i.test(server.address) : server.tls;
   // Stored credentials are never shown, and never follow a server to another address.
   const kept = saved?.address === server.address && saved.authentication === server.authentication;
   const entering = !kept || credentials.user + credentials.secret !== "";
@@ -41,8 +44,8 @@ export function ServerForm({ saved, others, onClose }: Props) {
     mutationFn: async () => {
       if (!saved && others.some(({ name }) => name.toLowerCase() === server.name.trim().toLowerCase()))
         throw new Error("Another server has this name. Choose another name, or edit that server.");
-      const unused = web ? ({ retrieval: "get" } as const) : ({ authentication: "none", certificate: null } as const);
-      return call("save_pacs_server", { server: { ...server, ...unused }, credentials: entering ? credentials : null });
+      const unused = web ? ({ retrieval: "get" } as const) : ({ authentication: "none" } as const);
+      return call("save_pacs_server", { server: { ...server, ...unused, ...(encrypted ? {} : NO_TLS) }, credentials: entering ? credentials : null });
     },
     onSuccess: (warning) => onClose(server.name.trim(), warning),
   });
@@ -96,16 +99,6 @@ export function ServerForm({ saved, others, onClose }: Props) {
                   onChange={(authentication) => change({ authentication })}
                 />
               </label>
-              <label>
-                Certificate authority
-                <input
-                  name="certificate"
-                  placeholder="The system’s"
-                  value={server.certificate ?? ""}
-                  onChange={(event) => change({ certificate: event.target.value || null })}
-                />
-                <small>The path of a PEM file, if the hospital has its own.</small>
-              </label>
               {server.authentication === "basic" && credential("User", "user")}
               {server.authentication !== "none" &&
                 credential(server.authentication === "basic" ? "Password" : "Token", "secret")}
@@ -129,6 +122,17 @@ export function ServerForm({ saved, others, onClose }: Props) {
             />
           </label>
         </div>
+        {!web && <TlsSwitch value={server} onChange={change} />}
+        {encrypted && <TlsFiles value={server} onChange={change} peer="server" />}
+        <label className="check">
+          <input
+            type="checkbox"
+            name="fetch_priors"
+            checked={server.fetch_priors}
+            onChange={(event) => change({ fetch_priors: event.target.checked })}
+          />
+          Fetch the priors from here whenever a study arrives
+        </label>
         <label className="check">
           <input
             type="checkbox"

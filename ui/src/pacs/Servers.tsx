@@ -9,8 +9,8 @@ import { IconButton } from "../common/IconButton";
 import { Note, Problem } from "../common/Note";
 import { isWeb, ServerForm } from "./ServerForm";
 
-function protocol({ address, retrieval }: PacsServer): string {
-  return isWeb(address) ? "DICOMweb" : `C-${retrieval.toUpperCase()}`;
+function protocol({ address, retrieval, tls }: PacsServer): string {
+  return isWeb(address) ? "DICOMweb" : `C-${retrieval.toUpperCase()}${tls ? ", TLS" : ""}`;
 }
 
 export function Servers() {
@@ -43,6 +43,7 @@ export function Servers() {
                 <th>Name</th>
                 <th>Address</th>
                 <th>Fetches by</th>
+                <th>Priors</th>
                 <th>Reports</th>
                 <td />
               </tr>
@@ -53,6 +54,7 @@ export function Servers() {
                   <td>{server.name}</td>
                   <td className="quiet">{server.address}</td>
                   <td className="unbroken">{protocol(server)}</td>
+                  <td className="unbroken">{server.fetch_priors ? "On arrival" : "On request"}</td>
                   <td className="unbroken">{server.send_reports ? "When signed" : "On request"}</td>
                   <td className="row-actions">
                     <button aria-label={`Test ${server.name}`} onClick={() => action.mutate(["test", server.name])}>

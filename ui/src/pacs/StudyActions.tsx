@@ -10,6 +10,7 @@ import { IconButton } from "../common/IconButton";
 import { Note, Problem } from "../common/Note";
 import { announce, attempt } from "../room";
 import { CancelFetch } from "./CancelFetch";
+import { PendingPriors } from "./PendingPriors";
 
 /** Above the open study, once there is a server: fetches its priors, and sends its report. */
 export function StudyActions({ patient, study }: { patient: Patient; study: Study }) {
@@ -25,6 +26,7 @@ export function StudyActions({ patient, study }: { patient: Patient; study: Stud
     priors.mutate(server, { onSuccess: (found) => needsAttention(found) || announce(outcome(found)) });
   return (
     <>
+      <PendingPriors key={study.id} study={study} />
       {servers.length > 1 && (
         <select className="server" aria-label="Server" value={server} onChange={(event) => choose(event.target.value)}>
           {servers.map((name) => (

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use crate::error::At;
 use crate::scratch::EXPECTED;
-use crate::{Archive, ArrivalId, FileHash, ImageId, Result, StudyId, folder};
+use crate::{Archive, ArrivalId, FileHash, Result, StudyId, folder, prior_requests};
 
 /// Tells every process that a study has been asked for, until it is dropped or its process ends.
 pub struct Expectation {
@@ -31,29 +31,34 @@ impl Archive {
         Ok(self.store.incoming()?.join(format!("{}.{EXPECTED}", FileHash::of(uid.as_bytes()))))
     }
 
-    /// Every image filed from now on has a greater key.
-    pub async fn last_image(&self) -> Result<ImageId> {
-        Ok(sqlx::query_scalar("SELECT coalesce(max(id), 0) FROM images").fetch_one(&self.pool).await?)
+    /// Queues the study of this image, and those of its patient whose drafts it may have made stale. If it came
+    /// `unasked`, its priors are requested too. The ledger follows at the next [`Archive::record`].
+    pub async fn note_arrival(&self, image: &FileHash, unasked: bool) -> Result<()> {
+        let mut transaction = self.write().await?;
+        let studies = sqlx::query_scalar("SELECT study FROM images WHERE file = ?").bind(image);
+        let studies: Vec<StudyId> = studies.fetch_all(&mut *transaction).await?;
+        for study in studies {
+            let note = sqlx::query(
+                "REPLACE INTO arrivals (study)
+                 SELECT id FROM studies
+                 WHERE patient = (SELECT patient FROM studies WHERE id = ?1) AND status NOT IN ('final', 'addended')
+                   AND (id = ?1 OR EXISTS (SELECT 1 FROM drafts WHERE study = studies.id))",
+            );
+            note.bind(study).execute(&mut *transaction).await?;
+            if unasked {
+                prior_requests::request(&mut transaction, study).await?;
+            }
+        }
+        Ok(transaction.commit_unrecorded().await?)
     }
 
-    /// Queues the studies that have gained an image since `last_image`, and those of their patients whose drafts that
-    /// may have made stale.
-    pub async fn note_arrivals(&self, last_image: ImageId) -> Result<()> {
-        let note = sqlx::query(
-            "WITH grown AS (SELECT study, patient FROM images JOIN studies ON studies.id = study WHERE images.id > ?)
-             REPLACE INTO arrivals (study)
-             SELECT id FROM studies
-             WHERE patient IN (SELECT patient FROM grown) AND status NOT IN ('final', 'addended')
-               AND (id IN (SELECT study FROM grown) OR EXISTS (SELECT 1 FROM drafts WHERE study = studies.id))",
-        );
-        note.bind(last_image).execute(&self.pool).await?;
-        Ok(())
-    }
-
-    /// In the worklist's order.
+    /// In the worklist's order. A patient's studies wait for the first attempt to fetch their priors.
     pub async fn next_arrival(&self) -> Result<Option<(ArrivalId, StudyId)>> {
         let query = sqlx::query_as(
             "SELECT arrivals.id, study FROM arrivals CROSS JOIN studies ON studies.id = study
+             WHERE patient NOT IN (SELECT patient FROM prior_requests INDEXED BY prior_requests_open
+                                   CROSS JOIN studies ON studies.id = study
+                                   WHERE (NOT done OR problem IS NOT NULL) AND attempts = 0 AND worklist_rank < 3)
              ORDER BY worklist_rank, date DESC, time DESC LIMIT 1",
         );
         Ok(query.fetch_optional(&self.pool).await?)

@@ -34,6 +34,7 @@ mod parting;
 mod patients;
 mod placeholders;
 mod preferences;
+mod prior_requests;
 mod received;
 pub mod records;
 mod reports;

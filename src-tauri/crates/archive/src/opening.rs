@@ -65,7 +65,7 @@ impl Archive {
             }
         };
         // Nothing says any longer whether what is cached of a file was made from its hung picture.
-        if archive.last_image().await?.0 == 0 {
+        if sqlx::query_scalar("SELECT NOT EXISTS (SELECT 1 FROM images)").fetch_one(&archive.pool).await? {
             folder::allow_missing(fs::remove_dir_all(folder.join(CACHE))).at(folder)?;
         }
         audit::record(&mut *archive.pool.acquire().await?, actor, Action::Rebuilt, None, None).await?;

@@ -18,20 +18,28 @@ impl Archive {
         );
         forget.bind(&server.name).bind(&server.address).execute(&mut *transaction).await?;
         sqlx::query(
-            "INSERT INTO pacs_servers (name, address, retrieval, authentication, certificate, timeout_seconds, send_reports)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
+            "INSERT INTO pacs_servers (name, address, retrieval, authentication, certificate, timeout_seconds, send_reports,
+                                       tls, own_certificate, own_key, fetch_priors)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)
              ON CONFLICT DO UPDATE SET address = ?2, retrieval = ?3, authentication = ?4, certificate = ?5,
-                                       timeout_seconds = ?6, send_reports = ?7",
+                                       timeout_seconds = ?6, send_reports = ?7, tls = ?8, own_certificate = ?9,
+                                       own_key = ?10, fetch_priors = ?11",
         )
         .bind(&server.name)
         .bind(&server.address)
         .bind(server.retrieval)
         .bind(server.authentication)
-        .bind(&server.certificate)
+        .bind(&server.tls.certificate)
         .bind(server.timeout_seconds)
         .bind(server.send_reports)
+        .bind(server.tls.tls)
+        .bind(&server.tls.own_certificate)
+        .bind(&server.tls.own_key)
+        .bind(server.fetch_priors)
         .execute(&mut *transaction)
         .await?;
+        let give_up = sqlx::query("DELETE FROM prior_requests WHERE server = ? AND NOT done AND NOT ?");
+        give_up.bind(&server.name).bind(server.fetch_priors).execute(&mut *transaction).await?;
         Ok(transaction.commit().await?)
     }
 

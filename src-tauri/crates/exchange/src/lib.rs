@@ -8,3 +8,4 @@ pub mod deidentify;
 pub mod dicom;
 pub mod pacs;
 pub mod report;
+pub mod tls;

@@ -51,8 +51,13 @@ impl Activity {
     async fn settings_stamp(&self, models: &Path) -> Option<impl PartialEq + use<>> {
         let archive = &self.archive;
         let installed = models.metadata().and_then(|folder| folder.modified()).ok();
-        let stored =
-            tokio::try_join!(archive.settings(), archive.pacs_servers(), archive.receiver(), archive.outbox(1));
+        let stored = tokio::try_join!(
+            archive.settings(),
+            archive.pacs_servers(),
+            archive.receiver(),
+            archive.outbox(1),
+            archive.prior_requests()
+        );
         Some((installed, stored.ok()?))
     }
 

@@ -24,6 +24,7 @@ mod reader;
 mod report;
 mod survey;
 mod timeline;
+mod tls;
 mod viewing;
 mod wire;
 mod worklist;

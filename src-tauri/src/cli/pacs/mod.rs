@@ -40,6 +40,9 @@ enum Command {
     Search(studies::Search),
     Fetch(studies::Fetch),
     Priors(studies::Priors),
+    /// List the unreported studies whose priors have yet to come by themselves, or did not all come
+    #[command(after_help = "Example:\n  app pacs pending --json")]
+    Pending,
     Send(reports::Send),
     Outbox(reports::Outbox),
     /// Take a waiting report out of the outbox
@@ -49,7 +52,7 @@ enum Command {
         study: String,
     },
     Receiver(receiver::Settings),
-    /// Receive, watch the folder, draft what arrives and empty the outbox until stopped, as an open window does
+    /// Receive, watch the folder, fetch priors, draft what arrives and empty the outbox until stopped, as an open window does
     #[command(after_help = "Example:\n  app pacs serve --json")]
     Serve,
 }
@@ -91,6 +94,7 @@ impl ArchiveCommand for Arguments {
             Command::Search(command) => command.run(workstation, format).await,
             Command::Fetch(command) => command.run(workstation, format).await,
             Command::Priors(command) => command.run(workstation, format).await,
+            Command::Pending => studies::pending(workstation, format).await,
             Command::Send(command) => command.run(workstation, format).await,
             Command::Outbox(command) => command.run(workstation, format).await,
             Command::Withdraw { server, study } => {

@@ -2,17 +2,19 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use chrono::Local;
-use reading::{Event, Receiver, Workstation};
+use reading::{Event, Receiver, Tls, Workstation};
 use tokio::sync::broadcast::error::RecvError;
 
 use crate::cli::output::{Format, note};
+use crate::cli::tls;
 
 /// Show or change how studies come in unasked
 ///
 /// They come in while the window is open or `app pacs serve` runs.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  app pacs receiver --on --listen 0.0.0.0:11112 --allow ORTHANC,CR_ROOM_1\n  \
-                        app pacs receiver --watch /mnt/incoming")]
+                        app pacs receiver --watch /mnt/incoming\n  \
+                        app pacs receiver --own-certificate own.pem --own-key own.key --certificate senders.pem")]
 pub struct Settings {
     /// Accept C-STORE
     #[arg(long, conflicts_with = "off")]
@@ -35,6 +37,11 @@ pub struct Settings {
     /// Watch no folder
     #[arg(long)]
     no_watch: bool,
+    /// Receive unencrypted, as at first
+    #[arg(long, conflicts_with_all = ["tls", "certificate", "own_certificate", "own_key"])]
+    no_tls: bool,
+    #[command(flatten)]
+    encryption: tls::Flags,
 }
 
 impl Settings {
@@ -46,6 +53,7 @@ impl Settings {
             address: self.listen.unwrap_or(before.address),
             callers: self.allow.unwrap_or(before.callers),
             watched_folder: self.watch.or(before.watched_folder).filter(|_| !self.no_watch),
+            tls: if self.no_tls { Tls::default() } else { self.encryption.over(before.tls) },
         };
         workstation.pacs.save_receiver(changed).await?;
         let receiver = workstation.pacs.receiver().await?;
@@ -53,9 +61,14 @@ impl Settings {
     }
 }
 
-fn describe(Receiver { enabled, ae_title, address, callers, watched_folder }: &Receiver) -> String {
+fn describe(Receiver { enabled, ae_title, address, callers, watched_folder, tls }: &Receiver) -> String {
+    let encryption = match &tls.certificate {
+        _ if !tls.tls => "off".into(),
+        Some(trusted) => format!("on, and senders must show a certificate that {trusted} vouches for"),
+        None => "on, and senders need show no certificate".to_owned(),
+    };
     format!(
-        "Receiver: {}, as {ae_title} on {address}\nMay send: {}\nWatched folder: {}",
+        "Receiver: {}, as {ae_title} on {address}\nTLS: {encryption}\nMay send: {}\nWatched folder: {}",
         if *enabled { "on" } else { "off" },
         if callers.is_empty() { "nobody".into() } else { callers.join(", ") },
         watched_folder.as_ref().map_or("none".into(), |folder| folder.display().to_string()),

@@ -3,9 +3,10 @@ use std::io::{self, IsTerminal};
 
 use anyhow::Result;
 use console::Term;
-use reading::{Authentication, Pacs, PacsCredentials, PacsServer, Retrieval, Workstation};
+use reading::{Authentication, Pacs, PacsCredentials, PacsServer, Retrieval, Tls, Workstation};
 
 use crate::cli::output::{Format, note, table, word};
+use crate::cli::tls;
 
 /// Add a server, or replace the one of this name
 ///
@@ -13,9 +14,12 @@ use crate::cli::output::{Format, note, table, word};
 /// It is kept in the system's key store. Where there is none, it is not kept: each command asks for it, or reads the
 /// variable INTERVAL_PACS_SECRET_NAME, where NAME is the server's.
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  app pacs add ward ORTHANC@pacs.example.org:4242 --send-reports\n  \
+#[command(
+    after_help = "Examples:\n  app pacs add ward ORTHANC@pacs.example.org:4242 --send-reports --fetch-priors\n  \
+                        app pacs add safe PACS@pacs.example.org:2762 --certificate pacs.pem --own-certificate own.pem\n  \
                         app pacs add web https://pacs.example.org/dicom-web --user reader --certificate ca.pem\n  \
-                        cat token.txt | app pacs add cloud https://pacs.example.org/dicom-web --bearer")]
+                        cat token.txt | app pacs add cloud https://pacs.example.org/dicom-web --bearer"
+)]
 pub struct Add {
     /// What to call it here
     name: String,
@@ -30,15 +34,17 @@ pub struct Add {
     /// Log in to DICOMweb with a bearer token
     #[arg(long, conflicts_with = "user")]
     bearer: bool,
-    /// Trust the authorities in this PEM file, not the system's
-    #[arg(long, value_name = "FILE")]
-    certificate: Option<String>,
     /// How long the server may stay silent
     #[arg(long, value_name = "SECONDS", default_value_t = 30)]
     timeout: u32,
     /// Put the report of every DICOM study in the outbox for this server when it is signed
     #[arg(long)]
     send_reports: bool,
+    /// Ask this server for the priors of each study that arrives, before it is drafted
+    #[arg(long)]
+    fetch_priors: bool,
+    #[command(flatten)]
+    tls: tls::Flags,
 }
 
 impl Add {
@@ -56,9 +62,10 @@ impl Add {
             address: self.address,
             retrieval: if self.by_move { Retrieval::Move } else { Retrieval::Get },
             authentication,
-            certificate: self.certificate,
+            tls: self.tls.over(Tls::default()),
             timeout_seconds: self.timeout,
             send_reports: self.send_reports,
+            fetch_priors: self.fetch_priors,
         };
         if let Some(warning) = workstation.pacs.save_server(server, credentials).await? {
             note(format!("Warning: {warning}"));
@@ -98,6 +105,8 @@ fn cells(server: &PacsServer) -> [String; 3] {
     let remarks = [
         (server.retrieval == Retrieval::Move, "C-MOVE".to_owned()),
         (server.authentication != Authentication::None, format!("{} login", word(server.authentication))),
+        (server.tls.tls, "TLS".to_owned()),
+        (server.fetch_priors, "is asked for priors".to_owned()),
         (server.send_reports, "gets every signed report".to_owned()),
     ];
     let remarks: Vec<_> = remarks.into_iter().filter_map(|(applies, remark)| applies.then_some(remark)).collect();

@@ -168,6 +168,23 @@ impl Priors {
     }
 }
 
+pub async fn pending(workstation: &Workstation, format: Format) -> Result<()> {
+    let requests = workstation.pacs.status().await?.priors;
+    let cells = |request: &reading::PriorRequest| {
+        [
+            request.server.clone(),
+            request.patient_identifier.clone().unwrap_or_default(),
+            request.study_uid.clone(),
+            if request.done { "incomplete" } else { "waiting" }.into(),
+            request.problem.clone().unwrap_or_default(),
+        ]
+    };
+    format.print(&requests, || match &requests[..] {
+        [] => "No study is waiting for its priors.".into(),
+        requests => table(["SERVER", "ID", "STUDY", "PRIORS", ""], requests.iter().map(cells)),
+    })
+}
+
 fn cancel_on_ctrl_c(workstation: &Workstation) -> Result<()> {
     let pacs = workstation.pacs.clone();
     Ok(on_ctrl_c(move || pacs.cancel_fetch(None))?)

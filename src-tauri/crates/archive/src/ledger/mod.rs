@@ -65,6 +65,8 @@ const BOOKS: [Book; 7] = [
             ("resent_images", "study"),
             ("outbox", "study"),
             ("delivered", "study"),
+            ("prior_requests", "study"),
+            ("fetched_priors", "study"),
         ],
     },
     Book { name: "drawings", keys: 128, tables: &[("annotations", "image"), ("landmarks", "current")] },

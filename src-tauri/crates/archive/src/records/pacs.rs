@@ -32,11 +32,29 @@ pub struct PacsServer {
     pub retrieval: Retrieval,
     /// For DICOMweb.
     pub authentication: Authentication,
-    /// For DICOMweb: a PEM file to trust in place of the system's certificates.
-    pub certificate: Option<String>,
+    #[serde(flatten)]
+    #[sqlx(flatten)]
+    pub tls: Tls,
     pub timeout_seconds: u32,
     /// Signing a DICOM study's report puts it in the outbox for this server.
     pub send_reports: bool,
+    /// It is asked for the priors of each study that arrives.
+    pub fetch_priors: bool,
+}
+
+/// How a connection is encrypted. Each file is the path of a PEM file.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS, sqlx::FromRow)]
+#[serde(default)]
+pub struct Tls {
+    /// An https address is encrypted whatever this says.
+    pub tls: bool,
+    /// The other side's certificate or its authority. Without it, a server is held to the system's authorities, and a
+    /// sender is asked for no certificate.
+    pub certificate: Option<String>,
+    /// What this workstation shows.
+    pub own_certificate: Option<String>,
+    /// Its private key, unless that is in the same file.
+    pub own_key: Option<String>,
 }
 
 /// How studies come in unasked.
@@ -51,6 +69,8 @@ pub struct Receiver {
     /// The AE titles that may send.
     pub callers: Vec<String>,
     pub watched_folder: Option<PathBuf>,
+    #[serde(flatten)]
+    pub tls: Tls,
 }
 
 impl Default for Receiver {
@@ -61,8 +81,24 @@ impl Default for Receiver {
             address: "127.0.0.1:11112".into(),
             callers: Vec::new(),
             watched_folder: None,
+            tls: Tls::default(),
         }
     }
+}
+
+/// A study whose priors a server is asked for without anyone asking.
+#[derive(Clone, Debug, PartialEq, Serialize, TS, sqlx::FromRow)]
+pub struct PriorRequest {
+    pub server: String,
+    pub study: StudyId,
+    pub study_uid: String,
+    pub patient_identifier: Option<String>,
+    /// It will not be tried again.
+    pub done: bool,
+    pub attempts: u32,
+    pub tried_at: Option<DateTime<Utc>>,
+    /// Why the last attempt failed, or once it is done, what was left out.
+    pub problem: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS, sqlx::FromRow)]

@@ -6,13 +6,15 @@ use std::path::{Path, PathBuf};
 use super::*;
 
 /// What is computed again, or matters only to a running process. Every other table belongs in the ledger.
-const UNRECORDED: [&str; 9] = [
+const UNRECORDED: &[&str] = &[
     "_sqlx_migrations",
     "arrivals",
     "changes",
     "discarded_files",
     "ledger",
+    "referrals_due",
     "results",
+    "suspicions",
     "totals",
     "unchecked_patients",
     "unrecorded",

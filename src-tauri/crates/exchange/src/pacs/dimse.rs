@@ -1,13 +1,12 @@
 //! The client of DICOM's own protocol. Each request has an association to itself.
 
-use std::net::TcpStream;
 use std::time::{Duration, Instant};
 
 use dicom_dictionary_std::{tags, uids};
 use dicom_object::OpenFileOptions;
 use dicom_transfer_syntax_registry::entries::{EXPLICIT_VR_LITTLE_ENDIAN, IMPLICIT_VR_LITTLE_ENDIAN};
+use dicom_ul::ClientAssociationOptions;
 use dicom_ul::association::Error as LinkError;
-use dicom_ul::{ClientAssociation, ClientAssociationOptions};
 
 use super::link::{Link, MAX_PDU_BYTES};
 use super::message::*;
@@ -15,6 +14,7 @@ use super::query::{Key, MAX_PARTS, series_keys};
 use super::storage::{COMPRESSED, UNCOMPRESSED, take};
 use super::{AeTitle, Error, Listing, Matches, Pacs, Query, Result, Sink, Watch, checked_uid};
 use crate::dicom::Instance;
+use crate::tls;
 
 /// C-GET delivers only the classes that we name. These may come in any transfer syntax that we decode.
 const RADIOGRAPHS: [&str; 4] = [
@@ -52,11 +52,10 @@ pub struct Dimse {
     pub title: AeTitle,
     pub own_title: AeTitle,
     pub retrieval: Retrieval,
+    pub tls: Option<tls::Client>,
     /// For each wait, not for a whole request.
     pub timeout: Duration,
 }
-
-type ClientLink = Link<ClientAssociation<TcpStream>>;
 
 /// Whether objects of this storage class are films as a detector took them.
 pub fn is_film(class: &str) -> bool {
@@ -80,11 +79,22 @@ impl Dimse {
     }
 
     /// The link, and its presentation context for `class`.
-    fn open(&self, options: ClientAssociationOptions, class: &str, service: &'static str) -> Result<(ClientLink, u8)> {
-        let link = match options.establish(self.host_and_port.as_str()) {
-            Err(LinkError::NoAcceptedPresentationContexts { .. }) => return Err(Error::NotOffered(service)),
-            association => Link::new(association?)?,
+    fn open(&self, options: ClientAssociationOptions, class: &str, service: &'static str) -> Result<(Link, u8)> {
+        let address = self.host_and_port.as_str();
+        let link = match &self.tls {
+            None => options.establish(address).map(Link::new),
+            Some(tls) => {
+                let host = address.rsplit_once(':').map_or(address, |(host, _)| host).trim_matches(['[', ']']);
+                options.tls_config(tls.0.clone()).server_name(host).establish_tls(address).map(Link::new)
+            }
         };
+        let link = link.map_err(|error| match error {
+            LinkError::NoAcceptedPresentationContexts { .. } => Error::NotOffered(service),
+            error => match Error::from(error) {
+                Error::Lost => Error::HungUp,
+                error => error,
+            },
+        })??;
         let context = link.accepted().find(|context| context.abstract_syntax == class).map(|context| context.id);
         Ok((link, context.ok_or(Error::NotOffered(service))?))
     }
@@ -114,7 +124,7 @@ impl Dimse {
         }
     }
 
-    fn request_study(&self, identifier: Vec<u8>) -> Result<(ClientLink, u8, u16)> {
+    fn request_study(&self, identifier: Vec<u8>) -> Result<(Link, u8, u16)> {
         if self.retrieval == Retrieval::Move {
             let class = uids::STUDY_ROOT_QUERY_RETRIEVE_INFORMATION_MODEL_MOVE;
             let (mut link, context) = self.open(self.proposing(class), class, "C-MOVE")?;

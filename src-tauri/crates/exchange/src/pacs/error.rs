@@ -3,7 +3,11 @@ use std::iter::successors;
 
 use dicom_ul::association::Error as LinkError;
 
+use crate::tls;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+pub(super) const SPEAKS_TLS: &str = "The other side speaks TLS on this port. Turn TLS on here, or off there.";
 
 /// No message quotes what a web server said, which may echo the request's credentials.
 #[derive(Debug, thiserror::Error)]
@@ -18,14 +22,18 @@ pub enum Error {
     Cancelled,
     #[error("The connection was lost halfway. Try again when the server is back.")]
     Lost,
+    #[error(
+        "The server hung up before it answered. Check whether it wants TLS on this port, and a certificate from us."
+    )]
+    HungUp,
     #[error("The association was refused ({0}). Check that each side lists the other's AE title.")]
     Rejected(String),
     #[error("The server aborted the association. Check that it lists this workstation's AE title for this service.")]
     Aborted,
     #[error("The server does not offer {0}. Ask its administrator to turn that on, or use another protocol.")]
     NotOffered(&'static str),
-    #[error("The server's certificate was not accepted ({0}). Name the PEM file of the authority that issued it.")]
-    Untrusted(String),
+    #[error("{0}")]
+    Tls(String),
     #[error("The server did not let us in (HTTP {0}). Enter its credentials again.")]
     Unauthorised(u16),
     #[error("The server answered HTTP {0}. {remedy}", remedy = http_remedy(*.0))]
@@ -42,7 +50,7 @@ impl Error {
     /// The next request to this server would fail in the same way.
     pub fn is_about_the_server(&self) -> bool {
         use Error::*;
-        matches!(self, Unreachable(_) | TimedOut | Rejected(_) | Untrusted(_) | Unauthorised(_))
+        matches!(self, Unreachable(_) | TimedOut | HungUp | Rejected(_) | Tls(_) | Unauthorised(_))
     }
 
     pub(super) fn garbled(cause: impl ToString) -> Error {
@@ -81,11 +89,12 @@ impl From<io::Error> for Error {
 
 fn from_socket(error: &io::Error) -> Error {
     use io::ErrorKind::*;
+    if let Some(explained) = tls::explain(error) {
+        return Error::Tls(explained);
+    }
     match error.kind() {
         TimedOut | WouldBlock => Error::TimedOut,
         UnexpectedEof | ConnectionReset | ConnectionAborted | BrokenPipe => Error::Lost,
-        // How rustls reports a failed handshake.
-        InvalidData if error.to_string().contains("certificate") => Error::Untrusted(error.to_string()),
         InvalidData => Error::garbled(error),
         _ => Error::Unreachable(error.to_string()),
     }
@@ -111,6 +120,8 @@ impl From<LinkError> for Error {
         }
         match error {
             LinkError::Rejected { association_rj, .. } => Error::Rejected(association_rj.source.to_string()),
+            LinkError::TlsConnection { source, .. } => Error::Tls(tls::describe(&source)),
+            LinkError::TlsNotSupported => Error::Tls(SPEAKS_TLS.into()),
             LinkError::ConnectionClosed { .. } => Error::Lost,
             LinkError::UnexpectedPdu { pdu, .. } if matches!(*pdu, dicom_ul::Pdu::AbortRQ { .. }) => Error::Aborted,
             _ => Error::garbled("it is not DICOM"),

@@ -1,13 +1,12 @@
 //! Whole messages over an association, which carries them in fragments (PS3.8 annex E).
 
 use std::collections::VecDeque;
-use std::net::TcpStream;
 use std::time::Duration;
 
-use dicom_ul::association::SyncAssociation;
 use dicom_ul::pdu::{PDataValue, PDataValueType, Pdu, PresentationContextNegotiated, PresentationContextResultReason};
 use imaging::MAX_FILE_BYTES;
 
+use super::association::Association;
 use super::error::too_large;
 use super::message::{Elements, Message, announces_data};
 use super::{Error, Result};
@@ -18,20 +17,20 @@ const FRAGMENT_HEADER_BYTES: u32 = 6;
 
 type Patience<'a> = dyn FnMut(bool) -> Result<()> + 'a;
 
-pub(super) struct Link<A> {
-    association: A,
+pub(super) struct Link {
+    association: Box<dyn Association>,
     /// One PDU may hold the end of a message and the start of the next.
     fragments: VecDeque<PDataValue>,
 }
 
-impl<A: SyncAssociation<TcpStream>> Link<A> {
-    pub fn new(mut association: A) -> Result<Link<A>> {
-        association.inner_stream().set_nodelay(true)?;
-        Ok(Link { association, fragments: VecDeque::new() })
+impl Link {
+    pub fn new(mut association: impl Association + 'static) -> Result<Link> {
+        association.socket().set_nodelay(true)?;
+        Ok(Link { association: Box::new(association), fragments: VecDeque::new() })
     }
 
     pub fn accepted(&self) -> impl Iterator<Item = &PresentationContextNegotiated> {
-        let contexts = self.association.presentation_contexts().iter();
+        let contexts = self.association.contexts().iter();
         contexts.filter(|context| context.reason == PresentationContextResultReason::Acceptance)
     }
 
@@ -49,13 +48,13 @@ impl<A: SyncAssociation<TcpStream>> Link<A> {
     }
 
     fn send_part(&mut self, presentation_context_id: u8, value_type: PDataValueType, bytes: &[u8]) -> Result<()> {
-        let room = self.association.peer_max_pdu_length().min(MAX_PDU_BYTES).saturating_sub(FRAGMENT_HEADER_BYTES);
+        let room = self.association.peer_max_pdu_bytes().min(MAX_PDU_BYTES).saturating_sub(FRAGMENT_HEADER_BYTES);
         // A fragment has an even length.
         let mut chunks = bytes.chunks((room as usize & !1).max(2)).peekable();
         while let Some(chunk) = chunks.next() {
             let (value_type, is_last) = (value_type.clone(), chunks.peek().is_none());
             let fragment = PDataValue { presentation_context_id, value_type, is_last, data: chunk.to_vec() };
-            SyncAssociation::send(&mut self.association, &Pdu::PData { data: vec![fragment] })?;
+            self.association.send(&Pdu::PData { data: vec![fragment] })?;
         }
         Ok(())
     }
@@ -67,7 +66,7 @@ impl<A: SyncAssociation<TcpStream>> Link<A> {
 
     /// From now on a wait ends after `interval`, so that [`Self::next_with`] can ask whether to go on.
     pub fn poll_every(&mut self, interval: Duration) -> Result<()> {
-        Ok(self.association.inner_stream().set_read_timeout(Some(interval))?)
+        Ok(self.association.socket().set_read_timeout(Some(interval))?)
     }
 
     /// `patience` is called after each wait, with whether anything was heard. Its error ends the waiting.
@@ -100,7 +99,7 @@ impl<A: SyncAssociation<TcpStream>> Link<A> {
                     return Ok(Some((fragment.presentation_context_id, bytes)));
                 }
             }
-            let pdu = match SyncAssociation::receive(&mut self.association).map_err(Error::from) {
+            let pdu = match self.association.receive().map_err(Error::from) {
                 // The association keeps the part of a PDU that has come.
                 Err(Error::TimedOut) => None,
                 received => Some(received?),
@@ -110,7 +109,7 @@ impl<A: SyncAssociation<TcpStream>> Link<A> {
             match pdu {
                 Pdu::PData { data } => self.fragments.extend(data),
                 Pdu::ReleaseRQ => {
-                    SyncAssociation::send(&mut self.association, &Pdu::ReleaseRP)?;
+                    self.association.send(&Pdu::ReleaseRP)?;
                     return Ok(None);
                 }
                 Pdu::AbortRQ { .. } => return Err(Error::Aborted),
@@ -121,10 +120,10 @@ impl<A: SyncAssociation<TcpStream>> Link<A> {
 
     /// The request has had its answer, which a failure to say goodbye does not change.
     pub fn release(self) {
-        let _ = SyncAssociation::release(self.association);
+        let _ = self.association.release();
     }
 
     pub fn abort(self) {
-        let _ = SyncAssociation::abort(self.association);
+        let _ = self.association.abort();
     }
 }

@@ -1,8 +1,10 @@
 //! Talks to a PACS, by DICOM's own protocol (PS3.7 and PS3.8) or by DICOMweb (PS3.18). Every call blocks.
 
 mod address;
+mod association;
 mod dimse;
 mod error;
+mod https;
 mod link;
 mod message;
 mod multipart;

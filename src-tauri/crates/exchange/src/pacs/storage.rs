@@ -1,21 +1,24 @@
 //! Takes objects in by C-STORE (PS3.4 annex B), whether they were asked for or not.
 
 use std::net::TcpStream;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use dicom_dictionary_std::{tags, uids};
 use dicom_object::FileMetaTableBuilder;
 use dicom_ul::ServerAssociationOptions;
-use dicom_ul::association::SyncAssociation;
 use dicom_ul::association::server::AccessControl;
 use dicom_ul::pdu::{AssociationRJServiceUserReason as Reason, UserIdentity};
 
+use super::error::SPEAKS_TLS;
 use super::link::{Link, MAX_PDU_BYTES};
 use super::message::{C_ECHO, C_STORE, Message, SUCCESS};
 use super::{AeTitle, Error, Result};
+use crate::tls;
 
 /// How long a sender may stay silent.
 const IDLE: Duration = Duration::from_secs(60);
+/// How long the rest of a TLS greeting may take, once it has begun.
+const GREETING: Duration = Duration::from_secs(10);
 
 pub(super) const UNCOMPRESSED: [&str; 2] = [uids::EXPLICIT_VR_LITTLE_ENDIAN, uids::IMPLICIT_VR_LITTLE_ENDIAN];
 /// The others that `imaging` decodes.
@@ -52,8 +55,17 @@ pub enum Refusal {
 pub type Sink<'a> = dyn FnMut(Arrival) -> Result<(), Refusal> + 'a;
 
 /// Serves one association to its end, if it calls `title` and comes from one of `callers`.
-pub fn receive(stream: TcpStream, title: &AeTitle, callers: &[AeTitle], sink: &mut Sink) -> Result<()> {
+pub fn receive(
+    stream: TcpStream,
+    tls: Option<&tls::Server>,
+    title: &AeTitle,
+    callers: &[AeTitle],
+    sink: &mut Sink,
+) -> Result<()> {
     const UNRECOGNISED_OPERATION: u16 = 0x0211;
+    if !await_greeting(&stream, tls.is_some())? {
+        return Ok(());
+    }
     let options = ServerAssociationOptions::new()
         .ae_access_control(Listed(callers))
         .ae_title(title.as_str())
@@ -63,7 +75,10 @@ pub fn receive(stream: TcpStream, title: &AeTitle, callers: &[AeTitle], sink: &m
         .read_timeout(IDLE)
         .write_timeout(IDLE);
     let options = UNCOMPRESSED.into_iter().chain(COMPRESSED).fold(options, |all, one| all.with_transfer_syntax(one));
-    let mut link = Link::new(options.establish(stream)?)?;
+    let mut link = match tls {
+        None => Link::new(options.establish(stream)?)?,
+        Some(tls) => Link::new(options.tls_config(tls.0.clone()).establish_tls(stream)?)?,
+    };
     while let Some(message) = link.next()? {
         match message.field() {
             C_ECHO => link.send(message.response(SUCCESS))?,
@@ -77,11 +92,44 @@ pub fn receive(stream: TcpStream, title: &AeTitle, callers: &[AeTitle], sink: &m
     Ok(())
 }
 
+/// Says whether the sender has spoken, which a monitor that only tries the port does not. Nothing is consumed.
+///
+/// dicom-ul 0.10.1 loops for ever on a connection that ends before a whole TLS greeting, even where TLS is off. So it
+/// gets only those that begin as they should.
+fn await_greeting(stream: &TcpStream, expects_tls: bool) -> Result<bool> {
+    const ASSOCIATE_REQUEST: u8 = 0x01;
+    const TLS_HANDSHAKE: u8 = 0x16;
+    stream.set_read_timeout(Some(IDLE))?;
+    let (mut buffer, mut begun) = (vec![0; 1 << 16], None);
+    loop {
+        let length = stream.peek(&mut buffer)?;
+        let mut said = &buffer[..length];
+        match (said.first(), expects_tls) {
+            (None, _) => return Ok(false),
+            (Some(&ASSOCIATE_REQUEST), false) => return Ok(true),
+            (Some(&ASSOCIATE_REQUEST), true) => {
+                return Err(Error::Tls("The sender does not use TLS. Turn it on there, or off here.".into()));
+            }
+            (Some(&TLS_HANDSHAKE), false) => return Err(Error::Tls(SPEAKS_TLS.into())),
+            (Some(&TLS_HANDSHAKE), true) => {}
+            (Some(_), _) => return Err(Error::garbled("it is not DICOM")),
+        }
+        let mut trial = rustls::server::Acceptor::default();
+        while trial.read_tls(&mut said)? > 0 {
+            if !matches!(trial.accept(), Ok(None)) {
+                return Ok(true);
+            }
+        }
+        if begun.get_or_insert_with(Instant::now).elapsed() > GREETING {
+            return Err(Error::TimedOut);
+        }
+        // A peek does not wait while anything is unread.
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
 /// Answers one C-STORE request.
-pub(super) fn take<A>(link: &mut Link<A>, mut request: Message, requested: bool, sink: &mut Sink) -> Result<()>
-where
-    A: SyncAssociation<TcpStream>,
-{
+pub(super) fn take(link: &mut Link, mut request: Message, requested: bool, sink: &mut Sink) -> Result<()> {
     let meta = FileMetaTableBuilder::new()
         .media_storage_sop_class_uid(request.command.text(tags::AFFECTED_SOP_CLASS_UID))
         .media_storage_sop_instance_uid(request.command.text(tags::AFFECTED_SOP_INSTANCE_UID))

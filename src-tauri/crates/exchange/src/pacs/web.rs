@@ -1,7 +1,6 @@
 //! The DICOMweb client: QIDO-RS, WADO-RS and STOW-RS.
 
 use std::collections::HashSet;
-use std::path::Path;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -11,13 +10,16 @@ use imaging::MAX_FILE_BYTES;
 use serde_json::Value;
 use ureq::http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE};
 use ureq::http::{HeaderValue, Response};
-use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
+use ureq::unversioned::resolver::DefaultResolver;
+use ureq::unversioned::transport::{Connector, TcpConnector};
 use ureq::{Agent, Body, RequestBuilder};
 
+use super::https::Https;
 use super::message::{DUPLICATE_INSTANCE, Elements, UTF_8};
 use super::query::{Key, MAX_PARTS, asking_for, series_keys};
 use super::{Arrival, Error, Listing, Matches, Pacs, Query, Result, Sink, Watch, checked_uid, multipart};
 use crate::dicom::Instance;
+use crate::tls;
 
 const PAGE: usize = 100;
 /// Azure's reason for refusing an object that it has.
@@ -39,11 +41,11 @@ pub struct Web {
 }
 
 impl Web {
-    /// `authority` is a PEM file to trust in place of the system's certificates. `timeout` is for each wait.
+    /// `tls` is for an https address. `timeout` is for each wait.
     pub fn new(
         root: &str,
         credentials: Option<Credentials>,
-        authority: Option<&Path>,
+        tls: Option<tls::Client>,
         timeout: Duration,
     ) -> Result<Web> {
         if credentials.is_some() && !root.starts_with("https://") {
@@ -51,9 +53,7 @@ impl Web {
                 "Credentials are never sent unencrypted. Use the server's https address.".into(),
             ));
         }
-        let roots = authority.map_or(Ok(RootCerts::PlatformVerifier), read_certificates)?;
         let config = Agent::config_builder()
-            .tls_config(TlsConfig::builder().root_certs(roots).build())
             // Patient data goes to the address that the user gave, and through or to no other.
             .proxy(None)
             .max_redirects(0)
@@ -63,7 +63,14 @@ impl Web {
             .timeout_per_read(Some(timeout))
             .timeout_per_write(Some(timeout));
         let authorization = credentials.map(authorization).transpose()?;
-        Ok(Web { agent: config.build().new_agent(), root: root.to_owned(), authorization })
+        let agent = match tls {
+            Some(tls) => {
+                let connector = ().chain(TcpConnector::default()).chain(Https(tls));
+                Agent::with_parts(config.build(), connector, DefaultResolver::default())
+            }
+            None => config.build().new_agent(),
+        };
+        Ok(Web { agent, root: root.to_owned(), authorization })
     }
 
     fn authorised<B>(&self, request: RequestBuilder<B>) -> RequestBuilder<B> {
@@ -238,21 +245,6 @@ fn authorization(credentials: Credentials) -> Result<HeaderValue> {
         .map_err(|_| Error::Invalid("The token has a line break or a control character. Copy it again.".into()))?;
     value.set_sensitive(true);
     Ok(value)
-}
-
-fn read_certificates(file: &Path) -> Result<RootCerts> {
-    let unusable = |cause: &dyn ToString| {
-        Error::Invalid(format!("Cannot use {file:?}: {}. Name a PEM file of certificates.", cause.to_string()))
-    };
-    let pem = std::fs::read(file).map_err(|cause| unusable(&cause))?;
-    let certificates = parse_pem(&pem).filter_map(|item| match item {
-        Ok(PemItem::Certificate(certificate)) => Some(certificate),
-        _ => None,
-    });
-    match &certificates.collect::<Vec<_>>()[..] {
-        [] => Err(unusable(&"it holds no certificate")),
-        certificates => Ok(RootCerts::new_with_certs(certificates)),
-    }
 }
 
 /// A tag as DICOM JSON and QIDO spell it.

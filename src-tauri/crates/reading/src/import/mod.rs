@@ -54,6 +54,15 @@ pub struct Importer {
     reader: Reader,
     /// An import stops when this is no longer what it was at its start.
     cancellations: Arc<AtomicU64>,
+    /// Set while it imports files that came unattended.
+    arrivals: Option<Came>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Came {
+    /// In a retrieval of ours.
+    Fetched,
+    Unasked,
 }
 
 impl Importer {
@@ -63,6 +72,7 @@ impl Importer {
             announcer: announcer.clone(),
             reader: reader.clone(),
             cancellations: Arc::default(),
+            arrivals: None,
         }
     }
 
@@ -82,11 +92,9 @@ impl Importer {
     }
 
     /// Imports files that came unattended, and notes their studies to be drafted.
-    pub(crate) async fn import_arrivals(&self, paths: Vec<PathBuf>) -> Result<ImportSummary> {
-        let last_image = self.archive.last_image().await?;
-        let summary = self.import(ImportRequest { paths, ..ImportRequest::default() }).await?;
-        self.archive.note_arrivals(last_image).await?;
-        Ok(summary)
+    pub(crate) async fn import_arrivals(&self, paths: Vec<PathBuf>, came: Came) -> Result<ImportSummary> {
+        let importer = Importer { arrivals: Some(came), ..self.clone() };
+        importer.import(ImportRequest { paths, ..ImportRequest::default() }).await
     }
 
     /// Where files can wait to be imported.
@@ -186,7 +194,12 @@ impl Importer {
         let view = source.row.as_ref().map_or(&image.image.view, |row| &row.study.view).clone();
         let resent = Resent { file, details, report, source: image.identity.issuer.clone() };
         let is_placeholder = image.identity.identifier.as_deref().is_some_and(archive::is_placeholder);
-        let study = match self.archive.file_image(image).await? {
+        let filed = self.archive.file_image(image).await?;
+        // A duplicate counts, since it is sent again if we were killed just here.
+        if let (Some(came), Filed::Added { .. } | Filed::Duplicate) = (self.arrivals, &filed) {
+            self.archive.note_arrival(&resent.file, came == Came::Unasked).await?;
+        }
+        let study = match filed {
             Filed::Added { study, conflict, is_first } => {
                 summary.imported += 1;
                 summary.last_study = Some(study);

@@ -38,7 +38,11 @@ impl Pacs {
     /// What goes wrong on the way is told in the result, beside what had come by then.
     pub async fn fetch_study(&self, server: &str, study_uid: &str) -> Result<Fetched> {
         let fetching = self.begin_fetching(study_uid.trim());
-        self.fetch(&self.client(server).await?, study_uid.trim(), &fetching).await
+        let fetched = self.fetch(&self.client(server).await?, study_uid.trim(), &fetching).await?;
+        if let Some(study) = fetched.study {
+            self.archive.request_priors(study).await?;
+        }
+        Ok(fetched)
     }
 
     pub(super) async fn fetch(&self, client: &Client, study_uid: &str, fetching: &Arc<Fetching>) -> Result<Fetched> {
@@ -144,7 +148,7 @@ impl Pacs {
         };
         let _turn = self.network.moving.lock().await;
         let _expected = self.archive.expect_study(study_uid)?;
-        let retrieved = match self.door_for_move(&title).await? {
+        let retrieved = match self.door_for_move(&title, &client.server).await? {
             None => retrieving.await,
             Some(mut door) => {
                 let retrieved = tokio::select! {

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use exchange::pacs::{Arrival, Refusal, Sink, is_film};
 use tokio::runtime::Handle;
 
+use crate::import::Came;
 use crate::{Error, ErrorCode, ImportSummary, Pacs, Result, Study, StudyDetails};
 
 const OTHER_STUDY: &str = "The server sent an object of another study, which was not kept. Tell its administrator.";
@@ -55,7 +56,7 @@ impl Intake {
             })
         });
         if !intake.later.is_empty() {
-            match Handle::current().block_on(pacs.importer.import_arrivals(intake.later.clone())) {
+            match Handle::current().block_on(pacs.importer.import_arrivals(intake.later.clone(), Came::Fetched)) {
                 Ok(summary) => {
                     intake.count(&summary);
                     intake.refused.extend(summary.failed.into_iter().map(|note| note.reason));
@@ -79,8 +80,10 @@ impl Intake {
         // Any process may be fetching its study by C-MOVE, whose objects need not name who asked for them.
         let is_expected = requested || context.study.uid.is_some_and(|uid| self.pacs.archive.is_expected(&uid));
         let path = self.put_down(&file).map_err(no_room)?;
-        let summary =
-            Handle::current().block_on(self.pacs.importer.import_arrivals(vec![path.clone()])).map_err(no_room)?;
+        let came = if is_expected { Came::Fetched } else { Came::Unasked };
+        let summary = Handle::current()
+            .block_on(self.pacs.importer.import_arrivals(vec![path.clone()], came))
+            .map_err(no_room)?;
         self.count(&summary);
         match (summary.failed.first(), summary.skipped.first()) {
             _ if summary.instructions > 0 => Ok(()),

@@ -5,6 +5,7 @@ mod credentials;
 mod fetch;
 mod intake;
 mod outbox;
+mod prefetch;
 mod priors;
 mod receiver;
 mod search;
@@ -17,7 +18,7 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use archive::Archive;
-use chrono::Utc;
+use chrono::{DateTime, TimeDelta, Utc};
 use parking_lot::Mutex;
 
 use crate::activity::Announcer;
@@ -73,11 +74,12 @@ impl Pacs {
         }
     }
 
-    /// Receives and watches as the settings say, drafts what has arrived, and empties the outbox. Never returns.
+    /// Receives and watches as the settings say, fetches priors for what has arrived and drafts it, and empties the outbox. Never returns.
     pub async fn serve(&self) {
         tokio::join!(
             self.secure_credentials(),
             self.keep(|| self.listen()),
+            self.keep(|| self.fetch_due_priors()),
             self.keep(|| self.prepare_arrivals()),
             self.keep(|| self.send_due_reports()),
             self.keep(|| self.watch_folder()),
@@ -87,7 +89,8 @@ impl Pacs {
     pub async fn status(&self) -> Result<PacsStatus> {
         let outbox = self.archive.outbox(SENT_SHOWN).await?;
         let listening = self.network.listening.lock().map(|address| address.to_string());
-        Ok(PacsStatus { listening, activity: self.network.activity.lock().iter().cloned().collect(), outbox })
+        let priors = self.archive.prior_requests().await?;
+        Ok(PacsStatus { listening, activity: self.network.activity.lock().iter().cloned().collect(), outbox, priors })
     }
 
     /// Runs a service over and over. A failure that lasts is told once.
@@ -111,4 +114,13 @@ impl Pacs {
         kept.truncate(ACTIVITY_KEPT);
         self.announcer.emit(Event::Pacs { activity });
     }
+}
+
+/// Whether what has failed so many times is tried again now. The wait doubles with each failure.
+pub(crate) fn is_due(attempts: u32, tried_at: Option<DateTime<Utc>>) -> bool {
+    const FIRST_WAIT: TimeDelta = TimeDelta::seconds(5);
+    const LONGEST_WAIT: TimeDelta = TimeDelta::minutes(10);
+    let wait = (FIRST_WAIT * (1 << attempts.saturating_sub(1).min(16))).min(LONGEST_WAIT);
+    // A clock that was set back must not hold anything up.
+    tried_at.is_none_or(|tried_at| (Utc::now() - tried_at).abs() >= wait)
 }

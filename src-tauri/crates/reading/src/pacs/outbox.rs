@@ -5,14 +5,12 @@
 
 use std::collections::HashMap;
 
-use chrono::{TimeDelta, Utc};
+use chrono::Utc;
 use exchange::dicom::Instance;
 
 use super::servers::Client;
 use crate::{Attachments, Error, OutboxEntry, Pacs, Result, StudyId};
 
-const FIRST_WAIT: TimeDelta = TimeDelta::seconds(5);
-const LONGEST_WAIT: TimeDelta = TimeDelta::minutes(10);
 const NOTHING_TO_ATTACH: &str = "There is nothing to send beside the report: a map needs an earlier frontal study, and \
                                  a measurement must be drawn first. Send the report alone.";
 
@@ -122,9 +120,6 @@ impl Pacs {
     }
 }
 
-/// The wait doubles with each failure.
 fn is_due(entry: &OutboxEntry) -> bool {
-    let wait = (FIRST_WAIT * (1 << entry.attempts.saturating_sub(1).min(16))).min(LONGEST_WAIT);
-    // A clock that was set back must not hold a report up.
-    entry.tried_at.is_none_or(|tried_at| (Utc::now() - tried_at).abs() >= wait)
+    super::is_due(entry.attempts, entry.tried_at)
 }

@@ -20,13 +20,29 @@ const UNORDERED: &str = "Its date and time do not show whether it is earlier.";
 impl Pacs {
     /// The latest `count` chest radiographs, 5 unless given, that are known to be earlier than `study`.
     pub async fn fetch_priors(&self, server: &str, study: StudyId, count: Option<u32>) -> Result<Priors> {
+        let priors = self.fetch_priors_with(&self.client(server).await?, study, count).await?;
+        if priors.fetched.iter().all(|prior| prior.problem.is_none()) {
+            // Whoever asked has been told the outcome, and nothing is left to wait for.
+            let requests = self.archive.prior_requests().await?;
+            for request in requests.iter().filter(|it| it.study == study && it.server.eq_ignore_ascii_case(server)) {
+                self.archive.note_prior_attempt(request, true, None).await?;
+            }
+        }
+        Ok(priors)
+    }
+
+    pub(super) async fn fetch_priors_with(
+        &self,
+        client: &Client,
+        study: StudyId,
+        count: Option<u32>,
+    ) -> Result<Priors> {
         let current = self.archive.study(study).await?;
         let fetching = self.begin_fetching(&current.details.uid);
-        let client = self.client(server).await?;
         let mut priors = Priors::default();
         let mut candidates = tokio::select! {
             () = fetching.until_cancelled() => Err(exchange::pacs::Error::Cancelled.into()),
-            found = self.earlier_studies(&client, &current, &mut priors) => found,
+            found = self.earlier_studies(client, &current, &mut priors) => found,
         }?;
         candidates.sort_by_key(|found| Reverse((found.study.date, found.study.time)));
         for PacsStudy { patient: listed, study: details, instances, images_here, .. } in candidates {
@@ -34,7 +50,7 @@ impl Pacs {
                 priors.more = true;
                 break;
             }
-            if !fetching.is_cancelled() && !is_chest_radiograph(&client, &details.uid).await? {
+            if !fetching.is_cancelled() && !is_chest_radiograph(client, &details.uid).await? {
                 continue;
             }
             let fetched = if images_here > 0 && instances.is_some_and(|instances| images_here >= instances) {
@@ -49,7 +65,10 @@ impl Pacs {
                     skipped: Vec::new(),
                 }
             } else {
-                self.fetch(&client, &details.uid, &fetching).await?
+                if images_here == 0 {
+                    self.archive.note_fetched_prior(study, &details.uid).await?;
+                }
+                self.fetch(client, &details.uid, &fetching).await?
             };
             if let Some(filed) = fetched.study
                 && !self.join(filed, &listed, fetched.imported > 0, &current).await?

@@ -13,7 +13,7 @@ use tokio::task::JoinSet;
 
 use super::intake::Intake;
 use super::{CORRECTION_WAITS, TICK};
-use crate::{Error, Pacs, Receiver, Result};
+use crate::{Error, Pacs, PacsServer, Receiver, Result, Tls, tls};
 
 /// Each may hold one file in memory. Further senders wait their turn.
 const MAX_ASSOCIATIONS: usize = 8;
@@ -23,6 +23,7 @@ pub(super) struct Door {
     listener: TcpListener,
     title: AeTitle,
     callers: Arc<[AeTitle]>,
+    tls: Tls,
     /// Each ends with why it skipped objects.
     associations: JoinSet<BTreeSet<String>>,
     skipped: BTreeSet<String>,
@@ -32,9 +33,10 @@ impl Door {
     pub async fn open(receiver: &Receiver) -> Result<Door> {
         let title = receiver.ae_title.parse()?;
         let callers = receiver.callers.iter().map(|caller| caller.parse()).collect::<Result<_, _>>()?;
-        let address = socket_address(receiver)?;
+        let (address, tls) = (socket_address(receiver)?, receiver.tls.clone());
+        encryption(&tls)?;
         let listener = TcpListener::bind(address).await.map_err(|cause| Error::Listen(address, cause))?;
-        Ok(Door { listener, title, callers, associations: JoinSet::new(), skipped: BTreeSet::new() })
+        Ok(Door { listener, title, callers, tls, associations: JoinSet::new(), skipped: BTreeSet::new() })
     }
 
     pub async fn admit(&mut self, services: &Pacs) -> Infallible {
@@ -58,11 +60,14 @@ impl Door {
 
     fn serve(&mut self, services: &Pacs, stream: TcpStream, peer: SocketAddr) {
         let (services, title, callers) = (services.clone(), self.title.clone(), self.callers.clone());
+        let tls = self.tls.clone();
         self.associations.spawn_blocking(move || {
             let (intake, ended) = Intake::of(&services, None, |sink| {
                 let stream = stream.into_std()?;
                 stream.set_nonblocking(false)?;
-                pacs::receive(stream, &title, &callers, sink)
+                // Read for each sender, so that a renewed certificate needs no restart.
+                let tls = encryption(&tls).map_err(|error| pacs::Error::Tls(error.to_string()))?;
+                pacs::receive(stream, tls.as_ref(), &title, &callers, sink)
             });
             let sender = peer.ip();
             match intake.imported {
@@ -84,7 +89,7 @@ impl Door {
             }
             match ended {
                 Ok(()) => {}
-                Err(error @ (pacs::Error::Rejected(_) | pacs::Error::Invalid(_))) => {
+                Err(error @ (pacs::Error::Rejected(_) | pacs::Error::Invalid(_) | pacs::Error::Tls(_))) => {
                     services.tell(Err(format!("{sender}: {error}")));
                 }
                 Err(_) => services.tell(Err(format!("{sender} broke off. What was acknowledged is in the archive."))),
@@ -92,6 +97,10 @@ impl Door {
             intake.skipped
         });
     }
+}
+
+fn encryption(settings: &Tls) -> Result<Option<exchange::tls::Server>> {
+    settings.tls.then(|| tls::server(settings)).transpose()
 }
 
 fn socket_address(receiver: &Receiver) -> Result<SocketAddr> {
@@ -113,13 +122,22 @@ impl Pacs {
         }
         let watched_folder = receiver.watched_folder.as_ref().map(|folder| path::absolute(folder).unwrap_or_default());
         // One that was there when it was chosen may be a share that is down for now.
-        if watched_folder != self.receiver().await?.watched_folder
+        let before = self.receiver().await?;
+        if watched_folder != before.watched_folder
             && let Some(folder) = watched_folder.as_ref().filter(|folder| !folder.is_dir() || folder.to_str().is_none())
         {
             return Err(Error::Invalid(format!("{folder:?} is not a folder. Choose one that exists.")));
         }
+        let tls = tls::tidied(&receiver.tls);
+        // A certificate that has gone missing must not keep the receiver from being turned off.
+        if receiver.enabled || tls != before.tls {
+            encryption(&tls)?;
+        }
         let (ae_title, address) = (tidy(&receiver.ae_title)?, socket_address(&receiver)?.to_string());
-        Ok(self.archive.save_receiver(&Receiver { ae_title, address, callers, watched_folder, ..receiver }).await?)
+        Ok(self
+            .archive
+            .save_receiver(&Receiver { ae_title, address, callers, watched_folder, tls, ..receiver })
+            .await?)
     }
 
     /// Receives, if that is turned on, until the settings change.
@@ -150,8 +168,13 @@ impl Pacs {
     }
 
     /// For the length of one C-MOVE from `sender`. `None` when the receiver is listening already, in any process.
-    pub(super) async fn door_for_move(&self, sender: &AeTitle) -> Result<Option<Door>> {
+    pub(super) async fn door_for_move(&self, sender: &AeTitle, server: &PacsServer) -> Result<Option<Door>> {
         let (receiver, sender) = (self.receiver().await?, sender.as_str().to_owned());
+        if server.tls.tls && !receiver.tls.tls {
+            return Err(Error::Invalid(
+                "C-MOVE would bring this server's images back unencrypted. Turn TLS on for the receiver too.".into(),
+            ));
+        }
         match Door::open(&Receiver { callers: vec![sender.clone()], ..receiver.clone() }).await {
             Err(Error::Listen(_, cause)) if receiver.enabled && cause.kind() == io::ErrorKind::AddrInUse => {
                 if receiver.callers.contains(&sender) {

@@ -1,7 +1,6 @@
 //! The list of servers, and a client for each.
 
 use std::ops::RangeInclusive;
-use std::path::{self, Path};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,7 +8,7 @@ use exchange::pacs::{self, Address, Credentials, Dimse, Web};
 
 use super::credentials;
 use crate::blocking::blocking;
-use crate::{Authentication, Error, Pacs, PacsCredentials, PacsServer, Result, Retrieval};
+use crate::{Authentication, Error, Pacs, PacsCredentials, PacsServer, Result, Retrieval, tls};
 
 const NAME_LENGTHS: RangeInclusive<usize> = 1..=64;
 const TIMEOUT_SECONDS: RangeInclusive<u32> = 1..=3600;
@@ -87,7 +86,8 @@ impl Pacs {
                     Retrieval::Get => pacs::Retrieval::Get,
                     Retrieval::Move => pacs::Retrieval::Move,
                 };
-                Arc::new(Dimse { host_and_port, title, own_title, retrieval, timeout })
+                let tls = server.tls.tls.then(|| tls::client(&server.tls)).transpose()?;
+                Arc::new(Dimse { host_and_port, title, own_title, retrieval, tls, timeout })
             }
             Address::Web(root) => {
                 let known = async {
@@ -104,7 +104,8 @@ impl Pacs {
                         Some(Credentials::Basic { user, password })
                     }
                 };
-                Arc::new(Web::new(&root, credentials, server.certificate.as_deref().map(Path::new), timeout)?)
+                let tls = root.starts_with("https://").then(|| tls::client(&server.tls)).transpose()?;
+                Arc::new(Web::new(&root, credentials, tls, timeout)?)
             }
         };
         Ok(Client { server, pacs })
@@ -121,19 +122,20 @@ fn tidied(server: PacsServer) -> Result<PacsServer> {
         let (least, most) = TIMEOUT_SECONDS.into_inner();
         return invalid(format!("The time-out must be from {least} to {most} seconds."));
     }
-    // The next command may run in another folder.
-    let certificate = server.certificate.as_deref().and_then(|file| path::absolute(file.trim()).ok());
-    let address: Address = server.address.parse()?;
-    match address {
-        Address::Dimse { .. } if server.authentication != Authentication::None || certificate.is_some() => {
-            invalid("Credentials and certificates are for DICOMweb. Leave them out, or give an https address.".into())
+    let (address, mut tls) = (server.address.parse()?, tls::tidied(&server.tls));
+    match &address {
+        Address::Dimse { .. } if server.authentication != Authentication::None => {
+            return invalid("Credentials are for DICOMweb. Leave them out, or give an https address.".into());
         }
+        Address::Dimse { .. } => {}
         Address::Web(_) if server.retrieval == Retrieval::Move => {
-            invalid("DICOMweb has no C-MOVE. Leave it out, or give a TITLE@host:port address.".into())
+            return invalid("DICOMweb has no C-MOVE. Leave it out, or give a TITLE@host:port address.".into());
         }
-        _ => {
-            let certificate = certificate.map(|file| file.display().to_string());
-            Ok(PacsServer { name, address: address.to_string(), certificate, ..server })
+        Address::Web(root) if root.starts_with("https://") => tls.tls = true,
+        Address::Web(_) if tls.tls => {
+            return invalid("An http address is not encrypted. Give the server's https address.".into());
         }
+        Address::Web(_) => {}
     }
+    Ok(PacsServer { name, address: address.to_string(), tls, ..server })
 }

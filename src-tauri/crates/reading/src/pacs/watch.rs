@@ -11,6 +11,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::CORRECTION_WAITS;
 use crate::blocking::blocking;
+use crate::import::Came;
 use crate::{Error, ImportNote, Pacs, Result};
 
 /// A file is taken when two looks in a row find it the same.
@@ -29,7 +30,7 @@ impl Pacs {
             let mut files = blocking(move || look(&watched, &own)).await?;
             files.retain(|(_, digest)| !done.contains(digest) && !early_reports.contains(digest));
             for (path, digest) in files.iter().filter(|(_, digest)| last_look.contains(digest)) {
-                let summary = self.importer.import_arrivals(vec![path.clone()]).await?;
+                let summary = self.importer.import_arrivals(vec![path.clone()], Came::Unasked).await?;
                 if summary.cancelled {
                     continue;
                 }

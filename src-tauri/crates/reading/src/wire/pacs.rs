@@ -1,4 +1,4 @@
-use archive::{Correction, Identity, OutboxEntry, StudyDetails, StudyId};
+use archive::{Correction, Identity, OutboxEntry, PriorRequest, StudyDetails, StudyId};
 use chrono::{DateTime, NaiveDate, Utc};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -101,4 +101,6 @@ pub struct PacsStatus {
     pub activity: Vec<PacsActivity>,
     /// All reports that wait, then the latest that have gone.
     pub outbox: Vec<OutboxEntry>,
+    /// Unreported studies whose priors have yet to come, or did not all come.
+    pub priors: Vec<PriorRequest>,
 }

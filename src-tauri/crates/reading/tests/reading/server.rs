@@ -27,7 +27,7 @@ impl Server {
                     objects.lock().unwrap().entry(uid).or_insert(file);
                     Ok(())
                 };
-                receive(stream, &"STORE".parse().unwrap(), &["INTERVAL".parse().unwrap()], &mut keep).unwrap();
+                receive(stream, None, &"STORE".parse().unwrap(), &["INTERVAL".parse().unwrap()], &mut keep).unwrap();
             }
         });
         let settings = PacsServer {
@@ -35,9 +35,10 @@ impl Server {
             address,
             retrieval: Retrieval::Get,
             authentication: Authentication::None,
-            certificate: None,
+            tls: Tls::default(),
             timeout_seconds: 3600,
             send_reports: false,
+            fetch_priors: false,
         };
         desk.archive().save_pacs_server(&settings).await.unwrap();
         server

@@ -912,15 +912,32 @@ retrieval: Retrieval,
 /**
  * For DICOMweb.
  */
-authentication: Authentication,
-/**
- * For DICOMweb: a PEM file to trust in place of the system's certificates.
- */
-certificate: string | null, timeout_seconds: number,
+authentication: Authentication, timeout_seconds: number,
 /**
  * Signing a DICOM study's report puts it in the outbox for this server.
  */
-send_reports: boolean, };
+send_reports: boolean,
+/**
+ * It is asked for the priors of each study that arrives.
+ */
+fetch_priors: boolean,
+/**
+ * An https address is encrypted whatever this says.
+ */
+tls: boolean,
+/**
+ * The other side's certificate or its authority. Without it, a server is held to the system's authorities, and a
+ * sender is asked for no certificate.
+ */
+certificate: string | null,
+/**
+ * What this workstation shows.
+ */
+own_certificate: string | null,
+/**
+ * Its private key, unless that is in the same file.
+ */
+own_key: string | null, };
 
 export type PacsStatus = {
 /**
@@ -934,7 +951,11 @@ activity: Array<PacsActivity>,
 /**
  * All reports that wait, then the latest that have gone.
  */
-outbox: Array<OutboxEntry>, };
+outbox: Array<OutboxEntry>,
+/**
+ * Unreported studies whose priors have yet to come, or did not all come.
+ */
+priors: Array<PriorRequest>, };
 
 export type PacsStudies = {
 /**
@@ -1029,6 +1050,19 @@ other_side: Subject | null,
  */
 judged_as: TrackedFinding | null, };
 
+/**
+ * A study whose priors a server is asked for without anyone asking.
+ */
+export type PriorRequest = { server: string, study: StudyId, study_uid: string, patient_identifier: string | null,
+/**
+ * It will not be tried again.
+ */
+done: boolean, attempts: number, tried_at: string | null,
+/**
+ * Why the last attempt failed, or once it is done, what was left out.
+ */
+problem: string | null, };
+
 export type Priors = {
 /**
  * Newest first, with those that the archive already had.
@@ -1076,7 +1110,24 @@ address: string,
 /**
  * The AE titles that may send.
  */
-callers: Array<string>, watched_folder: string | null, };
+callers: Array<string>, watched_folder: string | null,
+/**
+ * An https address is encrypted whatever this says.
+ */
+tls: boolean,
+/**
+ * The other side's certificate or its authority. Without it, a server is held to the system's authorities, and a
+ * sender is asked for no certificate.
+ */
+certificate: string | null,
+/**
+ * What this workstation shows.
+ */
+own_certificate: string | null,
+/**
+ * Its private key, unless that is in the same file.
+ */
+own_key: string | null, };
 
 /**
  * Who asked for a study, and where the patient was.

@@ -45,7 +45,10 @@ export function ServerForm({ saved, others, onClose }: Props) {
       if (!saved && others.some(({ name }) => name.toLowerCase() === server.name.trim().toLowerCase()))
         throw new Error("Another server has this name. Choose another name, or edit that server.");
       const unused = web ? ({ retrieval: "get" } as const) : ({ authentication: "none" } as const);
-      return call("save_pacs_server", { server: { ...server, ...unused, ...(encrypted ? {} : NO_TLS) }, credentials: entering ? credentials : null });
+      return call("save_pacs_server", {
+        server: { ...server, ...unused, ...(encrypted ? {} : NO_TLS) },
+        credentials: entering ? credentials : null,
+      });
     },
     onSuccess: (warning) => onClose(server.name.trim(), warning),
   });

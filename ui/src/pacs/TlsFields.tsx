@@ -1,5 +1,7 @@
-import type { Tls } from "../api/types";
+import type { PacsServer } from "../api/types";
 import { Input } from "../common/Form";
+
+type Tls = Pick<PacsServer, "tls" | "certificate" | "own_certificate" | "own_key">;
 
 export const NO_TLS: Tls = { tls: false, certificate: null, own_certificate: null, own_key: null };
 

@@ -80,7 +80,7 @@ impl Dimse {
 
     /// The link, and its presentation context for `class`.
     fn open(&self, options: ClientAssociationOptions, class: &str, service: &'static str) -> Result<(Link, u8)> {
-        let address = self.host_and_port.as_str();
+        let (address, begun) = (self.host_and_port.as_str(), Instant::now());
         let link = match &self.tls {
             None => options.establish(address).map(Link::new),
             Some(tls) => {
@@ -90,6 +90,9 @@ impl Dimse {
         };
         let link = link.map_err(|error| match error {
             LinkError::NoAcceptedPresentationContexts { .. } => Error::NotOffered(service),
+            // dicom-ul 0.10.1 says this of any server that says nothing, and drops the cause.
+            LinkError::TlsNotSupported if begun.elapsed() >= self.timeout.mul_f32(0.9) => Error::TimedOut,
+            LinkError::TlsNotSupported => Error::HungUp,
             error => match Error::from(error) {
                 Error::Lost => Error::HungUp,
                 error => error,

@@ -7,8 +7,6 @@ use crate::tls;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-pub(super) const SPEAKS_TLS: &str = "The other side speaks TLS on this port. Turn TLS on here, or off there.";
-
 /// No message quotes what a web server said, which may echo the request's credentials.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -50,7 +48,7 @@ impl Error {
     /// The next request to this server would fail in the same way.
     pub fn is_about_the_server(&self) -> bool {
         use Error::*;
-        matches!(self, Unreachable(_) | TimedOut | HungUp | Rejected(_) | Tls(_) | Unauthorised(_))
+        matches!(self, Unreachable(_) | TimedOut | Rejected(_) | Tls(_) | Unauthorised(_))
     }
 
     pub(super) fn garbled(cause: impl ToString) -> Error {
@@ -121,7 +119,6 @@ impl From<LinkError> for Error {
         match error {
             LinkError::Rejected { association_rj, .. } => Error::Rejected(association_rj.source.to_string()),
             LinkError::TlsConnection { source, .. } => Error::Tls(tls::describe(&source)),
-            LinkError::TlsNotSupported => Error::Tls(SPEAKS_TLS.into()),
             LinkError::ConnectionClosed { .. } => Error::Lost,
             LinkError::UnexpectedPdu { pdu, .. } if matches!(*pdu, dicom_ul::Pdu::AbortRQ { .. }) => Error::Aborted,
             _ => Error::garbled("it is not DICOM"),

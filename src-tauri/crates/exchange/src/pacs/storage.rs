@@ -9,7 +9,6 @@ use dicom_ul::ServerAssociationOptions;
 use dicom_ul::association::server::AccessControl;
 use dicom_ul::pdu::{AssociationRJServiceUserReason as Reason, UserIdentity};
 
-use super::error::SPEAKS_TLS;
 use super::link::{Link, MAX_PDU_BYTES};
 use super::message::{C_ECHO, C_STORE, Message, SUCCESS};
 use super::{AeTitle, Error, Result};
@@ -110,7 +109,9 @@ fn await_greeting(stream: &TcpStream, expects_tls: bool) -> Result<bool> {
             (Some(&ASSOCIATE_REQUEST), true) => {
                 return Err(Error::Tls("The sender does not use TLS. Turn it on there, or off here.".into()));
             }
-            (Some(&TLS_HANDSHAKE), false) => return Err(Error::Tls(SPEAKS_TLS.into())),
+            (Some(&TLS_HANDSHAKE), false) => {
+                return Err(Error::Tls("The sender speaks TLS on this port. Turn it on here, or off there.".into()));
+            }
             (Some(&TLS_HANDSHAKE), true) => {}
             (Some(_), _) => return Err(Error::garbled("it is not DICOM")),
         }

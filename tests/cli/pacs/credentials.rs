@@ -142,3 +142,29 @@ fn a_password_is_in_the_key_store_or_in_no_file() {
     drop(key_store);
     says(app.error(1, &["pacs", "test", "pacs"]), "locked or out of reach");
 }
+
+#[test]
+fn a_token_is_kept_in_entries_that_windows_would_take_however_long_it_is() {
+    let app = App::new();
+    let (orthanc, _key_store) = (Orthanc::start(true, &[]), start_key_store(&app));
+    let add = |token: &str| {
+        let flags = ["--bearer", "--certificate", &orthanc.certificate()];
+        assert_eq!(app.add_server(0, &orthanc.url(), &flags, token).stderr, b"");
+        fs::remove_file(app.path("secret")).unwrap();
+    };
+    let entry_sizes = || {
+        let listed = app.tool("secret-tool", &["search", "--all", "service", "Interval PACS"]);
+        listed.lines().filter_map(|line| Some(line.strip_prefix("secret = ")?.len())).collect::<Vec<_>>()
+    };
+    add(&"0123456789".repeat(600));
+    assert_eq!((entry_sizes().len(), entry_sizes().into_iter().max()), (3, Some(2560)));
+    // The server was asked, so the parts were found and joined.
+    says(app.error(1, &["pacs", "test", "pacs"]), "did not let us in");
+
+    add(TOKEN);
+    assert_eq!(entry_sizes().len(), 1);
+    app.run(0, &["pacs", "test", "pacs"]);
+    add(&"0123456789".repeat(600));
+    app.run(0, &["pacs", "remove", "pacs"]);
+    assert_eq!(entry_sizes().len(), 0);
+}

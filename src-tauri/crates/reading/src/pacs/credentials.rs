@@ -8,17 +8,14 @@ use std::sync::LazyLock;
 use std::{env, fs};
 
 use archive::FileHash;
-use keyring::Entry;
 use parking_lot::Mutex;
 use tempfile::NamedTempFile;
 use tokio::sync::OnceCell;
 
+use super::key_store;
 use crate::blocking::blocking;
 use crate::preferences::config_folder;
 use crate::{Authentication, Error, Pacs, PacsCredentials, PacsServer, Result};
-
-/// What the key store lists them under.
-const SERVICE: &str = "Interval PACS";
 
 const ERASED: &str = "A PACS password or token lay unencrypted in a file, and no key store would take it, so it has been \
                       erased. It works until Interval ends. After that, enter it when asked, or set the variable \
@@ -113,7 +110,7 @@ pub(super) async fn load(server: &PacsServer) -> Result<PacsCredentials> {
             }
             None => {}
         }
-        let stored = Entry::new(SERVICE, &key(&server)).and_then(|entry| entry.get_secret());
+        let stored = key_store::get(&key(&server));
         let remedy = match &stored {
             Ok(_) | Err(keyring::Error::NoEntry) => "Enter them.",
             Err(_) => {
@@ -142,7 +139,7 @@ pub(super) async fn save(server: &PacsServer, credentials: PacsCredentials) -> R
 /// In the key store, or else in memory. Returns why the key store would not have them.
 fn keep(key: &str, credentials: PacsCredentials) -> Result<Option<keyring::Error>> {
     let encode = |credentials: &PacsCredentials| serde_json::to_vec(credentials).expect("credentials are strings");
-    let Err(cause) = put_in_key_store(key, &encode(&credentials)) else { return remove_file(key).map(|()| None) };
+    let Err(cause) = key_store::put(key, &encode(&credentials)) else { return remove_file(key).map(|()| None) };
     let (folder, without_secret) = (folder()?, PacsCredentials { secret: String::new(), ..credentials.clone() });
     ENTERED.lock().insert(key.to_owned(), credentials);
     let write = || -> io::Result<()> {
@@ -165,17 +162,10 @@ pub(super) async fn forget(server: &PacsServer, successor: Option<&PacsServer>) 
     }
     blocking(move || {
         // A key store that is out of reach must not keep a server from being removed.
-        let _ = Entry::new(SERVICE, &forgotten).and_then(|entry| entry.delete_credential());
+        let _ = key_store::remove(&forgotten);
         remove_file(&forgotten)
     })
     .await
-}
-
-/// Reads it back, since there will be no other copy.
-fn put_in_key_store(key: &str, bytes: &[u8]) -> keyring::Result<()> {
-    let entry = Entry::new(SERVICE, key)?;
-    entry.set_secret(bytes)?;
-    if entry.get_secret()? == bytes { Ok(()) } else { Err(keyring::Error::NoEntry) }
 }
 
 fn read_file(key: &str) -> Option<PacsCredentials> {

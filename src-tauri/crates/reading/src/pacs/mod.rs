@@ -4,6 +4,7 @@ mod cancellation;
 mod credentials;
 mod fetch;
 mod intake;
+mod key_store;
 mod outbox;
 mod prefetch;
 mod priors;

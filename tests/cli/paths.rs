@@ -102,3 +102,26 @@ fn a_model_is_trained_resumed_and_put_to_use() {
     run(&["import", &set]);
     assert_eq!(run(&["compare", "0-0", "0-1", "--force"])["model"], "modèle");
 }
+
+/// Windows has one folder for both, which no variable moves. Linux can be given the same.
+#[cfg(target_os = "linux")]
+#[test]
+fn the_feature_cache_leaves_a_folder_that_caches_and_data_share() {
+    let app = App::new();
+    let (former, moved) = (app.path("local/interval/features"), app.path("local/interval-cache/features"));
+    let delete_a_patient = |name: &str, data_home: &str| {
+        app.import_set(name, 1);
+        fs::create_dir_all(&former).unwrap();
+        fs::write(former.join(name), "features").unwrap();
+        let mut command = app.command(&["patient", "delete", &app.studies()[0]["patient"].to_string(), "--yes"]);
+        command.env("XDG_CACHE_HOME", app.path("local")).env("XDG_DATA_HOME", app.path(data_home));
+        expect(0, command.env_remove("INTERVAL_CACHE_DIR"));
+    };
+    delete_a_patient("first", "elsewhere");
+    assert!(former.join("first").exists() && !moved.exists());
+    delete_a_patient("second", "local");
+    assert!(!former.exists() && moved.join("first").exists() && moved.join("second").exists());
+    // An earlier release has been run again.
+    delete_a_patient("third", "local");
+    assert!(!former.exists() && moved.join("first").exists());
+}

@@ -51,6 +51,27 @@ pub fn shorten(file: &mut File, length: u64) -> io::Result<()> {
 
 /// Where training on data sets keeps what it derives from images. Deleting a patient reaches it too.
 pub fn feature_cache_folder() -> PathBuf {
-    let default = || dirs::cache_dir().unwrap_or_else(std::env::temp_dir).join("interval");
-    std::env::var_os("INTERVAL_CACHE_DIR").map_or_else(default, PathBuf::from).join("features")
+    if let Some(chosen) = std::env::var_os("INTERVAL_CACHE_DIR") {
+        return Path::new(&chosen).join("features");
+    }
+    let caches = dirs::cache_dir().unwrap_or_else(std::env::temp_dir);
+    let usual = caches.join("interval").join("features");
+    // Windows has one folder for caches and for data, and there `interval` is the data folder `Interval`.
+    match dirs::data_local_dir().as_ref() == Some(&caches) {
+        true => moved(usual, caches.join("interval-cache").join("features")),
+        false => usual,
+    }
+}
+
+/// Moves an earlier release's cache, and returns where it is now. One that is in use stays until the next time.
+fn moved(former: PathBuf, folder: PathBuf) -> PathBuf {
+    if !former.is_dir() {
+        return folder;
+    }
+    // Deleting a patient would not reach a second cache.
+    let _ = match folder.is_dir() {
+        true => fs::remove_dir_all(&former),
+        false => folder.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::rename(&former, &folder)),
+    };
+    if folder.is_dir() { folder } else { former }
 }

@@ -77,7 +77,7 @@ impl BeamSearch {
                 (parent as u32, beam.and_then(|beam| beam.text.tokens.last().copied()).unwrap_or(self.begin))
             });
             let (parents, tokens): (Vec<u32>, Vec<u32>) = rows.unzip();
-            let next = step(&parents, &tokens)?;
+            let next = crate::autoreleasing(|| step(&parents, &tokens))?;
             for (text, (search, next)) in searches.iter_mut().zip(next.chunks(next.len() / texts)).enumerate() {
                 self.advance(search, text, next, length, rules);
             }

@@ -36,7 +36,7 @@ pub use beam::{BeamSearch, Generated, Rules};
 pub use candle_core::Device;
 pub use continuation::Continuation;
 pub use decoder::{Decoder, Decoding};
-pub use device::{Compute, DeviceChoice, ModelFailure, Proof, cuda_companion};
+pub use device::{Compute, DeviceChoice, ModelFailure, Proof, autoreleasing, cuda_companion};
 pub use error::{Error, Result};
 pub use folder::{ModelFiles, ModelFolder, write_atomically};
 pub use framing::{Framing, Jitter};

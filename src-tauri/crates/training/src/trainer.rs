@@ -123,7 +123,7 @@ impl<T: Task<Objective>, Model, Objective: Sync> Trainer<'_, T, Model, Objective
                         .note(&format!("{}: no better in {} validations, so it ends", stage.name, stage.patience));
                     break;
                 }
-                self.step(stage, step, &mut batches, run)?;
+                nn::autoreleasing(|| self.step(stage, step, &mut batches, run))?;
                 forecast.advance(step, self.place.monitor);
                 run.position.step = step;
                 if step.is_multiple_of(stage.validate_every) || step == stage.steps {
@@ -184,7 +184,7 @@ impl<T: Task<Objective>, Model, Objective: Sync> Trainer<'_, T, Model, Objective
     }
 
     fn validate(&self, stage: &Stage<Objective>, run: &mut Run) -> Result<()> {
-        let scores = (self.validate)(&stage.objective)?;
+        let scores = nn::autoreleasing(|| (self.validate)(&stage.objective))?;
         let mean = scores.iter().map(|(_, score)| score).sum::<f64>() / scores.len().max(1) as f64;
         let best = run.position.best_score.unwrap_or(f64::MIN);
         run.position.validations_since_best = if mean > best { 0 } else { run.position.validations_since_best + 1 };

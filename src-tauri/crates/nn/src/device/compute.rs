@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use candle_core::Device;
 
-use crate::{Error, Result};
+use crate::{Error, Result, autoreleasing};
 
 #[derive(Clone, Debug)]
 pub struct Compute {
@@ -53,7 +53,7 @@ impl Compute {
 
 /// candle panics where Metal lacks a device or a feature, and on some failures in use.
 pub(super) fn catch_panic<T>(work: impl FnOnce() -> T) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
+    autoreleasing(|| catch_unwind(AssertUnwindSafe(work))).map_err(|panic| {
         let words = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
         Error::Panic(words.unwrap_or("no cause was given").to_owned())
     })

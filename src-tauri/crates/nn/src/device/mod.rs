@@ -1,5 +1,6 @@
 //! Where the models run.
 
+mod autorelease;
 mod companion;
 mod compute;
 #[cfg(feature = "cuda")]
@@ -12,6 +13,7 @@ use std::str::FromStr;
 
 use candle_core::Device;
 
+pub use autorelease::autoreleasing;
 pub use companion::cuda_companion;
 pub use compute::{Compute, ModelFailure};
 use compute::{catch_panic, first_line};

@@ -58,7 +58,7 @@ pub fn among_workers<R: Send>(work: impl FnOnce() -> R + Send) -> R {
 
 /// [`among_workers`] if `device` is the CPU. A GPU's work stays on the thread that opened it.
 pub fn computing_on<R: Send>(device: &Device, work: impl FnOnce() -> R + Send) -> R {
-    if device.is_cpu() { among_workers(work) } else { work() }
+    if device.is_cpu() { among_workers(work) } else { crate::autoreleasing(work) }
 }
 
 fn fuses(tensor: &Tensor) -> bool {

@@ -1,6 +1,7 @@
 //! The window: Tauri shows the page, and carries its calls to the [`Backend`].
 
 mod backend;
+mod menu;
 mod windows;
 
 use reading::{Options, Workstation};
@@ -41,7 +42,7 @@ pub fn open_window(options: Options) -> anyhow::Result<()> {
     let runtime = Runtime::new()?;
     let (workstation, handle) = (runtime.block_on(Workstation::open(options.clone())), runtime.handle().clone());
     async_runtime::set(handle.clone());
-    tauri::Builder::default()
+    menu::with_menu(tauri::Builder::default())
         .plugin(tauri_plugin_dialog::init())
         .invoke_handler(answer)
         .register_asynchronous_uri_scheme_protocol("thumbnail", |context, request, responder| {

@@ -27,6 +27,15 @@ pub fn open_main(app: &AppHandle) -> tauri::Result<()> {
     Ok(())
 }
 
+/// As its close button does, so the page may object. The program ends with its last window.
+pub fn close_main(app: &AppHandle) {
+    if let Some(main) = app.get_webview_window(MAIN) {
+        // These fail only when the window is gone.
+        let _ = main.unminimize();
+        let _ = main.close();
+    }
+}
+
 /// Fills another monitor than the main window's, where there is one.
 fn films(app: &AppHandle, url: Url, features: NewWindowFeatures) -> tauri::Result<WebviewWindow> {
     let window = WebviewWindowBuilder::new(app, FILMS, WebviewUrl::External(url))

@@ -21,6 +21,9 @@ can_build_cuda() {
 use_cuda_toolkit() {
   # Kernels for Turing run on every later card. From Hopper on, candle's kernels for a card run on its generation alone.
   export CUDA_COMPUTE_CAP=${CUDA_COMPUTE_CAP:-75}
+  # With Microsoft's compiler, nvcc takes the static C runtime, which does not link with the other C++ code here, and the
+  # old preprocessor, which the headers of CUDA 13.2 refuse. candle sets neither. Git Bash would take /MD for a path.
+  [[ $(uname) == Linux ]] || export NVCC_APPEND_FLAGS="${NVCC_APPEND_FLAGS:-} -Xcompiler=-MD -Xcompiler=-Zc:preprocessor"
   command -v nvcc >/dev/null && return
   export CUDA_HOME=$toolchains/cuda
   install_toolchain "$CUDA_HOME" nvcc cuda-version=13.0 cuda-nvcc-tools cuda-nvcc-dev_linux-64 cuda-nvvm-impl \

@@ -97,8 +97,10 @@ jobs:
         with:
           cuda: 13.0.2
           method: network
+          # The licence comes with the documentation.
           sub-packages: >-
-            ["nvcc", "crt", "nvvm", "cudart", "cublas", "cublas_dev", "curand", "curand_dev", "nvrtc", "nvrtc_dev", "thrust"]
+            ["nvcc", "crt", "nvvm", "cudart", "cublas", "cublas_dev", "curand", "curand_dev", "nvrtc", "nvrtc_dev", "thrust",
+            "documentation"]
       - run: scripts/package --cuda
       - name: Install, and draft offline
         shell: pwsh

@@ -3,7 +3,7 @@ import { defineConfig } from "vite";
 export default defineConfig({
   logLevel: "error",
   build: {
-    // The content security policy allows no data: URLs.
+    // The content security policy allows data: URLs only for pictures.
     assetsInlineLimit: 0,
     // The bundle is read from the binary, not from a network.
     chunkSizeWarningLimit: Infinity,

@@ -69,6 +69,9 @@ describe("the reading room", () => {
     await window.command("filmsWindow");
     await inFilms(".pane.current .corner.top", /SYN-DEMO-5/);
     await window.shows(".pane, .worklist[hidden]", []);
+    // As on Windows, where no file reaches that window.
+    await window.script(`films.document.querySelectorAll("link").forEach((link) => link.remove())`);
+    assert.equal(await window.script("return films.getComputedStyle(films.document.body).display"), "grid");
     await window.openPatient("SYN-DEMO-2", { filmsApart: true });
     await inFilms(".pane.current .corner.top", /SYN-DEMO-2/);
     await eventually(async () =>

@@ -91,5 +91,30 @@ describe("keyboards", () => {
       await window.press("T", Key.BACK_SPACE);
       assert.deepEqual(await helpers(), ["off", "off", "off"]);
     });
+
+    // WebDriver has no input method. A web view ends a composition when the field is rewritten or loses the focus.
+    test("nothing disturbs a field while an input method composes in it, not even an autosave", async () => {
+      const { window } = session;
+      await window.openPatient("TYPED");
+      await window.script(`const field = (window.composed = document.querySelector("[name=findings]"));
+        field.focus();
+        window.disturbances = [];
+        const own = Object.getOwnPropertyDescriptor(field, "value");
+        Object.defineProperty(field, "value", { ...own, set: (text) => (disturbances.push(text), own.set.call(field, text)) });
+        field.addEventListener("blur", () => disturbances.push("blur"));`);
+      const before = await window.text("[name=findings]");
+      assert.match(before, /\]$/);
+      for (const word of ["h", "はい", "肺"]) {
+        await window.script(
+          `composed.setRangeText(arguments[0], arguments[1], composed.value.length, "end");
+          composed.dispatchEvent(new InputEvent("input", { bubbles: true, isComposing: true }));`,
+          word,
+          before.length,
+        );
+        await window.shows(".saved", ["Saved"]);
+        assert.equal(await window.text("[name=findings]"), before + word);
+      }
+      assert.deepEqual(await window.script("return [disturbances, document.activeElement === composed]"), [[], true]);
+    });
   });
 });

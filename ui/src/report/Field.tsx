@@ -26,8 +26,9 @@ export function Field({ name, label, value, slips, onChange }: Props) {
   }, [caretAt]);
 
   /** The first word after a sentence or a prompt that the reader did not just type starts a sentence of its own. */
-  function type(text: string) {
-    const added = text.startsWith(value) ? text.slice(value.length) : "";
+  function type(text: string, composing: boolean) {
+    // Rewriting the field would break off an input method's word.
+    const added = !composing && text.startsWith(value) ? text.slice(value.length) : "";
     const starts = value !== typed.current && /[\].!?]$/.test(value) && /^[\p{L}\p{N}]/u.test(added);
     typed.current = starts ? withSentence(value, added) : text;
     onChange(typed.current);
@@ -54,7 +55,7 @@ export function Field({ name, label, value, slips, onChange }: Props) {
           name={name}
           rows={1}
           value={value}
-          onChange={({ target }) => type(target.value)}
+          onChange={({ target, nativeEvent }) => type(target.value, (nativeEvent as InputEvent).isComposing)}
           onFocus={({ target }) => rememberField(target)}
         />
       </span>

@@ -115,5 +115,7 @@ describe("reporting aids", () => {
     await window.fill(FINDINGS, Key.ENTER.repeat(30));
     await allInSight(`${IMPRESSION}, .report footer button`);
     assert.deepEqual(await window.script(OUT_OF_SIGHT, FINDINGS), ["findings"]);
+    await window.shows("li > .finding", /Lung opacity.*\nEffusion/);
+    await allInSight("li > .finding");
   });
 });

@@ -62,6 +62,7 @@ export function StatusBar({ overview }: { overview: Overview }) {
           )
         )}
       </span>
+      <News />
       <WaitingSignature />
       {overview.unwritable && (
         <span className="caution" title={overview.unwritable}>
@@ -83,18 +84,29 @@ function dismiss() {
   useRoom.setState({ notice: null });
 }
 
-/** Good news fades; a failure stays until it is dismissed. */
-export function Notice() {
+/** Good news fades. It stands in the status bar, where it covers nothing of the next study. */
+function News() {
   const notice = useRoom((room) => room.notice);
   useEffect(() => {
     if (!notice || notice.failed) return;
     const timer = setTimeout(dismiss, NOTICE_MS);
     return () => clearTimeout(timer);
   }, [notice]);
-  if (!notice) return null;
+  if (!notice || notice.failed) return null;
   return (
-    <div className="notice">
-      <Note kind={notice.failed ? "error" : "info"}>{notice.text}</Note>
+    <span className="notice" role="status" title={notice.text}>
+      {notice.text}
+    </span>
+  );
+}
+
+/** A failure stays until it is dismissed. */
+export function Notice() {
+  const notice = useRoom((room) => room.notice);
+  if (!notice?.failed) return null;
+  return (
+    <div className="notice failed">
+      <Note kind="error">{notice.text}</Note>
       <IconButton icon={X} label="Dismiss" onClick={dismiss} />
     </div>
   );

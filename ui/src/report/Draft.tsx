@@ -194,11 +194,14 @@ function Sentence({ sentence, chosen, onChoose }: SentenceProps) {
         {...lighting(sentence)}
       >
         {text}
-      </span>{" "}
+      </span>
       {(statesFinding || isDoubted || chosen) && (
-        <small className="sureness" data-doubted={isDoubted}>
-          {sureness(sentence)}
-        </small>
+        <>
+          &nbsp;
+          <small className="sureness" data-doubted={isDoubted}>
+            {sureness(sentence)}
+          </small>
+        </>
       )}{" "}
     </>
   );

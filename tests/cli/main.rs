@@ -1,5 +1,6 @@
 //! The real binary, run as a user runs it. Tests that need a Unix shell, DCMTK or the other judges are left out on Windows.
 
+mod accounts;
 mod alignment;
 mod archive;
 mod assessment;
@@ -25,6 +26,7 @@ mod gpu;
 mod hospital_network;
 mod judges;
 mod learning;
+mod loops;
 #[cfg(unix)]
 mod memory;
 mod model_formats;

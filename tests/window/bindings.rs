@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use chrono::NaiveDate;
 use reading::patterns::{PROMPT, RUNS_ON};
 use reading::*;
 use ts_rs::{Config, TS, TypeVisitor};

@@ -22,6 +22,7 @@ import "./learning";
 import "./house-style";
 import "./published";
 import "./pacs";
+import "./department";
 import "./trust";
 import "./sharing";
 import "./caption";

@@ -21,9 +21,12 @@ describe("settings", () => {
     const before = await textSize();
     await openSettings("General");
     await window.shows("dialog .path", [archive.folder]);
-    await window.fill("dialog input", "Second Reader");
     await window.click("125%", "option");
     await window.click("Processor", "option");
+    await window.click("Save");
+    await window.shows("dialog footer", "Saved");
+    await window.click("Readers", ".dialog-bar button");
+    await window.fill("dialog [name=reader]", "Second Reader");
     await window.click("Save");
     await window.shows(".status-bar .reader", ["Second Reader"]);
     await eventually(async () => assert.ok(Math.abs((await textSize()) - 1.25 * before) < 0.1));
@@ -79,7 +82,9 @@ describe("settings", () => {
     await window.shows(".welcome h1", "first chest X-rays");
     assert.deepEqual(files(), []);
     await window.click("Audit log", ".dialog-bar button");
-    await window.shows("dialog tbody tr", /Second Reader Deleted GONE[^]*Second Reader Viewed GONE/);
+    await window.shows("dialog tbody tr", /Second Reader \S+ Deleted GONE[^]*Second Reader \S+ Viewed GONE/);
+    await window.fill("dialog [name=patient]", "OTHER");
+    await window.shows("dialog tbody tr", []);
   });
 
   test("an archive whose database is lost is rebuilt, and then shown", async (context) => {

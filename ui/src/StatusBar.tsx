@@ -6,6 +6,7 @@ import type { Job, Overview } from "./api/types";
 import { IconButton, KeyButton } from "./common/IconButton";
 import { Note } from "./common/Note";
 import { TrainingStatus } from "./learning/TrainingStatus";
+import { LoopsStatus } from "./loops/Loops";
 import { UnsentReports } from "./pacs/Outbox";
 import { WaitingCorrections } from "./reading/Corrections";
 import { WaitingSignature } from "./report/WaitingSignature";
@@ -29,7 +30,7 @@ export function StatusBar({ overview }: { overview: Overview }) {
   const { jobs, download } = useActivity();
   const worklistShown = useRoom((room) => room.worklistShown);
   const filmsApart = useRoom((room) => room.filmsWindow !== null);
-  const reader = useAnswer("settings", undefined).data?.reader;
+  const reader = useAnswer("staff", undefined).data?.signs_as;
   const [keysShown, setKeysShown] = useState(false);
   const job = jobs.find(({ background }) => !background) ?? jobs[0];
   return (
@@ -71,6 +72,7 @@ export function StatusBar({ overview }: { overview: Overview }) {
       )}
       <WaitingCorrections overview={overview} />
       <UnsentReports />
+      <LoopsStatus />
       <span>For research. Not a medical device.</span>
       <span className="reader">{reader}</span>
       <KeyButton shortcut="help" icon={Keyboard} onClick={() => setKeysShown(true)} />

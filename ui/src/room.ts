@@ -2,7 +2,7 @@ import { create } from "zustand";
 import { call } from "./api/commands";
 import type { StudyId } from "./api/types";
 
-export type SettingsTab = "General" | "Models" | "Templates" | "Macros" | "PACS" | "Patients" | "Audit log";
+export type SettingsTab = "General" | "Readers" | "Models" | "Templates" | "Macros" | "PACS" | "Patients" | "Audit log";
 
 export const NOT_SIGNED = "NOT signed";
 
@@ -37,6 +37,11 @@ export function filmsView(): typeof globalThis {
 /** News of a signature that failed is never wiped out by other news. */
 export function announce(text: string): void {
   useRoom.setState(({ notice }) => (notice?.text.startsWith(NOT_SIGNED) ? {} : { notice: { text, failed: false } }));
+}
+
+/** It stays until it is dismissed, or other news comes. */
+export function warn(text: string): void {
+  useRoom.setState(({ notice }) => (notice?.text.startsWith(NOT_SIGNED) ? {} : { notice: { text, failed: true } }));
 }
 
 /** Runs something the reader asked for, and tells them if it fails. */

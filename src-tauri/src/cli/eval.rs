@@ -111,7 +111,7 @@ pub fn run(arguments: &Arguments, options: Options) -> Result<()> {
             model.name()
         );
         if data.archive.is_some() && arguments.predictions.is_some() {
-            workstation.archive().audit_predictions(&workstation.preferences.reader().await?).await?;
+            workstation.archive().audit_predictions(&workstation.reader.name().await?).await?;
         }
         Ok(model)
     })?;

@@ -1,6 +1,7 @@
 //! The command line. Results go to stdout, progress and errors to stderr.
 
 mod align;
+mod audit;
 mod bench;
 mod compare;
 mod completions;
@@ -16,12 +17,14 @@ mod guard;
 mod hand_over;
 mod images;
 mod import;
+mod loops;
 mod model;
 mod observe;
 mod output;
 mod pacs;
 mod patient;
 mod progress;
+mod readers;
 mod render;
 mod report;
 mod studies;
@@ -29,6 +32,7 @@ mod supervised;
 mod tls;
 mod train;
 mod upkeep;
+mod versions;
 mod workshop;
 
 use std::path::PathBuf;
@@ -56,7 +60,7 @@ struct Cli {
     /// full, reduced (8 bits in decoders and large encoders on a CPU, bfloat16 and TF32 on CUDA), or lowest (small encoders too)
     #[arg(long, global = true, env = "INTERVAL_PRECISION", default_value = "reduced", help_heading = "Global options")]
     precision: nn::Precision,
-    /// Who signs, and stands in the audit log [default: as in the settings]
+    /// The name that signs and stands in the audit log, beside the account [default: the account's name]
     #[arg(long, global = true, value_name = "NAME", help_heading = "Global options")]
     reader: Option<String>,
     #[command(subcommand)]
@@ -76,6 +80,8 @@ enum Command {
     Draft(draft::Arguments),
     Compare(compare::Arguments),
     Report(report::Arguments),
+    Calls(loops::Calls),
+    FollowUps(loops::FollowUps),
     Pacs(pacs::Arguments),
     Patient(patient::Arguments),
     Model(model::Arguments),
@@ -87,7 +93,8 @@ enum Command {
     /// Measure or fit the check that a picture is a frontal chest radiograph
     #[command(subcommand, after_help = "Example:\n  app guard check ~/sets/ward")]
     Guard(guard::Command),
-    Audit(upkeep::Audit),
+    Readers(readers::Arguments),
+    Audit(audit::Arguments),
     Backup(upkeep::Backup),
     Restore(upkeep::Restore),
     Rebuild(upkeep::Rebuild),
@@ -160,6 +167,8 @@ fn run(cli: Cli, open_window: OpenWindow) -> Result<()> {
         Command::Draft(command) => on_archive(options, command),
         Command::Compare(command) => on_archive(options, command),
         Command::Report(command) => on_archive(options, command),
+        Command::Calls(command) => on_archive(options, command),
+        Command::FollowUps(command) => on_archive(options, command),
         Command::Pacs(command) => on_archive(options, command),
         Command::Patient(command) => on_archive(options, command),
         Command::Model(command) => on_archive(options, command),
@@ -167,6 +176,7 @@ fn run(cli: Cli, open_window: OpenWindow) -> Result<()> {
         Command::Eval(arguments) => eval::run(&arguments, options),
         Command::Dataset(command) => dataset::run(command),
         Command::Guard(command) => guard::run(command, options),
+        Command::Readers(command) => on_archive(options, command),
         Command::Audit(command) => on_archive(options, command),
         Command::Backup(command) => upkeep::back_up(command, options),
         Command::Restore(arguments) => upkeep::restore(&arguments, options.data_folder),

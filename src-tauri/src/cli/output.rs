@@ -82,3 +82,8 @@ pub fn table<const COLUMNS: usize>(header: [&str; COLUMNS], rows: impl Iterator<
 fn printable(text: &str) -> String {
     text.replace("\r\n", "\n").replace(|letter: char| letter.is_control() && !matches!(letter, '\n' | '\t'), "\u{FFFD}")
 }
+
+/// By this computer's clock.
+pub fn moment(at: chrono::DateTime<chrono::Utc>) -> String {
+    at.with_timezone(&chrono::Local).format("%F %T").to_string()
+}

@@ -1,9 +1,13 @@
 use anyhow::{Context, Result, bail};
-use reading::{Check, CriticalResult, Draft, ImageId, Report, Review, Seen, SignRequest, Stage, StudyId, Workstation};
+use reading::{
+    Check, CriticalResult, Draft, FollowUpChoice, ImageId, Loop, LoopKind, Report, Review, Seen, SignRequest, Stage,
+    StudyId, Workstation,
+};
 use serde::Serialize;
 
-use super::output::Format;
-use super::{ArchiveCommand, export};
+use super::loops::Manner;
+use super::output::{Format, note};
+use super::{ArchiveCommand, export, versions};
 
 /// Read, write, sign and export a study's report
 #[derive(clap::Args)]
@@ -48,14 +52,41 @@ enum Command {
     Addendum {
         study: String,
         text: String,
-        /// Record that this person has just been told of a critical result
-        #[arg(long, value_name = "NAME")]
-        critical_told: Option<String>,
+        #[command(flatten)]
+        told: Told,
         /// Sign although the checks found something
         #[arg(long)]
         acknowledge: bool,
     },
+    /// Fetch what other workstations have signed for the study, from the servers that take all reports
+    #[command(after_help = "Example:\n  app report fetch p17-01")]
+    Fetch {
+        study: String,
+    },
+    /// Print every signed version, each with the words that differ from the one before
+    #[command(after_help = "Example:\n  app report versions p17-01")]
+    Versions {
+        study: String,
+    },
+    /// List your preliminary reports that someone else has changed and made final
+    #[command(after_help = "Example:\n  app report revised")]
+    Revised,
     Export(export::Report),
+}
+
+#[derive(clap::Args)]
+struct Told {
+    /// Record that this person has just been told of a critical result, or of a change from the preliminary report
+    #[arg(long = "critical-told", value_name = "NAME", id = "told")]
+    critical_told: Option<String>,
+    #[command(flatten)]
+    manner: Manner,
+}
+
+impl Told {
+    fn call(&self) -> Option<CriticalResult> {
+        self.critical_told.as_deref().map(|told| self.manner.of_call_to(told))
+    }
 }
 
 #[derive(clap::Args)]
@@ -84,9 +115,14 @@ struct Edits {
     /// Print these images of the study or of earlier ones with the report, as `app images` numbers them. With no number, print none
     #[arg(long, value_name = "IMAGE,...", value_delimiter = ',', num_args = 0..=1)]
     key_images: Option<Vec<i64>>,
-    /// Record that this person has just been told of a critical result
-    #[arg(long, value_name = "NAME")]
-    critical_told: Option<String>,
+    /// Have the report's follow-ups fall due on this day, and not when its words say
+    #[arg(long, value_name = "YYYY-MM-DD")]
+    follow_up_due: Option<chrono::NaiveDate>,
+    /// Keep no follow-up for the report's recommendations
+    #[arg(long, conflicts_with = "follow_up_due")]
+    no_follow_up: bool,
+    #[command(flatten)]
+    told: Told,
 }
 
 #[derive(Serialize)]
@@ -100,6 +136,9 @@ struct Shown<'a> {
     addenda: &'a [reading::Addendum],
     draft: &'a Option<Draft>,
     checks: &'a [Check],
+    /// The study's outstanding calls and open follow-ups.
+    loops: &'a [Loop],
+    earlier_follow_ups: &'a [Loop],
 }
 
 impl ArchiveCommand for Arguments {
@@ -108,25 +147,37 @@ impl ArchiveCommand for Arguments {
     }
 
     async fn run(self, workstation: &Workstation) -> Result<()> {
-        let (Command::Show { study: name }
-        | Command::Edit { study: name, .. }
-        | Command::Sign { study: name, .. }
-        | Command::Addendum { study: name, .. }
-        | Command::Export(export::Report { study: name, .. })) = &self.command;
+        let name = match &self.command {
+            Command::Revised => return versions::list_revised(workstation, self.format).await,
+            Command::Show { study }
+            | Command::Fetch { study }
+            | Command::Versions { study }
+            | Command::Edit { study, .. }
+            | Command::Sign { study, .. }
+            | Command::Addendum { study, .. }
+            | Command::Export(export::Report { study, .. }) => study,
+        };
         let study = workstation.patients.find_study(name).await?;
         match &self.command {
             // A full disk must not keep a report from being read.
             Command::Show { .. } if workstation.archive().unwritable().is_some() => {}
             Command::Show { .. } => workstation.viewer.note_viewed(study).await?,
+            Command::Revised => unreachable!("it names no study"),
+            Command::Versions { .. } => return versions::show(workstation, study, self.format).await,
+            Command::Fetch { .. } => {
+                fetch_reports(workstation, study).await?;
+                workstation.viewer.note_viewed(study).await?;
+            }
             Command::Edit { edits, .. } => drop(edits.save(workstation, study).await?),
             Command::Sign { edits, preliminary, acknowledge, .. } => {
                 let revision = edits.save(workstation, study).await?;
+                fetch_reports(workstation, study).await?;
                 let stage = if *preliminary { Stage::Preliminary } else { Stage::Final };
                 let request = SignRequest { study, revision, stage, seen: Seen::default(), acknowledged: *acknowledge };
                 workstation.reports.sign(request).await.map_err(with_remedy("The text is saved: correct it"))?;
             }
-            Command::Addendum { text, critical_told, acknowledge, .. } => {
-                let critical = critical_told.as_deref().map(told_now);
+            Command::Addendum { text, told, acknowledge, .. } => {
+                let critical = told.call();
                 let added = workstation.reports.add_addendum(study, text, critical, *acknowledge).await;
                 added.map_err(with_remedy("Correct the text, record who was told with --critical-told"))?;
             }
@@ -153,7 +204,7 @@ impl Edits {
                 section.clone_from(edit);
             }
         }
-        content.critical = self.critical_told.as_deref().map(told_now).or(content.critical);
+        content.critical = self.told.call().or(content.critical);
         if let Some(images) = &self.key_images {
             let offers = workstation.exporter.key_image_offers(study).await?;
             if let Some(image) = images.iter().find(|&&image| offers.iter().all(|offer| offer.image != ImageId(image)))
@@ -179,15 +230,24 @@ impl Edits {
                 content = workstation.reports.review_draft(draft.id, review, content).await?;
             }
         }
-        if content == before {
+        let revision = if content == before {
+            revision
+        } else {
+            workstation.reports.save_report(study, revision, &content).await?
+        };
+        if self.follow_up_due.is_none() && !self.no_follow_up {
             return Ok(revision);
         }
+        let recommended = workstation.reports.recommendations(&content.text).await?;
+        content.follow_ups =
+            recommended.into_iter().map(|words| FollowUpChoice { words, due: self.follow_up_due }).collect();
         Ok(workstation.reports.save_report(study, revision, &content).await?)
     }
 }
 
-fn told_now(told: &str) -> CriticalResult {
-    CriticalResult { told: told.to_owned(), at: chrono::Utc::now() }
+async fn fetch_reports(workstation: &Workstation, study: StudyId) -> Result<()> {
+    workstation.pacs.fetch_reports(study).await?.iter().for_each(|problem| note(format!("Warning: {problem}")));
+    Ok(())
 }
 
 fn with_remedy(remedy: &str) -> impl FnOnce(reading::Error) -> anyhow::Error {
@@ -226,8 +286,32 @@ async fn show(workstation: &Workstation, study: StudyId, name: &str, format: For
         text += "\nBEFORE SIGNING\n";
         text.extend(checks.iter().map(|check| format!("- {}\n", check.message)));
     }
+    let loops = &workstation.reports.loops(Some(study), false).await?;
+    let earlier_follow_ups = &workstation.reports.follow_ups_before(study).await?;
+    for Loop { id, duty, about, .. } in loops.iter().chain(earlier_follow_ups) {
+        text += &match (duty.kind, duty.due) {
+            (LoopKind::FollowUp, Some(due)) if about.study == study => {
+                format!("\nFOLLOW-UP {id}, due {due}: {}\n", duty.words)
+            }
+            (LoopKind::FollowUp, _) => format!(
+                "\nFOLLOW-UP {id} of an earlier study: {}\nIf this study answers it: app follow-ups close {id} --by {name}\n",
+                duty.words
+            ),
+            _ => format!("\nOUTSTANDING CALL {id}: {}\n", duty.words),
+        };
+    }
     let (signed, addenda, critical) = (&signed, &addenda, &content.critical);
-    let shown =
-        Shown { study: name, status, text: &content.text, critical, signed, addenda, draft: &draft, checks: &checks };
+    let shown = Shown {
+        study: name,
+        status,
+        text: &content.text,
+        critical,
+        signed,
+        addenda,
+        draft: &draft,
+        checks: &checks,
+        loops,
+        earlier_follow_ups,
+    };
     format.print(&shown, || text)
 }

@@ -135,7 +135,7 @@ impl Start<'_> {
         }
         with_workstation(options, async |workstation| {
             if on_archive {
-                workstation.archive().audit_training(&workstation.preferences.reader().await?).await?;
+                workstation.archive().audit_training(&workstation.reader.name().await?).await?;
             }
             let base = match from {
                 Some(name) => Some(workstation.models.open(name).await?),

@@ -1,4 +1,4 @@
-//! Looking after the archive: its audit log, backups and rebuilding.
+//! Looking after the archive: backups and rebuilding.
 
 use std::path::PathBuf;
 
@@ -8,19 +8,8 @@ use reading::{Options, Workstation};
 use tokio::runtime::Runtime;
 
 use super::ArchiveCommand;
-use super::output::{Format, PartlyFailed, count, note, table, word};
+use super::output::{Format, PartlyFailed, count, note};
 use super::progress::{self, Bar};
-
-/// List who viewed, drafted, signed, exported or deleted what, newest first
-#[derive(clap::Args)]
-#[command(after_help = "Example:\n  app audit --limit 1000 --json")]
-pub struct Audit {
-    /// How many entries
-    #[arg(long, default_value_t = 50)]
-    limit: u32,
-    #[command(flatten)]
-    format: Format,
-}
 
 /// Copy the archive to another folder, even while it is in use
 #[derive(clap::Args)]
@@ -53,28 +42,6 @@ pub struct Rebuild {
     format: Format,
 }
 
-impl ArchiveCommand for Audit {
-    fn reads_reports(&self) -> bool {
-        false
-    }
-
-    async fn run(self, workstation: &Workstation) -> Result<()> {
-        let entries = workstation.preferences.audit_log(0, self.limit).await?;
-        let rows = entries.iter().cloned().map(|entry| {
-            let at = entry.at.with_timezone(&chrono::Local).format("%F %T").to_string();
-            let [patient, study] = [entry.patient_identifier, entry.study_uid].map(Option::unwrap_or_default);
-            [
-                at,
-                entry.actor,
-                word(entry.action) + &entry.detail.map(|detail| format!(" {detail}")).unwrap_or_default(),
-                patient,
-                study,
-            ]
-        });
-        self.format.print(&entries, || table(["WHEN", "WHO", "ACTION", "PATIENT ID", "STUDY"], rows))
-    }
-}
-
 /// The data folder, if it holds no archive. Opening it would make an empty one, which is no answer to a mistyped path.
 pub fn missing_archive(options: &Options) -> Option<PathBuf> {
     options.folder().ok().filter(|folder| !archive::exists(folder))
@@ -93,7 +60,7 @@ impl ArchiveCommand for Backup {
     }
 
     async fn run(self, workstation: &Workstation) -> Result<()> {
-        let (reader, bar) = (workstation.preferences.reader().await?, Bar::of_files("Backing up"));
+        let (reader, bar) = (workstation.reader.name().await?, Bar::of_files("Backing up"));
         let copied =
             workstation.archive().back_up(&self.folder, &reader, move |done, total| bar.set(done, total)).await?;
         report_copy(copied, self.format)

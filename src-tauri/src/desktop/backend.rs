@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::pin::Pin;
 use std::sync::Arc;
 
+use chrono::NaiveDate;
 use reading::*;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};

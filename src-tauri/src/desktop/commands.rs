@@ -70,6 +70,16 @@ commands! { station;
     release_signature(study: StudyId) -> () = station.reports.release_signature(study) => Studies;
     add_addendum(study: StudyId, text: String, critical: Option<CriticalResult>, acknowledged: bool) -> Report =
         station.reports.add_addendum(study, &text, critical, acknowledged).await => Studies;
+    fetch_reports(study: StudyId) -> Vec<String> = station.pacs.fetch_reports(study).await;
+    discrepancies(study: StudyId) -> Vec<String> = station.reports.discrepancies(study).await;
+    revised() -> Vec<Revised> = station.reports.revised().await;
+    loops(study: Option<StudyId>) -> Vec<Loop> = station.reports.loops(study, false).await;
+    follow_ups_before(study: StudyId) -> Vec<Loop> = station.reports.follow_ups_before(study).await;
+    record_call(study: StudyId, call: CriticalResult) -> () = station.reports.record_call(study, call).await => Studies;
+    close_loop(id: LoopId, reason: String) -> () = station.reports.close_loop(id, &reason).await => Studies;
+    close_follow_up_by(id: LoopId, later: StudyId) -> () =
+        station.reports.close_follow_up_by(id, later).await => Studies;
+    move_follow_up(id: LoopId, due: NaiveDate) -> () = station.reports.move_follow_up(id, due).await => Studies;
     export_report(study: StudyId) -> String = station.exporter.export_report(study).await;
     key_image_offers(study: StudyId) -> Vec<KeyImageOffer> = station.exporter.key_image_offers(study).await;
     printed_pages(study: StudyId) -> Vec<String> = station.exporter.printed_pages(study).await;
@@ -119,7 +129,11 @@ commands! { station;
     start_training(request: TrainingRequest) -> () = station.learning.start_training(request).await => Settings;
     training_run() -> Option<TrainingRun> = Ok(station.learning.training_run());
     cancel_training() -> () = { station.learning.cancel_training(); Ok(()) };
-    audit_log(offset: u32, limit: u32) -> Vec<AuditEntry> = station.preferences.audit_log(offset, limit).await;
+    staff() -> Staff = station.reader.staff().await;
+    save_account(account: Account) -> () = station.reader.save_account(&account).await => Settings;
+    audit_log(filter: AuditFilter, offset: u32, limit: u32) -> Vec<AuditEntry> =
+        station.audit_log.entries(&filter, offset, limit).await;
+    export_audit_log(filter: AuditFilter, path: PathBuf) -> u32 = station.audit_log.export(&filter, &path).await;
     merge_patients(from: PatientId, into: PatientId) -> () =
         station.patients.merge_patients(from, into).await => Studies;
     unmerge_patient(patient: PatientId) -> Vec<StudyId> = station.patients.unmerge_patient(patient).await => Studies;

@@ -12,6 +12,7 @@ mod receiving;
 mod round_trip;
 mod sending;
 mod tls;
+mod workstations;
 
 use std::io::Write;
 use std::process::{Child, Stdio};

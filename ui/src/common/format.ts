@@ -16,7 +16,7 @@ export function isSigned(status: Status): boolean {
 }
 
 /** `Doe^Jane^A` reads "DOE, Jane A". A name in several scripts shows each. */
-export function patientName({ name, identifier }: Identity): string {
+export function patientName({ name, identifier }: Pick<Identity, "name" | "identifier">): string {
   const scripts = (name ?? "").split("=").map((script) => {
     const [family = "", ...others] = script.split("^");
     const given = others.filter(Boolean).join(" ");

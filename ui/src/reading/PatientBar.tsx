@@ -8,6 +8,7 @@ import { day, described, doctorName, patientName, sexAndAge, theStudy } from "..
 import { IconButton } from "../common/IconButton";
 import { Note } from "../common/Note";
 import { DeidentifyDialog } from "../export/DeidentifyDialog";
+import { StudyLoops } from "../loops/StudyLoops";
 import { StudyActions } from "../pacs/StudyActions";
 import { attempt } from "../room";
 import type { Hung } from "../useHung";
@@ -64,6 +65,7 @@ export function PatientBar({ hung: { hanging, current } }: { hung: Hung }) {
         </span>
         <IconButton icon={VenetianMask} label="De-identified export" onClick={() => setExporting(true)} />
       </header>
+      <StudyLoops study={study.id} />
       <Corrections hanging={hanging} />
       {timeline
         .filter((entry) => questioned.includes(entry.study.id))

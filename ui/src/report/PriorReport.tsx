@@ -1,14 +1,11 @@
-import { diffWords } from "diff";
 import { useState } from "react";
 import { useAnswer } from "../api/queries";
 import type { ReportText, Study } from "../api/types";
 import { capitalised, localMoment, studyMoment } from "../common/format";
 import { Problem } from "../common/Note";
 import { useSignatures } from "../signatures";
+import { WordDiff } from "./Difference";
 import { SECTIONS } from "./text";
-
-/** Texts that differ in more words than this are shown plain: their diff would be slow and unreadable. */
-const MOST_EDITS = 2000;
 
 /** The signed report of the study that hangs beside, plain or as a word diff that leads to the text being written. */
 export function PriorReport({ study, against }: { study: Study; against: ReportText }) {
@@ -32,16 +29,10 @@ export function PriorReport({ study, against }: { study: Study; against: ReportT
       {signed &&
         SECTIONS.map((section) => {
           const text = signed.content.text[section];
-          const parts = diffed ? diffWords(text, against[section], { maxEditLength: MOST_EDITS }) : undefined;
           return (
             <div key={section} className="section">
               <span>{capitalised(section)}</span>
-              <p>
-                {parts?.map(({ value, added, removed }, index) => {
-                  const Mark = added ? "ins" : removed ? "del" : "span";
-                  return <Mark key={index}>{value}</Mark>;
-                }) ?? text}
-              </p>
+              <p>{diffed ? <WordDiff before={text} after={against[section]} /> : text}</p>
             </div>
           );
         })}

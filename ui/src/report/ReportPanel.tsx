@@ -35,6 +35,8 @@ interface Props {
 
 export function ReportPanel({ hung, draft, change, editor }: Props) {
   const { data: report, error } = useAnswer("report", { study: editor.study });
+  // What a colleague has signed comes as a change of the report. A server that is down is told of at signing.
+  useAnswer("fetch_reports", { study: editor.study });
   const { content, past, future, unsaved } = useStore(editor.store);
   const [priorShown, setPriorShown] = useState(false);
   const [exporting, setExporting] = useState(false);

@@ -1,14 +1,12 @@
-import { useMutation } from "@tanstack/react-query";
 import { PhoneCall } from "lucide-react";
-import { useState, type ReactNode } from "react";
-import { call } from "../api/commands";
+import { Fragment, type ReactNode } from "react";
 import { useAnswer } from "../api/queries";
-import type { Check, Misspelling } from "../api/types";
+import type { Check, FollowUpChoice as Choice, Misspelling } from "../api/types";
 import { Dialog, DialogBody } from "../common/Dialog";
-import { Input } from "../common/Form";
 import { Link } from "../common/Link";
-import { Note, Problem } from "../common/Note";
+import { Note } from "../common/Note";
 import { KeyHint } from "../keys/KeyHint";
+import { FollowUpChoice } from "./FollowUpChoice";
 import { correct } from "./Spelling";
 
 interface Props {
@@ -17,6 +15,7 @@ interface Props {
   found: Check[];
   onSign: () => void;
   onCritical: () => void;
+  onFollowUp?: (choice: Choice) => void;
   slips: Misspelling[];
   onCorrected: () => void;
   onClose: () => void;
@@ -32,20 +31,12 @@ export function SignDialog({
   slips,
   onSign,
   onCritical,
+  onFollowUp,
   onCorrected,
   onClose,
   children,
 }: Props) {
-  const settings = useAnswer("settings", undefined).data;
-  const [typedName, setTypedName] = useState("");
-  const signing = useMutation({
-    mutationFn: async () => {
-      if (settings?.reader !== "") return;
-      if (!typedName.trim()) throw new Error("A signature needs a name. Enter yours.");
-      await call("save_settings", { settings: { ...settings, reader: typedName } });
-    },
-    onSuccess: onSign,
-  });
+  const reader = useAnswer("staff", undefined).data?.signs_as;
   function correctAsked(message: string) {
     slips.filter(({ word }) => message.toLowerCase().startsWith(`"${word.toLowerCase()}"`)).forEach(correct);
     onCorrected();
@@ -58,34 +49,35 @@ export function SignDialog({
         </p>
         <div className="checks" role="group" aria-label="Checks">
           {found.length === 0 && <Note kind="info">The checks have nothing more to ask.</Note>}
-          {found.map(({ kind, message, overridable }, index) => (
-            <Note key={index} kind={!overridable || kind === "critical_untold" ? "error" : "warning"}>
-              {message}{" "}
-              {kind === "critical_untold" && (
-                <Link data-command="critical" onClick={onCritical}>
-                  <PhoneCall /> Record who was told <KeyHint of="critical" />
-                </Link>
-              )}
-              {kind === "misspelling" && (
-                <Link data-command="spelling" onClick={() => correctAsked(message)}>
-                  Correct it <KeyHint of="spelling" />
-                </Link>
-              )}
-            </Note>
+          {found.map(({ kind, message, overridable, opens }, index) => (
+            <Fragment key={opens?.words ?? index}>
+              <Note kind={kind === "follow_up" ? "info" : !overridable || opens ? "error" : "warning"}>
+                {message}{" "}
+                {opens && kind !== "follow_up" && (
+                  <Link data-command="critical" onClick={onCritical}>
+                    <PhoneCall /> Record who was told <KeyHint of="critical" />
+                  </Link>
+                )}
+                {kind === "misspelling" && (
+                  <Link data-command="spelling" onClick={() => correctAsked(message)}>
+                    Correct it <KeyHint of="spelling" />
+                  </Link>
+                )}
+              </Note>
+              {opens && kind === "follow_up" && onFollowUp && <FollowUpChoice duty={opens} onChoose={onFollowUp} />}
+            </Fragment>
           ))}
         </div>
         <div className="preview">{children}</div>
-        {settings?.reader === "" && <Input label="Your name" value={typedName} onChange={setTypedName} />}
-        <Problem error={signing.error} />
       </DialogBody>
       <footer>
-        <span className="quiet">{settings?.reader}</span>
+        <span className="quiet">{reader}</span>
         <button onClick={onClose}>
           Back <kbd>Escape</kbd>
         </button>
         {found.every(({ overridable }) => overridable) && (
-          <button className="primary" onClick={() => signing.mutate()}>
-            {found.length > 0 ? "Sign anyway" : "Sign"} <KeyHint of="sign" />
+          <button className="primary" onClick={onSign}>
+            {found.some(({ kind }) => kind !== "follow_up") ? "Sign anyway" : "Sign"} <KeyHint of="sign" />
           </button>
         )}
       </footer>

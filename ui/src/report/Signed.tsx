@@ -1,6 +1,7 @@
 import { Copy, Lock, PhoneCall, Plus, Printer, Undo2 } from "lucide-react";
 import { useLayoutEffect, useRef, useState } from "react";
 import { call } from "../api/commands";
+import { useAnswer } from "../api/queries";
 import type { Check, CriticalResult, Report, ReportText, StudyId } from "../api/types";
 import { capitalised, localMoment } from "../common/format";
 import { KeyButton } from "../common/IconButton";
@@ -11,13 +12,15 @@ import { announce, attempt } from "../room";
 import { signSoon, takeBack } from "../signatures";
 import { saveAddenda, useAddendum } from "./addendum";
 import { CriticalDialog, CriticalLine } from "./Critical";
+import { ALL_SECTIONS } from "./Difference";
 import { Field } from "./Field";
 import { printReport } from "./print";
 import { SignDialog } from "./SignDialog";
 import { Corrections, useSpelling } from "./Spelling";
+import { signedBy, Versions } from "./Versions";
 
 export function Sections({ text }: { text: ReportText }) {
-  return (["indication", "technique", "comparison", "findings", "impression"] as const).map(
+  return ALL_SECTIONS.map(
     (name) =>
       text[name].trim() && (
         <div key={name} className={`section ${name}`}>
@@ -69,7 +72,9 @@ async function copy(study: StudyId) {
 }
 
 /** A final report under its addenda, the newest first. Whatever is typed here begins another. */
-export function Signed({ report: { study, content, signed, addenda }, subject }: { report: Report; subject: string }) {
+export function Signed({ report, subject }: { report: Report; subject: string }) {
+  const { study, content, signed, addenda } = report;
+  const isTrainee = useAnswer("staff", undefined).data?.is_trainee;
   const { text: addendum, critical, write, tell } = useAddendum(study);
   const [telling, setTelling] = useState(false);
   const [found, setFound] = useState<Check[]>();
@@ -77,7 +82,7 @@ export function Signed({ report: { study, content, signed, addenda }, subject }:
   const spelling = useSpelling(addendum ?? "");
   const isWriting = typeof addendum === "string";
   useLayoutEffect(() => startAtEnd(body.current?.querySelector("textarea")), [isWriting]);
-  useLooseText(study, addendum !== undefined && ((text) => write((addendum ?? "") + text)));
+  useLooseText(study, addendum !== undefined && !isTrainee && ((text) => write((addendum ?? "") + text)));
 
   function sign(text: string, acknowledged: boolean) {
     signSoon(study, `the addendum for ${subject}`, { addendum: { text, critical } }, async () => {
@@ -124,11 +129,16 @@ export function Signed({ report: { study, content, signed, addenda }, subject }:
         ))}
         <Sections text={content.text} />
         <CriticalLine critical={content.critical} />
-        {signed.map(({ stage, author, at, imported }) => (
-          <p key={stage + at} className="footnote signature">
-            <Lock /> {imported ? "Imported from" : `${capitalised(stage)} report signed by`} {author}, {localMoment(at)}
+        {signed.map((version) => (
+          <p key={version.stage + version.at} className="footnote signature">
+            <Lock /> {signedBy(version)}
           </p>
         ))}
+        {signed.length > 1 && (
+          <div className="footnote">
+            <Versions report={report} />
+          </div>
+        )}
       </div>
       <footer>
         {isWriting ? (
@@ -154,7 +164,7 @@ export function Signed({ report: { study, content, signed, addenda }, subject }:
               <Printer /> Print
             </button>
             <span className="spacer" />
-            <button disabled={addendum === undefined} onClick={() => write("")}>
+            <button disabled={addendum === undefined || isTrainee} onClick={() => write("")}>
               <Plus /> Addendum
             </button>
           </>

@@ -4,7 +4,7 @@ import { flushSync } from "react-dom";
 import { useStore } from "zustand";
 import { useAnswer } from "../api/queries";
 import type { Report, ReportContent, ReportText, Section, StandingItem } from "../api/types";
-import { capitalised, localMoment } from "../common/format";
+import { capitalised } from "../common/format";
 import { KeyButton } from "../common/IconButton";
 import { Link } from "../common/Link";
 import { startAtEnd, useLooseText } from "../keys/caret";
@@ -12,6 +12,7 @@ import { useShortcut } from "../keys/keyboard";
 import { KeyHint } from "../keys/KeyHint";
 import type { Hung } from "../useHung";
 import { CriticalDialog, CriticalLine } from "./Critical";
+import { Difference } from "./Difference";
 import { Draft } from "./Draft";
 import type { Editor } from "./editor";
 import { Field } from "./Field";
@@ -23,6 +24,7 @@ import { Standing } from "./Standing";
 import { nextPrompt, withPromptAnswered, withSentence, withText, type Place } from "./text";
 import type { Drafting } from "./useDraft";
 import { subjectOf, useSigning } from "./useSigning";
+import { signedBy, Versions } from "./Versions";
 
 interface Props {
   hung: Hung;
@@ -39,7 +41,7 @@ export function Writing({ hung, draft, editor, report, content, standing }: Prop
   const unsaved = useStore(editor.store, (state) => state.unsaved);
   const body = useRef<HTMLDivElement>(null);
   const [telling, setTelling] = useState(false);
-  const { sign, asking, back } = useSigning(hung, editor);
+  const { sign, isTrainee, asking, back } = useSigning(hung, editor);
   const spelling = useSpelling(`${content.text.findings}\n\n${content.text.impression}`);
   const element = (section: Section) => body.current?.querySelector<HTMLTextAreaElement>(`[name=${section}]`);
 
@@ -113,9 +115,9 @@ export function Writing({ hung, draft, editor, report, content, standing }: Prop
           <Corrections slips={spelling.marked} />
           <CriticalLine critical={content.critical} />
           {preliminary && (
-            <p className="footnote">
-              Preliminary report signed by {preliminary.author}, {localMoment(preliminary.at)}
-            </p>
+            <div className="footnote">
+              {signedBy(preliminary)}. <Versions report={report} unsigned={content.text} />
+            </div>
           )}
         </div>
       </div>
@@ -128,9 +130,9 @@ export function Writing({ hung, draft, editor, report, content, standing }: Prop
           onClick={() => setTelling(true)}
         />
         <span className="saved quiet">{unsaved ? "Saving…" : editor.revision > 0 && "Saved"}</span>
-        <button onClick={() => sign("preliminary")}>Preliminary</button>
+        {!isTrainee && <button onClick={() => sign("preliminary")}>Preliminary</button>}
         <button className="primary" onClick={() => sign("final")}>
-          Sign and next <KeyHint of="sign" />
+          {isTrainee ? "Sign as preliminary" : "Sign and next"} <KeyHint of="sign" />
         </button>
       </footer>
       {asking && !telling && (
@@ -140,11 +142,20 @@ export function Writing({ hung, draft, editor, report, content, standing }: Prop
           found={asking.found}
           onSign={() => sign(asking.stage, asking.found)}
           onCritical={() => setTelling(true)}
+          onFollowUp={(choice) => {
+            const others = content.follow_ups?.filter(({ words }) => words !== choice.words) ?? [];
+            editor.edit((before) => ({ ...before, follow_ups: [...others, choice] }));
+            sign(asking.stage, null);
+          }}
           slips={spelling.all}
           onCorrected={() => sign(asking.stage, null)}
           onClose={back}
         >
-          <Sections text={content.text} />
+          {preliminary ? (
+            <Difference before={preliminary.content.text} after={content.text} />
+          ) : (
+            <Sections text={content.text} />
+          )}
         </SignDialog>
       )}
       {telling && (

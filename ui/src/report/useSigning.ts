@@ -4,7 +4,7 @@ import { call } from "../api/commands";
 import { useAnswer } from "../api/queries";
 import type { Check, Stage } from "../api/types";
 import { patientName, studyMoment } from "../common/format";
-import { attempt, openStudy, useRoom } from "../room";
+import { attempt, openStudy, useRoom, warn } from "../room";
 import { signSoon } from "../signatures";
 import type { Hung } from "../useHung";
 import { shownImages } from "../viewer/tools";
@@ -23,12 +23,14 @@ interface Wish {
 /** Signs at once and opens the next study, unless the checks have something to ask. */
 export function useSigning(hung: Hung, editor: Editor) {
   const { study } = editor;
-  const isNamed = Boolean(useAnswer("settings", undefined).data?.reader);
+  const isTrainee = useAnswer("staff", undefined).data?.is_trainee ?? false;
   const [asking, setAsking] = useState<{ stage: Stage; found: Check[] }>();
   const { mutateAsync, isPending } = useMutation({
     mutationFn: async ({ stage, despite }: Wish) => {
       const { content } = editor.store.getState();
       await editor.begin();
+      const unasked = asking ? [] : await call("fetch_reports", { study });
+      if (unasked.length > 0) warn(unasked.join(" "));
       const images = hung.current.entry.images.map(({ id }) => id);
       const seen = { prior: hung.prior, images: images.filter((image) => shownImages.has(image)) };
       const [found, next] = await Promise.all([
@@ -40,7 +42,7 @@ export function useSigning(hung: Hung, editor: Editor) {
       }
       const isNews = ({ overridable, message }: Check) =>
         !overridable || !despite?.some((each) => each.message === message);
-      if (!despite || !(isNamed || asking) || found.some(isNews)) {
+      if (!despite || found.some(isNews)) {
         setAsking({ stage, found });
         return;
       }
@@ -56,6 +58,7 @@ export function useSigning(hung: Hung, editor: Editor) {
       openStudy(next);
     },
   });
-  const sign = (stage: Stage, despite: Check[] | null = []) => isPending || attempt(mutateAsync({ stage, despite }));
-  return { sign, asking, back: () => setAsking(undefined) };
+  const sign = (stage: Stage, despite: Check[] | null = []) =>
+    isPending || attempt(mutateAsync({ stage: isTrainee ? "preliminary" : stage, despite }));
+  return { sign, isTrainee, asking, back: () => setAsking(undefined) };
 }

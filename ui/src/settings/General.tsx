@@ -6,7 +6,7 @@ import { call } from "../api/commands";
 import { useAnswer } from "../api/queries";
 import type { ModelUse, Settings } from "../api/types";
 import { DialogBody } from "../common/Dialog";
-import { Form, Input, Select } from "../common/Form";
+import { Form, Select } from "../common/Form";
 import { Note, Problem } from "../common/Note";
 
 const TEXT_SIZES = [90, 100, 110, 125, 150];
@@ -48,9 +48,6 @@ export function General() {
     <Form onSubmit={() => save.mutate(settings)}>
       <DialogBody>
         <div className="fields">
-          <Input label="Reader’s name" value={settings.reader} onChange={(reader) => change({ reader })}>
-            Signs your reports and stands in the audit log.
-          </Input>
           <label>
             Text size
             <Select
@@ -88,6 +85,14 @@ export function General() {
             </button>
           </div>
         </div>
+        <label className="check">
+          <input
+            type="checkbox"
+            checked={settings.follow_ups}
+            onChange={({ target }) => change({ follow_ups: target.checked })}
+          />
+          Keep a follow-up for each recommendation, such as “CT within 2 weeks”
+        </label>
         {folder.data && <Note kind="info">From the next start, Interval uses {folder.data}. Nothing is moved.</Note>}
         <Problem error={save.error ?? folder.error} />
       </DialogBody>

@@ -6,9 +6,10 @@ import { General } from "./General";
 import { Macros } from "./Macros";
 import { Models } from "./Models";
 import { Patients } from "./Patients";
+import { Readers } from "./Readers";
 import { Templates } from "./Templates";
 
-const PAGES = { General, Models, Templates, Macros, PACS: Pacs, Patients, "Audit log": AuditLog };
+const PAGES = { General, Readers, Models, Templates, Macros, PACS: Pacs, Patients, "Audit log": AuditLog };
 
 export function SettingsDialog() {
   const tab = useRoom((room) => room.settingsTab);

@@ -34,11 +34,12 @@ impl Archive {
         }
         let lines = held.split(|&byte| byte == b'\n');
         let waiting: Vec<AuditEntry> = lines.filter_map(|line| serde_json::from_slice(line).ok()).collect();
-        let recent = self.audit_entries(0, RECENT).await?;
+        let recent = self.audit_entries(&Default::default(), 0, RECENT).await?;
         for entry in waiting.iter().filter(|entry| !recent.contains(entry)) {
             let insert = sqlx::query(
-                "INSERT INTO audit (at, actor, action, patient_identifier, study_uid)
-                 VALUES (?1, ?2 ->> 'actor', ?2 ->> 'action', ?2 ->> 'patient_identifier', ?2 ->> 'study_uid')",
+                "INSERT INTO audit (at, actor, action, patient_identifier, study_uid, account)
+                 VALUES (?1, ?2 ->> 'actor', ?2 ->> 'action', ?2 ->> 'patient_identifier', ?2 ->> 'study_uid',
+                         ?2 ->> 'account')",
             );
             insert.bind(entry.at).bind(Json(entry)).execute(&self.pool).await?;
         }

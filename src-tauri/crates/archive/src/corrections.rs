@@ -147,8 +147,12 @@ async fn apply(database: &mut SqliteConnection, row: &Row) -> Result<()> {
         // `resent_images` has a table of its own.
         Correctable::Header => return Ok(()),
         Correctable::Report => {
-            let addendum =
-                Addendum { text: format!("{CORRECTED_REPORT}{resent}"), author: source.clone(), at: Utc::now() };
+            let addendum = Addendum {
+                text: format!("{CORRECTED_REPORT}{resent}"),
+                author: source.clone(),
+                account: None,
+                at: Utc::now(),
+            };
             add_addendum(database, *study, &addendum).await?;
             return take_addenda(database, *study, file, source).await;
         }
@@ -202,7 +206,7 @@ async fn correction(
         Correctable::Order => or_unknown(details.sequence),
         Correctable::Report => {
             let report = reports::stored(database, *id).await?;
-            let text = report.final_text().filter(|_| report.signed.iter().any(|signed| signed.imported));
+            let text = report.final_text().filter(|_| report.signed.last().is_some_and(|signed| signed.imported));
             text.filter(|text| !text.says(&ReportText::of_whole(&resent))).map(|text| text.whole())
         }
         Correctable::Header => None,

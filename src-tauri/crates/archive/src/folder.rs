@@ -1,4 +1,4 @@
-//! The data folder's layout, and files that only their owner can read.
+//! The data folder's layout, and files that only their owner can read, or the group that the folder is shared with.
 
 use std::fs::{DirBuilder, File};
 use std::io;
@@ -29,7 +29,7 @@ const LOCK: &str = "archive.lock";
 pub(crate) fn claim(folder: &Path) -> Result<()> {
     create_private(folder)?;
     #[cfg(unix)]
-    if std::fs::read_dir(folder).at(folder)?.next().is_none() {
+    if !is_shared(folder) && std::fs::read_dir(folder).at(folder)?.next().is_none() {
         std::fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700)).at(folder)?;
     }
     Ok(())
@@ -39,7 +39,28 @@ pub(crate) fn create_private(folder: &Path) -> Result<()> {
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder).at(folder)
+    let missing: Vec<_> = folder.ancestors().take_while(|it| !it.as_os_str().is_empty() && !it.exists()).collect();
+    builder.recursive(true).create(folder).at(folder)?;
+    missing.into_iter().rev().try_for_each(|made| share(made).at(made))
+}
+
+/// An administrator shares a folder by giving it to a group that may write, with the set-group-ID bit. A folder that
+/// everyone may read is never taken for shared.
+#[cfg(unix)]
+fn is_shared(folder: &Path) -> bool {
+    use std::os::unix::fs::PermissionsExt;
+    folder.metadata().is_ok_and(|metadata| metadata.permissions().mode() & 0o2077 == 0o2070)
+}
+
+/// Opens a new file or folder to the group, if it lies in a shared folder. Windows hands permissions down by itself.
+pub(crate) fn share(new: &Path) -> io::Result<()> {
+    #[cfg(unix)]
+    if new.parent().is_some_and(is_shared) {
+        let mode = if new.is_dir() { 0o2770 } else { 0o660 };
+        return std::fs::set_permissions(new, std::os::unix::fs::PermissionsExt::from_mode(mode));
+    }
+    let _ = new;
+    Ok(())
 }
 
 /// Leaves an existing file unopened: closing it would drop the locks that SQLite holds on it in this process.
@@ -48,8 +69,8 @@ pub(crate) fn create_private_file(path: &Path) -> Result<()> {
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     match options.write(true).create_new(true).open(path) {
-        Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error).at(path),
-        _ => Ok(()),
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
+        created => created.and_then(|_| share(path)).at(path),
     }
 }
 

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::At;
 use crate::folder::{self, SIGNING};
-use crate::{Archive, Result, Stage, StudyId};
+use crate::{Archive, Result, Signature, Stage, StudyId};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Signable {
@@ -24,7 +24,8 @@ pub enum Signable {
 struct Held {
     study: StudyId,
     study_uid: String,
-    author: String,
+    #[serde(flatten)]
+    signature: Signature,
     at: DateTime<Utc>,
     what: Signable,
 }
@@ -40,9 +41,9 @@ impl Locks {
 
 impl Archive {
     /// Until [`Self::release_signature`], the end of this process signs `what`.
-    pub async fn hold_signature(&self, study: StudyId, what: Signable, author: &str) -> Result<()> {
+    pub async fn hold_signature(&self, study: StudyId, what: Signable, signature: impl Into<Signature>) -> Result<()> {
         let study_uid = self.study(study).await?.details.uid;
-        let held = Held { study, study_uid, author: author.to_owned(), at: Utc::now(), what };
+        let held = Held { study, study_uid, signature: signature.into(), at: Utc::now(), what };
         let (signing, path) = (self.folder.join(SIGNING), self.held_path(study));
         self.release_signature(study)?;
         folder::create_private(&signing)?;
@@ -86,7 +87,7 @@ impl Archive {
         Ok(())
     }
 
-    async fn make_signature(&self, Held { study, study_uid, author, at, what }: Held) -> Result<()> {
+    async fn make_signature(&self, Held { study, study_uid, signature, at, what }: Held) -> Result<()> {
         if self.study(study).await?.details.uid != study_uid {
             return Ok(());
         }
@@ -94,10 +95,10 @@ impl Archive {
         let report = self.report(study).await?;
         match what {
             Signable::Report { .. } if report.signed.iter().any(|signed| signed.at >= at) => Ok(()),
-            Signable::Report { stage, revision } => self.sign_report(study, revision, stage, &author).await,
+            Signable::Report { stage, revision } => self.sign_report(study, revision, stage, signature).await,
             Signable::Addendum(text) => {
                 if !report.addenda.iter().any(|addendum| addendum.at >= at && addendum.text == text) {
-                    self.add_addendum(study, &text, &author).await?;
+                    self.add_addendum(study, &text, signature).await?;
                 }
                 self.save_unsigned_addendum(study, None).await
             }

@@ -8,6 +8,7 @@
 //! let worklist = Archive::open(folder).await?.worklist(&WorklistQuery::default()).await?;
 //! ```
 
+mod accounts;
 mod annotations;
 mod arrivals;
 mod audit;
@@ -27,6 +28,7 @@ mod images;
 mod issuers;
 mod landmarks;
 mod ledger;
+mod loops;
 mod opening;
 mod outbox;
 mod pacs;
@@ -35,6 +37,7 @@ mod patients;
 mod placeholders;
 mod preferences;
 mod prior_requests;
+mod preliminaries;
 mod received;
 pub mod records;
 mod reports;
@@ -54,6 +57,7 @@ use std::path::{Path, PathBuf};
 use sqlx::migrate::Migrator;
 use sqlx::{Sqlite, SqliteConnection, SqlitePool, Transaction};
 
+pub use accounts::account;
 pub use arrivals::Expectation;
 pub use backup::{Copied, restore};
 pub use corrections::{Resent, Waiting};
@@ -67,10 +71,11 @@ pub use images::Survey;
 pub use issuers::IssuedStudy;
 pub use landmarks::Landmark;
 pub use ledger::Recovered;
+pub use loops::LoopQuery;
 pub use placeholders::is_placeholder;
 pub use received::{CORRECTED_REPORT, Receipt, ReceivedReport, TOLD_TO};
 pub use records::*;
-pub use reports::StoredReport;
+pub use reports::{SR_BY, Signature, StoredReport};
 pub use resent_images::ResentImage;
 pub use results::{ResultKey, ResultKind};
 pub use scratch::Scratch;

@@ -114,6 +114,7 @@ impl Archive {
             self.outdate_ledger().await?;
         }
         self.make_name_keys().await?;
+        self.claim_unowned_name().await?;
         // None of these keeps anyone from reading, and each is tried again.
         let _ = self.finish_deletions().await;
         let _ = self.make_abandoned_signatures().await;

@@ -6,7 +6,8 @@ use sqlx::types::Json;
 
 use crate::reports::{self, add_addendum, same_words};
 use crate::{
-    Action, Addendum, Archive, FileHash, ReportContent, ReportText, Result, Stage, Status, StoredReport, StudyId, audit,
+    Action, Addendum, Archive, FileHash, ReportContent, ReportText, Result, RivalReport, Stage, StoredReport, StudyId,
+    audit, preliminaries,
 };
 
 /// How an addendum begins that stands in for the whole report.
@@ -32,6 +33,14 @@ pub struct ReceivedReport {
     pub written: Option<NaiveDateTime>,
 }
 
+impl ReceivedReport {
+    pub(crate) fn as_rival(&self, stage: Stage) -> RivalReport {
+        let ReportText { findings, impression, .. } = &self.content.text;
+        let summary = if impression.trim().is_empty() { findings } else { impression };
+        RivalReport { stage, source: self.source.clone(), summary: summary.trim().to_owned() }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Receipt {
     Filed,
@@ -51,9 +60,12 @@ impl Archive {
         let ReceivedReport { content, source, file, keeps_first_text, written, .. } = received;
         let mut transaction = self.write().await?;
         let has_text = !content.text.findings.is_empty() || !content.text.impression.is_empty();
-        let is_first = has_text && reports::state(&mut transaction, study).await?.0 == Status::Unread;
+        let before = reports::stored(&mut transaction, study).await?;
+        let is_open = has_text && !before.status.is_final();
+        let is_first = is_open && !before.has_unsigned_changes();
         if is_first {
             reports::import_content(&mut transaction, study, content, source).await?;
+            preliminaries::hand_over(&mut transaction, study).await?;
         }
         let stored = reports::stored(&mut transaction, study).await?;
         let versions = stored.versions();
@@ -64,8 +76,9 @@ impl Archive {
         // A final report never changes, so a call that only a later version records becomes an addendum.
         let told = stored.content.iter().flat_map(|it| &it.critical).next().map_or("", |it| &it.told);
         addenda.extend(content.critical.iter().filter(|it| !same_words(&it.told, told)).map(|it| Addendum {
-            text: format!("{TOLD_TO}{}", it.told),
+            text: format!("{TOLD_TO}{}", it.words()),
             author: source.clone(),
+            account: None,
             at: it.at,
         }));
 
@@ -84,10 +97,12 @@ impl Archive {
                 None => Receipt::OtherReport,
             }
         };
-        let note =
-            sqlx::query("REPLACE INTO received_reports (study, file, filed, addenda, written) VALUES (?, ?, ?, ?, ?)");
+        let note = sqlx::query(
+            "REPLACE INTO received_reports (study, file, filed, addenda, written, rival) VALUES (?, ?, ?, ?, ?, ?)",
+        );
         let note = note.bind(study).bind(file).bind(is_known).bind(Json(addenda)).bind(written.filter(|_| has_text));
-        note.execute(&mut *transaction).await?;
+        let rival = (is_open && !is_first).then(|| Json(received.as_rival(Stage::Final)));
+        note.bind(rival).execute(&mut *transaction).await?;
         transaction.commit().await?;
         Ok(receipt)
     }

@@ -1,13 +1,33 @@
 //! The text being written, and what has been signed. The schema's triggers guard the latter too.
 
-use chrono::Utc;
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
 use sqlx::SqliteConnection;
 use sqlx::types::Json;
 
 use crate::{
-    Action, Addendum, Archive, Error, ReportContent, ReportText, Result, SignedReport, Stage, Status, StudyId,
-    UnsignedAddendum, audit, outbox,
+    Action, Addendum, Archive, Duty, Error, ReportContent, ReportText, Result, SignedReport, Stage, Status, StudyId,
+    TOLD_TO, UnsignedAddendum, account, audit, loops, outbox,
 };
+
+/// How the source of an imported report begins when the person who signed it is known.
+pub const SR_BY: &str = "a DICOM SR by ";
+
+/// Who signs, and what that leaves to be done.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Signature {
+    pub author: String,
+    #[serde(default)]
+    pub account: Option<String>,
+    #[serde(default)]
+    pub opens: Vec<Duty>,
+}
+
+impl From<&str> for Signature {
+    fn from(author: &str) -> Signature {
+        Signature { author: author.to_owned(), account: Some(account().to_owned()), opens: Vec::new() }
+    }
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct StoredReport {
@@ -19,6 +39,14 @@ pub struct StoredReport {
     /// Oldest first.
     pub signed: Vec<SignedReport>,
     pub addenda: Vec<Addendum>,
+}
+
+impl StoredReport {
+    /// A reader has written something that no signature holds.
+    pub fn has_unsigned_changes(&self) -> bool {
+        let signed = self.signed.last().map(|signed| (&signed.content.text, &signed.content.critical));
+        self.content.as_ref().is_some_and(|content| signed != Some((&content.text, &content.critical)))
+    }
 }
 
 impl Archive {
@@ -47,10 +75,22 @@ impl Archive {
     }
 
     /// Signs the saved text, provided that it is still at `revision`.
-    pub async fn sign_report(&self, study: StudyId, revision: u32, stage: Stage, author: &str) -> Result<()> {
+    pub async fn sign_report(
+        &self,
+        study: StudyId,
+        revision: u32,
+        stage: Stage,
+        signature: impl Into<Signature>,
+    ) -> Result<()> {
+        let Signature { author, account, opens } = &signature.into();
         let mut transaction = self.write().await?;
         require_open(&mut transaction, study, revision).await?;
-        sign(&mut transaction, study, stage, Author::Reader(author)).await?;
+        let content = stored(&mut transaction, study).await?.content.ok_or(Error::NotFound("report"))?;
+        let version =
+            Version { stage, content: &content, author, account: account.as_deref(), at: Utc::now(), imported: false };
+        add_version(&mut transaction, study, version).await?;
+        loops::drop_other_follow_ups(&mut transaction, study, opens).await?;
+        loops::open(&mut transaction, study, opens, author).await?;
         let action = match stage {
             Stage::Preliminary => Action::SignedPreliminary,
             Stage::Final => Action::Signed,
@@ -82,13 +122,16 @@ impl Archive {
         Ok(transaction.commit_unrecorded().await?)
     }
 
-    pub async fn add_addendum(&self, study: StudyId, text: &str, author: &str) -> Result<()> {
+    pub async fn add_addendum(&self, study: StudyId, text: &str, signature: impl Into<Signature>) -> Result<()> {
+        let Signature { author, account, opens } = &signature.into();
         let mut transaction = self.write().await?;
         if !state(&mut transaction, study).await?.0.is_final() {
             return Err(Error::NotFinal);
         }
-        let addendum = Addendum { text: text.to_owned(), author: author.to_owned(), at: Utc::now() };
+        let addendum =
+            Addendum { text: text.to_owned(), author: author.to_owned(), account: account.clone(), at: Utc::now() };
         add_addendum(&mut transaction, study, &addendum).await?;
+        loops::open(&mut transaction, study, opens, author).await?;
         audit::about_study(&mut transaction, author, Action::Addended, study).await?;
         outbox::queue_new_version(&mut transaction, study).await?;
         Ok(transaction.commit().await?)
@@ -99,8 +142,11 @@ pub(crate) async fn stored(database: &mut SqliteConnection, study: StudyId) -> R
     let (status, revision) = state(database, study).await?;
     let content = sqlx::query_scalar::<_, Json<ReportContent>>("SELECT content FROM reports WHERE study = ?");
     let content = content.bind(study).fetch_optional(&mut *database).await?.map(|content| content.0);
-    let signed = sqlx::query_as("SELECT * FROM signed_reports WHERE study = ? ORDER BY id");
-    let signed = signed.bind(study).fetch_all(&mut *database).await?;
+    let signed = sqlx::query_as(
+        "SELECT *, iif(imported, iif(instr(author, ?2) = 1, substr(author, length(?2) + 1), NULL), author) AS signer
+         FROM signed_reports WHERE study = ?1 ORDER BY id",
+    );
+    let signed = signed.bind(study).bind(SR_BY).fetch_all(&mut *database).await?;
     let addenda = sqlx::query_as("SELECT * FROM addenda WHERE study = ? ORDER BY id");
     let addenda = addenda.bind(study).fetch_all(database).await?;
     Ok(StoredReport { status, revision, content, signed, addenda })
@@ -111,9 +157,13 @@ pub(crate) fn same_words(one: &str, other: &str) -> bool {
 }
 
 pub(crate) async fn add_addendum(database: &mut SqliteConnection, study: StudyId, addendum: &Addendum) -> Result<()> {
-    let insert = sqlx::query("INSERT INTO addenda (study, text, author, at) VALUES (?, ?, ?, ?)");
-    insert.bind(study).bind(&addendum.text).bind(&addendum.author).bind(addendum.at).execute(database).await?;
-    Ok(())
+    let Addendum { text, author, account, at } = addendum;
+    let insert = sqlx::query("INSERT INTO addenda (study, text, author, account, at) VALUES (?, ?, ?, ?, ?)");
+    insert.bind(study).bind(text).bind(author).bind(account).bind(at).execute(&mut *database).await?;
+    match text.lines().find(|line| line.starts_with(TOLD_TO)) {
+        Some(call) => loops::close_calls(database, study, call, author).await,
+        None => Ok(()),
+    }
 }
 
 /// Files a report that was written elsewhere as final, unless a reader has begun one here.
@@ -135,13 +185,30 @@ pub(crate) async fn import_content(
     content: &ReportContent,
     source: &str,
 ) -> Result<()> {
-    save(database, study, 1, content).await?;
-    sign(database, study, Stage::Final, Author::Elsewhere(source)).await
+    let revision = state(database, study).await?.1;
+    save(database, study, revision + 1, content).await?;
+    file_version(database, study, Stage::Final, content, source, Utc::now()).await
 }
 
-enum Author<'a> {
-    Reader(&'a str),
-    Elsewhere(&'a str),
+/// Keeps a version that was signed elsewhere.
+pub(crate) async fn file_version(
+    database: &mut SqliteConnection,
+    study: StudyId,
+    stage: Stage,
+    content: &ReportContent,
+    source: &str,
+    at: DateTime<Utc>,
+) -> Result<()> {
+    add_version(database, study, Version { stage, content, author: source, account: None, at, imported: true }).await
+}
+
+struct Version<'a> {
+    stage: Stage,
+    content: &'a ReportContent,
+    author: &'a str,
+    account: Option<&'a str>,
+    at: DateTime<Utc>,
+    imported: bool,
 }
 
 pub(crate) async fn state(database: &mut SqliteConnection, study: StudyId) -> Result<(Status, u32)> {
@@ -159,7 +226,12 @@ async fn require_open(database: &mut SqliteConnection, study: StudyId, revision:
     }
 }
 
-async fn save(database: &mut SqliteConnection, study: StudyId, revision: u32, content: &ReportContent) -> Result<()> {
+pub(crate) async fn save(
+    database: &mut SqliteConnection,
+    study: StudyId,
+    revision: u32,
+    content: &ReportContent,
+) -> Result<()> {
     let upsert = sqlx::query(
         "INSERT INTO reports (study, revision, content) VALUES (?1, ?2, ?3)
          ON CONFLICT DO UPDATE SET revision = ?2, content = ?3",
@@ -168,17 +240,19 @@ async fn save(database: &mut SqliteConnection, study: StudyId, revision: u32, co
     Ok(())
 }
 
-async fn sign(database: &mut SqliteConnection, study: StudyId, stage: Stage, author: Author<'_>) -> Result<()> {
-    let (name, imported) = match author {
-        Author::Reader(name) => (name, false),
-        Author::Elsewhere(name) => (name, true),
-    };
-    let insert = sqlx::query(
-        "INSERT INTO signed_reports (study, stage, content, author, at, imported)
-         SELECT study, ?, content, ?, ?, ? FROM reports WHERE study = ?",
-    );
-    match insert.bind(stage).bind(name).bind(Utc::now()).bind(imported).bind(study).execute(database).await? {
-        done if done.rows_affected() == 0 => Err(Error::NotFound("report")),
-        _ => Ok(()),
+/// A call that it records, and that the version before it does not, closes those that are outstanding.
+async fn add_version(database: &mut SqliteConnection, study: StudyId, version: Version<'_>) -> Result<()> {
+    let Version { stage, content, author, account, at, imported } = version;
+    if let Some(call) = &content.critical {
+        let earlier = stored(database, study).await?.signed.pop().and_then(|signed| signed.content.critical);
+        if call.is_news_after(earlier.as_ref()) {
+            loops::close_calls(database, study, &format!("{TOLD_TO}{}.", call.words()), author).await?;
+        }
     }
+    let insert = sqlx::query(
+        "INSERT INTO signed_reports (study, stage, content, author, account, at, imported) VALUES (?, ?, ?, ?, ?, ?, ?)",
+    );
+    let insert = insert.bind(study).bind(stage).bind(Json(content)).bind(author).bind(account).bind(at).bind(imported);
+    insert.execute(database).await?;
+    Ok(())
 }

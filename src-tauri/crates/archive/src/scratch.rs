@@ -64,7 +64,8 @@ impl ScratchFile {
 fn locked_file(incoming: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
     loop {
         let file = tempfile::Builder::new().prefix("").suffix(&format!(".{LOCK}")).tempfile_in(incoming)?;
-        let locked = file.as_file().write_all(bytes).and_then(|()| file.as_file().lock_shared());
+        let written = folder::share(file.path()).and_then(|()| file.as_file().write_all(bytes));
+        let locked = written.and_then(|()| file.as_file().lock_shared());
         // Another process may have taken it for abandoned before it was locked.
         if file.path().exists() {
             return locked.map(|()| file);

@@ -29,4 +29,4 @@ pub use region::Region;
 pub use review::Review;
 pub use splits::Split;
 pub use table::{Row, Table};
-pub use write::write_table;
+pub use write::{inert, write_table};

@@ -99,6 +99,6 @@ pub fn write_table<const N: usize>(
 }
 
 /// A leading space keeps a spreadsheet from running text as a formula. Reading trims it off again.
-fn inert(cell: String) -> String {
+pub fn inert(cell: String) -> String {
     if cell.starts_with(['=', '+', '-', '@']) && cell.parse::<f64>().is_err() { format!(" {cell}") } else { cell }
 }

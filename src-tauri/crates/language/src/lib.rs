@@ -8,6 +8,7 @@
 mod checks;
 mod pattern;
 mod reader;
+mod recommendations;
 mod sentences;
 mod spelling;
 mod statement;
@@ -15,8 +16,9 @@ mod terms;
 mod tokens;
 mod writer;
 
-pub use checks::{Mistake, MistakeKind, Sections, StandingItem, Untold, mistakes, standing_items, untold};
+pub use checks::{Mistake, MistakeKind, Sections, StandingItem, Untold, mistakes, reversals, standing_items, untold};
 pub use reader::{is_clinical, read, reassures};
+pub use recommendations::{Delay, Recommendation, recommendations};
 pub use sentences::{COMPARISON_WORDS, compares, is_list_number, sentences, words};
 pub use spelling::{Misspelling, is_known_word, is_term, misspellings};
 pub use statement::{Basis, Certainty, Statement, affirmed, observations, summary};

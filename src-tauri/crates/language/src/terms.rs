@@ -25,6 +25,7 @@ static IN_USE: LazyLock<RwLock<Arc<Terms>>> = LazyLock::new(|| RwLock::new(Arc::
 pub struct Terms {
     pub(crate) abbreviations: Abbreviations,
     pub(crate) vocabulary: Vocabulary,
+    pub(crate) advice: Vec<(Advice, Pattern)>,
     lists: Lists,
     rules: Vec<Rule>,
     /// By [`pattern::key`], the rules that can begin with a word.
@@ -97,6 +98,12 @@ clinical::words! {
     }
 }
 
+clinical::words! {
+    Advice, "part of a recommendation", {
+        Examination = "examination", Repeat = "repeat", Asks = "asks", Deadline = "deadline", Declines = "declines",
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Placement {
     Good,
@@ -143,6 +150,7 @@ struct File {
     qualifiers: Table,
     grammar: Table,
     position: Vec<Position>,
+    follow_up: Table,
     spelling: Spelling,
 }
 
@@ -240,6 +248,12 @@ impl Terms {
         self.add_table("qualifiers", &file.qualifiers, Tag::Qualifier)?;
         for (part, phrases) in &file.grammar {
             self.add_rules(part.as_ref(), phrases, parsed(part)?.map(Tag::Grammar))?;
+        }
+        for (part, phrases) in &file.follow_up {
+            for phrase in phrases {
+                let pattern = Pattern::parse(phrase.as_ref(), &self.lists, &self.abbreviations);
+                self.advice.extend(parsed(part)?.zip(Some(pattern.map_err(|it| (phrase.span(), it))?)));
+            }
         }
         for Position { of, good, bad, wrong } in file.position {
             let table: String = of.iter().map(|device| device.name()).collect();

@@ -53,10 +53,7 @@ impl Activity {
         let installed = models.metadata().and_then(|folder| folder.modified()).ok();
         let stored = tokio::try_join!(
             archive.settings(),
-            archive.pacs_servers(),
-            archive.receiver(),
-            archive.outbox(1),
-            archive.prior_requests()
+archive.accounts(), archive.pacs_servers(), archive.receiver(), archive.outbox(1), archive.prior_requests()
         );
         Some((installed, stored.ok()?))
     }

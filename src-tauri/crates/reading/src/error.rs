@@ -28,7 +28,7 @@ pub enum Error {
     Model(inference::Error),
     #[error("This was cancelled.")]
     Cancelled,
-    #[error("A signature needs a name. Enter yours in Settings, or pass --reader NAME.")]
+    #[error("A signature needs a name. Give one after --reader, or leave that flag out.")]
     ReaderUnnamed,
     #[error("Nothing was signed. {}", .0.iter().map(|check| &*check.message).collect::<Vec<_>>().join(" "))]
     ChecksFailed(Vec<Check>),
@@ -94,7 +94,6 @@ impl From<Error> for Failure {
         // An error's own words name the flag that helps. The window has a button or a setting instead.
         let message = match &error {
             Error::Refused(reason) => format!("{reason} The models read frontal chest radiographs only."),
-            Error::ReaderUnnamed => "A signature needs a name. Enter yours in Settings.".into(),
             Error::Model(cause) => cause.for_window(),
             _ => error.to_string(),
         };

@@ -9,6 +9,7 @@
 
 mod activity;
 mod analysis;
+mod audit_log;
 mod blocking;
 mod error;
 mod export;
@@ -32,6 +33,7 @@ mod workstation;
 
 pub use activity::Activity;
 pub use analysis::Inference;
+pub use audit_log::AuditLog;
 pub use error::{Error, Result};
 pub use exchange::report::NOTICE;
 pub use export::{Exporter, Replacement};
@@ -42,6 +44,7 @@ pub use learning::Learning;
 pub use pacs::Pacs;
 pub use patients::Patients;
 pub use preferences::{Preferences, default_data_folder, usual_data_folder};
+pub use reader::Reader;
 pub use report::Reports;
 pub use viewing::{Positions, Viewer};
 pub use wire::*;

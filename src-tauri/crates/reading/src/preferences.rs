@@ -5,8 +5,7 @@ use std::sync::Arc;
 use archive::Archive;
 use inference::{DeviceChoice, Worker, chosen};
 
-use crate::reader::Reader;
-use crate::{AuditEntry, Error, ModelRole, Models, Result, Settings};
+use crate::{Error, ModelRole, Models, Result, Settings};
 
 const APPLICATION: &str = "Interval";
 const TEXT_SIZES: std::ops::RangeInclusive<u32> = 50..=300;
@@ -38,18 +37,17 @@ fn no_home() -> Error {
     Error::Invalid("This account has no home folder. Name a data folder with --data-dir.".into())
 }
 
-/// The settings, the reader's name and the audit log.
+/// The settings.
 #[derive(Clone)]
 pub struct Preferences {
     archive: Archive,
-    reader: Reader,
     models: Models,
     worker: Arc<Worker>,
 }
 
 impl Preferences {
-    pub(crate) fn new(archive: &Archive, reader: &Reader, models: &Models, worker: &Arc<Worker>) -> Preferences {
-        Preferences { archive: archive.clone(), reader: reader.clone(), models: models.clone(), worker: worker.clone() }
+    pub(crate) fn new(archive: &Archive, models: &Models, worker: &Arc<Worker>) -> Preferences {
+        Preferences { archive: archive.clone(), models: models.clone(), worker: worker.clone() }
     }
 
     pub async fn settings(&self) -> Result<Settings> {
@@ -68,7 +66,7 @@ impl Preferences {
                 self.models.model_for(role, chosen(role, settings)).await?;
             }
         }
-        self.archive.save_settings(&Settings { reader: settings.reader.trim().into(), ..settings.clone() }).await?;
+        self.archive.save_settings(settings).await?;
         if settings.device != before.device {
             self.worker.placement().choose(device);
         }
@@ -91,15 +89,5 @@ impl Preferences {
             .map_or(Ok(()), fs::create_dir_all)
             .and_then(|()| fs::write(&file, folder))
             .map_err(Error::at(&file))
-    }
-
-    /// Newest first.
-    pub async fn audit_log(&self, offset: u32, limit: u32) -> Result<Vec<AuditEntry>> {
-        Ok(self.archive.audit_log(offset, limit).await?)
-    }
-
-    /// Who is at the workstation. Empty when nobody has said and there is no login name.
-    pub async fn reader(&self) -> Result<String> {
-        self.reader.name().await
     }
 }

@@ -8,8 +8,8 @@ use crate::activity::Announcer;
 use crate::learning::Trainer;
 use crate::reader::Reader;
 use crate::{
-    Activity, Error, Exporter, ImportSummary, Importer, Inference, Learning, Models, Pacs, Patients, Preferences,
-    ReaderHabits, Reports, Result, Settings, Viewer, default_data_folder,
+    Activity, AuditLog, Error, Exporter, ImportSummary, Importer, Inference, Learning, Models, Pacs, Patients,
+    Preferences, ReaderHabits, Reports, Result, Viewer, default_data_folder,
 };
 
 /// Each overrides a setting for one run.
@@ -36,6 +36,7 @@ impl Options {
 pub struct Workstation {
     archive: Archive,
     pub activity: Activity,
+    pub audit_log: AuditLog,
     pub exporter: Exporter,
     pub importer: Importer,
     pub inference: Inference,
@@ -45,6 +46,7 @@ pub struct Workstation {
     pub habits: ReaderHabits,
     pub patients: Patients,
     pub preferences: Preferences,
+    pub reader: Reader,
     pub reports: Reports,
     pub viewer: Viewer,
 }
@@ -69,7 +71,7 @@ impl Workstation {
         if !archive::exists(&folder) {
             return Err(Error::Invalid(format!("{folder:?} holds no archive to rebuild. Check --data-dir.")));
         }
-        let actor = options.reader.clone().unwrap_or_else(|| Settings::default().reader);
+        let actor = options.reader.clone().unwrap_or_else(crate::reader::login_name);
         let (archive, recovered) = Archive::open_to_rebuild(&folder, &actor).await?;
         let workstation = Workstation::over(archive, options).await?;
         follow(&workstation.activity);
@@ -99,17 +101,19 @@ impl Workstation {
         let exporter = Exporter::new(&archive, &reader, &inference);
         Ok(Workstation {
             activity: Activity::new(&archive, &announcer, &worker),
+            audit_log: AuditLog::new(&archive, &reader),
             learning: Learning::new(&archive, &reader, &models, &trainer),
             pacs: Pacs::new(&archive, &reader, &announcer, &importer, &inference, &exporter),
             habits: ReaderHabits::new(&archive, &reader),
             patients: Patients::new(&archive, &reader, &announcer, &worker, &trainer),
-            preferences: Preferences::new(&archive, &reader, &models, &worker),
+            preferences: Preferences::new(&archive, &models, &worker),
             reports: Reports::new(&archive, &reader, &announcer, &inference),
             viewer: Viewer::new(&archive, &reader, &announcer, &inference),
             exporter,
             importer,
             inference,
             models,
+            reader,
             archive,
         })
     }

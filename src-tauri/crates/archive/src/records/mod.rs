@@ -1,12 +1,14 @@
 //! What the archive stores and returns. The window receives these records as they are.
 
 mod ids;
+mod loops;
 mod pacs;
 mod preferences;
 mod report;
 mod study;
 
 pub use ids::*;
+pub use loops::*;
 pub use pacs::*;
 pub use preferences::*;
 pub use report::*;

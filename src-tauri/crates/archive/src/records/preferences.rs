@@ -1,27 +1,43 @@
 use std::collections::BTreeMap;
 
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, NaiveDate, Utc};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(default)]
 pub struct Settings {
-    /// Signs reports and stands in the audit log. The login name until it is changed.
-    pub reader: String,
     /// The name of the model in use, by its role. A role that is left out has its starter, if there is one.
     pub models: BTreeMap<String, String>,
     /// `auto`, `cpu`, `cuda`, `cuda:N` or `metal`.
     pub device: String,
     /// In percent.
     pub text_size: u32,
+    /// A recommendation becomes a follow-up, which the reader confirms at signing.
+    pub follow_ups: bool,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        let login = ["USER", "USERNAME"].into_iter().find_map(|name| std::env::var(name).ok());
-        Settings { reader: login.unwrap_or_default(), models: BTreeMap::new(), device: "auto".into(), text_size: 100 }
+        Settings { models: BTreeMap::new(), device: "auto".into(), text_size: 100, follow_ups: false }
     }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS, sqlx::FromRow)]
+pub struct Account {
+    /// As the operating system calls it.
+    pub account: String,
+    /// Signs reports and stands in the audit log.
+    pub name: String,
+    pub role: Option<Role>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS, sqlx::Type)]
+#[serde(rename_all = "snake_case")]
+#[sqlx(rename_all = "snake_case")]
+pub enum Role {
+    Trainee,
+    Attending,
 }
 
 /// One reader's way of working.
@@ -75,6 +91,11 @@ pub enum Action {
     Trained,
     Fetched,
     Sent,
+    ChangedAccount,
+    DismissedCall,
+    ClosedFollowUp,
+    MovedFollowUp,
+    ExportedAuditLog,
     Merged,
     Unmerged,
     Deleted,
@@ -85,11 +106,26 @@ pub enum Action {
     Rebuilt,
 }
 
-/// Holds IDs and no names, since it outlives a deleted patient.
+/// What is empty narrows nothing.
+#[derive(Clone, Debug, Default, Deserialize, TS)]
+pub struct AuditFilter {
+    /// A whole Patient ID. The IDs that have been merged with it count too.
+    pub patient: String,
+    /// A part of the reader's name, or the account.
+    pub reader: String,
+    /// The first and the last day, by this computer's clock.
+    pub from: Option<NaiveDate>,
+    pub to: Option<NaiveDate>,
+}
+
+/// Holds patients' IDs and not their names, since it outlives a deleted patient.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS, sqlx::FromRow)]
 pub struct AuditEntry {
     pub at: DateTime<Utc>,
     pub actor: String,
+    /// The operating system's. Entries of earlier releases have none.
+    #[serde(default)]
+    pub account: Option<String>,
     pub action: Action,
     pub patient_identifier: Option<String>,
     pub study_uid: Option<String>,

@@ -1,6 +1,6 @@
 use std::fmt;
 
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, NaiveDate, Utc};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -42,11 +42,79 @@ pub struct SentenceReview {
     pub outcome: ReviewOutcome,
 }
 
-/// Who was told of a critical result, and when.
+/// Who was told of a critical result, when and how.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct CriticalResult {
     pub told: String,
     pub at: DateTime<Utc>,
+    #[serde(default)]
+    pub means: Option<Means>,
+    /// They repeated the result to the reader.
+    #[serde(default)]
+    pub read_back: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Means {
+    Telephone,
+    InPerson,
+    Message,
+}
+
+impl CriticalResult {
+    pub fn is_told(&self) -> bool {
+        !self.told.trim().is_empty()
+    }
+
+    /// Whether it is another call than the `earlier` one, which may have lost its fractions of a second to DICOM.
+    pub fn is_news_after(&self, earlier: Option<&CriticalResult>) -> bool {
+        self.is_told()
+            && earlier.is_none_or(|it| (it.told.trim(), it.at.timestamp()) != (self.told.trim(), self.at.timestamp()))
+    }
+
+    /// Who was told and how, as a report words it: `Ward 4 (by telephone, read back)`.
+    pub fn words(&self) -> String {
+        format!("{}{}", self.told, manner(self.means, self.read_back))
+    }
+
+    /// The inverse of [`Self::words`].
+    pub fn of_words(words: &str, at: DateTime<Utc>) -> CriticalResult {
+        let all_means = [Some(Means::Telephone), Some(Means::InPerson), Some(Means::Message), None];
+        let mut manners = all_means.into_iter().flat_map(|means| [(means, true), (means, false)]);
+        let found = manners.find_map(|(means, read_back)| {
+            let told = words.strip_suffix(&manner(means, read_back))?.to_owned();
+            Some(CriticalResult { told, at, means, read_back })
+        });
+        found.expect("the last manner has no words")
+    }
+}
+
+fn manner(means: Option<Means>, read_back: bool) -> String {
+    let means = match means {
+        Some(Means::Telephone) => "by telephone",
+        Some(Means::InPerson) => "in person",
+        Some(Means::Message) => "by message",
+        None => return if read_back { " (read back)".into() } else { String::new() },
+    };
+    format!(" ({means}, {}read back)", if read_back { "" } else { "not " })
+}
+
+/// What the reader has made of a recommendation, where that is not what was proposed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct FollowUpChoice {
+    pub words: String,
+    /// `None` keeps no follow-up.
+    pub due: Option<NaiveDate>,
+}
+
+/// A report that someone else signed while a reader here was writing one.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RivalReport {
+    pub stage: Stage,
+    pub source: String,
+    /// Its impression, or else its findings.
+    pub summary: String,
 }
 
 /// An addendum that is being written.
@@ -71,6 +139,9 @@ pub struct ReportContent {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[ts(optional)]
     pub key_images: Option<Vec<ImageId>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[ts(as = "Option<Vec<FollowUpChoice>>", optional)]
+    pub follow_ups: Vec<FollowUpChoice>,
 }
 
 /// A device or a finding of the prior report, which the reader has settled.
@@ -114,7 +185,11 @@ pub struct SignedReport {
     pub content: ReportContent,
     /// The reader, or for an imported report the data set it came with.
     pub author: String,
-    /// When it was signed, or imported.
+    /// The person who signed it, here or elsewhere, where that is known.
+    pub signer: Option<String>,
+    /// The operating system's account under which it was signed here.
+    pub account: Option<String>,
+    /// When it was signed. Of an imported final report, when it was imported.
     pub at: DateTime<Utc>,
     pub imported: bool,
 }
@@ -123,6 +198,9 @@ pub struct SignedReport {
 pub struct Addendum {
     pub text: String,
     pub author: String,
+    /// The operating system's account under which it was signed here.
+    #[serde(default)]
+    pub account: Option<String>,
     pub at: DateTime<Utc>,
 }
 

@@ -35,7 +35,7 @@ async fn deleting_a_patient_leaves_no_trace_but_the_audit_entry() {
 
     assert_eq!(archive.search(words("")).await, [kept.details.uid]);
     assert_eq!(files_under(&archive.folder().join("images")), [archive.store().path(&c)]);
-    let entry = archive.audit_log(0, 1).await.unwrap().remove(0);
+    let entry = archive.audit_log(&Default::default(), 0, 1).await.unwrap().remove(0);
     assert_eq!(
         (entry.action, entry.patient_identifier.as_deref(), &*entry.actor),
         (Action::Deleted, Some("7"), READER)

@@ -75,12 +75,12 @@ async fn a_rebuilt_archive_has_the_reports_drawings_settings_and_log_of_the_lost
         let drawings = (archive.annotations(image).await, archive.signed_annotations(image).await);
         format!("{:?}", (reports, drawings, archive.templates().await, archive.worklist(&words("sample")).await))
     };
-    let (before, log) = (contents(&archive).await, archive.audit_log(0, 99).await.unwrap());
+    let (before, log) = (contents(&archive).await, archive.audit_log(&Default::default(), 0, 99).await.unwrap());
 
     fs::remove_file(closed(&archive).await).unwrap();
     let (archive, recovered) = rebuilt(archive).await;
     assert_eq!((recovered.images, recovered.reports), (70, 1));
-    assert_eq!((contents(&archive).await, archive.audit_log(1, 99).await.unwrap()), (before, log));
+    assert_eq!((contents(&archive).await, archive.audit_log(&Default::default(), 1, 99).await.unwrap()), (before, log));
     assert!(archive.check(|_, _| ()).await.unwrap().is_sound());
 }
 
@@ -196,7 +196,7 @@ async fn a_held_signature_is_made_once_when_its_process_has_gone_unless_it_was_t
     window.sign_report(studies[2], 1, Stage::Preliminary, "Reader Two").await.unwrap();
     archive.save_report(studies[3], 1, &content("Other.")).await.unwrap();
     archive.sign(studies[4], "Clear.", Stage::Final).await;
-    let critical = Some(CriticalResult { told: "Ward 4".into(), at: chrono::Utc::now() });
+    let critical = Some(CriticalResult::of_words("Ward 4", chrono::Utc::now()));
     let unsigned = UnsignedAddendum { text: "More.".into(), critical };
     window.save_unsigned_addendum(studies[4], Some(&unsigned)).await.unwrap();
     window.hold_signature(studies[4], Signable::Addendum("More.".into()), "Reader Two").await.unwrap();

@@ -19,7 +19,8 @@ async fn a_report_passes_through_every_status() {
     let report = archive.report(study).await.unwrap();
     let signed: Vec<_> = report.signed.iter().map(|it| (it.stage, &*it.content.text.findings, &*it.author)).collect();
     assert_eq!(signed, [(Stage::Preliminary, "Second.", READER), (Stage::Final, "Third.", READER)]);
-    let actions: Vec<_> = archive.audit_log(0, 10).await.unwrap().iter().map(|entry| entry.action).collect();
+    let actions: Vec<_> =
+        archive.audit_log(&Default::default(), 0, 10).await.unwrap().iter().map(|entry| entry.action).collect();
     assert_eq!(actions, [Action::Addended, Action::Signed, Action::SignedPreliminary]);
 }
 

@@ -23,7 +23,9 @@ async fn the_chosen_models_are_carried_over_and_the_starters_stay_unnamed() {
     )
     .await;
     let models = [("report", "[1]"), ("caption", "wörds")].map(|(role, name)| (role.into(), name.into())).into();
-    let expected = Settings { reader: "Reader Two".into(), models, device: "cpu".into(), text_size: 120 };
+    let expected = Settings { models, device: "cpu".into(), text_size: 120, follow_ups: false };
+    let own = archive::Account { account: archive::account().into(), name: "Reader Two".into(), role: None };
+    assert_eq!(archive.accounts().await.unwrap(), [own]);
     assert_eq!(archive.settings().await.unwrap(), expected);
 }
 

@@ -39,8 +39,10 @@ impl Document {
                 "subject": subject,
             })
         });
-        let reader = (self.signed())
-            .map(|act| json!({ "resourceType": "Practitioner", "id": "reader", "name": [{ "text": act.person }] }));
+        let [reader, first_reader] = [("reader", self.signed()), ("preliminary-reader", self.preliminary.as_ref())]
+            .map(|(id, act)| {
+                act.map(|act| json!({ "resourceType": "Practitioner", "id": id, "name": [{ "text": act.person }] }))
+            });
         let order = self.study.accession.as_ref().map(|accession| {
             let kind = json!({ "coding": [{ "system": format!("{TERMINOLOGY}/v2-0203"), "code": "ACSN" }] });
             json!({ "type": "ServiceRequest", "identifier": { "type": kind, "value": accession } })
@@ -58,7 +60,7 @@ impl Document {
             "resourceType": "DiagnosticReport",
             "meta": { "security": [test_data] },
             "text": { "status": "additional", "div": self.narrative() },
-            "contained": [self.fhir_patient(), findings, study, reader],
+            "contained": [self.fhir_patient(), findings, study, reader, first_reader],
             "identifier": [version],
             "basedOn": [order],
             "status": status,
@@ -67,7 +69,7 @@ impl Document {
             "subject": subject,
             "effectiveDateTime": self.study.date,
             "issued": self.issued().to_rfc3339_opts(SecondsFormat::Secs, true),
-            "resultsInterpreter": [link(&reader)],
+            "resultsInterpreter": [link(&reader), link(&first_reader)],
             "result": [link(&findings)],
             "imagingStudy": [link(&study)],
             "conclusion": self.body.impression.clone() + &addenda.collect::<String>(),

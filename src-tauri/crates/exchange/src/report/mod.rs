@@ -14,7 +14,7 @@ use imaging::{Patient, Study};
 
 pub use objects::{MAP_SERIES, MEASUREMENT_SERIES, Placement};
 pub use pdf::{KeyImage, Mark};
-pub use sr_reading::{Received, UNNAMED_AUTHOR, Unusable};
+pub use sr_reading::{PROSE_CLASSES, Received, UNNAMED_AUTHOR, Unusable};
 
 /// Stands in the window and on everything that leaves it.
 pub const NOTICE: &str = "Interval is for research and is not a medical device.";
@@ -50,6 +50,10 @@ pub struct Document {
     pub study: Study,
     pub body: Body,
     pub signature: Signature,
+    /// The last preliminary version that someone other than the signer wrote.
+    pub preliminary: Option<Act>,
+    /// The text began on another workstation, which alone knows whether a model helped.
+    pub began_elsewhere: bool,
     /// The models from whose drafts the reader took sentences.
     pub models: Vec<String>,
     /// The reader took over words of the prior report.
@@ -128,19 +132,24 @@ impl Document {
     }
 
     fn status_with(&self, worded: fn(&Act) -> String) -> String {
-        match &self.signature {
+        let status = match &self.signature {
             Signature::Missing { changed: false, .. } => "NOT SIGNED".to_owned(),
             Signature::Missing { changed: true, .. } => "NOT SIGNED: changed since the preliminary report".to_owned(),
             Signature::Preliminary(act) => format!("PRELIMINARY, signed by {}", worded(act)),
             Signature::Final(act) => format!("Final, signed by {}", worded(act)),
             Signature::Imported { source, .. } => format!("Final, imported with {source}"),
-        }
+        };
+        status
+            + &self.preliminary.iter().map(|act| format!("; preliminary report by {}", worded(act))).collect::<String>()
     }
 
     fn assistance(&self) -> String {
         let carried = " Devices or findings were carried over from the prior report and reviewed.";
         let models = match (&self.signature, &self.models[..]) {
             (Signature::Imported { .. }, _) => "Written elsewhere. Whether a model helped is not recorded.".to_owned(),
+            (_, []) if self.began_elsewhere => {
+                "Begun on another workstation. The preliminary report says whether a model helped.".to_owned()
+            }
             (_, []) => "No sentence was taken from a model's draft.".to_owned(),
             (_, models) => format!("Sentences were taken from a draft by {}.", models.join(" and by ")),
         };

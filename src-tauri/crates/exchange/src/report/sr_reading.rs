@@ -10,7 +10,7 @@ use super::headings::{Heading, Passage, Section, Wording, divide};
 use super::sr_writing::*;
 use super::{Act, Body, NOTICE, readable_name};
 
-const PROSE_CLASSES: [&str; 3] =
+pub const PROSE_CLASSES: [&str; 3] =
     [uids::BASIC_TEXT_SR_STORAGE, uids::ENHANCED_SR_STORAGE, uids::COMPREHENSIVE_SR_STORAGE];
 /// Machines write measurement and dose reports in those classes too.
 const MACHINE_TITLES: [&str; 2] = ["126000", "113701"];
@@ -21,7 +21,7 @@ const LINE_ENDS: [&str; 6] = ["\r\n", "\r", r"\.br\", r"\X0D\\X0A\", r"\X0D\", r
 /// The author of an addendum that names none.
 pub const UNNAMED_AUTHOR: &str = "an unnamed author";
 
-/// A finished report that was written elsewhere.
+/// A report that was signed elsewhere.
 #[derive(Clone, Debug)]
 pub struct Received {
     pub context: Context,
@@ -29,6 +29,8 @@ pub struct Received {
     pub written: Option<NaiveDateTime>,
     /// Interval wrote it, so its text is the first version, and any correction is among its addenda.
     pub is_ours: bool,
+    /// When it was signed, if that was as preliminary. Only one of ours is taken so.
+    pub preliminary: Option<DateTime<Utc>>,
     pub body: Body,
 }
 
@@ -62,8 +64,11 @@ impl TryFrom<StructuredReport> for Received {
         let is_ours = root.children.iter().any(is_our_comment);
         let reader = Reader { is_ours, author: author.as_deref().unwrap_or(UNNAMED_AUTHOR), at };
         let body = reader.body(&root);
-        let received = Received { context, author, written, is_ours, body };
-        match (received.is_addendum() && received.body.addenda.is_empty(), unfinished) {
+        // An export of unsigned text names no observer.
+        let observer = root.children.iter().find(|item| item.code == OBSERVER_NAME.0);
+        let preliminary = observer.filter(|_| is_ours && unfinished).map(|item| item.observed.unwrap_or(at));
+        let received = Received { context, author, written, is_ours, preliminary, body };
+        match (received.is_addendum() && received.body.addenda.is_empty(), unfinished && preliminary.is_none()) {
             (true, _) => Err(Unusable::NoReport),
             (false, true) => Err(Unusable::Unfinished),
             (false, false) => Ok(received),

@@ -70,6 +70,10 @@ impl Document {
             }
             _ => attributes.text(tags::VERIFICATION_FLAG, "UNVERIFIED"),
         };
+        if let Some(preliminary) = &self.preliminary {
+            let authors = [preliminary].into_iter().chain(self.signed());
+            attributes = attributes.items(tags::AUTHOR_OBSERVER_SEQUENCE, authors.map(|act| author(act, placement)));
+        }
         let images: Vec<_> = (placement.images.iter())
             .filter_map(|it| {
                 Some(in_series(it.series_uid.as_ref()?, it.class_uid.as_ref()?, it.instance_uid.as_ref()?))
@@ -85,6 +89,10 @@ impl Document {
     fn content(&self) -> Vec<Attributes> {
         let Body { indication, technique, comparison, findings, impression, critical, addenda } = &self.body;
         let mut items = self.signed().map(|act| observer(&act.person)).unwrap_or_default();
+        // Another workstation orders the preliminary versions by this, so it states its time zone.
+        if let Signature::Preliminary(act) = &self.signature {
+            items = items.into_iter().map(|item| observed(item, act.at)).collect();
+        }
         for (Act { person, at }, words) in addenda {
             items.push(observed(container(ADDENDUM, [observer(person), vec![text(ADDENDUM, words)]].concat()), *at));
         }
@@ -130,6 +138,15 @@ fn observer(name: &str) -> Vec<Attributes> {
         item(CONTEXT, "CODE", OBSERVER_TYPE).codes(tags::CONCEPT_CODE_SEQUENCE, [PERSON]),
         item(CONTEXT, "PNAME", OBSERVER_NAME).text(tags::PERSON_NAME, name),
     ]
+}
+
+fn author(act: &Act, placement: &Placement) -> Attributes {
+    Attributes::new()
+        .text(tags::OBSERVER_TYPE, "PSN")
+        .text(tags::PERSON_NAME, &act.person)
+        .items(tags::PERSON_IDENTIFICATION_CODE_SEQUENCE, [])
+        .or_empty(tags::INSTITUTION_NAME, placement.context.institution.as_ref())
+        .items(tags::INSTITUTION_CODE_SEQUENCE, [])
 }
 
 fn verifier(act: &Act, placement: &Placement) -> Attributes {

@@ -1,6 +1,7 @@
 //! The checks at signing that need only words: a report's own, and those of the report before it.
 
 mod mistakes;
+mod reversals;
 mod standing;
 mod untold;
 
@@ -13,6 +14,7 @@ use crate::spelling::respellings;
 use crate::terms::Qualifier;
 use crate::{Basis, Certainty, Misspelling, Statement};
 pub use mistakes::{Mistake, MistakeKind, mistakes};
+pub use reversals::reversals;
 pub use standing::{StandingItem, standing_items};
 pub use untold::{Untold, untold};
 

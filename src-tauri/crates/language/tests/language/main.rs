@@ -1,6 +1,7 @@
 mod checks;
 mod compose;
 mod dictated;
+mod handover;
 mod iu_xray;
 #[path = "../../../../../tests/support/outside_data.rs"]
 mod outside_data;

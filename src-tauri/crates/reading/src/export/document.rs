@@ -70,6 +70,10 @@ async fn document_of(archive: &Archive, report: Report) -> Result<Document> {
     let study = archive.study(report.study).await?;
     let identity = archive.patient(study.patient).await?.identity;
     let signature = signature(&report);
+    let signer = report.signed.last().filter(|_| !matches!(signature, Signature::Missing { .. })).map(|it| &it.signer);
+    let preliminaries = || report.signed.iter().filter(|it| it.stage == Stage::Preliminary);
+    let preliminary = preliminaries().rfind(|it| signer.is_some_and(|signer| *signer != it.signer)).map(act);
+    let began_elsewhere = preliminaries().any(|it| it.imported);
     let ReportContent { text, reviews, critical, carried, .. } = report.content;
     let taken = reviews.iter().filter(|review| review.outcome != ReviewOutcome::Dropped);
     let mut models = BTreeSet::new();
@@ -80,7 +84,7 @@ async fn document_of(archive: &Archive, report: Report) -> Result<Document> {
     if archive.rests_on_withdrawn_image(study.id).await? {
         technique = format!("{technique} {WITHDRAWN}").trim_start().to_owned();
     }
-    let critical = critical.map(|critical| Act { person: critical.told, at: critical.at });
+    let critical = critical.map(|critical| Act { person: critical.words(), at: critical.at });
     let addenda = report.addenda.into_iter().map(|it| (Act { person: it.author, at: it.at }, it.text)).collect();
     Ok(Document {
         patient: patient(&identity),
@@ -88,6 +92,8 @@ async fn document_of(archive: &Archive, report: Report) -> Result<Document> {
         study: self::study(&study.details),
         body: Body { indication, technique, comparison, findings, impression, critical, addenda },
         signature,
+        preliminary,
+        began_elsewhere,
         models: models.iter().map(|name| super::model_in_words(name)).collect(),
         carries_over: !carried.is_empty(),
     })
@@ -96,14 +102,20 @@ async fn document_of(archive: &Archive, report: Report) -> Result<Document> {
 fn signature(report: &Report) -> Signature {
     let is_current =
         |signed: &ReportContent| (&signed.text, &signed.critical) == (&report.content.text, &report.content.critical);
-    match report.signed.last().cloned() {
-        Some(SignedReport { imported: true, author, at, .. }) => Signature::Imported { source: author, at },
-        Some(SignedReport { stage, content, author, at, .. }) if is_current(&content) => match stage {
-            Stage::Preliminary => Signature::Preliminary(Act { person: author, at }),
-            Stage::Final => Signature::Final(Act { person: author, at }),
+    match report.signed.last() {
+        Some(SignedReport { stage: Stage::Final, imported: true, author, at, .. }) => {
+            Signature::Imported { source: author.clone(), at: *at }
+        }
+        Some(signed) if is_current(&signed.content) => match signed.stage {
+            Stage::Preliminary => Signature::Preliminary(act(signed)),
+            Stage::Final => Signature::Final(act(signed)),
         },
         earlier => Signature::Missing { as_of: Utc::now(), changed: earlier.is_some() },
     }
+}
+
+fn act(signed: &SignedReport) -> Act {
+    Act { person: signed.signer.as_ref().unwrap_or(&signed.author).clone(), at: signed.at }
 }
 
 pub(super) fn patient(identity: &Identity) -> imaging::Patient {

@@ -24,9 +24,9 @@ use crate::reader::Reader;
 use crate::timeline::Timeline;
 use crate::{Action, CompareOptions, Error, ExportFormat, ExportRequest, Inference, Result, StudyId};
 
-/// The source of an imported report, and how that begins when its author is known.
+/// The source of an imported report whose author is not known.
 pub(crate) const SR: &str = "a DICOM SR";
-pub(crate) const SR_BY: &str = "a DICOM SR by ";
+pub(crate) use archive::SR_BY;
 
 /// A referrer has no use for the name of a built-in model's folder. Any other model is known only by its name.
 fn model_in_words(name: &str) -> String {

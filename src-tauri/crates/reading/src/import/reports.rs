@@ -46,7 +46,8 @@ struct Batch {
 }
 
 impl Importer {
-    /// Of several reports on one study, the newest is taken. Files that hold only addenda follow, oldest first.
+    /// Of several reports on one study, the newest is taken. Preliminary versions go before it, and files that hold only
+    /// addenda follow it, both oldest first.
     pub(super) async fn file_reports(
         &self,
         mut reports: Vec<ReportFile>,
@@ -55,7 +56,7 @@ impl Importer {
     ) {
         reports.sort_by_cached_key(|ReportFile { report, file, .. }| {
             let newest = Reverse((report.written, report.body.addenda.len(), file.to_string()));
-            (report.is_addendum().then_some(report.written), newest)
+            (report.preliminary.is_none(), report.preliminary, report.is_addendum().then_some(report.written), newest)
         });
         let mut batch = Batch::default();
         for file in reports {
@@ -68,7 +69,7 @@ impl Importer {
 
     async fn file_report(
         &self,
-        ReportFile { source, report: Received { context, author, body, is_ours, written }, file }: ReportFile,
+        ReportFile { source, report: Received { context, author, body, is_ours, written, preliminary }, file }: ReportFile,
         batch: &mut Batch,
         request: &ImportRequest,
         summary: &mut ImportSummary,
@@ -90,17 +91,23 @@ impl Importer {
         self.keep_report_file(&source, study).await?;
         let content = ReportContent {
             text: ReportText { indication, comparison, findings, impression, technique },
-            critical: critical.map(|act| CriticalResult { told: act.person, at: act.at }),
+            critical: critical.map(|act| CriticalResult::of_words(&act.person, act.at)),
             ..ReportContent::default()
         };
-        let addenda: Vec<_> =
-            addenda.into_iter().map(|(act, text)| Addendum { text, author: act.person, at: act.at }).collect();
+        let addenda: Vec<_> = addenda
+            .into_iter()
+            .map(|(act, text)| Addendum { text, author: act.person, account: None, at: act.at })
+            .collect();
         let from = author.map_or(SR.to_owned(), |author| format!("{SR_BY}{author}"));
-        let is_newest = batch.reported.insert(study);
+        let is_newest = preliminary.is_none() && batch.reported.insert(study);
         // Ours are dated by when this archive came to have them.
         let written = written.filter(|_| !is_ours);
         let received = ReceivedReport { content, addenda, source: from, file, keeps_first_text: is_ours, written };
-        match self.archive.receive_report(study, &received).await? {
+        let receipt = match preliminary {
+            Some(at) => self.archive.receive_preliminary(study, &received, at).await?,
+            None => self.archive.receive_report(study, &received).await?,
+        };
+        match receipt {
             Receipt::Filed => summary.reports += 1,
             Receipt::Known => summary.duplicates += 1,
             Receipt::NothingToAddTo => {
@@ -127,7 +134,7 @@ impl Importer {
     ) -> Result<()> {
         let Some((study, text)) = study.zip(resent.report.as_ref()) else { return Ok(()) };
         let stored = self.archive.report(study).await?;
-        let is_own = !stored.signed.iter().any(|signed| signed.imported);
+        let is_own = !stored.signed.last().is_some_and(|signed| signed.imported && signed.stage == crate::Stage::Final);
         if is_own && stored.content.is_some_and(|content| !content.text.says(text)) {
             summary.skipped.push(source.note(OTHER_REPORT));
         }

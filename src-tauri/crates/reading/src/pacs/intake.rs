@@ -5,6 +5,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use exchange::pacs::{Arrival, Refusal, Sink, is_film};
+use exchange::report::PROSE_CLASSES;
 use tokio::runtime::Handle;
 
 use crate::import::Came;
@@ -76,10 +77,16 @@ impl Intake {
             return Err((Refusal::Unreadable, OTHER_STUDY.into()));
         }
         self.came.extend(context.instance_uid);
+        let is_report = context.class_uid.as_deref().is_some_and(|class| PROSE_CLASSES.contains(&class));
         let is_radiograph = context.class_uid.is_some_and(|class| is_film(&class));
         // Any process may be fetching its study by C-MOVE, whose objects need not name who asked for them.
         let is_expected = requested || context.study.uid.is_some_and(|uid| self.pacs.archive.is_expected(&uid));
         let path = self.put_down(&file).map_err(no_room)?;
+        // A study's reports are filed together, so that their versions come in order whichever the server sends first.
+        if is_report && requested {
+            self.later.push(path);
+            return Ok(());
+        }
         let came = if is_expected { Came::Fetched } else { Came::Unasked };
         let summary = Handle::current()
             .block_on(self.pacs.importer.import_arrivals(vec![path.clone()], came))

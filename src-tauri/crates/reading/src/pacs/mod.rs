@@ -1,6 +1,7 @@
 //! Studies in from a PACS or a folder, and reports back out.
 
 mod cancellation;
+mod colleagues;
 mod credentials;
 mod fetch;
 mod intake;
@@ -36,6 +37,7 @@ const CORRECTION_WAITS: &str =
 /// What this process is doing on the network.
 #[derive(Default)]
 struct Network {
+    consulted: Mutex<colleagues::Consulted>,
     listening: Mutex<Option<SocketAddr>>,
     activity: Mutex<VecDeque<PacsActivity>>,
     /// Held for a C-MOVE, which may need the receiver's port to itself.
@@ -84,6 +86,7 @@ impl Pacs {
             self.keep(|| self.prepare_arrivals()),
             self.keep(|| self.send_due_reports()),
             self.keep(|| self.watch_folder()),
+            self.keep(|| self.follow_preliminaries()),
         );
     }
 

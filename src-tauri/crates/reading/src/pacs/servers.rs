@@ -77,7 +77,7 @@ impl Pacs {
     }
 
     /// Sends nothing yet.
-    async fn connect(&self, server: PacsServer, given: Option<PacsCredentials>) -> Result<Client> {
+    pub(super) async fn connect(&self, server: PacsServer, given: Option<PacsCredentials>) -> Result<Client> {
         let timeout = Duration::from_secs(server.timeout_seconds.into());
         let pacs: Arc<dyn pacs::Pacs> = match server.address.parse()? {
             Address::Dimse { title, host_and_port } => {

@@ -12,8 +12,8 @@ use crate::measuring::measurements_of;
 use crate::timeline::Timeline;
 use crate::wire::progression;
 use crate::{
-    Check, CheckKind, CriticalResult, Error, ImageId, Misspelling, Report, ReportContent, ReportText, Reports, Result,
-    Seen, StudyId, TimelineEntry, Verdict, patterns,
+    Check, CheckKind, CriticalResult, Duty, Error, ImageId, LoopKind, Misspelling, Report, ReportContent, ReportText,
+    Reports, Result, Seen, StudyId, TimelineEntry, Verdict, patterns,
 };
 
 static PROMPT: LazyLock<Regex> = LazyLock::new(|| Regex::new(patterns::PROMPT).expect("a valid pattern"));
@@ -42,10 +42,11 @@ impl Reports {
         super::check_length([text])?;
         let addendum = Sections::read([text, ""]);
         let mut checks = misspelt(&addendum);
-        if !is_told(critical) {
+        if !critical.is_some_and(CriticalResult::is_told) {
             let signed = self.report(study).await?.content.text;
             checks.extend(untold(&addendum, &Sections::read([&signed.findings, &signed.impression])));
         }
+        checks.extend(self.follow_up_checks(study, text, &[]).await?);
         Ok(checks)
     }
 
@@ -96,7 +97,8 @@ impl Reports {
             None => Sections::default(),
         };
         checks.extend(mistakes(&today, &before));
-        if !is_told(report.content.critical.as_ref()) {
+        checks.extend(self.version_checks(report).await?);
+        if !report.content.critical.as_ref().is_some_and(CriticalResult::is_told) {
             checks.extend(untold(&today, &before));
         }
         if empty.is_none() && !says_something(&text.impression) {
@@ -104,6 +106,7 @@ impl Reports {
         }
         checks.extend(self.stale_measurements(&report.content).await?);
         checks.extend(seen.images.iter().flat_map(|shown| not_shown(current, shown)));
+        checks.extend(self.follow_up_checks(report.study, &sections.join("\n\n"), &report.content.follow_ups).await?);
         Ok(checks)
     }
 
@@ -157,17 +160,15 @@ fn misspelt(report: &Sections) -> Vec<Check> {
     slips.map(question).collect()
 }
 
-fn is_told(critical: Option<&CriticalResult>) -> bool {
-    critical.is_some_and(|critical| !critical.told.trim().is_empty())
-}
-
 fn untold(today: &Sections, prior: &Sections) -> Vec<Check> {
     let question = |language::Untold { sentence, urgency }| {
         let what = match urgency {
             Gravity::Critical => "is a critical finding",
             _ => "must be communicated within the day",
         };
-        check(CheckKind::CriticalUntold, format!("\"{sentence}\" {what}, and there is no record of who was told."))
+        let message = format!("\"{sentence}\" {what}, and there is no record of who was told.");
+        let opens = Some(Duty { kind: LoopKind::Critical, words: sentence, due: None });
+        Check { opens, ..check(CheckKind::CriticalUntold, message) }
     };
     language::untold(today, prior).into_iter().map(question).collect()
 }
@@ -183,7 +184,7 @@ fn not_shown<'a>(study: &'a TimelineEntry, shown: &'a [ImageId]) -> impl Iterato
 }
 
 pub(super) fn check(kind: CheckKind, message: impl Into<String>) -> Check {
-    Check { kind, message: message.into(), overridable: kind != CheckKind::Empty }
+    Check { kind, message: message.into(), overridable: kind != CheckKind::Empty, opens: None }
 }
 
 /// A sentence that still holds its prompt says nothing.

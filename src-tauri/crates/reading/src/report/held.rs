@@ -4,16 +4,21 @@ use archive::Signable;
 use exchange::report::Act;
 
 use super::check_length;
-use crate::{CriticalResult, Intent, Reports, Result, StudyId, UnsignedAddendum};
+use crate::{CriticalResult, Intent, Reports, Result, Seen, Stage, StudyId, UnsignedAddendum};
 
 impl Reports {
     /// For text that has passed its checks. It holds until [`Self::release_signature`].
     pub async fn hold_signature(&self, study: StudyId, intent: Intent) -> Result<()> {
-        let what = match intent {
-            Intent::Report { stage, revision } => Signable::Report { stage, revision },
-            Intent::Addendum(UnsignedAddendum { text, critical }) => Signable::Addendum(as_signed(&text, critical)?),
+        let (what, stage, checks) = match intent {
+            Intent::Report { stage, revision } => {
+                (Signable::Report { stage, revision }, stage, self.check_report(study, &Seen::default()).await?)
+            }
+            Intent::Addendum(UnsignedAddendum { text, critical }) => {
+                let checks = self.check_addendum(study, &text, critical.as_ref()).await?;
+                (Signable::Addendum(as_signed(&text, critical)?), Stage::Final, checks)
+            }
         };
-        Ok(self.archive.hold_signature(study, what, &self.signatory().await?).await?)
+        Ok(self.archive.hold_signature(study, what, self.signature(stage, &checks).await?).await?)
     }
 
     pub fn release_signature(&self, study: StudyId) -> Result<()> {
@@ -23,8 +28,7 @@ impl Reports {
 
 /// Who was told of a critical result becomes an addendum's last line, and so is in every export of it.
 pub(super) fn as_signed(addendum: &str, critical: Option<CriticalResult>) -> Result<String> {
-    let told =
-        critical.map(|CriticalResult { told, at }| format!("\n{}{}.", archive::TOLD_TO, Act { person: told, at }));
+    let told = critical.map(|call| format!("\n{}{}.", archive::TOLD_TO, Act { person: call.words(), at: call.at }));
     let text = format!("{}{}", addendum.trim(), told.unwrap_or_default());
     check_length([&text]).map(|()| text)
 }

@@ -3,19 +3,21 @@
 mod checks;
 mod films;
 mod held;
+mod loops;
 mod review;
 mod standing;
 mod text;
+mod versions;
 
-use archive::Archive;
+use archive::{Archive, Signature};
 
 pub(crate) use self::standing::headings;
 use crate::activity::Announcer;
 use crate::reader::Reader;
 use crate::timeline::Timeline;
 use crate::{
-    Check, CriticalResult, Error, Inference, Report, ReportContent, ReportText, Result, SignRequest, StudyId, Template,
-    UnsignedAddendum,
+    Check, CriticalResult, Error, Inference, Report, ReportContent, ReportText, Result, SignRequest, Stage, StudyId,
+    Template, UnsignedAddendum,
 };
 
 /// For all sections together. A long chest report has about 3,000.
@@ -52,6 +54,7 @@ impl Reports {
         let told = content.critical.as_ref().map(|critical| &critical.told);
         check_length([indication, comparison, findings, impression, technique].into_iter().chain(told))?;
         check_length(content.carried.iter().map(|it| &it.words).chain(content.quoted.iter().map(|it| &it.sentence)))?;
+        check_length(content.follow_ups.iter().map(|it| &it.words))?;
         if content.reviews.len() > MAX_REVIEWS {
             return Err(Error::Invalid(format!("A report may record {MAX_REVIEWS} sentence reviews at most.")));
         }
@@ -72,7 +75,6 @@ impl Reports {
     /// Signs the saved text, unless the checks find something that the reader has not acknowledged.
     pub async fn sign(&self, request: SignRequest) -> Result<Report> {
         let SignRequest { study, revision, stage, seen, acknowledged } = request;
-        let author = self.signatory().await?;
         let report = self.report(study).await?;
         if report.status.is_final() {
             return Err(archive::Error::AlreadySigned.into());
@@ -80,10 +82,12 @@ impl Reports {
         if report.revision != revision {
             return Err(archive::Error::Conflict.into());
         }
-        enforce(self.checks(&report, &seen).await?, acknowledged)?;
+        let checks = self.checks(&report, &seen).await?;
+        let signature = self.signature(stage, &checks).await?;
+        enforce(checks, acknowledged)?;
         // A default template may be signed untouched.
         let revision = if revision == 0 { self.save_report(study, 0, &report.content).await? } else { revision };
-        self.archive.sign_report(study, revision, stage, &author).await?;
+        self.archive.sign_report(study, revision, stage, signature).await?;
         self.announcer.announce_changes().await;
         self.report(study).await
     }
@@ -115,8 +119,10 @@ impl Reports {
             return Err(Error::Invalid("The addendum is empty. Write what it adds or corrects.".into()));
         }
         let whole = held::as_signed(text, critical.clone())?;
-        enforce(self.check_addendum(study, text, critical.as_ref()).await?, acknowledged)?;
-        self.archive.add_addendum(study, &whole, &self.signatory().await?).await?;
+        let checks = self.check_addendum(study, text, critical.as_ref()).await?;
+        let signature = self.signature(Stage::Final, &checks).await?;
+        enforce(checks, acknowledged)?;
+        self.archive.add_addendum(study, &whole, signature).await?;
         self.announcer.announce_changes().await;
         self.report(study).await
     }
@@ -139,8 +145,21 @@ impl Reports {
         Ok(self.archive.delete_template(name).await?)
     }
 
-    async fn signatory(&self) -> Result<String> {
-        Some(self.reader.name().await?).filter(|reader| !reader.is_empty()).ok_or(Error::ReaderUnnamed)
+    /// The reader's, if they may sign at that stage, with what the `checks` leave to be done.
+    async fn signature(&self, stage: Stage, checks: &[Check]) -> Result<Signature> {
+        let staff = self.reader.staff().await?;
+        if staff.signs_as.is_empty() {
+            return Err(Error::ReaderUnnamed);
+        }
+        if staff.is_trainee && stage == Stage::Final {
+            return Err(Error::Invalid(format!(
+                "Only an attending signs a final report or an addendum, and the account {} is none. Sign as \
+                 preliminary, or ask an attending.",
+                staff.own.account
+            )));
+        }
+        let opens = checks.iter().filter_map(|check| check.opens.clone()).collect();
+        Ok(Signature { opens, ..staff.signs_as.as_str().into() })
     }
 }
 

@@ -23,7 +23,7 @@ pub enum ErrorCode {
     /// The report was saved elsewhere since it was read.
     Conflict,
     AlreadySigned,
-    /// Signing needs the reader's name in the settings.
+    /// Signing needs the reader's name.
     ReaderUnnamed,
     /// The checks before signing found something that has not been acknowledged.
     ChecksFailed,

@@ -1,5 +1,6 @@
 //! What the window and the command line send and receive, beside the archive's own records.
 
+mod department;
 mod events;
 mod export;
 mod import;
@@ -10,6 +11,7 @@ mod report;
 mod viewing;
 
 pub use archive::records::*;
+pub use department::*;
 pub use events::*;
 pub use export::*;
 pub use import::*;

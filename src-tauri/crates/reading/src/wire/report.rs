@@ -34,6 +34,9 @@ pub enum CheckKind {
     ImageNotShown,
     StaleMeasurement,
     Misspelling,
+    Discrepancy,
+    ReportedElsewhere,
+    FollowUp,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
@@ -48,6 +51,10 @@ pub struct Check {
     pub message: String,
     /// A reader who has seen it may sign all the same.
     pub overridable: bool,
+    /// What signing all the same leaves to be done.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub opens: Option<archive::Duty>,
 }
 
 /// What a reader does with a draft's sentence, by its index, or with the whole draft.

@@ -31,7 +31,10 @@ async fn an_archive_of_format_1_opens_with_everything_in_it() {
     let (workstation, _folder) = restored("archive-format-1").await;
     assert!(workstation.archive().check(|_, _| ()).await.unwrap().is_sound());
     assert_eq!(workstation.preferences.settings().await.unwrap().text_size, 110);
-    assert_eq!(workstation.preferences.audit_log(0, 100).await.unwrap().last().unwrap().action, Action::Merged);
+    assert_eq!(
+        workstation.audit_log.entries(&Default::default(), 0, 100).await.unwrap().last().unwrap().action,
+        Action::Merged
+    );
 
     let found = workstation
         .patients

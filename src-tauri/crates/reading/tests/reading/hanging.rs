@@ -123,7 +123,7 @@ async fn a_reader_chooses_the_image_that_is_read_and_what_was_said_of_the_other_
             assert_eq!(desk.inference.is_stale(draft).await.unwrap(), choice.is_some());
         }
     }
-    let audit = desk.preferences.audit_log(0, 100).await.unwrap();
+    let audit = desk.audit_log.entries(&Default::default(), 0, 100).await.unwrap();
     let choices =
         audit.iter().filter(|it| it.action == Action::ChoseImage).map(|it| (&*it.actor, it.detail.as_deref()));
     assert_eq!(Vec::from_iter(choices), [(READER, Some("by the rules")), (READER, Some("2.25.1.2"))]);

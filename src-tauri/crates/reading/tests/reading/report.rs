@@ -81,7 +81,7 @@ async fn signing_records_who_and_when_and_closes_the_text() {
 
     let Report { mut content, .. } = desk.reports.report(study).await.unwrap();
     content.text.impression = "Left pneumothorax.".into();
-    content.critical = Some(CriticalResult { told: "Ward 4".into(), at: chrono::Utc::now() });
+    content.critical = Some(CriticalResult::of_words("Ward 4", chrono::Utc::now()));
     let corrected = desk.reports.save_report(study, revision, &content).await.unwrap();
     assert!(desk.exporter.export_report(study).await.unwrap().contains("Status: NOT SIGNED"));
     assert_eq!(code(desk.reports.sign(final_signature(study, revision)).await), ErrorCode::Conflict);
@@ -96,7 +96,7 @@ async fn signing_records_who_and_when_and_closes_the_text() {
     {
         assert!(exported.contains(part), "{part} in {exported}");
     }
-    assert_eq!(desk.preferences.audit_log(0, 1).await.unwrap()[0].action, Action::Exported);
+    assert_eq!(desk.audit_log.entries(&Default::default(), 0, 1).await.unwrap()[0].action, Action::Exported);
 }
 
 #[tokio::test]
@@ -104,11 +104,13 @@ async fn a_signature_needs_a_name() {
     let desk = Desk::new().await;
     let study = desk.add(Film::new("1.1", "")).await;
     let revision = write(&desk, study, "Clear lungs.", "Normal.").await;
-    let shared =
-        Workstation::open(Options { data_folder: Some(desk.path("data")), ..Options::default() }).await.unwrap();
-    shared.preferences.save_settings(&Settings { reader: " ".into(), ..Settings::default() }).await.unwrap();
-    assert_eq!(code(shared.reports.sign(final_signature(study, revision)).await), ErrorCode::ReaderUnnamed);
-    shared.preferences.save_settings(&Settings { reader: "Reader Two".into(), ..Settings::default() }).await.unwrap();
+    let options = Options { data_folder: Some(desk.path("data")), ..Options::default() };
+    let nameless = Workstation::open(Options { reader: Some(" ".into()), ..options.clone() }).await.unwrap();
+    assert_eq!(code(nameless.reports.sign(final_signature(study, revision)).await), ErrorCode::ReaderUnnamed);
+    let shared = Workstation::open(options).await.unwrap();
+    let named = |name: &str| Account { account: archive::account().into(), name: name.into(), role: None };
+    assert_eq!(code(shared.reader.save_account(&named(" ")).await), ErrorCode::Invalid);
+    shared.reader.save_account(&named("Reader Two")).await.unwrap();
     assert_eq!(shared.reports.sign(final_signature(study, revision)).await.unwrap().signed[0].author, "Reader Two");
 
     for wrong in
@@ -221,7 +223,7 @@ async fn a_report_is_held_against_itself_its_prior_and_what_was_on_screen() {
     desk.reports.sign(SignRequest { acknowledged: true, ..on_the_command_line }).await.unwrap();
 
     let missed = "There is a right pneumothorax.";
-    let told = |told: &str| Some(CriticalResult { told: told.into(), at: chrono::Utc::now() });
+    let told = |told: &str| Some(CriticalResult::of_words(told, chrono::Utc::now()));
     assert_eq!(desk.reports.check_addendum(study, missed, None).await.unwrap()[0].kind, CriticalUntold);
     for nobody in [None, told(" ")] {
         assert_eq!(code(desk.reports.add_addendum(study, missed, nobody, false).await), ErrorCode::ChecksFailed);

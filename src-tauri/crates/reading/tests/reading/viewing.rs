@@ -36,7 +36,7 @@ async fn a_study_hangs_beside_its_latest_frontal_prior() {
     assert_eq!(hanging.timeline[4].images.iter().map(|image| image.details.lateral).collect::<Vec<_>>(), [false, true]);
     assert_eq!(desk.viewer.hanging(undated).await.unwrap().prior, None);
 
-    let viewed = desk.preferences.audit_log(0, 10).await.unwrap().pop().unwrap();
+    let viewed = desk.audit_log.entries(&Default::default(), 0, 10).await.unwrap().pop().unwrap();
     assert_eq!((viewed.action, &*viewed.actor, viewed.study_uid.as_deref()), (Action::Viewed, READER, Some("1.5")));
 }
 

@@ -51,6 +51,15 @@ export type Commands = {
   hold_signature: { args: { study: StudyId, intent: Intent }, result: null },
   release_signature: { args: { study: StudyId }, result: null },
   add_addendum: { args: { study: StudyId, text: string, critical: CriticalResult | null, acknowledged: boolean }, result: Report },
+  fetch_reports: { args: { study: StudyId }, result: Array<string> },
+  discrepancies: { args: { study: StudyId }, result: Array<string> },
+  revised: { args: undefined, result: Array<Revised> },
+  loops: { args: { study: StudyId | null }, result: Array<Loop> },
+  follow_ups_before: { args: { study: StudyId }, result: Array<Loop> },
+  record_call: { args: { study: StudyId, call: CriticalResult }, result: null },
+  close_loop: { args: { id: LoopId, reason: string }, result: null },
+  close_follow_up_by: { args: { id: LoopId, later: StudyId }, result: null },
+  move_follow_up: { args: { id: LoopId, due: string }, result: null },
   export_report: { args: { study: StudyId }, result: string },
   key_image_offers: { args: { study: StudyId }, result: Array<KeyImageOffer> },
   printed_pages: { args: { study: StudyId }, result: Array<string> },
@@ -91,7 +100,10 @@ export type Commands = {
   start_training: { args: { request: TrainingRequest }, result: null },
   training_run: { args: undefined, result: TrainingRun | null },
   cancel_training: { args: undefined, result: null },
-  audit_log: { args: { offset: number, limit: number }, result: Array<AuditEntry> },
+  staff: { args: undefined, result: Staff },
+  save_account: { args: { account: Account }, result: null },
+  audit_log: { args: { filter: AuditFilter, offset: number, limit: number }, result: Array<AuditEntry> },
+  export_audit_log: { args: { filter: AuditFilter, path: string }, result: number },
   merge_patients: { args: { from: PatientId, into: PatientId }, result: null },
   unmerge_patient: { args: { patient: PatientId }, result: Array<StudyId> },
   delete_patient: { args: { patient: PatientId }, result: null },
@@ -102,9 +114,23 @@ export const RUNS_ON = new RegExp("(^|\\n)[^:\\n]*[.!?][^\\S\\n]*$");
 export const FINAL: Status[] = ["final","addended"];
 export const MAP_THRESHOLD = 0.5;
 
-export type Action = "viewed" | "drafted" | "confirmed_verdict" | "signed_preliminary" | "signed" | "addended" | "exported" | "trained" | "fetched" | "sent" | "merged" | "unmerged" | "deleted" | "backed_up" | "corrected" | "dismissed_correction" | "chose_image" | "rebuilt";
+export type Account = {
+/**
+ * As the operating system calls it.
+ */
+account: string,
+/**
+ * Signs reports and stands in the audit log.
+ */
+name: string, role: Role | null, };
 
-export type Addendum = { text: string, author: string, at: string, };
+export type Action = "viewed" | "drafted" | "confirmed_verdict" | "signed_preliminary" | "signed" | "addended" | "exported" | "trained" | "fetched" | "sent" | "changed_account" | "dismissed_call" | "closed_follow_up" | "moved_follow_up" | "exported_audit_log" | "merged" | "unmerged" | "deleted" | "backed_up" | "corrected" | "dismissed_correction" | "chose_image" | "rebuilt";
+
+export type Addendum = { text: string, author: string,
+/**
+ * The operating system's account under which it was signed here.
+ */
+account: string | null, at: string, };
 
 /**
  * Where the same anatomy lies on two images. Each field is rows of points on one image, laid corner to corner over
@@ -152,13 +178,34 @@ maps: boolean,
 measurements: boolean, };
 
 /**
- * Holds IDs and no names, since it outlives a deleted patient.
+ * Holds patients' IDs and not their names, since it outlives a deleted patient.
  */
-export type AuditEntry = { at: string, actor: string, action: Action, patient_identifier: string | null, study_uid: string | null,
+export type AuditEntry = { at: string, actor: string,
+/**
+ * The operating system's. Entries of earlier releases have none.
+ */
+account: string | null, action: Action, patient_identifier: string | null, study_uid: string | null,
 /**
  * What a correction changed, or which image was chosen.
  */
 detail: string | null, };
+
+/**
+ * What is empty narrows nothing.
+ */
+export type AuditFilter = {
+/**
+ * A whole Patient ID. The IDs that have been merged with it count too.
+ */
+patient: string,
+/**
+ * A part of the reader's name, or the account.
+ */
+reader: string,
+/**
+ * The first and the last day, by this computer's clock.
+ */
+from: string | null, to: string | null, };
 
 export type Authentication = "none" | "basic" | "bearer";
 
@@ -195,9 +242,13 @@ export type Check = { kind: CheckKind, message: string,
 /**
  * A reader who has seen it may sign all the same.
  */
-overridable: boolean, };
+overridable: boolean,
+/**
+ * What signing all the same leaves to be done.
+ */
+opens?: Duty, };
 
-export type CheckKind = "empty" | "stale_draft" | "unfilled_prompt" | "side_conflict" | "comparison_without_prior" | "disagrees_with_verdict" | "contradiction" | "critical_untold" | "dropped_from_prior" | "changed_sides" | "withdrawn_film" | "undone_merge" | "empty_impression" | "image_not_shown" | "stale_measurement" | "misspelling";
+export type CheckKind = "empty" | "stale_draft" | "unfilled_prompt" | "side_conflict" | "comparison_without_prior" | "disagrees_with_verdict" | "contradiction" | "critical_untold" | "dropped_from_prior" | "changed_sides" | "withdrawn_film" | "undone_merge" | "empty_impression" | "image_not_shown" | "stale_measurement" | "misspelling" | "discrepancy" | "reported_elsewhere" | "follow_up";
 
 export type CompareOptions = {
 /**
@@ -247,9 +298,13 @@ coverage: number,
 verdict: Verdict | null, confirmed: boolean, };
 
 /**
- * Who was told of a critical result, and when.
+ * Who was told of a critical result, when and how.
  */
-export type CriticalResult = { told: string, at: string, };
+export type CriticalResult = { told: string, at: string, means: Means | null,
+/**
+ * They repeated the result to the reader.
+ */
+read_back: boolean, };
 
 export type Deidentified = { patients: number, studies: number, images: number, reports: number, left_out: Array<LeftOut>,
 /**
@@ -376,6 +431,15 @@ export type DraftUptake = { model: string, drafts: number, sentences: number,
 kept: number, };
 
 /**
+ * What a signature leaves to be done.
+ */
+export type Duty = { kind: LoopKind, words: string,
+/**
+ * Only a follow-up has a date.
+ */
+due: string | null, };
+
+/**
  * The letters of the patient's sides that lie at a picture's edges: `R` and `L`, or `A` and `P`.
  */
 export type Edges = { left: string, right: string,
@@ -477,6 +541,15 @@ maps: ByProgression<Array<Array<number>>>, prior_maps: ByProgression<Array<Array
  * The third of the lung, where one holds most of it.
  */
 zone: "upper" | "middle" | "lower" | null, };
+
+/**
+ * What the reader has made of a recommendation, where that is not what was proposed.
+ */
+export type FollowUpChoice = { words: string,
+/**
+ * `None` keeps no follow-up.
+ */
+due: string | null, };
 
 /**
  * One deciding score of the new model, or one in which it may do harm, less that of the former.
@@ -695,9 +768,27 @@ millimetres: number | null,
 scale: string | null, };
 
 /**
+ * A duty, from the signature that opened it until someone closes it.
+ */
+export type Loop = { id: LoopId, overdue: boolean, opened_at: string, opened_by: string, closed_at: string | null, closed_by: string | null, outcome: string | null, kind: LoopKind, words: string,
+/**
+ * Only a follow-up has a date.
+ */
+due: string | null, study: StudyId, study_uid: string, study_date: string | null, patient_id: string | null, patient_name: string | null, };
+
+/**
+ * The archive's own key, never reused.
+ */
+export type LoopId = number;
+
+export type LoopKind = "critical" | "discrepancy" | "follow_up";
+
+/**
  * Text that its name is replaced by. Its `[fields]` are prompts, as a template's are.
  */
 export type Macro = { name: string, text: string, };
+
+export type Means = "telephone" | "in_person" | "message";
 
 export type Measurement = {
 /**
@@ -1159,7 +1250,7 @@ export type ReportContent = { text: ReportText, reviews: Array<SentenceReview>, 
 /**
  * The pictures that are printed with it. `None` until the reader chooses.
  */
-key_images?: Array<ImageId>, };
+key_images?: Array<ImageId>, follow_ups?: Array<FollowUpChoice>, };
 
 export type ReportText = { indication: string, comparison: string, findings: string, impression: string, technique: string, };
 
@@ -1172,6 +1263,11 @@ export type Review = { "accept": number } | { "edit": number } | { "drop": numbe
 
 export type ReviewOutcome = "accepted" | "accepted_with_all" | "edited" | "dropped";
 
+/**
+ * A preliminary report that someone else has changed and made final.
+ */
+export type Revised = { by: string, discrepancies: Array<string>, study: StudyId, study_uid: string, study_date: string | null, patient_id: string | null, patient_name: string | null, };
+
 export type Ring = {
 /**
  * In pixels of the image as it hangs.
@@ -1181,6 +1277,8 @@ centre: [number, number],
  * In widths of a pixel.
  */
 radius: number, };
+
+export type Role = "trainee" | "attending";
 
 export type Section = "findings" | "impression";
 
@@ -1208,10 +1306,6 @@ sentence: number, outcome: ReviewOutcome, };
 
 export type Settings = {
 /**
- * Signs reports and stands in the audit log. The login name until it is changed.
- */
-reader: string,
-/**
  * The name of the model in use, by its role. A role that is left out has its starter, if there is one.
  */
 models: { [key in string]: string },
@@ -1222,7 +1316,11 @@ device: string,
 /**
  * In percent.
  */
-text_size: number, };
+text_size: number,
+/**
+ * A recommendation becomes a follow-up, which the reader confirms at signing.
+ */
+follow_ups: boolean, };
 
 export type SignRequest = { study: StudyId,
 /**
@@ -1240,7 +1338,15 @@ export type SignedReport = { stage: Stage, content: ReportContent,
  */
 author: string,
 /**
- * When it was signed, or imported.
+ * The person who signed it, here or elsewhere, where that is known.
+ */
+signer: string | null,
+/**
+ * The operating system's account under which it was signed here.
+ */
+account: string | null,
+/**
+ * When it was signed. Of an imported final report, when it was imported.
  */
 at: string, imported: boolean, };
 
@@ -1250,6 +1356,23 @@ at: string, imported: boolean, };
 export type Spacing = { x: number, y: number, source: SpacingSource, };
 
 export type SpacingSource = "calibrated" | "detector";
+
+/**
+ * The accounts that the archive knows, and what this one may do.
+ */
+export type Staff = { own: Account,
+/**
+ * The account's name, unless `--reader` gives another.
+ */
+signs_as: string,
+/**
+ * It signs only preliminary reports. Once there is an attending, so does an account that has no role.
+ */
+is_trainee: boolean,
+/**
+ * It may change names and roles.
+ */
+may_manage: boolean, accounts: Array<Account>, };
 
 export type Stage = "preliminary" | "final";
 

@@ -1,7 +1,7 @@
 import { ListChecks } from "lucide-react";
 import { useState } from "react";
 import { useAnswer } from "../api/queries";
-import type { Loop, StudyLabel } from "../api/types";
+import type { Loop, Revised as RevisedReport } from "../api/types";
 import { Dialog, DialogBody } from "../common/Dialog";
 import { Segments } from "../common/Form";
 import { count, day, localMoment, patientName } from "../common/format";
@@ -120,7 +120,7 @@ function Revised({ onOpen }: { onOpen: () => void }) {
   );
 }
 
-function StudyCell({ about, onOpen }: { about: StudyLabel; onOpen: () => void }) {
+function StudyCell({ about, onOpen }: { about: Loop | RevisedReport; onOpen: () => void }) {
   function open() {
     openStudy(about.study);
     onOpen();

@@ -3,7 +3,7 @@
 use clinical::{Gravity, Progression, Side};
 
 use super::{Sections, addresses, are_akin};
-use crate::Statement;
+use crate::{Basis, Certainty, Statement};
 
 /// Each reversal as a sentence, the gravest first. A rewording is none, and neither is a small matter added or left out.
 pub fn reversals(preliminary: &Sections, now: &Sections) -> Vec<String> {
@@ -58,8 +58,11 @@ pub fn reversals(preliminary: &Sections, now: &Sections) -> Vec<String> {
     found.into_iter().map(|(_, message)| message + ".").collect()
 }
 
+/// The possible causes of a finding are an opinion, unless one of them must be communicated.
 fn weighty(report: &Sections) -> impl Iterator<Item = &Statement> {
-    report.affirmed().filter(|it| it.finding.row().gravity >= Gravity::Notable && !it.finding.is_device() && !it.is_old)
+    let is_opinion = |it: &Statement| it.basis == Basis::Cause && it.certainty == Certainty::Possible;
+    let least = move |it: &Statement| if is_opinion(it) { Gravity::Significant } else { Gravity::Notable };
+    report.affirmed().filter(move |it| it.finding.row().gravity >= least(it) && !it.finding.is_device() && !it.is_old)
 }
 
 fn is_grave(said: &Statement) -> bool {

@@ -32,6 +32,7 @@ fn a_reversed_finding_is_one_discrepancy() {
 fn a_rewording_or_a_small_addition_is_none() {
     for (preliminary, now) in [
         ("Right lower lobe opacity.", "Right lower lobe consolidation, likely pneumonia."),
+        ("Bilateral opacities.", "Bilateral opacities, which may represent edema."),
         ("Small L eff.", "There is a small left pleural effusion."),
         ("The lungs are clear.", "The lungs are clear apart from a calcified granuloma."),
         ("No effusion.", "No effusion. Mild cardiomegaly. Right central line."),
@@ -72,6 +73,7 @@ fn what_asks_for_nothing_is_no_recommendation() {
         "The nodule is stable at 2 year follow-up.",
         "An opacity suggesting pneumonia, as on the CT.",
         "Clinical correlation is recommended.",
+        "Comparison with prior films would be helpful.",
         "Cough for 3 weeks.",
         "",
     ] {

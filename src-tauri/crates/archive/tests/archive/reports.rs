@@ -47,17 +47,17 @@ async fn the_database_itself_refuses_to_change_what_is_signed() {
     for sql in [
         "UPDATE signed_reports SET author = 'Someone'",
         "DELETE FROM signed_reports",
-        "REPLACE INTO signed_reports SELECT id, study, stage, '{}', author, at, imported FROM signed_reports",
-        "INSERT INTO signed_reports SELECT NULL, study, stage, '{}', author, at, imported FROM signed_reports",
+        "REPLACE INTO signed_reports SELECT id, study, stage, '{}', author, at, imported, account FROM signed_reports",
+        "INSERT INTO signed_reports SELECT NULL, study, stage, '{}', author, at, imported, account FROM signed_reports",
         "UPDATE reports SET content = '{}'",
         "REPLACE INTO reports SELECT study, revision, '{}', writer FROM reports",
         "DELETE FROM reports",
         "UPDATE addenda SET text = 'Other.'",
-        "REPLACE INTO addenda SELECT id, study, 'Other.', author, at FROM addenda",
+        "REPLACE INTO addenda SELECT id, study, 'Other.', author, at, account FROM addenda",
         "DELETE FROM addenda",
         "DELETE FROM studies",
         "UPDATE audit SET actor = 'Someone'",
-        "REPLACE INTO audit SELECT id, at, 'Someone', action, NULL, NULL, NULL FROM audit",
+        "REPLACE INTO audit SELECT id, at, 'Someone', action, NULL, NULL, NULL, NULL FROM audit",
         "DELETE FROM audit",
     ] {
         let refusal = sqlx::query(sql).execute(&mut raw).await.expect_err(sql).to_string();

@@ -45,7 +45,7 @@ impl Archive {
             reports::save(&mut transaction, study, stored.revision + 1, content).await?;
         }
         reports::file_version(&mut transaction, study, Stage::Preliminary, content, source, at).await?;
-        hand_over(&mut transaction, study).await?;
+        hand_over(&mut transaction, study, received).await?;
         transaction.commit().await?;
         Ok(Receipt::Filed)
     }
@@ -72,10 +72,18 @@ impl Archive {
     }
 }
 
-/// The workstation that signed the later version sends it from now on. If this one did too, every server would get it
-/// twice.
-pub(crate) async fn hand_over(database: &mut SqliteConnection, study: StudyId) -> Result<()> {
-    let forget = sqlx::query("DELETE FROM outbox WHERE study = ?1; DELETE FROM delivered WHERE study = ?1");
-    forget.bind(study).execute(database).await?;
+/// For a version that was signed elsewhere and replaces one that was sent from here. Another workstation has itself sent
+/// it to the servers that take all reports, which must not get it twice. Whoever else had the old version gets the new.
+pub(crate) async fn hand_over(
+    database: &mut SqliteConnection,
+    study: StudyId,
+    received: &ReceivedReport,
+) -> Result<()> {
+    let hand_over = sqlx::query(
+        "DELETE FROM outbox WHERE study = ?1 AND ?2 AND server IN (SELECT name FROM pacs_servers WHERE send_reports);
+         DELETE FROM delivered WHERE study = ?1 AND ?2 AND server IN (SELECT name FROM pacs_servers WHERE send_reports);
+         REPLACE INTO outbox (server, study, maps, measurements) SELECT * FROM report_holders WHERE study = ?1",
+    );
+    hand_over.bind(study).bind(received.is_ours).execute(database).await?;
     Ok(())
 }

@@ -27,8 +27,8 @@ pub struct ReceivedReport {
     pub addenda: Vec<Addendum>,
     pub source: String,
     pub file: FileHash,
-    /// Its text is the report's first version, whatever has been corrected since.
-    pub keeps_first_text: bool,
+    /// Interval wrote it, so its text is the report's first version, whatever has been corrected since.
+    pub is_ours: bool,
     /// When its source wrote this version.
     pub written: Option<NaiveDateTime>,
 }
@@ -57,7 +57,7 @@ pub enum Receipt {
 impl Archive {
     /// Files a report that came in a file of its own. If the study has it already, the addenda that it lacks are added.
     pub async fn receive_report(&self, study: StudyId, received: &ReceivedReport) -> Result<Receipt> {
-        let ReceivedReport { content, source, file, keeps_first_text, written, .. } = received;
+        let ReceivedReport { content, source, file, is_ours, written, .. } = received;
         let mut transaction = self.write().await?;
         let has_text = !content.text.findings.is_empty() || !content.text.impression.is_empty();
         let before = reports::stored(&mut transaction, study).await?;
@@ -65,7 +65,7 @@ impl Archive {
         let is_first = is_open && !before.has_unsigned_changes();
         if is_first {
             reports::import_content(&mut transaction, study, content, source).await?;
-            preliminaries::hand_over(&mut transaction, study).await?;
+            preliminaries::hand_over(&mut transaction, study, received).await?;
         }
         let stored = reports::stored(&mut transaction, study).await?;
         let versions = stored.versions();
@@ -85,7 +85,7 @@ impl Archive {
         // A new file that goes back to an earlier text is a correction too.
         let met = sqlx::query_scalar("SELECT filed FROM received_reports WHERE study = ? AND file = ?");
         let met: Option<bool> = met.bind(study).bind(file).fetch_optional(&mut *transaction).await?;
-        let considered = if *keeps_first_text || met == Some(true) { versions.len() } else { 1 };
+        let considered = if *is_ours || met == Some(true) { versions.len() } else { 1 };
         let is_known = !has_text || versions.iter().rev().take(considered).any(|version| version.says(&content.text));
         let receipt = if is_known {
             let added = add_missing(&mut transaction, study, &std::mem::take(&mut addenda), source).await?;

@@ -53,7 +53,11 @@ impl Activity {
         let installed = models.metadata().and_then(|folder| folder.modified()).ok();
         let stored = tokio::try_join!(
             archive.settings(),
-archive.accounts(), archive.pacs_servers(), archive.receiver(), archive.outbox(1), archive.prior_requests()
+            archive.accounts(),
+            archive.pacs_servers(),
+            archive.receiver(),
+            archive.outbox(1),
+            archive.prior_requests()
         );
         Some((installed, stored.ok()?))
     }

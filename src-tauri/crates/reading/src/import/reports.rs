@@ -102,7 +102,7 @@ impl Importer {
         let is_newest = preliminary.is_none() && batch.reported.insert(study);
         // Ours are dated by when this archive came to have them.
         let written = written.filter(|_| !is_ours);
-        let received = ReceivedReport { content, addenda, source: from, file, keeps_first_text: is_ours, written };
+        let received = ReceivedReport { content, addenda, source: from, file, is_ours, written };
         let receipt = match preliminary {
             Some(at) => self.archive.receive_preliminary(study, &received, at).await?,
             None => self.archive.receive_report(study, &received).await?,

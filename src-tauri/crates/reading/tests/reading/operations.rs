@@ -113,7 +113,7 @@ impl Model {
                 let record = self.studies.get_mut(study)?;
                 // The file is kept, even where a reader's own report prevails.
                 self.received.push(*study);
-                if record.status() == Status::Unread {
+                if !record.status().is_final() && record.text.as_ref() == record.signed.last().map(|(_, text)| text) {
                     (record.text, record.is_imported) = (Some(text.clone()), true);
                     record.signed.push((Stage::Final, text.clone()));
                 } else {

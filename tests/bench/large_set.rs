@@ -159,8 +159,13 @@ fn load(data: &Path, cache: &Path) {
     }))
     .unwrap();
     let tensors = Backbone::start(&mut encoder, &|_, _| ()).unwrap();
-    let place =
-        Workplace { device: &Device::Cpu, feature_cache: cache, monitor: &(), companions: &Companions::default() };
+    let place = Workplace {
+        device: &Device::Cpu,
+        feature_cache: cache,
+        monitor: &(),
+        companions: &Companions::default(),
+        ranks: &training::Alone,
+    };
     let corpus = Corpus::open(&[DataSet::open(data).unwrap()], place).unwrap();
     let wanted: Vec<_> = corpus.training_cases().into_iter().map(|case| (case, 1000)).collect();
     let images = FeatureCache::fill(&corpus, &wanted, (&encoder, &tensors), place).unwrap();

@@ -71,6 +71,10 @@ fn imported_reports_teach_change_and_a_deletion_leaves_nothing_of_the_run() {
     // The index of hashes is written only for films that have lain unchanged for a while.
     let entries = files_under(&app.path("data/cache")).into_iter().filter(|path| !path.ends_with("files.index"));
     assert_eq!([files_under(&app.path("cache")).len(), entries.count()], [0, 120]);
+    let scored = app.text(&["eval", "protrans", "--data", "archive", "--split", "test"]);
+    let page = Path::new(scored.trim_end().rsplit_once("worst cases: ").unwrap().1);
+    assert!(fs::read_to_string(page).unwrap().contains("data:image/jpeg"));
     app.run(0, &["patient", "delete", "1", "--yes"]);
+    assert!(!page.exists());
     assert_eq!(files_under(&app.path("data/cache")).len(), 0);
 }

@@ -16,6 +16,7 @@ mod disks;
 mod doctor;
 mod download;
 mod durability;
+mod evaluating;
 #[cfg(unix)]
 mod exports;
 #[cfg(unix)]
@@ -38,6 +39,11 @@ mod pacs;
 mod paths;
 mod persons;
 mod precision;
+#[cfg(unix)]
+#[path = "../support/python.rs"]
+mod python;
+#[cfg(target_os = "linux")]
+mod ranks;
 #[cfg(unix)]
 mod rebuilding;
 #[cfg(unix)]

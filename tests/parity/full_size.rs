@@ -51,7 +51,13 @@ fn check_loss_falls(architecture: Architecture, settings: &[&str]) {
     let training = Training { architecture, data, recipe: "paper", settings, out, from: None, resume: false };
     let ending = training::train(
         &training,
-        Workplace { device: CPU, feature_cache: scratch.path(), monitor: &monitor, companions: &Default::default() },
+        Workplace {
+            device: CPU,
+            feature_cache: scratch.path(),
+            monitor: &monitor,
+            companions: &Default::default(),
+            ranks: &training::Alone,
+        },
     );
     assert!(matches!(ending, Err(training::Error::Interrupted)), "{ending:?}");
     let losses = monitor.0.into_inner().unwrap();

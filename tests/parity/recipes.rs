@@ -85,6 +85,7 @@ impl Lab {
             feature_cache: self.0.path(),
             monitor: &(),
             companions: &training::Companions { sight: None, change: None },
+            ranks: &training::Alone,
         }
     }
 
@@ -247,7 +248,7 @@ fn the_benchmark_scores_the_start_of_cleaned_findings() {
         let (model, _) = lab.train(Architecture::Hergen, &settings, None);
         let (_, predictions) =
             training::evaluate(&model, &lab.data(), Some(Split::Train), Assessment::default(), lab.place()).unwrap();
-        BTreeSet::from_iter(predictions.iter().map(|it| it["reference"].as_str().unwrap().to_owned()))
+        BTreeSet::from_iter(predictions.lines.iter().map(|it| it["reference"].as_str().unwrap().to_owned()))
     };
     assert!(references(1).contains("no cardiomegaly . no pulmonary"));
     assert_eq!(references(100_000), BTreeSet::from([["<unk>"; 5].join(" ")]));

@@ -19,14 +19,18 @@ mod images;
 mod import;
 mod loops;
 mod model;
+#[cfg(feature = "mpi")]
+mod mpi;
 mod observe;
 mod output;
 mod pacs;
 mod patient;
 mod progress;
+mod ranks;
 mod readers;
 mod render;
 mod report;
+mod results;
 mod studies;
 mod supervised;
 mod tls;
@@ -172,7 +176,7 @@ fn run(cli: Cli, open_window: OpenWindow) -> Result<()> {
         Command::Pacs(command) => on_archive(options, command),
         Command::Patient(command) => on_archive(options, command),
         Command::Model(command) => on_archive(options, command),
-        Command::Train(arguments) => train::run(&arguments, options),
+        Command::Train(arguments) => ranks::among_ranks(options, |ranks, it| train::run(&arguments, ranks, it)),
         Command::Eval(arguments) => eval::run(&arguments, options),
         Command::Dataset(command) => dataset::run(command),
         Command::Guard(command) => guard::run(command, options),

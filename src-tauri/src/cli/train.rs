@@ -5,11 +5,12 @@ use dataset::DataSet;
 use nn::{Architecture, ModelFolder};
 use reading::Options;
 use serde_json::json;
-use training::{Monitor, Training};
+use training::{Monitor, Ranks, Training};
 
 use super::data::{Choice, Data, companions};
 use super::output::{Format, note};
 use super::progress::{Bar, on_ctrl_c};
+use super::results::{PageChoice, summary};
 use super::supervised::Supervised;
 use super::with_workstation;
 use super::workshop::Workshop;
@@ -74,46 +75,69 @@ pub struct Arguments {
     /// Go on from the checkpoint in --out
     #[arg(long)]
     resume: bool,
+    #[command(flatten)]
+    page: PageChoice,
     #[arg(long, hide = true)]
     supervised: bool,
     #[command(flatten)]
     format: Format,
 }
 
-pub fn run(arguments: &Arguments, options: Options) -> Result<()> {
+pub fn run(arguments: &Arguments, ranks: &dyn Ranks, options: Options) -> Result<()> {
     options.adopt_terms()?;
     let Arguments { method, settings, out, resume, format, .. } = arguments;
-    let monitor: Box<dyn Monitor> =
-        if arguments.supervised { Box::new(Supervised::start(out)) } else { Box::new(Bar::of_tasks()) };
+    let monitor: Box<dyn Monitor> = match arguments.supervised {
+        _ if !ranks.leads() => Box::new(()),
+        true => Box::new(Supervised::start(out)),
+        false => Box::new(Bar::of_tasks()),
+    };
     let compute = options.device.unwrap_or_default().open()?;
     let data = Data::open(&arguments.data, &arguments.choice, Architecture::from(*method).role(), &options)?;
     if let Some(shortfall) = data.archive.as_ref().and_then(|archive| archive.shortfall.clone()) {
         bail!(shortfall);
     }
     let companions = &companions(arguments.sight.as_deref(), options.clone())?;
+    let subject = (Architecture::from(*method).key(), std::path::absolute(out)?);
+    let page = ranks.leads().then(|| arguments.page.reserve(subject, Some(out), &data, (*format, &options)));
+    let page = page.transpose()?.flatten();
     let Start { recipe, from, baseline } = Start::choose(arguments, data.archive.is_some(), options)?;
     let (architecture, from) = ((*method).into(), from.as_ref());
     let training = Training { architecture, data: &data.sets, recipe, settings, out, from, resume: *resume };
     on_ctrl_c(|| ())?;
     crate::memory::stop_when_short();
-    note(format!("Training on the {}.", compute.description));
+    match ranks.count() {
+        1 => note(format!("Training on the {}.", compute.description)),
+        count => note(format!("Rank {} of {count} is training on the {}.", ranks.rank(), compute.description)),
+    }
     let mut workshop = Workshop { compute, feature_cache: &data.feature_cache, monitor: &*monitor, companions };
-    let mut evaluations = workshop
-        .run(|place, again| training::train(&Training { resume: *resume || again, ..training }, place))
+    let mut results = workshop
+        .run_among(ranks, |place, again| training::train(&Training { resume: *resume || again, ..training }, place))
         .map_err(|error| data.explain(error))?;
+    if !ranks.leads() {
+        return Ok(());
+    }
     if let Some(baseline) = &baseline {
         let site = data.sets.iter().find(|set| set.name == DataSet::ARCHIVE).unwrap_or(&data.sets[0]);
         let compared = workshop.run(|place, _| training::compare(out, baseline, site, place));
         match compared.map_err(|error| data.explain(error))? {
-            Some(tested) => evaluations.push(tested),
+            Some(tested) => results.push(tested),
             None => {
                 note(format!("{} has no test patients, so the new model was not compared with the former.", site.name))
             }
         }
     }
     drop(monitor);
-    let tables = || evaluations.iter().map(|evaluation| format!("{evaluation}\n")).collect();
-    format.print(&json!({"model": out.to_string_lossy(), "evaluations": evaluations}), tables)
+    let evaluations: Vec<_> = results.iter().map(|results| results.evaluation.clone()).collect();
+    let shown = results.remove(evaluations.iter().position(|it| it.baseline.is_some()).unwrap_or(0));
+    // The model is whole by now, so a page that cannot be written does not fail the run.
+    let page = page.filter(|page| {
+        let written = page.write(&shown, &results, Some(out)).map_err(|error| data.explain(error));
+        written.inspect_err(|error| note(format!("Warning: there is no page. {error}"))).is_ok()
+    });
+    format.print(&json!({"model": out.to_string_lossy(), "evaluations": evaluations}), || {
+        let kept = training::kept_step(out).unwrap_or_default();
+        format!("Wrote {}. {kept}\n{}", out.display(), summary(&shown, page.as_ref()))
+    })
 }
 
 /// What a run starts from, and the model that it has to beat.

@@ -35,6 +35,11 @@ impl Gradients {
         Ok(Self(self.0.into_iter().zip(&other.0).map(|(a, b)| a + b).collect::<candle_core::Result<_>>()?))
     }
 
+    /// Replaces each group, as by its sum over several processes.
+    pub fn map(self, replace: impl Fn(&Tensor) -> Result<Tensor>) -> Result<Self> {
+        self.0.into_iter().map(|group| replace(&group)).collect::<Result<_>>().map(Self)
+    }
+
     /// The Euclidean norm over all tensors.
     pub fn norm(&self) -> Result<f64> {
         // As a product, because candle gives a whole sum to one GPU thread block.

@@ -30,6 +30,10 @@ pub struct Score {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[ts(optional)]
     pub subtraction: Option<f64>,
+    /// Of a mean over several seeds of one recipe: each one's value.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[ts(skip)]
+    pub seeds: Vec<f64>,
     /// Its value on each resample, where that is defined. They are not stored.
     #[serde(skip)]
     resamples: Vec<Option<f64>>,
@@ -46,6 +50,32 @@ impl Score {
         let gains = self.resamples.iter().zip(&rival.resamples).map(|(own, rival)| Some((*own)? - (*rival)?));
         Some(Estimate::new(self.value - rival.value, gains.collect())?.named(&self.name, 0.0, self.count))
     }
+}
+
+/// The mean of each score that all `runs` have, which were measured on the same cases. Each resample draws the runs as well as
+/// the patients, so the interval holds the luck of both. Two means that are to be compared take different `stream`s.
+pub fn mean_over_seeds(runs: &[&[Score]], stream: u64) -> Vec<Score> {
+    let [first, _, ..] = runs else { return runs.concat() };
+    let mut random = ChaCha8Rng::seed_from_u64(SEED);
+    random.set_stream(1 + stream);
+    let draws: Vec<_> = (0..RESAMPLES * runs.len()).map(|_| random.random_range(0..runs.len())).collect();
+    let averaged = |Score { name, baseline, count, subtraction, .. }: &Score| {
+        let own: Vec<_> = runs.iter().map(|run| run.iter().find(|it| it.name == *name)).collect::<Option<_>>()?;
+        let mean_of = |part: &dyn Fn(&Score) -> f64| own.iter().map(|it| part(it)).sum::<f64>() / own.len() as f64;
+        let resample = |(at, drawn): (usize, &[usize])| {
+            Some(drawn.iter().map(|&run| *own[run].resamples.get(at)?).sum::<Option<f64>>()? / own.len() as f64)
+        };
+        let value = mean_of(&|it| it.value);
+        // A count of distinct reports keeps no resamples.
+        let ends =
+            || Estimate { value, interval: [0, 1].map(|end| mean_of(&|it| it.interval[end])), resamples: Vec::new() };
+        let estimate = Estimate::new(value, draws.chunks(runs.len()).enumerate().map(resample).collect());
+        let baseline =
+            if own.iter().all(|it| it.baseline == *baseline) { *baseline } else { mean_of(&|it| it.baseline) };
+        let seeds = own.iter().map(|it| it.value).collect();
+        Some(Score { seeds, subtraction: *subtraction, ..estimate.unwrap_or_else(ends).named(name, baseline, *count) })
+    };
+    first.iter().filter_map(averaged).collect()
 }
 
 /// The share of `outcomes` that are true, each given with its patient. `None` if there are none.
@@ -81,7 +111,7 @@ impl Estimate {
 
     pub fn named(self, name: impl Into<String>, baseline: f64, count: usize) -> Score {
         let Estimate { value, interval, resamples } = self;
-        Score { name: name.into(), value, interval, baseline, count, subtraction: None, resamples }
+        Score { name: name.into(), value, interval, baseline, count, subtraction: None, seeds: Vec::new(), resamples }
     }
 }
 

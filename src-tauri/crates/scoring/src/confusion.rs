@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use clinical::{Finding, Observation};
 
 use crate::Score;
-use crate::bootstrap::{Bootstrap, mean, proportion, ratio, totals};
+use crate::bootstrap::{Bootstrap, mean, ratio, totals};
 
 /// Counts for one label: cases both true and said, cases true, and cases said.
 pub(crate) const PER_LABEL: usize = 3;
@@ -65,8 +65,8 @@ pub(crate) fn score_observations(
     scores
 }
 
-/// Macro F1, overall precision, and each label's own scores, given each case's patient and whether each of `labels` is true
-/// and was said. The baselines always say yes; that of sensitivity says it as often as the cases do, at random.
+/// Macro F1, overall precision, and each label's F1 and precision, given each case's patient and whether each of `labels` is
+/// true and was said. The baselines always say yes.
 pub fn score_calls(prefix: &str, labels: &[Finding], cases: &[(&str, Vec<(bool, bool)>)]) -> Vec<Score> {
     let bootstrap = Bootstrap::new(cases.iter().map(|(patient, _)| *patient));
     let rows: Vec<_> = cases.iter().map(|(_, labels)| counts(labels.iter().copied())).collect();
@@ -78,13 +78,7 @@ pub fn score_calls(prefix: &str, labels: &[Finding], cases: &[(&str, Vec<(bool, 
         let estimate = bootstrap.estimate(&rows, metric).zip(metric(&blind));
         scores.extend(estimate.map(|(it, baseline)| it.named(format!("{prefix}_{name}"), baseline, cases.len())));
     }
-    scores.extend(score_each(&format!("{prefix}_"), labels.iter().copied(), &rows, &bootstrap));
-    for (index, label) in labels.iter().enumerate() {
-        let calls = cases.iter().map(|(patient, calls)| (*patient, calls[index]));
-        let blind = calls.clone().filter(|(_, (_, said))| *said).count() as f64 / cases.len() as f64;
-        let without = calls.filter(|(_, (truth, _))| !truth).map(|(patient, (_, said))| (patient, said));
-        scores.extend(proportion(&format!("{prefix}_false_alarms_{label}"), without, blind));
-    }
+    scores.extend(score_each(&format!("{prefix}_"), &["f1", "precision"], labels.iter().copied(), &rows, &bootstrap));
     scores
 }
 
@@ -93,9 +87,10 @@ pub(crate) fn always_yes(rows: &[Vec<f64>]) -> Option<Vec<f64>> {
     Some(totals(rows)?.chunks(PER_LABEL).flat_map(|label| [label[1], label[1], rows.len() as f64]).collect())
 }
 
-/// The F1, sensitivity and precision of each of `labels` that is ever true.
+/// Those that are `wanted` of the F1, sensitivity and precision of each of `labels` that is ever true.
 pub(crate) fn score_each(
     prefix: &str,
+    wanted: &[&str],
     labels: impl Iterator<Item = Finding>,
     rows: &[Vec<f64>],
     bootstrap: &Bootstrap,
@@ -110,7 +105,7 @@ pub(crate) fn score_each(
             ("sensitivity", recall, said / all),
             ("precision", precision, positives / all),
         ];
-        for (name, metric, baseline) in metrics {
+        for (name, metric, baseline) in metrics.into_iter().filter(|(name, ..)| wanted.contains(name)) {
             let estimate = bootstrap.estimate(&rows, metric);
             scores.extend(estimate.map(|it| it.named(format!("{prefix}{name}_{label}"), baseline, positives as usize)));
         }

@@ -31,6 +31,14 @@ pub struct Baseline {
     pub comparison: Option<ModelComparison>,
 }
 
+impl Evaluation {
+    /// Every score less the former model's, with a paired interval. Empty unless both have just been measured.
+    pub fn differences(&self) -> Vec<Score> {
+        let former = self.baseline.as_ref().map_or(&[][..], |baseline| &baseline.scores);
+        self.scores.iter().filter_map(|own| own.gain_over(former.iter().find(|it| it.name == own.name)?)).collect()
+    }
+}
+
 /// Markdown, which also reads well in a terminal.
 impl fmt::Display for Evaluation {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -1,47 +1,11 @@
 //! Whether a new model is better than the one that it would replace, by their scores on the same patients.
 
-use clinical::Finding;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::Score;
-
-/// With fewer cases, the intervals themselves cannot be trusted.
-const ENOUGH: usize = 20;
-
-/// The scores that decide, each with what it means to a reader. A score gives way to an earlier one with the same meaning: a plan
-/// words consolidation and pneumonia as opacity, which `finding_macro_f1` would count as misses.
-const DECIDING: [(&str, &str); 9] = [
-    ("plan_macro_f1", "stating the right findings"),
-    ("finding_macro_f1", "stating the right findings"),
-    ("macro_auc", "telling films with a finding from those without"),
-    (RATIO_ERROR, "measuring the heart"),
-    ("comparison_accuracy", "stating changes"),
-    ("bleu_4", "using the reports' phrases"),
-    ("rouge_l", "following the reports' wording"),
-    ("macro_accuracy", "judging change"),
-    ("direction", "telling improved from worsened"),
-];
-/// The only one of which less is better.
-const RATIO_ERROR: &str = "ratio_error";
-
-/// Shares of cases that a mean can hide harm in. They never make a model better, since any one can be bought with another.
-/// Each has its name, its meaning, and whether more is better.
-const HARMS: [(&str, &str, bool); 5] = [
-    ("alarms_on_normal", "leaving normal films alone", false),
-    ("reassured_when_ill", "not reassuring on ill films", false),
-    ("false_changes", "stating no change between normal films", false),
-    ("stated_right", "giving a stated change its direction", true),
-    ("right_when_stable", "calling a finding unchanged rightly", true),
-];
-/// The same, for each finding.
-const HARMS_BY_FINDING: [(&str, &str, bool); 3] = [
-    ("plan_sensitivity", "finding", true),
-    ("plan_false_alarms", "avoiding false alarms of", false),
-    ("denied_when_present", "avoiding false denials of", false),
-];
-/// A harm that chance could explain still casts a doubt, from this many cases and this share of them on.
-const DOUBT: (f64, f64) = (1.5, 0.1);
+use crate::measures::{ALARMS_ON_NORMAL, REASSURED_WHEN_ILL};
+use crate::scoreboard::cases;
+use crate::{ENOUGH_CASES, FindingRows, KnownTo, Row, Scoreboard, Standing};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
@@ -72,74 +36,131 @@ pub struct Gain {
 }
 
 impl ModelComparison {
-    /// See [`Score::gain_over`] for what the scores must be. `findings` are those that the models can state.
-    pub fn new(new: &[Score], baseline: &[Score], patients: usize, findings: &[Finding]) -> ModelComparison {
-        // With the number of its cases.
-        let gain = |name: &str, meaning: &str, more_is_better: bool| {
-            let [own, other] = [new, baseline].map(|scores| scores.iter().find(|score| score.name == name));
-            let Score { value, interval, count, .. } = own?.gain_over(other?)?;
-            let outcome = match interval {
-                _ if count.min(patients) < ENOUGH => Outcome::Undecided,
-                [low, high] if low <= 0.0 && high >= 0.0 => Outcome::Undecided,
-                [low, _] if (low > 0.0) == more_is_better => Outcome::Better,
-                _ => Outcome::Worse,
-            };
-            Some((Gain { name: name.into(), meaning: meaning.into(), value, interval, outcome }, count))
-        };
-        let mut gains: Vec<_> =
-            DECIDING.iter().filter_map(|&(name, meaning)| Some(gain(name, meaning, name != RATIO_ERROR)?.0)).collect();
-        gains.dedup_by(|later, first| later.meaning == first.meaning);
-
-        let by_finding = findings.iter().flat_map(|finding| {
-            HARMS_BY_FINDING.map(|(name, lead, more)| (format!("{name}_{finding}"), format!("{lead} {finding}"), more))
-        });
-        let harms = HARMS.map(|(name, meaning, more)| (name.to_owned(), meaning.to_owned(), more));
-        let mut doubts = Vec::new();
-        for (name, meaning, more_is_better) in by_finding.chain(harms) {
-            let Some((gain, count)) = gain(&name, &meaning, more_is_better) else { continue };
-            let loss = if more_is_better { -gain.value } else { gain.value };
-            let lost = loss * count as f64;
-            if gain.outcome == Outcome::Undecided && lost >= DOUBT.0 && loss >= DOUBT.1 {
-                doubts.push(format!("{meaning} (by {lost:.0} of {count} cases)"));
-            } else if gain.outcome != Outcome::Worse {
-                continue;
-            }
-            gains.push(gain);
-        }
-
-        let (outcome, judgement) = judgement(&gains, !doubts.is_empty());
-        let noun = if patients == 1 { "patient" } else { "patients" };
-        let mut summary = format!("On {patients} held-out {noun}, the new model {judgement}.");
-        let cases = |name: &str| new.iter().find(|score| score.name == name).map(|score| score.count);
-        let rare = findings.iter().filter(|it| cases(&format!("plan_sensitivity_{it}")).unwrap_or(0) < ENOUGH);
-        let few_normal = !findings.is_empty() && cases("alarms_on_normal").unwrap_or(0) < ENOUGH;
-        let unjudged: Vec<_> = rare.map(|it| it.name()).chain(few_normal.then_some("normal films")).collect();
-        if patients < ENOUGH {
-            summary += &format!(" It takes at least {ENOUGH} to show a difference.");
-        } else if !unjudged.is_empty() {
-            summary += &format!(" There were under {ENOUGH} cases, too few to judge, of {}.", unjudged.join(", "));
-        }
-        if !doubts.is_empty() {
-            summary += &format!(" It may be worse at {}.", doubts.join(" and at "));
-        }
-        ModelComparison { outcome, summary, gains }
+    pub fn new(board: &Scoreboard) -> ModelComparison {
+        let gains = board.rows().filter(|row| !row.is_harm || is_bad(row)).filter_map(gain);
+        ModelComparison { outcome: board.outcome(), summary: board.verdict().join(" "), gains: gains.collect() }
     }
 }
 
-fn judgement(gains: &[Gain], is_in_doubt: bool) -> (Outcome, String) {
-    let meanings = |outcome| {
-        let meanings = gains.iter().filter(|gain| gain.outcome == outcome).map(|gain| gain.meaning.as_str());
-        Some(meanings.collect::<Vec<_>>().join(" and at ")).filter(|joined| !joined.is_empty())
-    };
-    match (meanings(Outcome::Worse), meanings(Outcome::Better)) {
-        (Some(worse), None) => (Outcome::Worse, format!("is worse than the former one at {worse}")),
-        (Some(worse), Some(better)) => {
-            (Outcome::Worse, format!("is worse than the former one at {worse}, though better at {better}"))
+impl Scoreboard<'_> {
+    pub fn outcome(&self) -> Outcome {
+        if self.worse().is_some() {
+            Outcome::Worse
+        } else if self.better().is_some() && !self.is_in_doubt() {
+            Outcome::Better
+        } else {
+            Outcome::Undecided
         }
-        (None, Some(better)) if is_in_doubt => {
-            (Outcome::Undecided, format!("gains at {better}, but cannot yet be called better than the former one"))
-        }
-        (None, Some(better)) => (Outcome::Better, format!("is better than the former one at {better}")),
-        (None, None) => (Outcome::Undecided, "cannot yet be told from the former one".into()),
     }
+
+    pub fn is_in_doubt(&self) -> bool {
+        self.doubts().is_some()
+    }
+
+    /// In sentences: the judgement, the harms in doubt, what is new, and what could not be judged.
+    pub fn verdict(&self) -> Vec<String> {
+        let noun = if self.patients == 1 { "patient" } else { "patients" };
+        let mut sentences = vec![format!("On {} {noun}, the new model {}.", self.patients, self.judgement())];
+        sentences.extend(self.doubts().map(|doubts| format!("It may be worse at {doubts}.")));
+        sentences.extend(self.findings.iter().filter(|it| it.known_to == KnownTo::New).map(novelty));
+        sentences.extend(self.unjudged());
+        sentences
+    }
+
+    fn judgement(&self) -> String {
+        match (self.worse(), self.better()) {
+            (Some(worse), None) => format!("is worse than the former one at {worse}"),
+            (Some(worse), Some(better)) => {
+                format!("is worse than the former one at {worse}, though better at {better}")
+            }
+            (None, Some(better)) if self.is_in_doubt() => {
+                format!("gains at {better}, but cannot yet be called better than the former one")
+            }
+            (None, Some(better)) => format!("is better than the former one at {better}"),
+            (None, None) => "cannot yet be told from the former one".into(),
+        }
+    }
+
+    fn worse(&self) -> Option<String> {
+        let lost = self.findings.iter().filter(|it| it.known_to == KnownTo::Former);
+        let lost = lost.map(|it| format!("finding {}, which it does not know", it.finding));
+        listed(meanings(self.rows().filter(|row| row.standing == Standing::Worse)).chain(lost))
+    }
+
+    fn better(&self) -> Option<String> {
+        listed(meanings(self.rows().filter(|row| !row.is_harm && row.standing == Standing::Better)))
+    }
+
+    fn doubts(&self) -> Option<String> {
+        listed(self.rows().filter(|row| row.standing == Standing::InDoubt).filter_map(|row| {
+            let gain = row.gain.as_ref()?;
+            Some(format!("{} (by {} of {} cases)", meaning(row), cases(gain.value.abs(), gain.count), gain.count))
+        }))
+    }
+
+    fn unjudged(&self) -> Option<String> {
+        if self.patients < ENOUGH_CASES {
+            return Some(format!("It takes at least {ENOUGH_CASES} patients to show a difference."));
+        }
+        let is_judged =
+            |row: Option<&Row>| row.and_then(|it| it.gain.as_ref()).is_some_and(|it| it.count >= ENOUGH_CASES);
+        let shared = self.findings.iter().filter(|it| it.known_to == KnownTo::Both);
+        let mut rare =
+            Vec::from_iter(shared.filter_map(|FindingRows { finding, rows: [found, alarms, ..], .. }| {
+                match [found, alarms].map(|row| is_judged(row.as_ref())) {
+                    [false, _] => Some(finding.clone()),
+                    [true, false] => Some(format!("films without {finding}")),
+                    [true, true] => None,
+                }
+            }));
+        // A model that speaks of single films has one of the two, unless the data has no labels at all.
+        let kinds = [(ALARMS_ON_NORMAL, "normal films"), (REASSURED_WHEN_ILL, "ill films")];
+        let kinds = kinds.map(|(name, films)| (self.overall.iter().find(|row| row.score.name == name), films));
+        if kinds.iter().any(|(row, _)| row.is_some()) {
+            rare.extend(kinds.into_iter().filter(|(row, _)| !is_judged(*row)).map(|(_, films)| films.to_owned()));
+        }
+        (!rare.is_empty())
+            .then(|| format!("There were under {ENOUGH_CASES} cases, too few to judge, of {}.", rare.join(", ")))
+    }
+}
+
+fn is_bad(row: &Row) -> bool {
+    matches!(row.standing, Standing::Worse | Standing::InDoubt)
+}
+
+fn gain(row: &Row) -> Option<Gain> {
+    let outcome = match row.standing {
+        Standing::Worse => Outcome::Worse,
+        Standing::Better => Outcome::Better,
+        Standing::InDoubt | Standing::TooFew | Standing::Undecided => Outcome::Undecided,
+    };
+    let gain = row.gain.as_ref()?;
+    Some(Gain { name: gain.name.clone(), meaning: meaning(row), value: gain.value, interval: gain.interval, outcome })
+}
+
+fn novelty(FindingRows { finding, rows: [found, alarms, ..], .. }: &FindingRows) -> String {
+    let found =
+        found.as_ref().map_or("had no case to find".into(), |row| format!("finds {} cases", row.spell(row.score)));
+    let alarms = alarms.as_ref().map(|row| format!(", with a false alarm on {} without it", row.spell(row.score)));
+    format!("Only the new model knows {finding}: it {found}{}.", alarms.unwrap_or_default())
+}
+
+fn meaning(Row { meaning: (words, finding), .. }: &Row) -> String {
+    format!("{words} {finding}").trim_end().to_owned()
+}
+
+/// Rows that differ only in their finding share their words: "finding effusion, nodule".
+fn meanings<'a>(rows: impl Iterator<Item = &'a Row<'a>>) -> impl Iterator<Item = String> {
+    let mut joined = Vec::<(&str, String)>::new();
+    for row in rows {
+        match joined.iter_mut().find(|(words, _)| *words == row.meaning.0) {
+            Some((_, text)) => *text += &format!(", {}", row.meaning.1),
+            None => joined.push((row.meaning.0, meaning(row))),
+        }
+    }
+    joined.into_iter().map(|(_, text)| text)
+}
+
+fn listed(meanings: impl Iterator<Item = String>) -> Option<String> {
+    Some(meanings.collect::<Vec<_>>().join(" and at ")).filter(|joined| !joined.is_empty())
 }

@@ -42,6 +42,26 @@ impl Ranked {
         self.weighted(&|_| 1.0)
     }
 
+    /// The false alarm rate and the sensitivity at each threshold, from the highest down.
+    pub fn roc(&self) -> Vec<[f64; 2]> {
+        let (all, mut passed) = ([self.cases.len() - self.positives(), self.positives()], [0_u32; 2]);
+        let points = self.cases.chunk_by(|a, b| a.1 == b.1).rev().map(|tied| {
+            tied.iter().for_each(|&(.., truth)| passed[usize::from(truth)] += 1);
+            [0, 1].map(|kind| ratio(passed[kind].into(), all[kind] as f64).unwrap_or(0.0))
+        });
+        std::iter::once([0.0; 2]).chain(points).collect()
+    }
+
+    /// The mean score and the share that has the finding, in at most ten equal groups of at least `least` cases.
+    pub fn calibration(&self, least: usize) -> Vec<[f64; 2]> {
+        let (cases, groups) = (self.cases.len(), (self.cases.len() / least).clamp(1, 10));
+        let point = |number: usize| {
+            let group = self.cases[number * cases / groups..(number + 1) * cases / groups].iter();
+            Some([mean(group.clone().map(|it| it.1.into()))?, mean(group.map(|it| it.2.into()))?])
+        };
+        (0..groups).filter_map(point).collect()
+    }
+
     pub fn macro_auc(findings: &[Ranked]) -> Option<f64> {
         weighted_mean(findings, &|_| 1.0)
     }

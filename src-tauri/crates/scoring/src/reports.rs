@@ -110,7 +110,10 @@ fn score_findings(cases: &[ReportCase], knows: &[Finding], bootstrap: &Bootstrap
     let overall =
         bootstrap.estimate(&rows, headline).zip(confusion::always_yes(&rows).and_then(|sums| headline(&sums)));
     let overall = overall.map(|(it, baseline)| it.named("finding_macro_f1", baseline, cases.len()));
-    overall.into_iter().chain(confusion::score_each("", findings, &rows, bootstrap)).collect()
+    overall
+        .into_iter()
+        .chain(confusion::score_each("", &["f1", "sensitivity", "precision"], findings, &rows, bootstrap))
+        .collect()
 }
 
 /// One case's overlap: BLEU's counts, and the metrics that are averaged over cases.

@@ -20,7 +20,7 @@ pub struct Sight {
     backbone: Option<Backbone>,
     /// What the two trunks read has passed it.
     pub(crate) standardiser: Standardiser,
-    disease: Trunk,
+    pub(crate) disease: Trunk,
     local: Linear,
     /// Where each finding tends to lie: (findings, cells).
     places: Tensor,

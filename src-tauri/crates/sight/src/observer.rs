@@ -67,6 +67,12 @@ impl Observer {
         Ok(scores)
     }
 
+    /// For each film, the mean patch of the trunk under the findings.
+    pub fn embed(&self, films: &[Features]) -> Result<Vec<Vec<f32>>> {
+        let features = self.model.standardiser.forward(&Features::batch(films, &self.device)?)?;
+        Ok(self.model.disease.forward(&features, &Pass::inference())?.mean(1)?.to_vec2()?)
+    }
+
     /// Radiologists judge the heart by its ratio, which a mask of it does not measure.
     fn weigh_ratio(&self, scores: &mut [f32], outlines: &Outlines) {
         let excess =

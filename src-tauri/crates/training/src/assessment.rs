@@ -17,6 +17,8 @@ pub struct Assessment<'a> {
     pub section: Option<Section>,
     /// Writes the texts for outside scorers to this path, with other extensions.
     pub export: Option<&'a Path>,
+    /// Also keeps the model's embedding of each study or pair.
+    pub embed: bool,
     /// CheXbert's labels for the exported texts.
     pub chexbert: Option<&'a Path>,
 }

@@ -23,9 +23,14 @@ pub struct Position {
     /// Steps taken in that stage.
     pub step: usize,
     pub best_score: Option<f64>,
+    #[serde(default)]
+    pub best_step: Option<usize>,
     pub validations_since_best: usize,
     /// The length of `metrics.jsonl`; a resumed run drops what was written after the checkpoint.
     pub log_bytes: u64,
+    /// The same for TensorBoard's file.
+    #[serde(default)]
+    pub event_bytes: u64,
 }
 
 pub struct Checkpoint {

@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use crate::Result;
 
-const FILE: &str = "curves.svg";
+pub const FILE: &str = "curves.svg";
 const PANEL: (u32, u32) = (560, 340);
 const FONT: &str = "sans-serif";
 /// Okabe and Ito's colours, which readers with any common colour blindness can tell apart.

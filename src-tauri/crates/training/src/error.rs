@@ -43,6 +43,17 @@ pub enum Error {
         "The loss is not finite at step {step} of the stage `{stage}`. The last checkpoint is kept. Start again with a lower learning rate."
     )]
     Diverged { stage: String, step: usize },
+    #[error("These models are scored on different studies, as when only one is for a benchmark. Score each alone.")]
+    Unpaired,
+    #[error(
+        "{ranks} ranks cannot share a step's batches evenly, since it has {batches}. Add `--set optimizer.accumulation={}`.",
+        batches.next_multiple_of(*ranks)
+    )]
+    UnevenRanks { ranks: usize, batches: usize },
+    #[error(
+        "The ranks do not see the same run. Give them the same program, command and data, and an --out that all can read."
+    )]
+    RanksDiffer,
     #[error("CXRMate comes trained, and Interval neither trains nor scores it. Name a HERGen model.")]
     Published,
     #[error("Interrupted. Nothing is lost: repeat the command, with --resume if it trains, to go on.")]

@@ -19,17 +19,24 @@ mod curves;
 mod drafting;
 mod entries;
 mod error;
+mod events;
+mod export;
 mod feature_cache;
 mod forecast;
 mod growth;
 mod guarding;
+mod log;
 mod method;
 mod monitor;
 mod output_lock;
+mod page;
 mod pairing;
 mod pointing;
+mod predictions;
 mod probe;
+mod ranks;
 mod recipe;
+mod results;
 mod run;
 mod sampling;
 mod seeing;
@@ -49,8 +56,13 @@ pub use error::{Error, Result};
 pub use feature_cache::{FeatureCache, View};
 pub use files::feature_cache_folder;
 pub use guarding::{Screening, fit_guard, screen};
+pub use log::kept_step;
 pub use monitor::Monitor;
-pub use scoring::{Baseline, Evaluation};
+pub use page::Page;
+pub use predictions::Predictions;
+pub use ranks::{Alone, Ranks};
+pub use results::{Results, assess, compare};
+pub use scoring::{Baseline, Evaluation, Row, Standing};
 
 use captioning::CaptionerTrainer;
 use comparing::ProtransTrainer;
@@ -79,6 +91,7 @@ pub struct Workplace<'a> {
     pub feature_cache: &'a Path,
     pub monitor: &'a dyn Monitor,
     pub companions: &'a Companions,
+    pub ranks: &'a dyn Ranks,
 }
 
 impl Workplace<'_> {
@@ -87,9 +100,10 @@ impl Workplace<'_> {
     }
 }
 
-/// Trains a model into `training.out` and returns its scores on the validation patients.
-pub fn train(training: &Training, place: Workplace) -> Result<Vec<Evaluation>> {
-    let _lock = output_lock::OutputLock::take(training.out)?;
+/// Trains a model into `training.out` and returns its results on each data set's validation patients. Of several ranks, only
+/// the leader returns any.
+pub fn train(training: &Training, place: Workplace) -> Result<Vec<Results>> {
+    let _lock = place.ranks.leads().then(|| output_lock::OutputLock::take(training.out)).transpose()?;
     match training.architecture {
         Architecture::Sight => run::train::<SightTrainer>(training, place),
         Architecture::Hergen => run::train::<HergenTrainer>(training, place),
@@ -99,14 +113,14 @@ pub fn train(training: &Training, place: Workplace) -> Result<Vec<Evaluation>> {
     }
 }
 
-/// Scores `model` on one split of a data set, or on all of it. Also returns each prediction, as JSON.
+/// Scores `model` on one split of a data set, or on all of it.
 pub fn evaluate(
     model: &ModelFolder,
     data: &DataSet,
     split: Option<Split>,
     assessment: Assessment,
     place: Workplace,
-) -> Result<(Evaluation, Vec<serde_json::Value>)> {
+) -> Result<(Evaluation, Predictions)> {
     match model.architecture() {
         Architecture::Sight => run::evaluate::<SightTrainer>(model, data, split, assessment, place),
         Architecture::Hergen => run::evaluate::<HergenTrainer>(model, data, split, assessment, place),
@@ -114,22 +128,4 @@ pub fn evaluate(
         Architecture::Captioner => run::evaluate::<CaptionerTrainer>(model, data, split, assessment, place),
         Architecture::Cxrmate => Err(Error::Published),
     }
-}
-
-/// Scores the model in `folder` and the `baseline` on the same test patients, and records both in the first one's card. `None`
-/// if no test patient has anything to score.
-pub fn compare(folder: &Path, baseline: &ModelFolder, data: &DataSet, place: Workplace) -> Result<Option<Evaluation>> {
-    let test = |model| Ok::<_, Error>(evaluate(model, data, Some(Split::Test), Assessment::default(), place)?.0);
-    let model = ModelFolder::open(folder)?;
-    let mut evaluation = match test(&model) {
-        Err(Error::Nothing { .. }) => return Ok(None),
-        scored => scored?,
-    };
-    let (scores, patients) = (test(baseline)?.scores, data.timelines(Some(Split::Test)).len());
-    let makes_plans = evaluation.scores.iter().any(|score| score.name == "plan_macro_f1");
-    let findings = if makes_plans { plan::findings(&[]) } else { Vec::new() };
-    let comparison = Some(scoring::ModelComparison::new(&evaluation.scores, &scores, patients, &findings));
-    evaluation.baseline = Some(Baseline { model: baseline.name().to_owned(), patients, scores, comparison });
-    record(folder, &evaluation)?;
-    Ok(Some(evaluation))
 }

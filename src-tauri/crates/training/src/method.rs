@@ -5,13 +5,13 @@ use nn::{Architecture, EncoderConfig, Identity, ModelFolder, Progress, Tensors, 
 use scoring::Score;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
 
 use crate::corpus::{Corpus, Subset};
 use crate::feature_cache::FeatureCache;
+use crate::predictions::Sample;
 use crate::recipe::{BuiltIn, DataRecipe};
 use crate::trainer::Task;
-use crate::{Assessment, Error, Result, Workplace};
+use crate::{Assessment, Error, Predictions, Result, Workplace};
 
 /// The data of a run, where it computes, and how it is scored.
 #[derive(Clone, Copy)]
@@ -71,8 +71,7 @@ impl Words for () {
     }
 }
 
-/// Every score, and each prediction as JSON.
-pub type Scored = (Vec<Score>, Vec<Value>);
+pub type Scored = (Vec<Score>, Predictions);
 /// Quick scores by name, without intervals.
 pub type Metrics = Vec<(&'static str, f64)>;
 
@@ -113,6 +112,10 @@ pub trait Method {
         Ok(())
     }
     fn score(model: &PartsOf<Self>, subset: &Subset, context: Context) -> Result<Scored>;
+    /// One vector for each sample, from a method that has them.
+    fn embed(_model: &PartsOf<Self>, _samples: &[Sample], _context: Context) -> Result<Vec<Vec<f32>>> {
+        Ok(Vec::new())
+    }
 }
 
 /// A method whose whole model a recipe describes.

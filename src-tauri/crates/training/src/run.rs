@@ -4,7 +4,7 @@ use dataset::{DataSet, Split};
 use nn::{Backbone, Device, Features, ModelFolder, Standardiser, Tensors, Vocabulary, Weights};
 use rayon::prelude::*;
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use crate::card::{self, Provenance};
@@ -15,12 +15,12 @@ use crate::feature_cache::FeatureCache;
 use crate::method::{Context, FromRecipe, Method, Parts, PartsOf, Words, nothing};
 use crate::recipe::{DataRecipe, Recipe};
 use crate::trainer::Trainer;
-use crate::{Assessment, Error, Evaluation, Result, Training, Workplace, entries, forecast};
+use crate::{Assessment, Error, Evaluation, Predictions, Result, Results, Training, Workplace, entries, forecast};
 
 const STANDARDISING_IMAGES: usize = 128;
 const CASES_DESCRIBED_AT_ONCE: usize = 16_384;
 
-pub fn train<M: FromRecipe>(training: &Training, place: Workplace) -> Result<Vec<Evaluation>> {
+pub fn train<M: FromRecipe>(training: &Training, place: Workplace) -> Result<Vec<Results>> {
     let mut recipe = Recipe::<Option<M::Config>, M::Objective>::read(training.recipe, M::RECIPES, training.settings)?;
     let inherited = training.from.map(|folder| folder.config(M::ARCHITECTURE)).transpose()?;
     let config = inherited.or(recipe.model.take()).ok_or_else(|| Error::Recipe {
@@ -64,9 +64,13 @@ pub fn fit<M: Method>(
     mut model: PartsOf<M>,
     (corpus, validation): (&Corpus, &[Subset]),
     place: Workplace,
-) -> Result<Vec<Evaluation>> {
+) -> Result<Vec<Results>> {
     let recipe_text = toml::to_string(recipe)
         .map_err(|cause| Error::Recipe { recipe: training.recipe.into(), cause: cause.to_string() })?;
+    let (rank, ranks, batches) = (place.ranks.rank(), place.ranks.count(), recipe.optimizer.accumulation);
+    if !batches.is_multiple_of(ranks) {
+        return Err(Error::UnevenRanks { ranks, batches });
+    }
     let sight = M::asks_sight(&model.config).then(|| place.companions.sight()).transpose()?;
     let mut checkpoint =
         starting_checkpoint(training, fingerprint(&recipe_text, corpus, [training.from, sight.as_ref()]))?;
@@ -85,6 +89,12 @@ pub fn fit<M: Method>(
     drop(learned);
     model.tensors.extend(Weights::detached(&variables));
     forecast::weights((&model.tensors, &variables), &recipe.stages, training.out, place.monitor);
+    if ranks > 1 {
+        // Each rank encodes its share, and waits for the others'. Where they have one cache, nothing is then left to do.
+        let share: Vec<_> = wanted.iter().copied().skip(rank).step_by(ranks).collect();
+        FeatureCache::fill(corpus, &share, (&encoder, &model.tensors), place)?;
+        place.ranks.all(&())?;
+    }
     let features = FeatureCache::fill(corpus, &wanted, (&encoder, &model.tensors), place)?;
     features.check_for_leaks(corpus)?;
     let images = features.fingerprint(corpus);
@@ -98,7 +108,9 @@ pub fn fit<M: Method>(
         Standardiser::measure(&variables, &Features::batch(&sample, &Device::Cpu)?)?;
     }
     if !place.device.is_cpu() {
-        place.device.set_seed(recipe.seed.wrapping_add(checkpoint.position.log_bytes))?;
+        place
+            .device
+            .set_seed(recipe.seed.wrapping_add(checkpoint.position.log_bytes).wrapping_add((rank as u64) << 48))?;
     }
     let learning =
         Parts { tensors: model.tensors.clone().into_iter().chain(variables.clone()).collect(), ..model.clone() };
@@ -113,6 +125,9 @@ pub fn fit<M: Method>(
     };
     Trainer { task: &task, recipe, variables: &variables, validate: &validate, out: training.out, place }
         .run(checkpoint)?;
+    if !place.ranks.leads() {
+        return Ok(Vec::new());
+    }
     if encoder.trained {
         M::encoder(&mut model.config).sha256 = Backbone::checksum(&model.tensors);
     }
@@ -120,8 +135,10 @@ pub fn fit<M: Method>(
     // The model is for real films, so phantoms calibrate it only where there are none.
     let (synthetic, real): (Vec<_>, Vec<_>) = validation.iter().partition(|subset| corpus.any_synthetic(&subset.cases));
     M::calibrate(&mut model, if real.is_empty() { &synthetic } else { &real }, context)?;
-    let evaluations = validation.iter().map(|subset| Ok(evaluation::<M>(&model, subset, Some(Split::Val), context)?.0));
-    let evaluations = evaluations.collect::<Result<Vec<_>>>()?;
+    let name = training.out.file_name().unwrap_or_default().to_string_lossy();
+    let scored = validation.iter().map(|subset| evaluation::<M>(&model, subset, Some(Split::Val), context));
+    let results = scored.map(|scored| Ok(Results::of(&name, scored?))).collect::<Result<Vec<_>>>()?;
+    let evaluations: Vec<_> = results.iter().map(|results| results.evaluation.clone()).collect();
 
     let (encoder, tensors) = (&encoder, &model.tensors);
     let identity = M::identity(&model.config);
@@ -144,7 +161,7 @@ pub fn fit<M: Method>(
     )?;
     let spent = Checkpoint::path(training.out);
     std::fs::remove_file(&spent).map_err(nn::Error::file(&spent))?;
-    Ok(evaluations)
+    Ok(results)
 }
 
 pub fn evaluate<M: Method>(
@@ -153,7 +170,7 @@ pub fn evaluate<M: Method>(
     split: Option<Split>,
     assessment: Assessment,
     place: Workplace,
-) -> Result<(Evaluation, Vec<Value>)> {
+) -> Result<(Evaluation, Predictions)> {
     let mut model = parts_of::<M>(folder)?;
     let mut corpus = Corpus::open(std::slice::from_ref(data), place)?;
     M::clean(&model.config, &mut corpus);
@@ -173,8 +190,12 @@ fn evaluation<M: Method>(
     subset: &Subset,
     split: Option<Split>,
     context: Context,
-) -> Result<(Evaluation, Vec<Value>)> {
-    let (Context { corpus, .. }, (scores, predictions)) = (context, M::score(model, subset, context)?);
+) -> Result<(Evaluation, Predictions)> {
+    let (Context { corpus, .. }, (scores, mut predictions)) = (context, M::score(model, subset, context)?);
+    predictions.patients = subset.cases.iter().filter(|&&case| corpus.cases[case].priors == 0).count();
+    if context.assessment.embed {
+        predictions.embeddings = M::embed(model, &predictions.samples, context)?;
+    }
     let (data, split) = (corpus.sets[subset.set].name.clone(), split.map_or("all", Split::name).to_owned());
     Ok((
         Evaluation { data, split, synthetic: corpus.any_synthetic(&subset.cases), scores, baseline: None },

@@ -1,7 +1,6 @@
 //! The training loop: stages, steps, validation, early stopping and checkpoints.
 
-use std::fs::File;
-use std::io::Write;
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::path::Path;
 use std::sync::mpsc::sync_channel;
@@ -16,10 +15,10 @@ use serde_json::{Map, Value, json};
 
 use crate::checkpoint::{Checkpoint, Position};
 use crate::forecast::Stepping;
+use crate::log::Log;
 use crate::recipe::{Recipe, Stage};
-use crate::{Error, Result, Workplace, curves};
+use crate::{Error, Result, Workplace};
 
-const LOG_FILE: &str = "metrics.jsonl";
 const LOG_EVERY: usize = 10;
 /// How many threads make batches ahead of the running step, for every so many cores. Each holds two batches at most.
 const FEEDERS: RangeInclusive<usize> = 2..=4;
@@ -60,22 +59,26 @@ struct Run {
     position: Position,
     optimizer: AdamW,
     best: Tensors,
-    log: File,
+    /// Only the leading rank has one.
+    log: Option<Log>,
 }
 
 impl<T: Task<Objective>, Model, Objective: Sync> Trainer<'_, T, Model, Objective> {
     /// Runs the stages from `checkpoint` on, and leaves the variables at the last stage's best validation.
     pub fn run(&self, checkpoint: Checkpoint) -> Result<()> {
-        let Checkpoint { position, state, best, optimizer } = checkpoint;
-        let log_path = self.out.join(LOG_FILE);
-        let open_log = || {
-            std::fs::create_dir_all(self.out)?;
-            let mut log = files::open_at_end(&log_path)?;
-            files::shorten(&mut log, position.log_bytes).map(|()| log)
-        };
-        let log = open_log().map_err(nn::Error::file(&log_path))?;
+        let (Checkpoint { mut position, state, best, optimizer }, ranks) = (checkpoint, self.place.ranks);
+        // No rank goes on before all have read the checkpoint, which the leader will replace.
+        let own = json!(position).to_string();
+        if ranks.all(&own)?.iter().any(|other| *other != own) {
+            return Err(Error::RanksDiffer);
+        }
+        let log = ranks.leads().then(|| Log::open(self.out, &mut position)).transpose()?;
         let mut run = Run { optimizer: self.optimizer(position.stage)?, position, best, log };
         self.assign(&state)?;
+        if ranks.count() > 1 {
+            // What was measured on different devices may differ by rounding.
+            self.state().values().try_for_each(|tensor| Weights::assign(tensor, &ranks.broadcast(tensor)?))?;
+        }
         if !optimizer.is_empty() {
             run.optimizer.restore(&optimizer)?;
         }
@@ -84,8 +87,12 @@ impl<T: Task<Objective>, Model, Objective: Sync> Trainer<'_, T, Model, Objective
             let skipped = stage.steps == 0;
             self.run_stage(stage, &mut run)?;
             self.assign(&std::mem::take(&mut run.best))?;
-            let stage = run.position.stage + 1;
-            run.position = Position { stage, step: 0, best_score: None, validations_since_best: 0, ..run.position };
+            if let Some(kept) = run.position.best_step {
+                self.place.monitor.note(&format!("{}: keeps the weights of step {kept}", stage.name));
+            }
+            let (stage, best_score, best_step) = (run.position.stage + 1, None, None);
+            run.position =
+                Position { stage, step: 0, best_score, best_step, validations_since_best: 0, ..run.position };
             run.optimizer = self.optimizer(run.position.stage)?;
             if !skipped {
                 self.save(&run)?;
@@ -98,14 +105,18 @@ impl<T: Task<Objective>, Model, Objective: Sync> Trainer<'_, T, Model, Objective
         let (task, seed, accumulation) = (self.task, self.recipe.seed, self.recipe.optimizer.accumulation);
         let (stage_number, first_step) = (run.position.stage, run.position.step + 1);
         let feeders = (rayon::current_num_threads() / CORES_PER_FEEDER).clamp(*FEEDERS.start(), *FEEDERS.end());
+        let (rank, ranks) = (self.place.ranks.rank(), self.place.ranks.count());
+        if run.position.step == 0 && stage.steps > 0 {
+            self.validate(stage, run)?;
+        }
         let mut forecast = Stepping::new(stage, &self.recipe.stages[stage_number + 1..]);
         std::thread::scope(|scope| {
-            // They take the batches in turn, so the order does not depend on their number or their speed.
+            // Ranks, and each one's feeders, take the batches in turn, so the batches do not depend on their number or speed.
             let feed = |feeder: usize| {
                 let (sender, batches) = sync_channel(1);
-                let numbers = first_step * accumulation + feeder..(stage.steps + 1) * accumulation;
+                let numbers = first_step * accumulation + feeder * ranks + rank..(stage.steps + 1) * accumulation;
                 scope.spawn(move || {
-                    numbers.step_by(feeders).try_for_each(|number| {
+                    numbers.step_by(feeders * ranks).try_for_each(|number| {
                         let mut generator = ChaCha8Rng::seed_from_u64(seed);
                         generator.set_stream((stage_number as u64) << 48 | number as u64);
                         let dropout_seed = generator.random();
@@ -129,7 +140,7 @@ impl<T: Task<Objective>, Model, Objective: Sync> Trainer<'_, T, Model, Objective
                 if step.is_multiple_of(stage.validate_every) || step == stage.steps {
                     self.validate(stage, run)?;
                 }
-                let interrupted = self.place.monitor.interrupted();
+                let interrupted = self.place.ranks.all(&self.place.monitor.interrupted())?.contains(&true);
                 if interrupted || step.is_multiple_of(self.recipe.checkpoint_every) {
                     self.save(run)?;
                 }
@@ -148,9 +159,9 @@ impl<T: Task<Objective>, Model, Objective: Sync> Trainer<'_, T, Model, Objective
         batches: &mut impl Iterator<Item = Result<(T::Batch, u64)>>,
         run: &mut Run,
     ) -> Result<()> {
-        let settings = &self.recipe.optimizer;
-        let (mut gradients, mut losses) = (None::<Gradients>, Map::new());
-        for batch in batches.take(settings.accumulation) {
+        let (settings, ranks) = (&self.recipe.optimizer, self.place.ranks);
+        let (mut gradients, mut terms_here) = (None::<Gradients>, Vec::new());
+        for batch in batches.take(settings.accumulation / ranks.count()) {
             let (batch, dropout_seed) = batch?;
             let (task, objective) = (self.task, &stage.objective);
             let terms =
@@ -159,13 +170,18 @@ impl<T: Task<Objective>, Model, Objective: Sync> Trainer<'_, T, Model, Objective
             let own = run.optimizer.gradients(&loss)?;
             gradients = Some(if let Some(sum) = gradients { sum.plus(&own)? } else { own });
             for (name, value) in terms.iter().map(|term| (term.name, &term.value)).chain([("loss", &loss)]) {
-                let share = f64::from(value.to_scalar::<f32>()?) / settings.accumulation as f64;
-                losses.insert(name.into(), json!(losses.get(name).and_then(Value::as_f64).unwrap_or(0.0) + share));
+                // As bits, since JSON has no infinity and no NaN.
+                terms_here.push((name.to_owned(), value.to_scalar::<f32>()?.to_bits()));
             }
         }
+        let mut losses = BTreeMap::<String, f64>::new();
+        for (name, bits) in ranks.all(&terms_here)?.into_iter().flatten() {
+            *losses.entry(name).or_default() += f64::from(f32::from_bits(bits)) / settings.accumulation as f64;
+        }
         let diverged = || Error::Diverged { stage: stage.name.clone(), step };
-        // JSON has no infinity and no NaN, so either reads as no number.
-        let (gradients, loss) = gradients.zip(losses.get("loss").and_then(Value::as_f64)).ok_or_else(diverged)?;
+        let loss = losses.get("loss").copied().filter(|loss| loss.is_finite());
+        let (gradients, loss) = gradients.zip(loss).ok_or_else(diverged)?;
+        let gradients = gradients.map(|group| ranks.summed(group))?;
         let norm = gradients.norm()? / settings.accumulation as f64;
         if !norm.is_finite() {
             return Err(diverged());
@@ -183,20 +199,27 @@ impl<T: Task<Objective>, Model, Objective: Sync> Trainer<'_, T, Model, Objective
         Ok(())
     }
 
+    /// Step 0 shows where the stage began, and is never the one that is kept.
     fn validate(&self, stage: &Stage<Objective>, run: &mut Run) -> Result<()> {
-        let scores = nn::autoreleasing(|| (self.validate)(&stage.objective))?;
+        let (ranks, step) = (self.place.ranks, run.position.step);
+        let scores = if ranks.leads() { nn::autoreleasing(|| (self.validate)(&stage.objective))? } else { Vec::new() };
         let mean = scores.iter().map(|(_, score)| score).sum::<f64>() / scores.len().max(1) as f64;
-        let best = run.position.best_score.unwrap_or(f64::MIN);
-        run.position.validations_since_best = if mean > best { 0 } else { run.position.validations_since_best + 1 };
-        // A tie goes to the later weights, which have trained longer.
-        if mean >= best {
-            (run.position.best_score, run.best) = (Some(mean), self.snapshot()?);
+        let mean = f64::from_bits(ranks.all(&mean.to_bits())?[0]);
+        if step > 0 {
+            let (best, position) = (run.position.best_score.unwrap_or(f64::MIN), &mut run.position);
+            position.validations_since_best = if mean > best { 0 } else { position.validations_since_best + 1 };
+            // A tie goes to the later weights, which have trained longer.
+            if mean >= best {
+                (position.best_score, position.best_step, run.best) = (Some(mean), Some(step), self.snapshot()?);
+            }
         }
         let listed: Vec<String> = scores.iter().map(|(name, score)| format!("{name} {score:.3}")).collect();
-        self.place.monitor.note(&format!("{} step {}: {}", stage.name, run.position.step, listed.join(", ")));
+        self.place.monitor.note(&format!("{} step {step}: {}", stage.name, listed.join(", ")));
         let scores: Map<_, _> = scores.into_iter().map(|(name, score)| (name, json!(score))).collect();
-        self.log(run, &json!({"stage": stage.name, "step": run.position.step, "validation": scores}))?;
-        curves::draw(&self.out.join(LOG_FILE))
+        self.log(
+            run,
+            &json!({"stage": stage.name, "step": step, "validation": scores, "kept_step": run.position.best_step}),
+        )
     }
 
     /// After the last stage, nothing learns.
@@ -225,15 +248,15 @@ impl<T: Task<Objective>, Model, Objective: Sync> Trainer<'_, T, Model, Objective
     }
 
     fn save(&self, run: &Run) -> Result<()> {
+        if !self.place.ranks.leads() {
+            return Ok(());
+        }
         let (position, best) = (run.position.clone(), run.best.clone());
         Checkpoint { position, state: self.state(), best, optimizer: run.optimizer.state() }.save(self.out)
     }
 
     fn log(&self, run: &mut Run, line: &Value) -> Result<()> {
         self.place.monitor.logged(line);
-        let line = format!("{line}\n");
-        run.log.write_all(line.as_bytes()).map_err(nn::Error::file(&self.out.join(LOG_FILE)))?;
-        run.position.log_bytes += line.len() as u64;
-        Ok(())
+        run.log.as_mut().map_or(Ok(()), |log| log.write(line, &mut run.position))
     }
 }

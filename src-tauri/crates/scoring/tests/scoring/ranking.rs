@@ -25,3 +25,13 @@ fn a_paired_interval_sees_a_gain_that_two_separate_ones_hide() {
     assert!(high.interval[0] < low.interval[1] && gain.interval[0] > 0.0, "{gain:?}");
     assert!((gain.value - (high.value - low.value)).abs() < 1e-12);
 }
+
+#[test]
+fn the_curves_pass_tied_cases_together_and_leave_out_the_unknown() {
+    let cases = [(0.75, Some(true)), (0.5, Some(true)), (0.5, Some(false)), (0.25, Some(false)), (1.0, None)];
+    let ranked = Ranked::new(cases.into_iter());
+    assert_eq!(ranked.roc(), [[0.0, 0.0], [0.0, 0.5], [0.5, 1.0], [1.0, 1.0]]);
+    assert_eq!(ranked.calibration(3), [[0.5, 0.5]]);
+    let apart = Ranked::new((0..8_u8).map(|case| (f32::from(case) / 8.0, Some(case >= 5))));
+    assert_eq!(apart.calibration(4), [[0.1875, 0.0], [0.6875, 0.75]]);
+}

@@ -20,7 +20,7 @@ use crate::pairing::Pairing;
 use crate::recipe::{BuiltIn, DataRecipe, Recipe};
 use crate::run;
 use crate::trainer::Task;
-use crate::{Evaluation, Result, Training, Workplace};
+use crate::{Result, Results, Training, Workplace};
 use captions::{Captioned, captioned};
 
 const RECIPES: BuiltIn = &[
@@ -54,7 +54,7 @@ pub struct Config {
 }
 
 /// `training.from` is a captioner to train further, or the ProTrans model under a new one; by default the starter.
-pub fn train(training: &Training, place: Workplace) -> Result<Vec<Evaluation>> {
+pub fn train(training: &Training, place: Workplace) -> Result<Vec<Results>> {
     let mut recipe = Recipe::<Captioning, StageObjective>::read(training.recipe, RECIPES, training.settings)?;
     let corpus = Corpus::open(training.data, place)?;
     let validation = run::validation::<CaptionerTrainer>(&corpus, &recipe.data)?;

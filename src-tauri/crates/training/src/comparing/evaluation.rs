@@ -11,11 +11,12 @@ use serde_json::json;
 
 use super::examples::{course, fuller_image, labelled_transitions};
 use super::{persons, subtraction};
-use crate::Result;
 use crate::corpus::{CasePair, Corpus, Subset};
 use crate::method::{Context, Parts, Scored};
 use crate::pairing::Pairing;
 use crate::pointing::{blind_peak, covers, peak};
+use crate::predictions::Sample;
+use crate::{Predictions, Result};
 
 /// What the model made of one pair.
 pub struct Outcome<'a> {
@@ -180,5 +181,11 @@ pub fn score(model: &Parts<Config>, subset: &Subset, context: Context) -> Result
         let probabilities = json!({"improved": improved, "stable": stable, "worsened": worsened});
         json!({"prior": prior, "current": current, "finding": row.finding, "reference": row.truth, "verdict": verdict, "probabilities": probabilities, "similarities": outcome.evidence[row.number].progression, "step": outcome.evidence[row.number].step})
     };
-    Ok((scores, rows(&outcomes).map(prediction).collect()))
+    let samples = rows(&outcomes).map(|(outcome, row)| {
+        let change = &outcome.changes[row.number];
+        let stated = change.stated.filter(|_| !change.is_absent());
+        Sample::of_course(outcome.cases, row.finding, (row.truth, stated, change.probabilities), corpus)
+    });
+    let predictions = Predictions::of_courses(&model.config.findings, samples.collect());
+    Ok((scores, Predictions { lines: rows(&outcomes).map(prediction).collect(), ..predictions }))
 }

@@ -17,6 +17,7 @@ use sight::LentTrunk;
 
 use crate::corpus::{Corpus, Subset};
 use crate::method::{Context, FromRecipe, Learn, Method, Metrics, Parts, Scored};
+use crate::predictions::Sample;
 use crate::probe::{self, SvmProbe};
 use crate::recipe::{BuiltIn, DataRecipe};
 use crate::trainer::Task;
@@ -138,5 +139,9 @@ impl Method for ProtransTrainer {
             });
         }
         evaluation::score(model, subset, context)
+    }
+
+    fn embed(model: &Parts<Config>, samples: &[Sample], context: Context) -> Result<Vec<Vec<f32>>> {
+        crate::export::embed_pairs(&evaluation::comparer(model, context)?, samples, context)
     }
 }

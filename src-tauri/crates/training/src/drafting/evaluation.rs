@@ -1,5 +1,6 @@
 //! Drafts held-out studies the way the viewer does, and scores them.
 
+use clinical::Finding;
 use hergen::{Config, Draft, FreeDrafter, Hergen, Request, Timelines, Visit};
 use language::{COMPARISON_WORDS, Report};
 use nn::{Features, Pass, Weights};
@@ -9,8 +10,9 @@ use serde_json::json;
 use super::planned::Series;
 use crate::corpus::{Corpus, Subset};
 use crate::method::{Context, Parts, Scored};
+use crate::predictions::Sample;
 use crate::probe::{self, LinearProbe};
-use crate::{Error, Result};
+use crate::{Error, Predictions, Result};
 
 /// What the model is shown of a study's past.
 #[derive(Clone, Copy, PartialEq)]
@@ -97,12 +99,14 @@ pub fn score(model: &Parts<Config>, subset: &Subset, context: Context) -> Result
     }
     let known = subset.known_cases(corpus);
     let reports: Vec<String> = known.into_iter().map(|case| assessment.text_of(&corpus.cases[case].report)).collect();
-    let (cases, mut scores) = if model.config.follows_plan() {
+    let (cases, (mut scores, predictions)) = if model.config.follows_plan() {
         let series = Series::new(model, subset, context)?;
         let drafts = series.draft(History::Own, &wanted)?;
         (drafts.iter().map(|it| it.report_case(context)).collect(), series.score(&drafts)?)
     } else {
-        (draft_cases(model, subset, History::Own, context)?, Vec::new())
+        let cases = draft_cases(model, subset, History::Own, context)?;
+        let harms = score_free_drafts(&model.config, &wanted, &cases, corpus);
+        (cases, harms)
     };
     scores.splice(..0, assessment.score_texts(&cases, &model.config.findings, &reports)?);
 
@@ -114,10 +118,24 @@ pub fn score(model: &Parts<Config>, subset: &Subset, context: Context) -> Result
             scores.extend(scoring::comparison_accuracy(name, &draft_cases(model, subset, history, context)?));
         }
     }
-    let predictions = wanted.into_iter().zip(cases).map(|(case, drafted)| {
+    let lines = wanted.into_iter().zip(cases).map(|(case, drafted)| {
         json!({"study": corpus.cases[case].study.study_id, "reference": drafted.reference, "prediction": drafted.predicted})
     });
-    Ok((scores, predictions.collect()))
+    Ok((scores, Predictions { lines: lines.collect(), ..predictions }))
+}
+
+/// The harms of `drafts` that follow no plan, which are of the cases `wanted`.
+fn score_free_drafts(config: &Config, wanted: &[usize], drafts: &[ReportCase], corpus: &Corpus) -> Scored {
+    let further = config.findings.iter().copied().filter(|&known| !Finding::headline().any(|it| it.is_a(known)));
+    let findings: Vec<_> = Finding::headline().chain(further).collect();
+    let samples = wanted.iter().zip(drafts).map(|(&case, draft)| Sample::of_text(case, draft, &findings, corpus));
+    let predictions =
+        Predictions::of_studies(findings.iter().map(ToString::to_string).collect(), samples.collect(), corpus);
+    let mut scores = predictions.statement_scores("");
+    // Every draft's sensitivity is scored with its text.
+    scores.retain(|score| !score.name.starts_with("sensitivity_"));
+    scores.extend(predictions.denial_scores().into_iter().chain(predictions.alarms_on_normal()));
+    (scores, predictions)
 }
 
 /// A pair is represented by the mean of its prior's tokens beside the mean of its current image's.

@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use crate::Result;
 use crate::corpus::{Corpus, Subset};
 use crate::method::{Context, FromRecipe, Learn, Method, Metrics, Parts, Scored};
+use crate::predictions::Sample;
 use crate::recipe::{BuiltIn, DataRecipe};
 use crate::trainer::Task;
 use evaluation::{History, draft_cases};
@@ -129,5 +130,9 @@ impl Method for HergenTrainer {
         } else {
             evaluation::score(model, subset, context)
         }
+    }
+
+    fn embed(model: &Parts<Config>, samples: &[Sample], context: Context) -> Result<Vec<Vec<f32>>> {
+        crate::export::embed_series(model, samples, context)
     }
 }

@@ -5,17 +5,17 @@ use std::collections::HashMap;
 use clinical::{Finding, Progression};
 use dataset::Projection;
 use hergen::{Config, Observed, PlannedDrafter, Reading, Visit, Wording};
-use plan::{Past, Plan, Reported};
+use plan::{Account, Past, Plan, Reported};
 use scoring::{Ranked, Rankings, ReportCase, Score, Told, ToldPair, proportion};
 use sight::Observation;
 
 use super::evaluation::{History, report_case};
-use crate::Result;
 use crate::companions::Eyes;
 use crate::comparing::{course, implied};
 use crate::corpus::{Case, Subset, spread};
-use crate::method::{Context, Metrics, Parts};
-use crate::pairing;
+use crate::method::{Context, Metrics, Parts, Scored};
+use crate::predictions::{Answer, Sample};
+use crate::{Predictions, Result, pairing};
 
 /// Validation words this many studies, to see that the decoder can.
 const WORDED_IN_VALIDATION: usize = 96;
@@ -33,6 +33,7 @@ pub struct Series<'a> {
 
 pub struct Drafted {
     pub case: usize,
+    account: Account,
     plan: Plan,
     wording: Wording,
 }
@@ -131,7 +132,12 @@ impl<'a> Series<'a> {
             Ok(batch
                 .iter()
                 .zip(wordings)
-                .map(|((case, plan, _), wording)| Drafted { case: *case, plan: plan.clone(), wording })
+                .map(|((case, plan, reading), wording)| Drafted {
+                    case: *case,
+                    account: reading.account.clone(),
+                    plan: plan.clone(),
+                    wording,
+                })
                 .collect())
         })
     }
@@ -153,12 +159,26 @@ impl<'a> Series<'a> {
         Ok(self.ranked(|number, finding| Some(readings[number].account.sighting(finding)?.probability)))
     }
 
-    pub fn score(&self, drafts: &[Drafted]) -> Result<Vec<Score>> {
-        Ok([self.plan_scores(drafts), self.history_scores()?, self.history_calls()?, self.change_scores(drafts)]
-            .concat())
+    pub fn score(&self, drafts: &[Drafted]) -> Result<Scored> {
+        let predictions = self.predictions(drafts);
+        let own = self.plan_scores(drafts, &predictions);
+        Ok(([own, self.history_scores()?, self.history_calls()?, self.change_scores(drafts)].concat(), predictions))
     }
 
-    fn plan_scores(&self, drafts: &[Drafted]) -> Vec<Score> {
+    fn predictions(&self, drafts: &[Drafted]) -> Predictions {
+        let corpus = self.context.corpus;
+        let seen = drafts.iter().take(1).flat_map(|draft| &draft.account.sightings);
+        let findings: Vec<_> = seen.map(|sighting| sighting.entry.finding).collect();
+        let samples = drafts.iter().map(|draft @ Drafted { case, account, plan, .. }| {
+            let probability = |finding| account.sighting(finding).map(|it| it.probability);
+            let answers = findings.iter().map(|&it| Answer::planned(it, plan, probability(it), &account.outlines));
+            Sample::of_study(*case, answers.collect(), plan.is_normal, corpus)
+                .with_texts(&draft.report_case(self.context))
+        });
+        Predictions::of_studies(findings.iter().map(ToString::to_string).collect(), samples.collect(), corpus)
+    }
+
+    fn plan_scores(&self, drafts: &[Drafted], predictions: &Predictions) -> Vec<Score> {
         let patient = |draft: &Drafted| self.case(draft.case).patient();
         let outcomes = |draft: &Drafted| {
             self.findings.iter().map(|&it| (self.case(draft.case).shows(it) == Some(true), draft.states(it))).collect()
@@ -168,12 +188,9 @@ impl<'a> Series<'a> {
             &self.findings,
             &drafts.iter().map(|it| (patient(it), outcomes(it))).collect::<Vec<_>>(),
         );
-
-        let is_alarm = |draft: &Drafted| self.findings.iter().copied().any(|finding| draft.states(finding));
-        let normal = drafts.iter().filter(|draft| self.case(draft.case).is_normal());
-        let alarms = normal.map(|draft| (patient(draft), is_alarm(draft)));
-        let alarm_rate = drafts.iter().filter(|draft| is_alarm(draft)).count() as f64 / drafts.len() as f64;
-        scores.extend(proportion("alarms_on_normal", alarms, alarm_rate));
+        scores.extend(predictions.statement_scores("plan_"));
+        scores.extend(predictions.denial_scores());
+        scores.extend(predictions.alarms_on_normal());
 
         // Labels show a direction only where a finding comes or goes.
         let labelled_way = |case: usize, finding| {

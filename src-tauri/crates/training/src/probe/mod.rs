@@ -101,7 +101,7 @@ pub fn score<P: Probe>(
     }
     // Every row serves for training in some round.
     let known: Vec<_> = samples.iter().map(|sample| (sample.row.finding, sample.row.progression)).collect();
-    Ok((scoring::score_pairs(&cases, &known), predictions))
+    Ok((scoring::score_pairs(&cases, &known), predictions.into_iter().collect()))
 }
 
 /// The whole-chest rows or, in a set that has none, every row.

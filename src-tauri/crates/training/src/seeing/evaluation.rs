@@ -7,13 +7,13 @@ use scoring::{Ranked, Rankings, Score, proportion, quotient};
 use serde_json::json;
 use sight::{ABNORMAL, Level, Observation, Observer, Part, View, dice};
 
-use super::lesion_scores::{mean, plan_of, plan_scores};
+use super::lesion_scores::{mean, plan_of, plan_scores, predictions};
 use super::practice::read_mask;
-use crate::Result;
 use crate::companions::{observe, scores};
 use crate::corpus::{Case, Corpus, Subset};
 use crate::method::{Context, Metrics, Scored};
 use crate::pointing::{blind_peak, covers, peak};
+use crate::{Predictions, Result};
 
 /// Outlines are compared at this many points a side.
 const DICE_GRID: usize = 128;
@@ -41,7 +41,10 @@ pub fn validate(observer: &Observer, subset: &Subset, context: Context) -> Resul
         );
     }
     let dice = (!dices.is_empty()).then(|| dices.iter().sum::<f64>() / dices.len() as f64);
-    Ok([("macro AUC", auc), ("Dice", dice)].into_iter().filter_map(|(name, score)| Some((name, score?))).collect())
+    Ok([("AUC of what it learns", auc), ("Dice", dice)]
+        .into_iter()
+        .filter_map(|(name, score)| Some((name, score?)))
+        .collect())
 }
 
 pub fn score(observer: &Observer, subset: &Subset, context: Context) -> Result<Scored> {
@@ -52,7 +55,8 @@ pub fn score(observer: &Observer, subset: &Subset, context: Context) -> Result<S
     scores.extend(anatomy_scores(&films, subset, corpus)?);
     let refused = films.iter().map(|(case, seen)| (case.patient(), seen.view != View::Frontal));
     scores.extend(proportion("not_frontal", refused, 0.0));
-    scores.extend(plan_scores(&films, subset, corpus));
+    let predictions = predictions(&films, subset, corpus);
+    scores.extend(plan_scores(&films, &predictions, subset, corpus));
     let prediction = |(case, seen): &Film| {
         let findings = seen.findings.iter().map(|it| {
             let reference = case.shows_label(&it.finding);
@@ -64,7 +68,7 @@ pub fn score(observer: &Observer, subset: &Subset, context: Context) -> Result<S
             "abnormal": seen.abnormal, "stated": Vec::from_iter(plan_of(case, seen).entries.iter().map(|it| it.entry.finding)),
         })
     };
-    Ok((scores, films.iter().map(prediction).collect()))
+    Ok((scores, Predictions { lines: films.iter().map(prediction).collect(), ..predictions }))
 }
 
 /// The mean AUC is over the seven findings that every model has, so that models can be compared by it.

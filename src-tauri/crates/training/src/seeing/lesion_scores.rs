@@ -3,11 +3,13 @@
 use clinical::{Finding, Side};
 use plan::{Account, Plan, Planned, extent};
 use scoring::{Score, proportion, quotient};
-use sight::{Lesions, Observation, Part, dice, filled};
+use sight::{Lesions, Level, Observation, Part, SeenFinding, dice, filled};
 
 use super::evaluation::Film;
+use crate::Predictions;
 use crate::corpus::{Case, Corpus, Subset};
 use crate::pointing::{coverage, polygons};
+use crate::predictions::{Answer, Said, Sample};
 
 /// Regions are compared at this many points a side.
 const GRID: usize = 64;
@@ -18,7 +20,32 @@ pub fn plan_of(case: &Case, seen: &Observation) -> Plan {
     Plan::new(&Account::new(seen, case.geometry(), &[], |_| 0.0), None)
 }
 
-pub fn plan_scores(films: &[Film], subset: &Subset, corpus: &Corpus) -> Vec<Score> {
+/// A further finding that no plan speaks of is answered by sight's own call.
+pub fn predictions(films: &[Film], subset: &Subset, corpus: &Corpus) -> Predictions {
+    let plans: Vec<_> = films.iter().map(|(case, seen)| plan_of(case, seen)).collect();
+    let Some(((_, first), Plan { findings: planned, .. })) = films.first().zip(plans.first()) else {
+        return Predictions::default();
+    };
+    let planned: Vec<_> = planned.iter().copied().filter(|&finding| first.finding(finding).is_some()).collect();
+    let is_planned = |name: &str| name.parse().is_ok_and(|it: Finding| planned.contains(&it.on_film()));
+    let further: Vec<_> = (0..first.findings.len()).filter(|&at| !is_planned(&first.findings[at].finding)).collect();
+    let samples = subset.cases.iter().zip(films).zip(&plans).map(|((&case, (_, seen)), plan)| {
+        let probability = |finding| seen.finding(finding).map(|it| it.probability);
+        let own = planned.iter().map(|&finding| Answer::planned(finding, plan, probability(finding), &seen.outlines));
+        let called = further.iter().map(|&at| {
+            let SeenFinding { probability, level, lesions, .. } = &seen.findings[at];
+            let said = Said::of(*level == Level::Present, *level == Level::RuledOut);
+            let outlines = if said == Said::Stated { lesions.region.clone() } else { Vec::new() };
+            Answer { truth: None, probability: Some(*probability), said, outlines }
+        });
+        Sample::of_study(case, own.chain(called).collect(), plan.is_normal, corpus)
+    });
+    let names =
+        planned.iter().map(ToString::to_string).chain(further.iter().map(|&at| first.findings[at].finding.clone()));
+    Predictions::of_studies(names.collect(), samples.collect(), corpus)
+}
+
+pub fn plan_scores(films: &[Film], predictions: &Predictions, subset: &Subset, corpus: &Corpus) -> Vec<Score> {
     let labelled = films.iter().filter(|(case, _)| case.findings.is_some());
     let plans: Vec<_> = labelled.map(|&(case, seen)| (case, seen, plan_of(case, seen))).collect();
     // A finding that the data set never names is not labelled there.
@@ -29,19 +56,8 @@ pub fn plan_scores(films: &[Film], subset: &Subset, corpus: &Corpus) -> Vec<Scor
         (case.patient(), outcomes.collect())
     });
     let mut scores = scoring::score_calls("plan", &findings, &calls.collect::<Vec<_>>());
-
-    let denials = |findings: &[Finding]| -> Vec<_> {
-        let each = plans.iter().flat_map(|(case, _, plan)| findings.iter().map(move |&it| (*case, plan, it)));
-        each.filter_map(|(case, plan, it)| Some((case.patient(), case.shows(it)?, plan.absent.contains(&it)))).collect()
-    };
-    scores.extend(by_truth(["denied_when_present", "denied_when_absent"], &denials(&findings)));
-    for finding in &findings {
-        let names = ["present", "absent"].map(|truth| format!("denied_when_{truth}_{finding}"));
-        scores.extend(by_truth(names.each_ref().map(String::as_str), &denials(&[*finding])));
-    }
-    let conclusions: Vec<_> =
-        plans.iter().map(|(case, _, plan)| (case.patient(), !case.is_normal(), plan.is_normal)).collect();
-    scores.extend(by_truth(["reassured_when_ill", "reassured_when_well"], &conclusions));
+    scores.extend(predictions.statement_scores("plan_"));
+    scores.extend(predictions.denial_scores());
 
     if corpus.sets[subset.set].outlined {
         let stated = plans.iter().flat_map(|(case, seen, plan)| plan.entries.iter().map(move |it| (*case, *seen, it)));
@@ -49,15 +65,6 @@ pub fn plan_scores(films: &[Film], subset: &Subset, corpus: &Corpus) -> Vec<Scor
         scores.extend(place_scores(&matches, subset, corpus));
     }
     scores
-}
-
-/// How often something is said where the truth holds, and where it does not. Blind, it would be said of both as often as of any.
-fn by_truth(names: [&str; 2], rows: &[(&str, bool, bool)]) -> impl Iterator<Item = Score> + use<> {
-    let blind = rows.iter().filter(|(.., said)| *said).count() as f64 / rows.len() as f64;
-    let share = |(name, truth): (&str, bool)| {
-        proportion(name, rows.iter().filter(|row| row.1 == truth).map(|&(patient, _, said)| (patient, said)), blind)
-    };
-    [(names[0], true), (names[1], false)].map(share).into_iter().flatten()
 }
 
 /// A finding that both the plan and the radiologists have. The heart is left out, since anyone can point at it.

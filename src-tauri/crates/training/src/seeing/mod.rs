@@ -17,8 +17,10 @@ use sight::{Classifier, Config, Landmarks, Objective, Observer, Sight};
 use crate::Result;
 use crate::corpus::{Corpus, Subset};
 use crate::method::{Context, FromRecipe, Learn, Method, Metrics, Parts, Scored};
+use crate::predictions::Sample;
 use crate::recipe::{BuiltIn, DataRecipe};
 use crate::trainer::Task;
+pub use labels::Labels;
 pub use landmarks::LandmarkCases;
 
 pub struct SightTrainer;
@@ -118,5 +120,9 @@ impl Method for SightTrainer {
 
     fn score(model: &Model, subset: &Subset, context: Context) -> Result<Scored> {
         evaluation::score(&observer(model, context)?, subset, context)
+    }
+
+    fn embed(model: &Model, samples: &[Sample], context: Context) -> Result<Vec<Vec<f32>>> {
+        crate::export::embed_films(&observer(model, context)?, samples, context)
     }
 }

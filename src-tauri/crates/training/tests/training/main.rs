@@ -1,6 +1,10 @@
 mod cache;
 mod cards;
+mod log;
 mod pairs;
+#[cfg(unix)]
+#[path = "../../../../../tests/support/python.rs"]
+mod python;
 mod recipes;
 mod runs;
 mod sight;
@@ -81,7 +85,13 @@ impl Lab {
     }
 
     fn place<'a>(&'a self, monitor: &'a dyn Monitor) -> Workplace<'a> {
-        Workplace { device: &Device::Cpu, feature_cache: self.0.path(), monitor, companions: &self.1 }
+        Workplace {
+            device: &Device::Cpu,
+            feature_cache: self.0.path(),
+            monitor,
+            companions: &self.1,
+            ranks: &training::Alone,
+        }
     }
 
     fn train(&self, architecture: Architecture, out: &str, run: Run) -> training::Result<Vec<Evaluation>> {
@@ -97,6 +107,7 @@ impl Lab {
             from: run.from,
             resume: run.resume,
         };
-        training::train(&training, self.place(run.monitor.unwrap_or(&())))
+        let results = training::train(&training, self.place(run.monitor.unwrap_or(&())))?;
+        Ok(results.into_iter().map(|results| results.evaluation).collect())
     }
 }

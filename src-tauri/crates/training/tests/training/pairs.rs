@@ -40,7 +40,7 @@ fn an_aligned_model_learns_from_made_pairs_keeps_sights_trunk_and_is_scored_besi
         from: None,
         resume: false,
     };
-    let scores = training::train(&training, lab.place(&())).unwrap().remove(0).scores;
+    let scores = training::train(&training, lab.place(&())).unwrap().remove(0).evaluation.scores;
     assert!(scores.iter().any(|score| score.name == "macro_accuracy" && score.subtraction.is_some()));
     assert!(scores.iter().any(|score| score.name == "gain_macro_accuracy_over_subtraction"));
 

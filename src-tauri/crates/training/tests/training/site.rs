@@ -37,7 +37,7 @@ impl Lab {
     }
 
     fn predictions(&self, model: &ModelFolder) -> Vec<Value> {
-        training::evaluate(model, &self.site(), None, Assessment::default(), self.place(&())).unwrap().1
+        training::evaluate(model, &self.site(), None, Assessment::default(), self.place(&())).unwrap().1.lines
     }
 }
 

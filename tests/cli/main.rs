@@ -24,6 +24,8 @@ mod field;
 mod format_2;
 #[cfg(all(target_os = "linux", not(feature = "cuda")))]
 mod gpu;
+#[cfg(unix)]
+mod hl7;
 mod hospital_network;
 mod judges;
 mod learning;

@@ -23,6 +23,7 @@ import "./house-style";
 import "./published";
 import "./pacs";
 import "./department";
+import "./hl7";
 import "./trust";
 import "./sharing";
 import "./caption";

@@ -5,6 +5,7 @@ import { useAnswer } from "./api/queries";
 import type { Job, Overview } from "./api/types";
 import { IconButton, KeyButton } from "./common/IconButton";
 import { Note } from "./common/Note";
+import { DoubtfulOrders } from "./hl7/Hl7";
 import { TrainingStatus } from "./learning/TrainingStatus";
 import { LoopsStatus } from "./loops/Loops";
 import { UnsentReports } from "./pacs/Outbox";
@@ -71,6 +72,7 @@ export function StatusBar({ overview }: { overview: Overview }) {
         </span>
       )}
       <WaitingCorrections overview={overview} />
+      <DoubtfulOrders />
       <UnsentReports />
       <LoopsStatus />
       <span>For research. Not a medical device.</span>

@@ -2,7 +2,8 @@ import { create } from "zustand";
 import { call } from "./api/commands";
 import type { StudyId } from "./api/types";
 
-export type SettingsTab = "General" | "Readers" | "Models" | "Templates" | "Macros" | "PACS" | "Patients" | "Audit log";
+export type SettingsTab =
+  "General" | "Readers" | "Models" | "Templates" | "Macros" | "PACS" | "HL7" | "Patients" | "Audit log";
 
 export const NOT_SIGNED = "NOT signed";
 

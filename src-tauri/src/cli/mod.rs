@@ -15,6 +15,7 @@ mod eval;
 mod export;
 mod guard;
 mod hand_over;
+mod hl7;
 mod images;
 mod import;
 mod loops;
@@ -87,6 +88,7 @@ enum Command {
     Calls(loops::Calls),
     FollowUps(loops::FollowUps),
     Pacs(pacs::Arguments),
+    Hl7(hl7::Arguments),
     Patient(patient::Arguments),
     Model(model::Arguments),
     Train(train::Arguments),
@@ -174,6 +176,7 @@ fn run(cli: Cli, open_window: OpenWindow) -> Result<()> {
         Command::Calls(command) => on_archive(options, command),
         Command::FollowUps(command) => on_archive(options, command),
         Command::Pacs(command) => on_archive(options, command),
+        Command::Hl7(command) => on_archive(options, command),
         Command::Patient(command) => on_archive(options, command),
         Command::Model(command) => on_archive(options, command),
         Command::Train(arguments) => ranks::among_ranks(options, |ranks, it| train::run(&arguments, ranks, it)),

@@ -110,6 +110,26 @@ commands! { station;
     save_receiver(receiver: Receiver) -> () = station.pacs.save_receiver(receiver).await => Pacs;
     pacs_status() -> PacsStatus = station.pacs.status().await;
 
+    hl7_status() -> Hl7Status = station.hl7.status().await;
+    hl7_listener() -> Hl7Listener = station.hl7.listener().await;
+    save_hl7_listener(listener: Hl7Listener) -> () = station.hl7.save_listener(listener).await => Pacs;
+    hl7_destinations() -> Vec<Hl7Destination> = station.hl7.destinations().await;
+    save_hl7_destination(destination: Hl7Destination) -> () = station.hl7.save_destination(destination).await => Pacs;
+    remove_hl7_destination(name: String) -> () = station.hl7.remove_destination(&name).await => Pacs;
+    test_hl7_destination(name: String) -> () = station.hl7.test_destination(&name).await;
+    send_result(destination: String, study: StudyId) -> Vec<OutboxEntry> =
+        station.hl7.send_result(&destination, study).await => Pacs;
+    withdraw_results(destination: String, study: StudyId) -> () =
+        station.hl7.withdraw_results(&destination, study).await => Pacs;
+    orders(query: OrderQuery) -> Orders = station.hl7.orders(&query).await;
+    match_order(order: OrderId, study: StudyId, same_patient: bool) -> () =
+        station.hl7.match_order(order, study, same_patient).await => Studies;
+    part_order(order: OrderId, study: StudyId) -> () = station.hl7.part_order(order, study).await => Studies;
+    delete_order(order: OrderId) -> () = station.hl7.delete_order(order).await => Studies;
+    patient_updates() -> Vec<PatientUpdate> = station.hl7.patient_updates().await;
+    settle_patient_update(update: UpdateId, take: bool) -> () =
+        station.hl7.settle_patient_update(update, take).await => Studies;
+
     settings() -> Settings = station.preferences.settings().await;
     save_settings(settings: Settings) -> () = station.preferences.save_settings(&settings).await => Settings;
     habits() -> Habits = station.habits.get().await;

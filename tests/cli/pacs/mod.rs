@@ -19,14 +19,16 @@ use std::process::{Child, Stdio};
 
 use serde_json::json;
 
-use self::network::{Relay, free_port, web_server};
+pub use self::network::free_port;
+use self::network::{Relay, web_server};
 use self::orthanc::{Orthanc, PASSWORD, TOKEN, USER};
+pub use self::receiving::Service;
 use super::*;
 
 const CURRENT: &str = "2.25.3";
 
 /// Killed when dropped, so that a failing test leaves nothing running.
-struct Running(Child);
+pub struct Running(pub Child);
 
 impl Drop for Running {
     fn drop(&mut self) {

@@ -8,7 +8,7 @@ use super::*;
 
 impl App {
     /// Writes `NAME.pem` and `NAME.key`.
-    fn certify(&self, name: &str, more: &str) {
+    pub fn certify(&self, name: &str, more: &str) {
         let request =
             format!("req -x509 -newkey rsa:2048 -nodes -keyout {name}.key -out {name}.pem -subj /CN={name} {more}");
         expect(0, self.program("openssl").args(request.split_whitespace()));

@@ -69,6 +69,10 @@ const READERS: Record<Topic, CommandName[]> = {
     "is_stale",
     "next_unread",
     "pacs_status",
+    "hl7_status",
+    "orders",
+    "patient_updates",
+    "referral",
     "measurements",
     "proposed_lesions",
     "device_courses",
@@ -87,7 +91,7 @@ const READERS: Record<Topic, CommandName[]> = {
     "model_offers",
     "training_run",
   ],
-  pacs: ["pacs_servers", "receiver", "pacs_status"],
+  pacs: ["pacs_servers", "receiver", "pacs_status", "hl7_listener", "hl7_destinations", "hl7_status"],
 };
 
 const refetches = new Map<Topic, Promise<void>>();

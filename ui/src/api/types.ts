@@ -82,6 +82,21 @@ export type Commands = {
   receiver: { args: undefined, result: Receiver },
   save_receiver: { args: { receiver: Receiver }, result: null },
   pacs_status: { args: undefined, result: PacsStatus },
+  hl7_status: { args: undefined, result: Hl7Status },
+  hl7_listener: { args: undefined, result: Hl7Listener },
+  save_hl7_listener: { args: { listener: Hl7Listener }, result: null },
+  hl7_destinations: { args: undefined, result: Array<Hl7Destination> },
+  save_hl7_destination: { args: { destination: Hl7Destination }, result: null },
+  remove_hl7_destination: { args: { name: string }, result: null },
+  test_hl7_destination: { args: { name: string }, result: null },
+  send_result: { args: { destination: string, study: StudyId }, result: Array<OutboxEntry> },
+  withdraw_results: { args: { destination: string, study: StudyId }, result: null },
+  orders: { args: { query: OrderQuery }, result: Orders },
+  match_order: { args: { order: OrderId, study: StudyId, same_patient: boolean }, result: null },
+  part_order: { args: { order: OrderId, study: StudyId }, result: null },
+  delete_order: { args: { order: OrderId }, result: null },
+  patient_updates: { args: undefined, result: Array<PatientUpdate> },
+  settle_patient_update: { args: { update: UpdateId, take: boolean }, result: null },
   settings: { args: undefined, result: Settings },
   save_settings: { args: { settings: Settings }, result: null },
   habits: { args: undefined, result: Habits },
@@ -124,7 +139,7 @@ account: string,
  */
 name: string, role: Role | null, };
 
-export type Action = "viewed" | "drafted" | "confirmed_verdict" | "signed_preliminary" | "signed" | "addended" | "exported" | "trained" | "fetched" | "sent" | "changed_account" | "dismissed_call" | "closed_follow_up" | "moved_follow_up" | "exported_audit_log" | "merged" | "unmerged" | "deleted" | "backed_up" | "corrected" | "dismissed_correction" | "chose_image" | "rebuilt";
+export type Action = "viewed" | "drafted" | "confirmed_verdict" | "signed_preliminary" | "signed" | "addended" | "exported" | "trained" | "ordered" | "changed_order" | "cancelled_order" | "matched_order" | "parted_order" | "deleted_order" | "updated_patient" | "dismissed_update" | "fetched" | "sent" | "changed_account" | "dismissed_call" | "closed_follow_up" | "moved_follow_up" | "exported_audit_log" | "merged" | "unmerged" | "deleted" | "backed_up" | "corrected" | "dismissed_correction" | "chose_image" | "rebuilt";
 
 export type Addendum = { text: string, author: string,
 /**
@@ -613,6 +628,88 @@ export type HeaderLine = {
 depth: number, tag: string, name: string, value: string, };
 
 /**
+ * A system that takes results.
+ */
+export type Hl7Destination = { name: string,
+/**
+ * `host:port`.
+ */
+address: string,
+/**
+ * The receiving application and facility, for systems that check them.
+ */
+application: string, facility: string, timeout_seconds: number,
+/**
+ * An https address is encrypted whatever this says.
+ */
+tls: boolean,
+/**
+ * The other side's certificate or its authority. Without it, a server is held to the system's authorities, and a
+ * sender is asked for no certificate.
+ */
+certificate: string | null,
+/**
+ * What this workstation shows.
+ */
+own_certificate: string | null,
+/**
+ * Its private key, unless that is in the same file.
+ */
+own_key: string | null, };
+
+/**
+ * How orders come in.
+ */
+export type Hl7Listener = { enabled: boolean,
+/**
+ * The IP address and port to listen on.
+ */
+address: string,
+/**
+ * Who may send: each a sending application, or `APPLICATION@IP` to admit it from one computer only.
+ */
+senders: Array<string>,
+/**
+ * What this workstation calls itself, in results too.
+ */
+application: string, facility: string,
+/**
+ * The field of OBR that holds the accession number, where that is not the usual one.
+ */
+accession_field: number | null,
+/**
+ * An https address is encrypted whatever this says.
+ */
+tls: boolean,
+/**
+ * The other side's certificate or its authority. Without it, a server is held to the system's authorities, and a
+ * sender is asked for no certificate.
+ */
+certificate: string | null,
+/**
+ * What this workstation shows.
+ */
+own_certificate: string | null,
+/**
+ * Its private key, unless that is in the same file.
+ */
+own_key: string | null, };
+
+export type Hl7Status = {
+/**
+ * The address on which this process listens.
+ */
+listening: string | null,
+/**
+ * Of this process, newest first.
+ */
+activity: Array<PacsActivity>,
+/**
+ * How many orders and updates of patients wait for a reader.
+ */
+doubts: number, };
+
+/**
  * Who a file says it shows.
  */
 export type Identity = {
@@ -925,11 +1022,68 @@ stated: boolean,
  */
 opens: boolean, };
 
+export type Order = { id: OrderId, state: OrderState,
+/**
+ * It is mismatched, or it was cancelled and its study is still to be read.
+ */
+doubtful: boolean, sender: string, accession: string | null,
+/**
+ * With the first of their IDs.
+ */
+patient: Identity, procedure: string | null, indication: string | null, urgent: boolean,
+/**
+ * A DICOM person name.
+ */
+referrer: string | null, ward: string | null, received_at: string, studies: Array<OrderStudy>, };
+
+/**
+ * The archive's own key, never reused.
+ */
+export type OrderId = number;
+
+export type OrderLink = "matched" | "mismatched" | "apart" | "offered";
+
+export type OrderQuery = {
+/**
+ * A whole accession number or patient ID.
+ */
+search: string,
+/**
+ * Also those that are matched or cancelled, and need nobody. A search finds those anyway.
+ */
+all: boolean, };
+
+export type OrderState = "waiting" | "matched" | "mismatched" | "cancelled";
+
+export type OrderStudy = { study: StudyId, study_uid: string, date: string | null, accession: string | null, patient: Identity, link: OrderLink,
+/**
+ * In what the two patients differ, such as "date of birth".
+ */
+difference: string | null, };
+
+export type Orders = {
+/**
+ * Those that need a reader first, then the newest.
+ */
+orders: Array<Order>,
+/**
+ * Further orders match.
+ */
+more: boolean, };
+
 export type OutboxEntry = { id: OutboxId, server: string, study: StudyId, study_uid: string, patient_identifier: string | null, sent: boolean, attempts: number, tried_at: string | null,
 /**
  * Why the last attempt failed.
  */
 problem: string | null,
+/**
+ * Set where it is an HL7 result, whose `server` is a destination.
+ */
+result: ResultStatus | null,
+/**
+ * Of a result that has been tried.
+ */
+control_id: string | null,
 /**
  * The maps of what has changed since the latest prior.
  */
@@ -1040,7 +1194,7 @@ listening: string | null,
  */
 activity: Array<PacsActivity>,
 /**
- * All reports that wait, then the latest that have gone.
+ * All reports and HL7 results that wait, then the latest that have gone.
  */
 outbox: Array<OutboxEntry>,
 /**
@@ -1097,6 +1251,15 @@ synthetic: boolean, };
  * The archive's own key, never reused.
  */
 export type PatientId = number;
+
+/**
+ * An update or a merge that waits for a reader, because nothing proves that the sender means this patient.
+ */
+export type PatientUpdate = { id: UpdateId, patient: Patient,
+/**
+ * Who the sender says that they are.
+ */
+stated: Identity, sender: string, received_at: string, };
 
 /**
  * What a plain PNG or JPEG cannot say about itself.
@@ -1227,7 +1390,11 @@ export type Referral = {
 /**
  * A DICOM person name.
  */
-referrer: string | null, ward: string | null, };
+referrer: string | null, ward: string | null,
+/**
+ * What is amiss with its order.
+ */
+caution: string | null, };
 
 export type Report = { study: StudyId, status: Status,
 /**
@@ -1253,6 +1420,8 @@ export type ReportContent = { text: ReportText, reviews: Array<SentenceReview>, 
 key_images?: Array<ImageId>, follow_ups?: Array<FollowUpChoice>, };
 
 export type ReportText = { indication: string, comparison: string, findings: string, impression: string, technique: string, };
+
+export type ResultStatus = "preliminary" | "final" | "corrected";
 
 export type Retrieval = "get" | "move";
 
@@ -1553,6 +1722,11 @@ export type TrainingState = { "type": "running" } & TrainingProgress | { "type":
  * An addendum that is being written.
  */
 export type UnsignedAddendum = { text: string, critical: CriticalResult | null, };
+
+/**
+ * The archive's own key, never reused.
+ */
+export type UpdateId = number;
 
 export type Verdict = "improved" | "stable" | "worsened" | "absent" | "uncertain";
 

@@ -1,9 +1,9 @@
 import { useMutation } from "@tanstack/react-query";
-import { Send, TriangleAlert, X } from "lucide-react";
+import { Repeat, Send, TriangleAlert, X } from "lucide-react";
 import { call } from "../api/commands";
 import { useAnswer } from "../api/queries";
 import { DialogBody } from "../common/Dialog";
-import { count, localMoment } from "../common/format";
+import { capitalised, count, localMoment } from "../common/format";
 import { IconButton } from "../common/IconButton";
 import { Problem } from "../common/Note";
 import { useRoom } from "../room";
@@ -28,14 +28,14 @@ export function Outbox() {
               </tr>
             </thead>
             <tbody>
-              {entries.map(({ id, server, study, study_uid, patient_identifier, sent, tried_at, problem }) => (
-                <tr key={id}>
+              {entries.map(({ id, server, study, study_uid, patient_identifier, sent, tried_at, problem, result }) => (
+                <tr key={`${result} ${id}`}>
                   <td className="unbroken" title={study_uid}>
                     {patient_identifier}
                   </td>
                   <td className="unbroken">{server}</td>
                   <td>
-                    {sent ? "Sent" : "Waiting"}
+                    {capitalised(`${result ? `${result} result ` : ""}${sent ? "sent" : "waiting"}`)}
                     {tried_at && (
                       <span className="quiet">
                         {sent ? " " : ", last tried "}
@@ -49,7 +49,20 @@ export function Outbox() {
                       <IconButton
                         icon={X}
                         label="Withdraw"
-                        onClick={() => mutate(() => call("withdraw_report", { server, study }))}
+                        onClick={() =>
+                          mutate(() =>
+                            result
+                              ? call("withdraw_results", { destination: server, study })
+                              : call("withdraw_report", { server, study }),
+                          )
+                        }
+                      />
+                    )}
+                    {sent && result && (
+                      <IconButton
+                        icon={Repeat}
+                        label="Send its latest version again"
+                        onClick={() => mutate(() => call("send_result", { destination: server, study }))}
                       />
                     )}
                   </td>

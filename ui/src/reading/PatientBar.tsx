@@ -6,8 +6,10 @@ import type { Patient } from "../api/types";
 import { Confirm } from "../common/Confirm";
 import { day, described, doctorName, patientName, sexAndAge, theStudy } from "../common/format";
 import { IconButton } from "../common/IconButton";
+import { Link } from "../common/Link";
 import { Note } from "../common/Note";
 import { DeidentifyDialog } from "../export/DeidentifyDialog";
+import { showOrders } from "../hl7/Hl7";
 import { StudyLoops } from "../loops/StudyLoops";
 import { StudyActions } from "../pacs/StudyActions";
 import { attempt } from "../room";
@@ -31,7 +33,7 @@ export function PatientBar({ hung: { hanging, current } }: { hung: Hung }) {
   const [merging, setMerging] = useState<Patient>();
   const [exporting, setExporting] = useState(false);
   const name = patientName(patient);
-  const { referrer, ward } = useAnswer("referral", { image: current.image.id }).data ?? {};
+  const { referrer, ward, caution } = useAnswer("referral", { image: current.image.id }).data ?? {};
   const ofPatient = [
     sexAndAge(patient, study),
     // Without a name, the ID is the heading.
@@ -67,6 +69,11 @@ export function PatientBar({ hung: { hanging, current } }: { hung: Hung }) {
       </header>
       <StudyLoops study={study.id} />
       <Corrections hanging={hanging} />
+      {caution && (
+        <Note kind="warning">
+          {caution} <Link onClick={showOrders}>Show the order</Link>
+        </Note>
+      )}
       {timeline
         .filter((entry) => questioned.includes(entry.study.id))
         .map((entry) => (

@@ -1,4 +1,5 @@
 import { Dialog } from "../common/Dialog";
+import { Hl7 } from "../hl7/Hl7";
 import { Pacs } from "../pacs/Pacs";
 import { useRoom, type SettingsTab } from "../room";
 import { AuditLog } from "./AuditLog";
@@ -9,7 +10,7 @@ import { Patients } from "./Patients";
 import { Readers } from "./Readers";
 import { Templates } from "./Templates";
 
-const PAGES = { General, Readers, Models, Templates, Macros, PACS: Pacs, Patients, "Audit log": AuditLog };
+const PAGES = { General, Readers, Models, Templates, Macros, PACS: Pacs, HL7: Hl7, Patients, "Audit log": AuditLog };
 
 export function SettingsDialog() {
   const tab = useRoom((room) => room.settingsTab);

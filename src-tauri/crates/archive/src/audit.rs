@@ -101,6 +101,23 @@ pub(crate) async fn about_patient(
     record(database, actor, action, Some(patient), None).await
 }
 
+/// An order's patient need not be in the archive. The detail is its accession number.
+pub(crate) async fn about_order(
+    database: &mut SqliteConnection,
+    actor: &str,
+    action: Action,
+    order: crate::OrderId,
+    study: Option<StudyId>,
+) -> Result<()> {
+    let insert = sqlx::query(
+        "INSERT INTO audit (at, actor, action, patient_identifier, study_uid, detail, account) VALUES (?1, ?2, ?3,
+             (SELECT identifier FROM order_identifiers WHERE order_id = ?4 ORDER BY former, place LIMIT 1),
+             (SELECT uid FROM studies WHERE id = ?5), (SELECT accession FROM orders WHERE id = ?4), ?6)",
+    );
+    insert.bind(Utc::now()).bind(actor).bind(action).bind(order).bind(study).bind(account()).execute(database).await?;
+    Ok(())
+}
+
 pub(crate) async fn record(
     database: &mut SqliteConnection,
     actor: &str,

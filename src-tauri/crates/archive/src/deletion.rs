@@ -17,6 +17,7 @@ impl Archive {
         let mut transaction = self.write().await?;
         require_unmerged(&mut transaction, patient).await?;
         audit::about_patient(&mut transaction, actor, Action::Deleted, patient).await?;
+        crate::hl7::delete_orders_of(&mut transaction, patient).await?;
         // A rejection note or a presentation state goes by what it names, unless that is also somebody else's study.
         let delete = sqlx::query(
             "WITH theirs AS (SELECT uid, identifier FROM studies JOIN patients ON patients.id = imported_as WHERE patient = ?1)

@@ -22,6 +22,12 @@ pub enum Error {
     NotMerged,
     #[error("Reports wait in the outbox for this server. Send or withdraw them first.")]
     ReportsWaiting,
+    #[error(
+        "The order and the study differ in the patient's {0}. If they are the same person, say so (--same-patient)."
+    )]
+    OrderOfAnother(&'static str),
+    #[error("The order with these numbers is another patient's, so it was not cancelled.")]
+    CancelsAnothersOrder,
     #[error("{0:?} already holds an archive, which was left untouched. Name a new or empty folder.")]
     Occupied(PathBuf),
     #[error("{0:?} is not a finished backup: it has no archive.sqlite3. Name the folder that `app backup` wrote.")]

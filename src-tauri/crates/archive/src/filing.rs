@@ -137,8 +137,9 @@ async fn add(database: &mut SqliteConnection, new: &mut NewImage) -> Result<File
     .bind(new.image.derivation)
     .bind(new.image.other_kind)
     .bind(new.image.filed_under.as_ref().map(sqlx::types::Json))
-    .execute(database)
+    .execute(&mut *database)
     .await?;
+    crate::hl7::relink(database, study).await?;
     Ok(Filed::Added { study, conflict, is_first: !has_images })
 }
 

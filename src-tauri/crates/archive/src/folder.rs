@@ -21,6 +21,7 @@ pub(crate) const CACHE: &str = "cache";
 pub(crate) const TRAINING: &str = "training";
 pub(crate) const INCOMING: &str = "incoming";
 pub(crate) const OUTBOX_LOCK: &str = "outbox.lock";
+pub(crate) const RESULTS_LOCK: &str = "results.lock";
 pub(crate) const AUDIT_RESERVE: &str = "audit.reserve";
 const LOCK: &str = "archive.lock";
 

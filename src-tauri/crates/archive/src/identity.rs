@@ -262,7 +262,11 @@ fn patient_search_text(identity: &Identity) -> String {
     search_text(&[identity.name.as_deref(), identity.identifier.as_deref()].map(Option::unwrap_or_default).join(" "))
 }
 
-async fn add_patient(database: &mut SqliteConnection, identity: &Identity, origin: &Origin) -> Result<PatientId> {
+pub(crate) async fn add_patient(
+    database: &mut SqliteConnection,
+    identity: &Identity,
+    origin: &Origin,
+) -> Result<PatientId> {
     let added = sqlx::query(
         "INSERT INTO patients (issuer, identifier, name, birth_date, sex, synthetic, search_text, split, name_key)
          VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -282,7 +286,11 @@ async fn add_patient(database: &mut SqliteConnection, identity: &Identity, origi
 }
 
 /// Fills in what was unknown. Otherwise a patient with no name would go on matching every name.
-async fn complete_patient(database: &mut SqliteConnection, patient: &Patient, seen: &Identity) -> Result<()> {
+pub(crate) async fn complete_patient(
+    database: &mut SqliteConnection,
+    patient: &Patient,
+    seen: &Identity,
+) -> Result<()> {
     let known = &patient.identity;
     let completed = Identity {
         name: known.name.clone().or_else(|| seen.name.clone()),

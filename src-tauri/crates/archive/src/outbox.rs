@@ -84,6 +84,6 @@ pub(crate) async fn queue_new_version(database: &mut SqliteConnection, study: St
          WHERE server IS NOT NULL
             OR send_reports AND EXISTS (SELECT 1 FROM images WHERE study = ?1 AND instance_uid IS NOT NULL)",
     );
-    queue.bind(study).execute(database).await?;
-    Ok(())
+    queue.bind(study).execute(&mut *database).await?;
+    crate::hl7::queue_result(database, study).await
 }

@@ -65,6 +65,9 @@ impl Archive {
         );
         handback.bind(patient).execute(&mut *transaction).await?;
         refresh_search_text(&mut transaction, patient).await?;
+        for parted in [patient, holder] {
+            crate::hl7::relink_patient(&mut transaction, parted).await?;
+        }
         let mut questioned = question_reports(&mut transaction, [patient, holder], since).await?;
         questioned.extend(question_reports(&mut transaction, [holder, patient], since).await?);
         audit::about_patient(&mut transaction, actor, Action::Unmerged, patient).await?;
@@ -95,6 +98,7 @@ pub(crate) async fn merge(
     );
     merge.bind(from).bind(into).bind(Utc::now()).execute(&mut *database).await?;
     refresh_search_text(database, into).await?;
+    crate::hl7::relink_patient(database, into).await?;
     audit::about_patient(database, actor, Action::Merged, from).await
 }
 

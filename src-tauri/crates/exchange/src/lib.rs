@@ -6,6 +6,7 @@
 
 pub mod deidentify;
 pub mod dicom;
+pub mod hl7;
 pub mod pacs;
 pub mod report;
 pub mod tls;

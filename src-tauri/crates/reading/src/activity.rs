@@ -59,7 +59,8 @@ impl Activity {
             archive.outbox(1),
             archive.prior_requests()
         );
-        Some((installed, stored.ok()?))
+        let hl7 = tokio::try_join!(archive.hl7_listener(), archive.hl7_destinations(), archive.hl7_outbox(1));
+        Some((installed, stored.ok()?, hl7.ok()?))
     }
 
     pub async fn overview(&self) -> Result<Overview> {

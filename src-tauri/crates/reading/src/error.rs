@@ -38,6 +38,8 @@ pub enum Error {
     DamagedImage(String),
     #[error(transparent)]
     Pacs(#[from] exchange::pacs::Error),
+    #[error(transparent)]
+    Hl7(#[from] exchange::hl7::Error),
     #[error("Cannot receive on {0}: {1}. Choose another address or port for the receiver.")]
     Listen(SocketAddr, io::Error),
 }
@@ -51,9 +53,12 @@ impl Error {
             Error::Archive(Stored::AlreadySigned) => ErrorCode::AlreadySigned,
             Error::Archive(Stored::NotFinal | Stored::SamePatient | Stored::NotMerged | Stored::ReportsWaiting)
             | Error::Pacs(exchange::pacs::Error::Invalid(_))
+            | Error::Archive(Stored::CancelsAnothersOrder)
+            | Error::Hl7(exchange::hl7::Error::Address)
             | Error::Invalid(_)
             | Error::Export(_)
             | Error::AmbiguousStudy { .. } => ErrorCode::Invalid,
+            Error::Archive(Stored::OrderOfAnother(_)) => ErrorCode::DifferentPatients,
             Error::Archive(Stored::LostDatabase(_) | Stored::Damaged) => ErrorCode::LostDatabase,
             Error::Archive(_) | Error::File { .. } => ErrorCode::Storage,
             Error::Refused(_) => ErrorCode::Refused,
@@ -63,7 +68,7 @@ impl Error {
             Error::ReaderUnnamed => ErrorCode::ReaderUnnamed,
             Error::ChecksFailed(_) => ErrorCode::ChecksFailed,
             Error::DamagedImage(_) => ErrorCode::DamagedImage,
-            Error::Pacs(_) | Error::Listen(..) => ErrorCode::Pacs,
+            Error::Pacs(_) | Error::Hl7(_) | Error::Listen(..) => ErrorCode::Pacs,
         }
     }
 

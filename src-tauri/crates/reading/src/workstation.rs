@@ -8,7 +8,7 @@ use crate::activity::Announcer;
 use crate::learning::Trainer;
 use crate::reader::Reader;
 use crate::{
-    Activity, AuditLog, Error, Exporter, ImportSummary, Importer, Inference, Learning, Models, Pacs, Patients,
+    Activity, AuditLog, Error, Exporter, Hl7, ImportSummary, Importer, Inference, Learning, Models, Pacs, Patients,
     Preferences, ReaderHabits, Reports, Result, Viewer, default_data_folder,
 };
 
@@ -38,6 +38,7 @@ pub struct Workstation {
     pub activity: Activity,
     pub audit_log: AuditLog,
     pub exporter: Exporter,
+    pub hl7: Hl7,
     pub importer: Importer,
     pub inference: Inference,
     pub learning: Learning,
@@ -99,17 +100,19 @@ impl Workstation {
         let importer = Importer::new(&archive, &announcer, &reader);
         let inference = Inference::new(&archive, &reader, &models, &worker);
         let exporter = Exporter::new(&archive, &reader, &inference);
+        let hl7 = Hl7::new(&archive, &reader, &announcer);
         Ok(Workstation {
             activity: Activity::new(&archive, &announcer, &worker),
             audit_log: AuditLog::new(&archive, &reader),
             learning: Learning::new(&archive, &reader, &models, &trainer),
-            pacs: Pacs::new(&archive, &reader, &announcer, &importer, &inference, &exporter),
+            pacs: Pacs::new(&archive, &reader, &announcer, &importer, &inference, &exporter, &hl7),
             habits: ReaderHabits::new(&archive, &reader),
             patients: Patients::new(&archive, &reader, &announcer, &worker, &trainer),
             preferences: Preferences::new(&archive, &models, &worker),
             reports: Reports::new(&archive, &reader, &announcer, &inference),
             viewer: Viewer::new(&archive, &reader, &announcer, &inference),
             exporter,
+            hl7,
             importer,
             inference,
             models,

@@ -7,6 +7,7 @@ use anyhow::Result;
 use reading::Workstation;
 use serde_json::json;
 
+pub(super) use self::reports::print as print_outbox;
 use super::ArchiveCommand;
 use super::output::{Format, note};
 
@@ -52,7 +53,7 @@ enum Command {
         study: String,
     },
     Receiver(receiver::Settings),
-    /// Receive, watch the folder, fetch priors, draft what arrives and empty the outbox until stopped, as an open window does
+    /// Receive images and orders, watch the folder, fetch priors, draft what arrives and empty the outbox until stopped, as an open window does
     #[command(after_help = "Example:\n  app pacs serve --json")]
     Serve,
 }

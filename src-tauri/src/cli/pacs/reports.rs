@@ -1,7 +1,7 @@
 use anyhow::{Result, bail};
 use reading::{Attachments, OutboxEntry, Workstation};
 
-use crate::cli::output::{Format, PartlyFailed, count, table};
+use crate::cli::output::{Format, PartlyFailed, count, table, word};
 
 /// Send a signed report to a server, as DICOM SR and PDF
 ///
@@ -68,7 +68,8 @@ fn cells(entry: &OutboxEntry) -> [String; 5] {
         entry.server.clone(),
         entry.patient_identifier.clone().unwrap_or_default(),
         entry.study_uid.clone(),
-        if entry.sent { "sent" } else { "waiting" }.into(),
+        entry.result.map_or(String::new(), |result| word(result) + " result ")
+            + if entry.sent { "sent" } else { "waiting" },
         entry.problem.clone().unwrap_or_default(),
     ]
 }

@@ -31,7 +31,7 @@ struct Book {
 /// The key of a table that fits on one sheet.
 const WHOLE: &str = "0";
 
-const BOOKS: [Book; 7] = [
+const BOOKS: [Book; 9] = [
     Book {
         name: "site",
         keys: 1,
@@ -44,9 +44,11 @@ const BOOKS: [Book; 7] = [
             ("accounts", WHOLE),
             ("pacs_servers", WHOLE),
             ("receiver", WHOLE),
+            ("hl7_listener", WHOLE),
+            ("hl7_destinations", WHOLE),
         ],
     },
-    Book { name: "patients", keys: 128, tables: &[("patients", "id")] },
+    Book { name: "patients", keys: 128, tables: &[("patients", "id"), ("patient_updates", "patient")] },
     Book {
         name: "studies",
         keys: 32,
@@ -69,10 +71,15 @@ const BOOKS: [Book; 7] = [
             ("delivered", "study"),
             ("prior_requests", "study"),
             ("fetched_priors", "study"),
+            ("order_links", "study"),
+            ("unordered_details", "study"),
+            ("hl7_results", "study"),
         ],
     },
     Book { name: "drawings", keys: 128, tables: &[("annotations", "image"), ("landmarks", "current")] },
     Book { name: "documents", keys: 128, tables: &[("documents", "id"), ("presentations", "document")] },
+    Book { name: "orders", keys: 64, tables: &[("orders", "id"), ("order_identifiers", "order_id")] },
+    Book { name: "messages", keys: 256, tables: &[("hl7_messages", "id")] },
     Book { name: "watched", keys: 256, tables: &[("watched_files", "id")] },
     Book { name: "audit", keys: 256, tables: &[("audit", "id")] },
 ];

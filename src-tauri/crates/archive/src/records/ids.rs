@@ -18,4 +18,4 @@ macro_rules! row_id {
     )*};
 }
 
-row_id!(PatientId, StudyId, ImageId, DraftId, LoopId, ArrivalId, OutboxId);
+row_id!(PatientId, StudyId, ImageId, DraftId, LoopId, ArrivalId, OutboxId, OrderId, UpdateId);

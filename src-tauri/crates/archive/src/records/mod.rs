@@ -1,5 +1,6 @@
 //! What the archive stores and returns. The window receives these records as they are.
 
+mod hl7;
 mod ids;
 mod loops;
 mod pacs;
@@ -7,6 +8,7 @@ mod preferences;
 mod report;
 mod study;
 
+pub use hl7::*;
 pub use ids::*;
 pub use loops::*;
 pub use pacs::*;

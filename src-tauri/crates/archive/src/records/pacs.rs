@@ -4,7 +4,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::{OutboxId, StudyId};
+use crate::{OutboxId, ResultStatus, StudyId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS, sqlx::Type)]
 #[serde(rename_all = "snake_case")]
@@ -116,6 +116,12 @@ pub struct OutboxEntry {
     #[serde(flatten)]
     #[sqlx(flatten)]
     pub attachments: Attachments,
+    /// Set where it is an HL7 result, whose `server` is a destination.
+    #[sqlx(default)]
+    pub result: Option<ResultStatus>,
+    /// Of a result that has been tried.
+    #[sqlx(default)]
+    pub control_id: Option<String>,
 }
 
 /// What goes to a server beside a report.

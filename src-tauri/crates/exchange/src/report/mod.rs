@@ -4,6 +4,7 @@
 mod fhir;
 mod headings;
 mod objects;
+mod oru;
 mod pdf;
 mod sr_reading;
 mod sr_writing;
@@ -13,6 +14,7 @@ use chrono::{DateTime, Local, NaiveDate, Utc};
 use imaging::{Patient, Study};
 
 pub use objects::{MAP_SERIES, MEASUREMENT_SERIES, Placement};
+pub use oru::{Observation, Ordered};
 pub use pdf::{KeyImage, Mark};
 pub use sr_reading::{PROSE_CLASSES, Received, UNNAMED_AUTHOR, Unusable};
 

@@ -29,6 +29,20 @@ pub(super) async fn signed_document(archive: &Archive, study: StudyId) -> Result
     document_of(archive, Report { content, ..report }).await
 }
 
+/// The report as it read when it had so many signatures and addenda.
+pub(crate) async fn signed_version(
+    archive: &Archive,
+    study: StudyId,
+    signatures: u32,
+    addenda: u32,
+) -> Result<Document> {
+    let mut report = report_of(archive, study).await?;
+    report.signed.truncate(signatures as usize);
+    report.addenda.truncate(addenda as usize);
+    let content = report.signed.last().ok_or(archive::Error::NotFound("report"))?.content.clone();
+    document_of(archive, Report { content, ..report }).await
+}
+
 pub(super) async fn placement(archive: &Archive, study: StudyId, document: &Document) -> Result<Placement> {
     Ok(Placement::new(&document.patient, &document.study, contexts(archive, study).await?))
 }

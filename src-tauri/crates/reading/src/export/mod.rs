@@ -15,8 +15,8 @@ use exchange::dicom::Instance;
 use exchange::report::KeyImage;
 use image::RgbImage;
 
-pub(crate) use self::document::placement_of;
 use self::document::{document, placement, signed_document};
+pub(crate) use self::document::{placement_of, signed_version};
 pub use self::replacement::Replacement;
 use crate::blocking::blocking;
 use crate::pictures::encode_png;

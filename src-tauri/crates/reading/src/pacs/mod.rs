@@ -14,22 +14,18 @@ mod search;
 mod servers;
 mod watch;
 
-use std::collections::VecDeque;
 use std::net::SocketAddr;
 use std::sync::{Arc, Weak};
-use std::time::Duration;
 
 use archive::Archive;
 use chrono::{DateTime, TimeDelta, Utc};
 use parking_lot::Mutex;
 
 use crate::activity::Announcer;
+use crate::journal::{Journal, TICK};
 use crate::reader::Reader;
-use crate::{Event, Exporter, Importer, Inference, PacsActivity, PacsStatus, Result};
+use crate::{Exporter, Hl7, Importer, Inference, PacsStatus, Result};
 
-/// How often the services look for work, which another process may have left in the archive.
-const TICK: Duration = Duration::from_secs(1);
-const ACTIVITY_KEPT: usize = 50;
 const SENT_SHOWN: u32 = 50;
 const CORRECTION_WAITS: &str =
     "A study came again with another date, time or report. Open it, or run `app corrections`.";
@@ -39,7 +35,6 @@ const CORRECTION_WAITS: &str =
 struct Network {
     consulted: Mutex<colleagues::Consulted>,
     listening: Mutex<Option<SocketAddr>>,
-    activity: Mutex<VecDeque<PacsActivity>>,
     /// Held for a C-MOVE, which may need the receiver's port to itself.
     moving: tokio::sync::Mutex<()>,
     fetches: Mutex<Vec<Weak<cancellation::Fetching>>>,
@@ -54,6 +49,8 @@ pub struct Pacs {
     importer: Importer,
     inference: Inference,
     exporter: Exporter,
+    hl7: Hl7,
+    journal: Journal,
     network: Arc<Network>,
 }
 
@@ -65,6 +62,7 @@ impl Pacs {
         importer: &Importer,
         inference: &Inference,
         exporter: &Exporter,
+        hl7: &Hl7,
     ) -> Pacs {
         Pacs {
             archive: archive.clone(),
@@ -73,6 +71,8 @@ impl Pacs {
             importer: importer.clone(),
             inference: inference.clone(),
             exporter: exporter.clone(),
+            hl7: hl7.clone(),
+            journal: Journal::new(announcer),
             network: Arc::default(),
         }
     }
@@ -81,42 +81,26 @@ impl Pacs {
     pub async fn serve(&self) {
         tokio::join!(
             self.secure_credentials(),
-            self.keep(|| self.listen()),
-            self.keep(|| self.fetch_due_priors()),
-            self.keep(|| self.prepare_arrivals()),
-            self.keep(|| self.send_due_reports()),
-            self.keep(|| self.watch_folder()),
-            self.keep(|| self.follow_preliminaries()),
+            self.hl7.serve(),
+            self.journal.keep(|| self.listen()),
+            self.journal.keep(|| self.fetch_due_priors()),
+            self.journal.keep(|| self.prepare_arrivals()),
+            self.journal.keep(|| self.send_due_reports()),
+            self.journal.keep(|| self.watch_folder()),
+            self.journal.keep(|| self.follow_preliminaries()),
         );
     }
 
     pub async fn status(&self) -> Result<PacsStatus> {
-        let outbox = self.archive.outbox(SENT_SHOWN).await?;
+        let mut outbox = [self.archive.outbox(SENT_SHOWN).await?, self.hl7.outbox().await?].concat();
+        outbox.sort_by_key(|entry| entry.sent.then_some(std::cmp::Reverse(entry.tried_at)));
         let listening = self.network.listening.lock().map(|address| address.to_string());
         let priors = self.archive.prior_requests().await?;
-        Ok(PacsStatus { listening, activity: self.network.activity.lock().iter().cloned().collect(), outbox, priors })
-    }
-
-    /// Runs a service over and over. A failure that lasts is told once.
-    async fn keep<Round: Future<Output = Result<()>>>(&self, round: impl Fn() -> Round) {
-        let mut told = None;
-        loop {
-            let problem = round().await.err().map(|error| error.to_string());
-            if let Some(problem) = problem.clone().filter(|_| problem != told) {
-                self.tell(Err(problem));
-            }
-            told = problem;
-            tokio::time::sleep(TICK).await;
-        }
+        Ok(PacsStatus { listening, activity: self.journal.lines(), outbox, priors })
     }
 
     fn tell(&self, outcome: Result<String, String>) {
-        let failed = outcome.is_err();
-        let activity = PacsActivity { at: Utc::now(), failed, message: outcome.unwrap_or_else(|problem| problem) };
-        let mut kept = self.network.activity.lock();
-        kept.push_front(activity.clone());
-        kept.truncate(ACTIVITY_KEPT);
-        self.announcer.emit(Event::Pacs { activity });
+        self.journal.tell(outcome);
     }
 }
 

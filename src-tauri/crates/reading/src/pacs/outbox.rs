@@ -28,10 +28,11 @@ impl Pacs {
         self.send_waiting(|entry| entry.study == study && entry.server == server.name).await
     }
 
-    /// Tries every waiting report now, and returns how each fared.
+    /// Tries every waiting report and HL7 result now, and returns how each fared.
     pub async fn send_outbox(&self) -> Result<Vec<OutboxEntry>> {
+        let results = self.hl7.send_outbox().await?;
         let _lock = self.archive.lock_outbox().await?;
-        self.send_waiting(|_| true).await
+        Ok([self.send_waiting(|_| true).await?, results].concat())
     }
 
     pub async fn withdraw_report(&self, server: &str, study: StudyId) -> Result<()> {

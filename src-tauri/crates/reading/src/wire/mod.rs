@@ -3,6 +3,7 @@
 mod department;
 mod events;
 mod export;
+mod hl7;
 mod import;
 mod learning;
 mod models;
@@ -14,6 +15,7 @@ pub use archive::records::*;
 pub use department::*;
 pub use events::*;
 pub use export::*;
+pub use hl7::*;
 pub use import::*;
 pub use inference::{Job, JobKind, Map, Model, ModelHealth, ModelOffer, ModelRole, Outcome, PlanRow, TrackedFinding};
 pub use learning::*;

@@ -99,7 +99,7 @@ pub struct PacsStatus {
     pub listening: Option<String>,
     /// Of this process, newest first.
     pub activity: Vec<PacsActivity>,
-    /// All reports that wait, then the latest that have gone.
+    /// All reports and HL7 results that wait, then the latest that have gone.
     pub outbox: Vec<OutboxEntry>,
     /// Unreported studies whose priors have yet to come, or did not all come.
     pub priors: Vec<PriorRequest>,

@@ -40,6 +40,8 @@ pub struct Referral {
     /// A DICOM person name.
     pub referrer: Option<String>,
     pub ward: Option<String>,
+    /// What is amiss with its order.
+    pub caution: Option<String>,
 }
 
 /// A linear window over the viewport's 16-bit values.

@@ -227,7 +227,7 @@ async fn the_referrer_and_the_ward_come_from_the_header() {
     let referral = async |film: Film| {
         let hanging = desk.viewer.hanging(desk.add(film).await).await.unwrap();
         let entry = hanging.timeline.iter().find(|entry| entry.study.id == hanging.study).unwrap();
-        let Referral { referrer, ward } = desk.viewer.referral(entry.images[0].id).await.unwrap();
+        let Referral { referrer, ward, .. } = desk.viewer.referral(entry.images[0].id).await.unwrap();
         [referrer, ward]
     };
     let requested = |study| {

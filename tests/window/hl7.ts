@@ -1,0 +1,79 @@
+import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, test } from "node:test";
+import { promisify } from "node:util";
+import { Key } from "selenium-webdriver";
+import { Archive, scratchFolder } from "./support/archive";
+import { studyUid } from "./support/films";
+import { useWindow } from "./support/suite";
+import { freePort } from "./support/window";
+
+/** Through python-hl7, which `scripts/test` installs. */
+async function send(port: number, kind: string, ...segments: string[]): Promise<void> {
+  const file = join(scratchFolder(), "message");
+  writeFileSync(file, [`MSH|^~\\&|RIS||||20250101||${kind}|1|P|2.5.1`, ...segments].join("\r"));
+  const words = ["tests/support/hl7_peer.py", "send", String(port), file];
+  const { stdout } = await promisify(execFile)(process.env.TEST_PYTHON ?? "python3", words);
+  assert.match(stdout, /"MSA-1": "AA"/);
+}
+
+describe("HL7", () => {
+  const alma = { id: "P7", name: "Sample^Alma", born: "1950-01-01", date: "2025-01-01" };
+  const session = useWindow(() =>
+    Archive.withFilms({ ...alma, study: 1, accession: "A1", ward: "ER" }, { ...alma, id: "P8", study: 2 }),
+  );
+
+  test("a mismatched order and a doubtful update are settled, and a result waits in the outbox", async () => {
+    const { window, archive } = session;
+    const [port, closed] = [await freePort(), await freePort()];
+    await window.openPatient("P7");
+    await window.command("settings");
+    await window.click("HL7");
+    await window.click("Accept orders and patient updates", "dialog label");
+    await window.fill("dialog [name=senders]", "RIS");
+    await window.fill("dialog [name=address]", `127.0.0.1:${port}${Key.ENTER}`);
+    await window.shows("dialog footer", /Listening on/);
+    await window.click("Destinations");
+    await window.click("Add a destination");
+    await window.fill("dialog [name=name]", `Ward${Key.TAB}127.0.0.1:${closed}${Key.ENTER}`);
+    await window.shows("dialog .note", /cannot be reached/);
+    await window.press(Key.ESCAPE);
+
+    const order = (accession: string) => [`ORC|NW||${accession}||||^^^^^S|||||^Doe^Jo`, "OBR|1|||^Chest|||||||||Cough"];
+    await send(port, "ORM^O01", "PID|||P7||Sample^Alma||19500102", "PV1||I|4B", ...order("A1"), ...order("A2"));
+    await window.shows(".patient .note", /differs from the images in the patient’s date of birth/);
+    await window.click("1 RIS message to settle");
+    await window.shows(".orders > li", /2 Jan 1950.*Mismatched[^]*1 Jan 1950[^]*Waiting/);
+    await window.click("Match", ".orders button");
+    await window.click("They are one person");
+    await window.shows(".orders strong", ["Waiting"]);
+    await window.press(Key.ESCAPE);
+    await window.shows(".patient .facts", /4B.*Referred by Jo Doe/);
+    await window.shows(".patient .note", []);
+
+    await send(port, "ADT^A08", "PID|||P8||Specimen^Berta||19500101");
+    await window.click("1 RIS message to settle");
+    await window.shows(".orders > li", /has SAMPLE, Alma[^]*says SPECIMEN, Berta/);
+    await window.click("Apply");
+    await window.shows(".orders-waiting", []);
+    assert.match(await archive.run("studies"), /P8 +Specimen\^Berta/);
+    await window.press(Key.ESCAPE);
+
+    await archive.run(
+      "report",
+      "sign",
+      studyUid(1),
+      "--findings",
+      "Clear.",
+      "--impression",
+      "Normal.",
+      "--acknowledge",
+    );
+    await window.click("1 report not sent");
+    await window.shows("dialog tbody", /P7 Ward Final result waiting.*cannot be reached/);
+    await window.click("Withdraw");
+    await window.shows(".unsent", []);
+  });
+});

@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 use std::fs::{self, File, Metadata};
-use std::io::{self, Seek, SeekFrom, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -52,6 +52,9 @@ impl FileIndex {
         for time in [modified, changed] {
             digest.update(distance(time, SystemTime::UNIX_EPOCH).as_nanos().to_le_bytes());
         }
+        if !cfg!(unix) {
+            digest.update(sample(image, metadata.len())?);
+        }
         let digest = digest.finalize();
         Ok(Stamp { key: std::array::from_fn(|at| digest[at]), is_settled: distance(changed, SystemTime::now()) > TICK })
     }
@@ -91,6 +94,16 @@ fn parsed(record: &[u8; RECORD_BYTES]) -> Option<(Key, FileHash)> {
 
 fn distance(one: SystemTime, other: SystemTime) -> Duration {
     one.duration_since(other).unwrap_or_else(|earlier| earlier.duration())
+}
+
+/// Bytes from the start and the middle. They tell a replaced image from the old one where the file's times cannot.
+fn sample(image: &Path, length: u64) -> io::Result<Vec<u8>> {
+    let (mut file, mut bytes) = (File::open(image)?, Vec::new());
+    for start in [0, length / 2] {
+        file.seek(SeekFrom::Start(start))?;
+        (&file).take(4096).read_to_end(&mut bytes)?;
+    }
+    Ok(bytes)
 }
 
 /// A program can put a file's time of modification back, as `cp -p` does, but not this one.

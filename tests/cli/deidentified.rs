@@ -65,8 +65,8 @@ fn nothing_that_tells_who_it_was_is_left_and_intervals_survive() {
     assert!(prior.date.unwrap().to_string().as_str() < "2023-01-10");
     assert_eq!(
         current.findings,
-        "[removed] [removed] ([removed]) has annular 12.5 mm opacity, grade 2/3, new since [date], [date] and [date]. \
-         Told [removed] on [removed]."
+        "[redacted] [redacted] ([redacted]) has annular 12.5 mm opacity, grade 2/3, new since [date], [date] and [date]. \
+         Told [redacted] on [redacted]."
     );
     assert_eq!(current.impression, "Small nodule.\nAddendum: Smaller than on [date].");
     app.assert_valid_dicom(&current.image);
@@ -167,7 +167,7 @@ fn the_name_and_id_of_a_patient_who_was_merged_in_are_taken_out_too() {
     app.run(0, &["report", "sign", study, "--findings", "Clear lungs. Formerly Maiden, GONE-2.", "--acknowledge"]);
     app.run(0, &["patient", "export", "--all", "--out", "set"]);
     let table = fs::read_to_string(app.path("set/studies.csv")).unwrap();
-    assert!(table.contains("Formerly [removed], [removed]."), "{table}");
+    assert!(table.contains("Formerly [redacted], [redacted]."), "{table}");
 }
 
 /// The findings of a patient with these attributes, as they are exported.
@@ -185,7 +185,7 @@ fn names_ids_and_dates_go_in_their_near_spellings_too() {
     let dates = "25Mar2021, 2021-Mar-25, March  25, 2021, 25/Mar/21, 25 MAR 2021. Grade 2. May be 12 mm.";
     assert_eq!(
         exported(&attributes, &format!("{names} {dates}")),
-        "[removed] [removed], [removed] [removed], [removed]; [removed], #[removed], [removed]. \
+        "[redacted] [redacted], [redacted] [redacted], [redacted]; [redacted], #[redacted], [redacted]. \
          [date], [date], [date], [date], [date]. Grade 2. May be 12 mm."
     );
 }
@@ -198,13 +198,13 @@ fn a_name_that_is_a_clinical_word_goes_only_where_it_names_someone() {
             &attributes,
             "Phantom Small has a small left effusion. No pneumothorax. Told Mr. Small, as Small asked."
         ),
-        "[removed] [removed] has a small left effusion. No pneumothorax. Told Mr. [removed], as [removed] asked."
+        "[redacted] [redacted] has a small left effusion. No pneumothorax. Told Mr. [redacted], as [redacted] asked."
     );
     let findings =
         "Told the doctor. Small effusion. Told the Dr. No pneumothorax. Small, Phantom, of St Sample's & Co.";
     assert_eq!(
         exported(&[attributes[0], attributes[1], "InstitutionName=St Sample's & Co"], findings),
-        "Told the doctor. Small effusion. Told the Dr. No pneumothorax. [removed], [removed], of [removed]."
+        "Told the doctor. Small effusion. Told the Dr. No pneumothorax. [redacted], [redacted], of [redacted]."
     );
 }
 
@@ -222,8 +222,8 @@ fn a_name_goes_in_any_script_and_from_any_field_that_holds_one() {
     let names = "Οδυσσέας Δοκιμάκης, Δοκιμάκη; 見本さん, みほん, ﾎﾀﾙ; Алена, Образцовой; 견; Müsterli; נְמוּנָה; Phantomson's; 44719.";
     assert_eq!(
         exported(&attributes, &format!("{names} Of Testtown. Dr. A. Stranger saw the 겨 film.")),
-        "[removed] [removed], [removed]; [removed], [removed], [removed]; [removed], [removed]; [removed]; [removed]; \
-         [removed]; [removed]; [removed]. Of [removed]. Dr. A. [removed] saw the [redacted] film."
+        "[redacted] [redacted], [redacted]; [redacted], [redacted], [redacted]; [redacted], [redacted]; [redacted]; [redacted]; \
+         [redacted]; [redacted]; [redacted]. Of [redacted]. Dr. A. [redacted] saw the [redacted] film."
     );
 }
 
@@ -235,7 +235,7 @@ fn another_languages_words_stay_on_request_and_the_known_names_still_go() {
     assert_has(&said, &["Unknown words were kept"]);
     assert_eq!(
         DataSet::open(&app.path("set")).unwrap().studies[0].findings,
-        "[removed]さん, [removed], 겨: kein Erguss."
+        "[redacted]さん, [redacted], 겨: kein Erguss."
     );
 }
 
@@ -250,7 +250,7 @@ fn short_dates_telephone_numbers_and_great_ages_go_and_measurements_stay() {
         exported(&[], &format!("{kept} {dates} {numbers} {ages}")),
         format!(
             "{kept} Seen [date], [date], [date], on [date], on [date]., [date], since [date]. \
-             Call [removed], [removed], [removed], [removed] or ext. [removed]. \
+             Call [redacted], [redacted], [redacted], [redacted] or ext. [redacted]. \
              A 90+-year-old, 90+ y/o, aged 90+, 90+ years old, 90+F."
         )
     );
@@ -268,6 +268,6 @@ fn a_corrected_report_is_exported_as_corrected_without_its_referrer_or_who_was_t
     app.run(0, &["report", "addendum", &study, "Larger.\nCritical result told to Wardson on the telephone."]);
     app.run(0, &["patient", "export", "--all", "--out", "set"]);
     let dataset::Study { findings, impression, .. } = DataSet::open(&app.path("set")).unwrap().studies.remove(0);
-    assert_eq!(findings, "Right nodule, seen by [removed].");
-    assert_eq!(impression, "Addendum: Larger.\nCritical result told to [removed] on the telephone.");
+    assert_eq!(findings, "Right nodule, seen by [redacted].");
+    assert_eq!(impression, "Addendum: Larger.\nCritical result told to [redacted] on the telephone.");
 }

@@ -104,7 +104,8 @@ impl Report {
 
 /// Write patients out as a de-identified data set
 ///
-/// Text that is burnt into images stays, and a report can tell a life: look through both before you share it.
+/// Text that is found in the pixels is blacked out. Faint text can be missed, and a report can tell a life, so look
+/// through the set before you share it.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  app patient export 3 7 --out ~/sets/teaching\n  \
                         app patient export --all --no-reports --out ~/sets/images")]
@@ -151,12 +152,13 @@ fn describe(summary: &Deidentified, folder: &Path) -> String {
     let left_out = summary.left_out.iter().map(|it| format!("left out: an image of {}: {}\n", it.study, it.reason));
     let warnings = summary.warnings.iter().map(|warning| format!("\nWarning: {warning}"));
     format!(
-        "{}Wrote {} with {} and {} to {}.{}",
+        "{}Wrote {} with {} and {} to {}. Text is blacked out in {}.{}",
         left_out.collect::<String>(),
         count(summary.patients as usize, "patient"),
         count(summary.images as usize, "image"),
         count(summary.reports as usize, "report"),
         folder.display(),
+        count(summary.blacked_out as usize, "image"),
         warnings.collect::<String>()
     )
 }

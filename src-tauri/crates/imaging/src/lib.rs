@@ -17,6 +17,7 @@ mod display;
 mod error;
 mod file;
 mod header;
+mod lettering;
 mod limits;
 mod orientation;
 mod plain;

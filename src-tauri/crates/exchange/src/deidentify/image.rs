@@ -24,10 +24,15 @@ const UNPAIRED_PARTS: [&str; 9] = ["CHEST", "THORAX", "HEART", "ABDOMEN", "PELVI
 const TECHNIQUE: [Tag; 3] = [tags::KVP, tags::DISTANCE_SOURCE_TO_DETECTOR, tags::DISTANCE_SOURCE_TO_PATIENT];
 const WHOLE_TECHNIQUE: [Tag; 3] = [tags::EXPOSURE_TIME, tags::X_RAY_TUBE_CURRENT, tags::EXPOSURE];
 
+/// No film has text on this share of it. A page that has will also have words that were missed.
+const MOST_TEXT: f32 = 0.5;
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("Its header says that identifying text is burnt into it.")]
     BurntIn,
+    #[error("It is mostly text, as a form or a screen capture is.")]
+    MostlyText,
     #[error("Its stored file cannot be read ({0}) `app doctor` lists such images.")]
     Unreadable(#[from] imaging::Error),
 }
@@ -35,6 +40,8 @@ pub enum Error {
 pub struct Image {
     pub extension: &'static str,
     pub bytes: Vec<u8>,
+    /// Text was found in its pixels, and blacked out.
+    pub is_blacked_out: bool,
 }
 
 /// The view, if it is one that DICOM names.
@@ -48,16 +55,21 @@ pub fn has_burnt_in_text(header: &[Attribute]) -> bool {
 }
 
 impl Visit {
-    /// The study's image of this number: DICOM as DICOM, anything else as PNG. It looks as it does in the viewer, and keeps its depth.
+    /// The study's image of this number: DICOM as DICOM, anything else as PNG. It looks as it does in the viewer, less
+    /// any text, and keeps its depth.
     pub fn image(&self, number: usize, file: &[u8], view: Option<&str>) -> Result<Image, Error> {
         let original = imaging::attributes(file)?;
         if has_burnt_in_text(&original) {
             return Err(Error::BurntIn);
         }
         let radiograph = Radiograph::from_bytes(file)?;
-        let (header, pixels) = (radiograph.header(), radiograph.for_viewport());
+        let (header, mut pixels) = (radiograph.header(), radiograph.for_viewport());
+        let is_blacked_out = match pixels.black_out_text() {
+            MOST_TEXT.. => return Err(Error::MostlyText),
+            share => share > 0.0,
+        };
         if header.format != Format::Dicom {
-            return Ok(Image { extension: "png", bytes: png(pixels) });
+            return Ok(Image { extension: "png", bytes: png(pixels), is_blacked_out });
         }
         let modality = header.modality.as_deref().unwrap_or_default();
         let mut attributes = self.identity(number);
@@ -78,6 +90,7 @@ impl Visit {
         Ok(Image {
             extension: "dcm",
             bytes: attributes.into_instance(class, self.uid(&format!("image {number}"))).bytes,
+            is_blacked_out,
         })
     }
 

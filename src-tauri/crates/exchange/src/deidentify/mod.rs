@@ -7,6 +7,7 @@
 mod image;
 mod patterns;
 mod spelling;
+mod strangers;
 mod text;
 mod unknown;
 

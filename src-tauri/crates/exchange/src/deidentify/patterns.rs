@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::text::REMOVED;
+use super::text::REDACTED;
 
 const DATE: &str = "[date]";
 /// Enough of the text before a number to hold the word that says what it is.
@@ -82,7 +82,7 @@ static ADDRESSES: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\w.+-]+@[\w-]+\.
 
 /// Comes before names are looked for, since a name may be a month's.
 pub(super) fn without_dates(text: &str) -> String {
-    let text = replace_group(&TELEPHONES, &ADDRESSES.replace_all(text, REMOVED), REMOVED);
+    let text = replace_group(&TELEPHONES, &ADDRESSES.replace_all(text, REDACTED), REDACTED);
     let text = DATES.replace_all(&text, |date: &Captures| {
         let date = date.get_match();
         let is_verb = date.as_str().to_lowercase().ends_with("may") && AFTER_A_VERB.is_match(&text[date.end()..]);
@@ -93,7 +93,7 @@ pub(super) fn without_dates(text: &str) -> String {
 
 /// Comes last, since it would leave a part of a known ID.
 pub(super) fn without_numbers(text: &str) -> String {
-    let text = NUMBERS.replace_all(text, REMOVED);
+    let text = NUMBERS.replace_all(text, REDACTED);
     let dated = |found: &Captures| (if is_short_date(found, &text) { DATE } else { &found[0] }).to_owned();
     SHORT_DATES.replace_all(&text, dated).into_owned()
 }

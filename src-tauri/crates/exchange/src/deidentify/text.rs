@@ -2,15 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
-use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 use imaging::Attribute;
-use regex::Regex;
 
 use super::patterns::{without_dates, without_numbers};
 use super::spelling::{Plain, Spelling, has_case, spellings};
-use super::unknown;
+use super::{strangers, unknown};
 
 /// Shorter words, such as initials, and shorter numbers would take measurements and grades with them. In bytes, since
 /// one Chinese or Korean character can be a whole family name.
@@ -23,14 +21,13 @@ const WIDEST_GAP: usize = 3;
 /// One word can be found in several spellings, so the next word of a name may be this many finds away.
 const NEARBY: usize = 8;
 
-pub(super) const REMOVED: &str = "[removed]";
-/// For a word that may be a device's, which must not come to read as removed.
-const REDACTED: &str = "[redacted]";
+/// Not "removed", which beside a drain would say that the drain is out.
+pub(super) const REDACTED: &str = "[redacted]";
 
 /// What follows one of these is a name.
 const TITLES: [&str; 11] = ["dr", "dr.", "doctor", "miss", "mr", "mr.", "mrs", "mrs.", "ms", "ms.", "nurse"];
 /// Words that fields for names hold, and that sentences need.
-const ORDINARY: [&str; 24] = [
+pub(super) const ORDINARY: [&str; 24] = [
     "an", "and", "at", "by", "chest", "doctor", "dr", "for", "in", "is", "of", "on", "or", "patient", "portable",
     "ray", "the", "to", "unknown", "was", "with", "mr", "mrs", "ms",
 ];
@@ -50,14 +47,6 @@ const TELLING_KEYWORDS: [&str; 12] = [
     "InstitutionResidence",
     "StationName",
 ];
-
-/// One or two capitalised words after a title, whether or not the archive knows them.
-static TITLED: LazyLock<Regex> = LazyLock::new(|| {
-    let word = r"\p{Lu}[\p{L}\p{M}'’-]+";
-    let pattern =
-        format!(r"(\b(?i:the|a) )?\b(?:(?:Dr|DR|Mr|Mrs|Ms|Prof)\.?|Miss) (?:\p{{Lu}}\.? )*({word})(?: ({word}))?");
-    Regex::new(&pattern).expect("the pattern is valid")
-});
 
 /// What could say who a patient is.
 #[derive(Default)]
@@ -150,18 +139,16 @@ impl Scrubber {
     pub fn scrub(&self, text: &str) -> String {
         let text = without_dates(text);
         let mut finds = self.find(&text);
-        for found in TITLED.captures_iter(&text).filter(|found| found.get(1).is_none()) {
-            let words = [2, 3].into_iter().map_while(|group| found.get(group).filter(|it| !is_ordinary(it.as_str())));
-            finds.extend(words.map(|word| word.range()));
+        finds.extend(strangers::titled(&text));
+        if !self.keeps_unknown_words {
+            finds.extend(unknown::find(&text));
+            finds.extend(strangers::untitled(&text));
         }
-        let unknown = if self.keeps_unknown_words { Vec::new() } else { unknown::find(&text) };
-        let marked = finds.into_iter().map(|it| (it, REMOVED)).chain(unknown.into_iter().map(|it| (it, REDACTED)));
-        let mut finds = Vec::from_iter(marked);
-        finds.sort_by_key(|(found, _)| found.start);
+        finds.sort_by_key(|found| found.start);
         let (mut scrubbed, mut done) = (String::new(), 0);
-        for (found, mark) in finds {
+        for found in finds {
             if found.start >= done {
-                scrubbed.extend([&text[done..found.start], mark]);
+                scrubbed.extend([&text[done..found.start], REDACTED]);
             }
             done = done.max(found.end);
         }

@@ -1,14 +1,15 @@
 //! Names and places that only the text holds. Nothing can list them, so what is listed is what may stay.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-static EVERYDAY: LazyLock<HashSet<&str>> = LazyLock::new(|| {
-    let lines = include_str!("everyday_words.txt").lines().filter(|line| !line.starts_with('#'));
-    lines.flat_map(str::split_whitespace).collect()
+/// Each word with the heading that it stands under.
+static EVERYDAY: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
+    let groups = include_str!("everyday_words.txt").split("\n# ").filter_map(|group| group.split_once('\n'));
+    groups.flat_map(|(heading, words)| words.split_whitespace().map(move |word| (word, heading))).collect()
 });
 
 /// What an ending may have taken the place of.
@@ -41,7 +42,8 @@ const LEARNED_ENDINGS: [&str; 21] = [
 const SHORTEST_STEM: usize = 4;
 const SHORTEST_LEARNED: usize = 8;
 
-static WORDS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[\p{L}\p{M}]+").expect("the pattern is valid"));
+pub(super) static WORDS: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"[\p{L}\p{M}]+").expect("the pattern is valid"));
 
 /// Where `text` has words that are no words of reports. To be English is not enough: a dictionary has Smith and Boston.
 pub(super) fn find(text: &str) -> Vec<Range<usize>> {
@@ -59,7 +61,7 @@ pub(super) fn find(text: &str) -> Vec<Range<usize>> {
     found
 }
 
-fn may_stay(written: &str) -> bool {
+pub(super) fn may_stay(written: &str) -> bool {
     let word = written.to_lowercase();
     let is_long = word.len() >= SHORTEST_LEARNED && word.is_ascii();
     let is_slip = || language::misspellings(&word).iter().any(|slip| slip.is_term);
@@ -73,7 +75,7 @@ fn is_report_word(word: &str) -> bool {
     let is_everyday = |word: &str| {
         let mut rests =
             PREFIXES.iter().filter_map(|prefix| word.strip_prefix(prefix)).filter(|it| it.len() > SHORTEST_STEM);
-        EVERYDAY.contains(word) || rests.any(|rest| EVERYDAY.contains(rest))
+        EVERYDAY.contains_key(word) || rests.any(|rest| EVERYDAY.contains_key(rest))
     };
     let is_listed = |word: &str| is_everyday(word) || language::is_term(word);
     let stems = ENDINGS.iter().flat_map(|(ending, replaced)| {
@@ -88,7 +90,12 @@ fn is_report_word(word: &str) -> bool {
     is_listed(word) || is_sound && stems.into_iter().any(|stem| is_listed(&stem))
 }
 
-fn has_learned_ending(word: &str) -> bool {
+/// The heading of `everyday_words.txt` that a word in lower case stands under.
+pub(super) fn group_of(word: &str) -> Option<&'static str> {
+    EVERYDAY.get(word).copied()
+}
+
+pub(super) fn has_learned_ending(word: &str) -> bool {
     LEARNED_ENDINGS
         .iter()
         .any(|ending| word.strip_suffix('s').is_some_and(|it| it.ends_with(ending)) || word.ends_with(ending))

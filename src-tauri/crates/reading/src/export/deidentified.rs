@@ -19,8 +19,8 @@ use crate::timeline::{Timeline, order};
 use crate::wire::progression;
 use crate::{Deidentified, DeidentifyRequest, Error, Exporter, LeftOut, PatientId, Result, TimelineEntry};
 
-const BURNT_IN: &str = "Text that is burnt into an image, such as a name or a date, is still there unless the header \
-                        declared it. Look at every image before you share them.";
+const BURNT_IN: &str = "The images were searched for burnt-in text, and what was found is blacked out. The search misses \
+                        some faint text, so look at the images before you share them.";
 const FREE_TEXT: &str = "Reports are free text, and what one tells of a life can point to a person without a name. Read \
                          studies.csv before you share it.";
 const UNKNOWN_WORDS: &str = "Unknown words were kept, and with them any name or place that only a report's text holds.";
@@ -151,15 +151,16 @@ impl Writer<'_> {
                     Err(reason) => return Ok(Err(reason.to_string())),
                 };
                 let path = stem.with_extension(written.extension);
-                write(&path, &written.bytes).map(|()| Ok(path))
+                write(&path, &written.bytes).map(|()| Ok((path, written.is_blacked_out)))
             });
             let written = match writing.await {
                 Err(error @ Error::DamagedImage(_)) => Err(error.to_string()),
                 other => other?,
             };
             match written {
-                Ok(path) => {
+                Ok((path, is_blacked_out)) => {
                     self.summary.images += 1;
+                    self.summary.blacked_out += u32::from(is_blacked_out);
                     first.get_or_insert((path, view.map(str::to_owned)));
                 }
                 Err(reason) => self.summary.left_out.push(LeftOut { study: entry.study.details.uid.clone(), reason }),

@@ -55,6 +55,8 @@ pub struct Deidentified {
     pub patients: u32,
     pub studies: u32,
     pub images: u32,
+    /// Those of the images in which text was found.
+    pub blacked_out: u32,
     pub reports: u32,
     pub left_out: Vec<LeftOut>,
     /// What must be looked through before the data set is shared.

@@ -55,15 +55,32 @@ fn an_archive_that_cannot_be_written_is_listed_and_backed_up_with_what_a_crash_l
     app.while_read_only("data", || {
         assert_eq!(listed(app.unprivileged(0, &["studies", "--json"]))[0]["status"], "final");
         let said = |status, arguments| String::from_utf8(app.unprivileged(status, arguments).stderr).unwrap();
-        assert_has(&said(0, &["backup", "backup"]), &["only for reading", "audit log"]);
+        assert_has(&said(0, &["backup", "backup"]), &["only for reading"]);
         assert_has(&said(1, &["report", "edit", "ward-1", "--findings", "Lost?"]), &["full or read-only"]);
         app.unprivileged(0, &["report", "show", "ward-0"]);
         for format in ["text", "pdf", "sr", "fhir"] {
             app.unprivileged(0, &["report", "export", "ward-0", "--format", format, "--out", format]);
         }
     });
+    // No entry could be written at the time.
+    let log = app.json(0, &["audit"]);
+    let actions = ["exported", "exported", "exported", "exported", "viewed", "backed_up", "signed"];
+    assert_eq!([0, 1, 2, 3, 4, 5, 6].map(|entry| &log[entry]["action"]), actions);
     for folder in ["data", "backup"] {
         assert_eq!(app.json(0, &["--data-dir", folder, "report", "show", "ward-0"])["findings"], "Only in the log.");
+    }
+}
+
+#[test]
+fn reading_a_backup_on_read_only_media_is_in_the_audit_log_of_its_archive_and_of_no_other() {
+    let app = App::new();
+    app.import_set("ward", 1);
+    app.run(0, &["backup", "backup"]);
+    app.while_read_only("backup", || drop(app.unprivileged(0, &["--data-dir", "backup", "report", "show", "ward-0"])));
+    assert_eq!(app.json(0, &["--data-dir", "other", "audit"]), serde_json::json!([]));
+    for _ in 0..2 {
+        let log = app.json(0, &["audit"]);
+        assert_eq!([&log[0]["action"], &log[0]["study_uid"], &log[1]["action"]], ["viewed", "ward-0", "backed_up"]);
     }
 }
 

@@ -95,7 +95,9 @@ pub fn rebuild(Rebuild { format }: &Rebuild, options: Options) -> Result<()> {
 fn report_copy(copied: Copied, format: Format) -> Result<()> {
     format.print(&copied, || format!("Copied the database and {}.", count(copied.files as usize, "image file")))?;
     if copied.unaudited {
-        note("Warning: the archive cannot be written, so its audit log does not tell of this backup.");
+        note(
+            "Warning: neither the archive nor your home folder can be written, so the audit log does not tell of this backup.",
+        );
     }
     if copied.damaged > 0 {
         let files = count(copied.damaged as usize, "image file");

@@ -1,8 +1,12 @@
 //! Room that is set aside for the audit log, so that a full disk stops no export and hides none. The file is made of
 //! spaces. Entries overwrite them, which takes no new block, and wait there until the database can be written.
+//!
+//! A read-only disk takes not even that. Its entries wait in a file of the user's own, until that user opens the archive,
+//! or the one that it is a backup of, for writing.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::PathBuf;
 
 use sqlx::types::Json;
 
@@ -17,19 +21,34 @@ const RECENT: u32 = 2000;
 
 impl Archive {
     pub(crate) async fn audit_in_reserve(&self, entry: &AuditEntry) -> Result<()> {
-        let path = self.folder.join(AUDIT_RESERVE);
-        let mut file = folder::lock_file(path.clone()).await?;
-        let line = format!("\n{}", serde_json::to_string(entry).expect("an entry is text"));
-        let end = read(&mut file).at(&path)?.trim_ascii_end().len();
-        write(&mut file, end, line.as_bytes()).at(&path)
+        let Err(cause) = append(self.folder.join(AUDIT_RESERVE), entry).await else { return Ok(()) };
+        let path = self.users_reserve().await?.ok_or(cause)?;
+        path.parent().map_or(Ok(()), folder::create_private)?;
+        append(path, entry).await
+    }
+
+    /// It is named by when the archive was made, which its backups share and no path or mount point changes.
+    async fn users_reserve(&self) -> Result<Option<PathBuf>> {
+        let made = sqlx::query_scalar(
+            "SELECT unixepoch(installed_on) || '-' || execution_time FROM _sqlx_migrations ORDER BY version LIMIT 1",
+        );
+        let made: String = made.fetch_one(&self.pool).await?;
+        Ok(files::waiting_audit_folder().map(|folder| folder.join(format!("{made}.jsonl"))))
     }
 
     /// Moves whatever waits into the log, and sets the room aside anew.
     pub(crate) async fn renew_audit_reserve(&self) -> Result<()> {
-        let path = self.folder.join(AUDIT_RESERVE);
+        self.empty_reserve(self.folder.join(AUDIT_RESERVE), BYTES).await?;
+        match self.users_reserve().await?.filter(|path| path.exists()) {
+            Some(path) => self.empty_reserve(path, 0).await,
+            None => Ok(()),
+        }
+    }
+
+    async fn empty_reserve(&self, path: PathBuf, room: usize) -> Result<()> {
         let mut file = folder::lock_file(path.clone()).await?;
         let held = read(&mut file).at(&path)?;
-        if held.len() >= BYTES && held.trim_ascii().is_empty() {
+        if held.len() >= room && held.trim_ascii().is_empty() {
             return Ok(());
         }
         let lines = held.split(|&byte| byte == b'\n');
@@ -43,8 +62,15 @@ impl Archive {
             );
             insert.bind(entry.at).bind(Json(entry)).execute(&self.pool).await?;
         }
-        write(&mut file, 0, &vec![b' '; held.len().max(BYTES)]).at(&path)
+        write(&mut file, 0, &vec![b' '; held.len().max(room)]).at(&path)
     }
+}
+
+async fn append(path: PathBuf, entry: &AuditEntry) -> Result<()> {
+    let mut file = folder::lock_file(path.clone()).await?;
+    let line = format!("\n{}", serde_json::to_string(entry).expect("an entry is text"));
+    let end = read(&mut file).at(&path)?.trim_ascii_end().len();
+    write(&mut file, end, line.as_bytes()).at(&path)
 }
 
 fn read(file: &mut File) -> io::Result<Vec<u8>> {

@@ -75,3 +75,8 @@ fn moved(former: PathBuf, folder: PathBuf) -> PathBuf {
     };
     if folder.is_dir() { folder } else { former }
 }
+
+/// Where entries wait for the audit log of an archive that cannot be written at all.
+pub fn waiting_audit_folder() -> Option<PathBuf> {
+    Some(dirs::config_local_dir()?.join("Interval").join("audit"))
+}

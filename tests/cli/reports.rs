@@ -75,3 +75,22 @@ fn key_images_are_chosen_by_their_numbers() {
     assert_eq!([printed(&[]), printed(&[&image])], [0, 1]);
     assert!(app.error(1, &["report", "edit", &study, "--key-images", "99"]).contains("Image 99"));
 }
+
+#[test]
+fn signed_and_imported_reports_are_found_by_their_words() {
+    let app = App::new();
+    app.write_set("ward", 2);
+    let table = "patient_id,study_id,image,study_date,findings\n\
+                 7,first,0.png,2024-01-01,A chest drain ends at the apex.\n7,second,1.png,2024-02-01,\n";
+    fs::write(app.path("ward/studies.csv"), table).unwrap();
+    app.run(0, &["import", "ward"]);
+    app.sign("second", "The drain has left the chest.", &[]);
+
+    let found = app.json(0, &["report", "search", "chest", "drains"]);
+    assert_eq!([0, 1].map(|row| &found["reports"][row]["study"]), ["second", "first"]);
+    assert_eq!(app.json(0, &["report", "search", "drain", "--limit", "1"])["more"], true);
+    let phrase = app.text(&["report", "search", "chest drain"]);
+    assert!(phrase.contains("2024-01-01") && phrase.contains("A *chest drain* ends") && !phrase.contains("second"));
+    assert_eq!(app.json(0, &["audit"])[0]["action"], "searched_reports");
+    assert!(app.error(1, &["report", "search", &"drain ".repeat(99)]).contains("fewer words"));
+}

@@ -11,6 +11,7 @@ import "./series";
 import "./following";
 import "./plan";
 import "./report";
+import "./report-search";
 import "./dictation";
 import "./keyboards";
 import "./signing";

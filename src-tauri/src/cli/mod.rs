@@ -31,6 +31,7 @@ mod ranks;
 mod readers;
 mod render;
 mod report;
+mod report_search;
 mod results;
 mod studies;
 mod supervised;

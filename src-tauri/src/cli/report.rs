@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::loops::Manner;
 use super::output::{Format, note};
-use super::{ArchiveCommand, export, versions};
+use super::{ArchiveCommand, export, report_search, versions};
 
 /// Read, write, sign and export a study's report
 #[derive(clap::Args)]
@@ -72,6 +72,7 @@ enum Command {
     #[command(after_help = "Example:\n  app report revised")]
     Revised,
     Export(export::Report),
+    Search(report_search::Search),
 }
 
 #[derive(clap::Args)]
@@ -143,11 +144,12 @@ struct Shown<'a> {
 
 impl ArchiveCommand for Arguments {
     fn reads_reports(&self) -> bool {
-        !matches!(self.command, Command::Export(_))
+        !matches!(self.command, Command::Export(_) | Command::Search(_))
     }
 
     async fn run(self, workstation: &Workstation) -> Result<()> {
         let name = match &self.command {
+            Command::Search(search) => return search.run(workstation, self.format).await,
             Command::Revised => return versions::list_revised(workstation, self.format).await,
             Command::Show { study }
             | Command::Fetch { study }
@@ -159,10 +161,8 @@ impl ArchiveCommand for Arguments {
         };
         let study = workstation.patients.find_study(name).await?;
         match &self.command {
-            // A full disk must not keep a report from being read.
-            Command::Show { .. } if workstation.archive().unwritable().is_some() => {}
             Command::Show { .. } => workstation.viewer.note_viewed(study).await?,
-            Command::Revised => unreachable!("it names no study"),
+            Command::Revised | Command::Search(_) => unreachable!("it names no study"),
             Command::Versions { .. } => return versions::show(workstation, study, self.format).await,
             Command::Fetch { .. } => {
                 fetch_reports(workstation, study).await?;

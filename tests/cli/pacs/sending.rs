@@ -92,6 +92,41 @@ fn the_server_holds_the_latest_text_after_any_sequence_of_steps() {
 }
 
 #[test]
+fn a_restored_archive_corrects_a_report_on_a_server_that_it_has_no_record_of_and_sends_it_no_other() {
+    let app = App::new();
+    let films = [3, 4].map(|number| app.film(number, "20250101", &[]));
+    let mut orthanc = Orthanc::start(false, &films);
+    let studies = [CURRENT, "2.25.4", "2.25.5"];
+    app.run(0, &["import", &films[0], &films[1], &app.film(5, "20250101", &[])]);
+    studies.iter().for_each(|study| app.sign(study, "Clear.", &[]));
+    app.run(0, &["backup", "backup"]);
+    app.add_server(0, &orthanc.address(), &[], "");
+    app.run(0, &["pacs", "send", "pacs", CURRENT]);
+
+    // The server is added again before the corrections, or after them.
+    for (words, is_web) in [("First thoughts.", false), ("Second thoughts.", true)] {
+        fs::remove_dir_all(app.path("data")).unwrap();
+        app.run(0, &["restore", "backup"]);
+        if !is_web {
+            app.add_server(0, &orthanc.address(), &[], "");
+        }
+        studies.iter().for_each(|study| drop(app.run(0, &["report", "addendum", study, words])));
+        if is_web {
+            fs::remove_file(app.path("data/archive.sqlite3")).unwrap();
+            app.run(0, &["rebuild"]);
+            app.add_server(0, &orthanc.url(), &["--user", USER, "--certificate", &orthanc.certificate()], PASSWORD);
+        } else {
+            orthanc.kill();
+            assert_eq!(column(&app.json(1, &["pacs", "outbox", "--send"]), "study_uid").len(), 3);
+            orthanc.resume();
+        }
+        assert_eq!(column(&app.json(0, &["pacs", "outbox", "--send"]), "study_uid"), [CURRENT]);
+        assert!(reports(&orthanc, CURRENT).iter().any(|report| report.contains(words)));
+        assert!(studies[1..].iter().all(|study| reports(&orthanc, study).is_empty()));
+    }
+}
+
+#[test]
 fn the_sr_goes_without_a_pdf_that_lacks_a_letter_or_an_image() {
     let app = App::new();
     let orthanc = Orthanc::start(false, &[]);

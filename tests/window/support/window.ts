@@ -56,6 +56,7 @@ const KEYS: Record<string, string> = {
   F1: Key.F1,
   F2: Key.F2,
   F3: Key.F3,
+  F4: Key.F4,
   F9: Key.F9,
 };
 

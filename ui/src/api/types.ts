@@ -3,6 +3,7 @@
 export type Commands = {
   overview: { args: undefined, result: Overview },
   worklist: { args: { query: WorklistQuery }, result: Worklist },
+  search_reports: { args: { query: ReportQuery }, result: FoundReports },
   next_unread: { args: { after: StudyId | null }, result: StudyId | null },
   set_urgent: { args: { study: StudyId, urgent: boolean }, result: null },
   settle_corrections: { args: { study: StudyId, take: boolean }, result: Array<Correction> },
@@ -139,7 +140,7 @@ account: string,
  */
 name: string, role: Role | null, };
 
-export type Action = "viewed" | "drafted" | "confirmed_verdict" | "signed_preliminary" | "signed" | "addended" | "exported" | "trained" | "ordered" | "changed_order" | "cancelled_order" | "matched_order" | "parted_order" | "deleted_order" | "updated_patient" | "dismissed_update" | "fetched" | "sent" | "changed_account" | "dismissed_call" | "closed_follow_up" | "moved_follow_up" | "exported_audit_log" | "merged" | "unmerged" | "deleted" | "backed_up" | "corrected" | "dismissed_correction" | "chose_image" | "rebuilt";
+export type Action = "viewed" | "searched_reports" | "drafted" | "confirmed_verdict" | "signed_preliminary" | "signed" | "addended" | "exported" | "trained" | "ordered" | "changed_order" | "cancelled_order" | "matched_order" | "parted_order" | "deleted_order" | "updated_patient" | "dismissed_update" | "fetched" | "sent" | "changed_account" | "dismissed_call" | "closed_follow_up" | "moved_follow_up" | "exported_audit_log" | "merged" | "unmerged" | "deleted" | "backed_up" | "corrected" | "dismissed_correction" | "chose_image" | "rebuilt";
 
 export type Addendum = { text: string, author: string,
 /**
@@ -321,7 +322,11 @@ export type CriticalResult = { told: string, at: string, means: Means | null,
  */
 read_back: boolean, };
 
-export type Deidentified = { patients: number, studies: number, images: number, reports: number, left_out: Array<LeftOut>,
+export type Deidentified = { patients: number, studies: number, images: number,
+/**
+ * Those of the images in which text was found.
+ */
+blacked_out: number, reports: number, left_out: Array<LeftOut>,
 /**
  * What must be looked through before the data set is shared.
  */
@@ -566,6 +571,18 @@ export type FollowUpChoice = { words: string,
  */
 due: string | null, };
 
+export type FoundReport = { patient: Patient, study: Study,
+/**
+ * The passage that matches best.
+ */
+snippet: Array<SnippetPart>, };
+
+export type FoundReports = {
+/**
+ * The newest study first.
+ */
+reports: Array<FoundReport>, more: boolean, };
+
 /**
  * One deciding score of the new model, or one in which it may do harm, less that of the former.
  */
@@ -619,7 +636,11 @@ corrections: Array<Correction>,
 /**
  * The studies whose reports were written during a merge that has since been undone.
  */
-questioned: Array<StudyId>, };
+questioned: Array<StudyId>,
+/**
+ * Studies whose reports compare with a film that a rejection note has withdrawn.
+ */
+compare_with_withdrawn: Array<StudyId>, };
 
 export type HeaderLine = {
 /**
@@ -1419,6 +1440,12 @@ export type ReportContent = { text: ReportText, reviews: Array<SentenceReview>, 
  */
 key_images?: Array<ImageId>, follow_ups?: Array<FollowUpChoice>, };
 
+export type ReportQuery = {
+/**
+ * Words that a report must all have. Those in quotes must stand together.
+ */
+words: string, offset: number, limit: number, };
+
 export type ReportText = { indication: string, comparison: string, findings: string, impression: string, technique: string, };
 
 export type ResultStatus = "preliminary" | "final" | "corrected";
@@ -1518,6 +1545,8 @@ account: string | null,
  * When it was signed. Of an imported final report, when it was imported.
  */
 at: string, imported: boolean, };
+
+export type SnippetPart = { text: string, is_match: boolean, };
 
 /**
  * Millimetres between pixel centres.

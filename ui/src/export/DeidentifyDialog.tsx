@@ -67,8 +67,8 @@ export function DeidentifyDialog({ patient, onClose }: { patient: Patient; onClo
           Include final reports
         </label>
         <Note kind="warning">
-          Text that is burnt into an image stays{reports && ", and reports may name people"}. Look through the data set
-          before you share it.
+          Text that is burnt into an image is blacked out, but faint text can be missed
+          {reports && ", and a report can tell a life"}. Look through the data set before you share it.
         </Note>
         {isPending && <Note kind="busy">Writing the data set</Note>}
         <Problem error={error} />
@@ -84,12 +84,13 @@ export function DeidentifyDialog({ patient, onClose }: { patient: Patient; onClo
 }
 
 function Outcome({ folder, summary, onClose }: { folder: string; summary: Deidentified; onClose: () => void }) {
-  const { patients, images, reports, left_out, warnings } = summary;
+  const { patients, images, blacked_out, reports, left_out, warnings } = summary;
   return (
     <Dialog title={TITLE} onClose={onClose}>
       <DialogBody>
         <p>
           Wrote {count(patients, "patient")} with {count(images, "image")} and {count(reports, "report")} to {folder}.
+          {blacked_out > 0 && ` Text is blacked out in ${count(blacked_out, "image")}.`}
         </p>
         {left_out.map(({ study, reason }, index) => (
           <Note key={index} kind="error">

@@ -32,6 +32,7 @@ export const SHORTCUT_GROUPS = {
     stepPrior: { keys: ["Alt+←", "Alt+→"], does: "Older or newer prior" },
     search: { keys: ["Ctrl+F"], does: "Search" },
     searchPacs: { keys: ["Ctrl+Shift+F"], does: "Search the PACS" },
+    searchReports: { keys: ["F4"], does: "Search the reports" },
     worklist: { keys: ["Ctrl+L"], does: "Show or hide the worklist" },
     importFiles: { keys: ["Ctrl+O"], does: "Import files" },
     settings: { keys: ["Ctrl+,"], does: "Settings" },

@@ -82,6 +82,14 @@ export function PatientBar({ hung: { hanging, current } }: { hung: Hung }) {
             patient’s film. Read it again, and if it is final, add an addendum.
           </Note>
         ))}
+      {timeline
+        .filter((entry) => hanging.compare_with_withdrawn.includes(entry.study.id))
+        .map((entry) => (
+          <Note key={entry.study.id} kind="warning">
+            The report of {theStudy(entry.study)} compares with a film that has since been withdrawn. Read it again, and
+            if it is final, add an addendum.
+          </Note>
+        ))}
       {conflicts.map((other) => (
         <Note key={other.id} kind="warning">
           {described(other)}, has the same ID and is kept apart.{" "}

@@ -14,6 +14,7 @@ import { leaveField, useShortcut } from "../keys/keyboard";
 import logo from "../logo.svg";
 import { attempt, openNextUnread, openStudy, useRoom } from "../room";
 import { chooseAndImport } from "./importing";
+import { ReportSearch } from "./ReportSearch";
 
 const PAGE = 100;
 const STATUSES = { "": "Any status", ...STATUS_NAMES };
@@ -75,6 +76,7 @@ export function Worklist() {
       <header>
         <img src={logo} alt="" />
         <h2>Interval</h2>
+        <ReportSearch />
         <KeyButton shortcut="searchPacs" icon={CloudDownload} onClick={askPacs} />
         <KeyButton shortcut="importFiles" icon={FilePlus2} onClick={() => chooseAndImport("files")} />
         <IconButton label="Import a folder" icon={FolderOpen} onClick={() => chooseAndImport("folder")} />

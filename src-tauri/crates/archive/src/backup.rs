@@ -5,11 +5,12 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
 
+use chrono::Utc;
 use sha2::{Digest, Sha256};
 use sqlx::{Connection, SqliteConnection};
 
 use crate::error::At;
-use crate::folder::{self, DATABASE, MODELS, PARTIAL, TERMS};
+use crate::folder::{self, COPIED, DATABASE, MODELS, PARTIAL, TERMS};
 use crate::opening::{current_format, format_of, read_only};
 use crate::{Action, Archive, Error, FileHash, Result, Store, doctor, ledger};
 
@@ -18,7 +19,7 @@ pub struct Copied {
     pub files: u32,
     /// Stored files that were missing or damaged in the source. All else was copied.
     pub damaged: u32,
-    /// Of a backup: the source could not be written, so its audit log does not tell of it.
+    /// Of a backup: no disk took its entry for the audit log.
     #[serde(skip)]
     pub unaudited: bool,
 }
@@ -31,6 +32,16 @@ impl Archive {
             Err(error) if error.is_about_the_disk() => Ok(Copied { unaudited: true, ..copied }),
             recorded => recorded.map(|()| copied),
         }
+    }
+
+    /// A copy that is put to work does not know what its original has sent since, so from now on it asks the servers.
+    pub(crate) async fn note_restore(&self) -> Result<()> {
+        let mark = self.folder.join(COPIED);
+        if mark.exists() {
+            sqlx::query("INSERT INTO restores (at) VALUES (?)").bind(Utc::now()).execute(&self.pool).await?;
+            folder::remove(&mark)?;
+        }
+        Ok(())
     }
 }
 
@@ -83,6 +94,7 @@ async fn copy(from: &Path, to: &Path, progress: impl Fn(usize, usize)) -> Result
         return Err(Error::BadCopy(to.to_owned()));
     }
     snapshot.close().await?;
+    folder::create_private_file(&to.join(COPIED))?;
     fs::rename(&partial, to.join(DATABASE)).at(to)?;
     folder::sync(to)?;
     Ok(Copied { files: done.len() as u32, damaged: damaged as u32, unaudited: false })

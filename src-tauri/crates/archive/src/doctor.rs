@@ -82,10 +82,11 @@ impl Archive {
 /// Of a database in any format, which is held to the ledger in `folder`.
 pub(crate) async fn faults(database: &mut SqliteConnection, folder: &Path) -> Result<Vec<String>> {
     let mut snapshot = database.begin().await?;
-    // SQLite checks the search index against what this connection last knew of it, and calls it corrupt if another
+    // SQLite checks a search index against what this connection last knew of it, and calls it corrupt if another
     // has written since. A search makes it look again. If the search fails, the check says why.
-    let search = sqlx::query("SELECT 1 FROM study_search WHERE study_search MATCH 'UNR' LIMIT 1");
-    let _ = search.execute(&mut *snapshot).await;
+    for search in ["SELECT 1 FROM study_search('UNR') LIMIT 1", "SELECT 1 FROM report_search('no') LIMIT 1"] {
+        let _ = sqlx::query(search).execute(&mut *snapshot).await;
+    }
     let query = sqlx::query_scalar(
         "SELECT integrity_check FROM pragma_integrity_check WHERE integrity_check != 'ok'
          UNION ALL
@@ -94,8 +95,11 @@ pub(crate) async fn faults(database: &mut SqliteConnection, folder: &Path) -> Re
          SELECT 'signed report ' || id || ' cannot be read' FROM signed_reports WHERE NOT json_valid(content)",
     );
     let mut faults: Vec<String> = query.fetch_all(&mut *snapshot).await?;
-    if faults.is_empty() && format_of(&mut snapshot, folder).await? == current_format() {
-        faults = ledger::disagreements(&mut snapshot, folder).await?;
+    // Changed text upsets its index too, but the text is what the reader must hear of.
+    if faults.iter().all(|fault| fault.contains("report_search"))
+        && format_of(&mut snapshot, folder).await? == current_format()
+    {
+        faults = [ledger::disagreements(&mut snapshot, folder).await?, faults].concat();
     }
     snapshot.rollback().await?;
     Ok(faults)

@@ -23,6 +23,8 @@ pub(crate) const INCOMING: &str = "incoming";
 pub(crate) const OUTBOX_LOCK: &str = "outbox.lock";
 pub(crate) const RESULTS_LOCK: &str = "results.lock";
 pub(crate) const AUDIT_RESERVE: &str = "audit.reserve";
+/// Marks a backup, or a restored one, until it is first opened for writing.
+pub(crate) const COPIED: &str = "copied";
 const LOCK: &str = "archive.lock";
 
 /// Makes `folder` private if it is new or empty. One that holds other things, such as a home folder, keeps its

@@ -1,5 +1,6 @@
 //! A study's images, and which of them it is read on.
 
+use chrono::{DateTime, Utc};
 use sqlx::SqliteConnection;
 use sqlx::types::Json;
 
@@ -54,14 +55,28 @@ impl Archive {
     }
 
     /// Marks the images with these SOP Instance UIDs as withdrawn, whether they are here yet or not. The ledger follows
-    /// at the next [`Archive::record`].
-    pub async fn withdraw(&self, images: &[String]) -> Result<()> {
+    /// at the next [`Archive::record`]. Returns a study of each patient who has one of them.
+    pub async fn withdraw(&self, images: &[String]) -> Result<Vec<StudyId>> {
         // Not `OR IGNORE`, which would overrule the trigger that sends the study's report again.
         let query = sqlx::query(
-            "INSERT INTO withdrawals SELECT DISTINCT value FROM json_each(?) WHERE value NOT IN withdrawals",
+            "INSERT INTO withdrawals (instance_uid, at)
+             SELECT DISTINCT value, ?2 FROM json_each(?1) WHERE value NOT IN (SELECT instance_uid FROM withdrawals)",
         );
-        query.bind(Json(images)).execute(&self.pool).await?;
-        Ok(())
+        query.bind(Json(images)).bind(Utc::now()).execute(&self.pool).await?;
+        let studies = sqlx::query_scalar(
+            "SELECT study FROM json_each(?) CROSS JOIN images ON instance_uid = value
+             CROSS JOIN studies ON studies.id = study GROUP BY patient",
+        );
+        Ok(studies.bind(Json(images)).fetch_all(&self.pool).await?)
+    }
+
+    /// When a frontal chest film of the study was last withdrawn.
+    pub async fn withdrawn_at(&self, study: StudyId) -> Result<Option<DateTime<Utc>>> {
+        let query = sqlx::query_scalar(
+            "SELECT max(at) FROM images JOIN withdrawals USING (instance_uid)
+             WHERE study = ? AND NOT lateral AND NOT other_kind",
+        );
+        Ok(query.bind(study).fetch_one(&self.pool).await?)
     }
 
     /// Whether an image was withdrawn after the study's report was begun, or has no film to take its place.

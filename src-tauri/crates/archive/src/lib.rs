@@ -41,6 +41,7 @@ mod preliminaries;
 mod prior_requests;
 mod received;
 pub mod records;
+mod report_search;
 mod reports;
 mod resent_images;
 mod results;

@@ -113,6 +113,7 @@ impl Archive {
         if recorded.is_none_or(|state| state.format != current_format()) {
             self.outdate_ledger().await?;
         }
+        self.note_restore().await?;
         self.make_name_keys().await?;
         self.claim_unowned_name().await?;
         // None of these keeps anyone from reading, and each is tried again.

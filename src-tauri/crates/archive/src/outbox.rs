@@ -38,6 +38,20 @@ impl Archive {
         Ok(withdraw.bind(server).bind(study).execute(&self.pool).await?.rows_affected() > 0)
     }
 
+    /// Whether the report is to go only if the server has a version of it, which a restored archive cannot know.
+    pub async fn goes_only_if_held(&self, entry: OutboxId) -> Result<bool> {
+        let query = sqlx::query_scalar("SELECT EXISTS (SELECT 1 FROM outbox WHERE id = ? AND if_held)");
+        Ok(query.bind(entry).fetch_one(&self.pool).await?)
+    }
+
+    /// The server's answer to that. Without a version there, the entry goes.
+    pub async fn note_held(&self, entry: OutboxId, is_held: bool) -> Result<()> {
+        let change =
+            if is_held { "UPDATE outbox SET if_held = FALSE WHERE id = ?" } else { "DELETE FROM outbox WHERE id = ?" };
+        sqlx::query(change).bind(entry).execute(&self.pool).await?;
+        Ok(())
+    }
+
     /// Keeps two processes from sending one report at once, until the file is dropped.
     pub async fn lock_outbox(&self) -> Result<File> {
         folder::lock_file(self.folder.join(folder::OUTBOX_LOCK)).await

@@ -1,6 +1,6 @@
-//! Import speed, and the worklist on a large archive.
+//! Import speed, and the worklist and the search of reports on a large archive.
 //!
-//! `cargo test --workspace --bench scale -- [FILES [STUDIES]]`. Needs 45 MB of temporary space a file, and 1 kB a study.
+//! `cargo test --workspace --bench scale -- [FILES [STUDIES]]`. Needs 45 MB of temporary space a file, and 2.5 kB a study.
 
 use std::fs::{self, File};
 use std::io::Write;
@@ -12,7 +12,7 @@ use dicom_core::{DataElement, PrimitiveValue, VR};
 use dicom_dictionary_std::{tags, uids};
 use dicom_object::{FileMetaTableBuilder, InMemDicomObject};
 use rand::{RngCore, SeedableRng};
-use reading::{ImportRequest, Options, Status, StudyId, WorklistQuery, Workstation};
+use reading::{ImportRequest, Options, ReportQuery, Status, StudyId, WorklistQuery, Workstation};
 use sqlx::Connection;
 use tempfile::TempDir;
 
@@ -20,6 +20,12 @@ const SIZE: [u16; 2] = [2500, 3000];
 const LONG_TIMELINE: u32 = 200;
 const MARKED: usize = 500;
 const SYLLABLES: &str = "bakolumiratenosedivahupegowazifechyjoxunelisam";
+/// Each sentence of the findings, and of how many reports one has it.
+const SENTENCES: &str = r#"[
+    ["No pneumothorax.", 1], ["The heart size and mediastinal contours are within normal limits.", 2],
+    ["There is a small left pleural effusion.", 7], ["Patchy opacity in the right lower lobe may be pneumonia.", 11],
+    ["The endotracheal tube ends above the carina.", 13], ["Degenerative change of the thoracic spine.", 3],
+    ["No acute bone abnormality.", 5], ["Pulmonary alveolar microlithiasis.", 10007]]"#;
 const REPEATS: usize = 15;
 
 #[tokio::main]
@@ -123,13 +129,33 @@ async fn fill(root: &Path, studies: u32) {
          SELECT id, printf('%064x', id), 2500, 3000, false, 1, 0 FROM studies",
     );
     filling.bind(studies).bind(LONG_TIMELINE).bind(SYLLABLES).execute(&mut database).await.unwrap();
+    // The index's trigger is slow for so many rows, so it is set aside and the index is filled as a migration fills it.
+    let trigger = sqlx::query_scalar("SELECT sql FROM sqlite_schema WHERE name = 'index_signed_report'");
+    let trigger: String = trigger.fetch_one(&mut database).await.unwrap();
+    let signing = sqlx::query(
+        "DROP TRIGGER index_signed_report;
+         WITH sentences AS MATERIALIZED (SELECT value ->> 0 AS sentence, value ->> 1 AS one_in FROM json_each(?))
+         INSERT INTO signed_reports (study, stage, content, author, at, imported)
+         SELECT id, 'final', json_object('reviews', json_array(), 'text', json_object(
+                    'indication', 'Cough.', 'comparison', 'Radiograph of ' || date || '.',
+                    'findings', (SELECT group_concat(sentence, ' ') FROM sentences WHERE id % one_in = 0),
+                    'impression', iif(id % 4 = 0, 'Mild cardiomegaly.', 'The lungs are clear.'))),
+                'benchmark', date || 'T12:00:00Z', true
+         FROM studies WHERE status = 'final';
+         INSERT INTO report_search (rowid, impression, addenda, findings, preamble)
+         SELECT report_key, impression, addenda, findings, preamble FROM searched_reports ORDER BY report_key",
+    );
+    signing.bind(SENTENCES).execute(&mut database).await.unwrap();
+    sqlx::raw_sql(sqlx::AssertSqlSafe(trigger)).execute(&mut database).await.unwrap();
     database.close().await.unwrap();
 }
 
 async fn query(studies: u32) {
     let root = TempDir::new().unwrap();
     let workstation = open(root.path()).await;
+    let start = Instant::now();
     fill(root.path(), studies).await;
+    println!("{studies} studies were written in {:.1?}", start.elapsed());
     // One at a time, as in use, which leaves the index in pieces.
     let start = Instant::now();
     for study in (3..studies).step_by(10).rev().take(MARKED) {
@@ -158,6 +184,24 @@ async fn query(studies: u32) {
         let rows = workstation.patients.worklist(&query).await.unwrap().rows.len();
         let name = format!("{name} ({rows} rows)");
         report(studies, &name, async || drop(workstation.patients.worklist(&query).await.unwrap())).await;
+    }
+    for (name, words, offset) in [
+        ("a word that all have", "pneumothorax", 0),
+        ("the same, tenth page", "pneumothorax", 450),
+        ("a phrase that all have", "\"no pneumothorax\"", 0),
+        ("a common phrase and a word", "\"left pleural effusion\" tube", 0),
+        ("a rare word", "microlithiasis", 0),
+        ("a rare word and a common one", "microlithiasis pneumothorax", 0),
+        ("a rare phrase", "\"alveolar microlithiasis\"", 0),
+        ("a word that none has", "nobody", 0),
+        ("two common words that never meet", "cardiomegaly clear", 0),
+        ("a phrase of common words that none has", "\"no effusion\"", 0),
+        ("a phrase of the commonest words that none has", "\"the pneumothorax\"", 0),
+    ] {
+        let query = ReportQuery { words: words.into(), offset, limit: 50 };
+        let rows = workstation.patients.search_reports(&query).await.unwrap().reports.len();
+        let name = format!("reports with {name} ({rows} rows)");
+        report(studies, &name, async || drop(workstation.patients.search_reports(&query).await.unwrap())).await;
     }
     report(studies, "status bar", async || drop(workstation.activity.overview().await.unwrap())).await;
     for (study, count) in [(StudyId(studies.into()), LONG_TIMELINE), (StudyId(1), 4)] {

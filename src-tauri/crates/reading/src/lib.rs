@@ -30,6 +30,7 @@ mod timeline;
 mod tls;
 mod viewing;
 mod wire;
+mod withdrawn_priors;
 mod worklist;
 mod workstation;
 

@@ -11,11 +11,13 @@ use crate::learning::Trainer;
 use crate::reader::Reader;
 use crate::timeline::oldest_first;
 use crate::{
-    Correction, Error, Identity, Patient, PatientId, Result, StudyId, Worklist, WorklistQuery, WorklistRow, worklist,
+    Correction, Error, FoundReports, Identity, Patient, PatientId, ReportQuery, Result, StudyId, Worklist,
+    WorklistQuery, WorklistRow, worklist,
 };
 
 /// Marks the archive's own key, as in `@12`, which tells studies of the same name apart.
 const KEY_PREFIX: char = '@';
+const LONGEST_SEARCH: usize = 300;
 
 /// The worklist, and the merging and deleting of patients.
 #[derive(Clone)]
@@ -46,6 +48,13 @@ impl Patients {
 
     pub async fn worklist(&self, query: &WorklistQuery) -> Result<Worklist> {
         worklist::page(&self.archive, &self.reader.name().await?, query).await
+    }
+
+    pub async fn search_reports(&self, query: &ReportQuery) -> Result<FoundReports> {
+        if query.words.chars().count() > LONGEST_SEARCH {
+            return Err(Error::Invalid(format!("A search may have {LONGEST_SEARCH} characters. Use fewer words.")));
+        }
+        Ok(self.archive.search_reports(query, &self.reader.name().await?).await?)
     }
 
     pub async fn next_unread(&self, after: Option<StudyId>) -> Result<Option<StudyId>> {

@@ -63,6 +63,7 @@ const BOOKS: [Book; 9] = [
             ("unsigned_addenda", "study"),
             ("loops", "study"),
             ("questioned_reports", "study"),
+            ("changed_since_restore", "study"),
             ("confirmed_verdicts", "current"),
             ("corrections", "study"),
             ("received_reports", "study"),
@@ -81,7 +82,8 @@ const BOOKS: [Book; 9] = [
     Book { name: "orders", keys: 64, tables: &[("orders", "id"), ("order_identifiers", "order_id")] },
     Book { name: "messages", keys: 256, tables: &[("hl7_messages", "id")] },
     Book { name: "watched", keys: 256, tables: &[("watched_files", "id")] },
-    Book { name: "audit", keys: 256, tables: &[("audit", "id")] },
+    // `restores` comes after the studies, so that filling those in changes no report "since a restore".
+    Book { name: "audit", keys: 256, tables: &[("audit", "id"), ("restores", "id")] },
 ];
 
 /// Their rows never change, so where the database and a sound sheet differ, the sheet is right.

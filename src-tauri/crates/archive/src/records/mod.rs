@@ -6,6 +6,7 @@ mod loops;
 mod pacs;
 mod preferences;
 mod report;
+mod report_search;
 mod study;
 
 pub use hl7::*;
@@ -14,4 +15,5 @@ pub use loops::*;
 pub use pacs::*;
 pub use preferences::*;
 pub use report::*;
+pub use report_search::*;
 pub use study::*;

@@ -82,6 +82,7 @@ pub struct Template {
 #[sqlx(rename_all = "snake_case")]
 pub enum Action {
     Viewed,
+    SearchedReports,
     Drafted,
     ConfirmedVerdict,
     SignedPreliminary,

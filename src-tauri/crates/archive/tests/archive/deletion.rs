@@ -42,7 +42,7 @@ async fn deleting_a_patient_leaves_no_trace_but_the_audit_entry() {
     );
     for path in files_under(archive.folder()) {
         let text = String::from_utf8_lossy(&std::fs::read(&path).unwrap()).to_lowercase();
-        assert!(!text.contains("vanishing"), "{path:?}");
+        assert!(!text.contains("vanish"), "{path:?}");
     }
 }
 

@@ -1,6 +1,7 @@
 mod deletion;
 mod identity;
 mod ledger;
+mod report_search;
 mod reports;
 mod results;
 mod upgrade;

@@ -51,3 +51,13 @@ async fn studies_under_a_placeholder_id_get_a_patient_each_and_keep_a_readers_me
     archive.unmerge_patient(merged[1].id, "Reader").await.unwrap();
     assert_eq!(archive.studies_of(merged[1].id).await.unwrap().0.len(), 1);
 }
+
+#[tokio::test]
+async fn the_reports_that_were_signed_before_can_be_searched() {
+    let archive = upgraded(
+        "INSERT INTO addenda (study, text, author, at) SELECT study, 'Apical bulla.', author, at FROM signed_reports",
+    )
+    .await;
+    let query = ReportQuery { words: "bulla".into(), offset: 0, limit: 10 };
+    assert!(!archive.search_reports(&query, READER).await.unwrap().reports.is_empty());
+}

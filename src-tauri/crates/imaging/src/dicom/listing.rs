@@ -11,6 +11,7 @@ pub struct Listing {
     pub study: Study,
     /// A series' one, or those of a study. Upper case.
     pub modalities: Vec<String>,
+    pub series_uid: Option<String>,
     /// Of a series. Upper case.
     pub body_part: Option<String>,
     /// How many objects the study has, images or not.
@@ -26,6 +27,7 @@ impl Listing {
             patient: header::patient(&data_set),
             study: header::study(&data_set),
             modalities: modalities.map(|modality| modality.to_uppercase()).collect(),
+            series_uid: data_set.text(tags::SERIES_INSTANCE_UID),
             body_part: data_set.code(tags::BODY_PART_EXAMINED),
             instances: data_set.number(tags::NUMBER_OF_STUDY_RELATED_INSTANCES).map(|count| count as u32),
         })

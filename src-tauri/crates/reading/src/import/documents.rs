@@ -7,7 +7,8 @@ use imaging::{PresentationState, RejectionNote, Turn};
 
 use super::sources::Source;
 use crate::blocking::blocking;
-use crate::{Error, Importer, Result, StudyId};
+use crate::timeline::Timeline;
+use crate::{Error, Importer, Result, StudyId, withdrawn_priors};
 
 /// A file that says something of images, which may be yet to come.
 pub(super) struct Instruction {
@@ -26,11 +27,21 @@ impl Importer {
     pub(super) async fn follow(&self, Instruction { kind, owner, file }: Instruction) -> Result<String> {
         match kind {
             InstructionKind::Rejection(RejectionNote { reason, images }) => {
-                self.archive.withdraw(&images).await?;
+                let patients = self.archive.withdraw(&images).await?;
                 self.archive.keep_document(file, owner, None).await?;
+                let mut doubts = String::new();
+                for study in patients {
+                    let timeline = Timeline::as_stored(&self.archive, study).await?;
+                    for questioned in withdrawn_priors::questioned(&self.archive, &timeline).await? {
+                        doubts += &format!(
+                            " The report of {} compares with it. Read that again, and if it is final, add an addendum.",
+                            timeline.entry(questioned)?.study.details.uid
+                        );
+                    }
+                }
                 Ok(format!(
                     "This rejection note withdraws {} of the patient's images as {reason}. A withdrawn image can be \
-                     viewed, but it is no prior and no model reads it.",
+                     viewed, but it is no prior and no model reads it.{doubts}",
                     images.len()
                 ))
             }

@@ -7,6 +7,7 @@ use std::collections::HashMap;
 
 use chrono::Utc;
 use exchange::dicom::Instance;
+use exchange::pacs::Query;
 
 use super::servers::Client;
 use crate::{Attachments, Error, OutboxEntry, Pacs, Result, StudyId};
@@ -61,15 +62,23 @@ impl Pacs {
         entries.retain(chosen);
         // A server that is down costs one time-out, not one for each report.
         let mut down = HashMap::<String, String>::new();
+        let mut needless = Vec::new();
         for entry in &mut entries {
             let problem = match down.get(&entry.server) {
                 Some(problem) => Some(problem.clone()),
-                None => self.deliver(entry).await.err().map(|error| {
-                    if matches!(&error, Error::Pacs(cause) if cause.is_about_the_server()) {
-                        down.insert(entry.server.clone(), error.to_string());
+                None => match self.deliver_if_wanted(entry).await {
+                    Ok(false) => {
+                        needless.push(entry.id);
+                        continue;
                     }
-                    error.to_string()
-                }),
+                    Ok(true) => None,
+                    Err(error) => {
+                        if matches!(&error, Error::Pacs(cause) if cause.is_about_the_server()) {
+                            down.insert(entry.server.clone(), error.to_string());
+                        }
+                        Some(error.to_string())
+                    }
+                },
             };
             self.archive.note_attempt(entry.id, problem.as_deref()).await?;
             let OutboxEntry { study_uid, server, .. } = &entry;
@@ -83,7 +92,40 @@ impl Pacs {
             (entry.sent, entry.attempts, entry.tried_at) = (problem.is_none(), entry.attempts + 1, Some(Utc::now()));
             entry.problem = problem;
         }
+        entries.retain(|entry| !needless.contains(&entry.id));
         Ok(entries)
+    }
+
+    /// After a restore, a server is first asked whether it has a version of the report. Says whether the report went.
+    async fn deliver_if_wanted(&self, entry: &OutboxEntry) -> Result<bool> {
+        if self.archive.goes_only_if_held(entry.id).await? {
+            let is_held = self.holds_a_version(entry).await?;
+            self.archive.note_held(entry.id, is_held).await?;
+            if !is_held {
+                return Ok(false);
+            }
+        }
+        self.deliver(entry).await.map(|()| true)
+    }
+
+    /// Every version of a study's SR is in one series, whose UID follows from the study's.
+    async fn holds_a_version(&self, entry: &OutboxEntry) -> Result<bool> {
+        let report = self.exporter.signed_as_sr(entry.study).await?;
+        let own = imaging::context(&report.bytes).map_err(Error::damaged)?.unwrap_or_default();
+        let query = Query { study_uid: own.study.uid, limit: 1, ..Query::default() };
+        let client = self.client(&entry.server).await?;
+        let asking = client.ask(move |pacs| {
+            // Some servers call it an error to ask for the series of a study that they lack.
+            let Some(study) = pacs.find_studies(&query)?.listings.pop().and(query.study_uid) else { return Ok(false) };
+            Ok(pacs.find_series(&study)?.iter().any(|series| series.series_uid == own.series_uid))
+        });
+        asking.await.map_err(|error| match &error {
+            Error::Pacs(cause) if cause.is_about_the_server() => error,
+            _ => Error::Invalid(format!(
+                "This archive was restored, and could not ask the server whether it has an earlier version. {error} \
+                 Send the report if it has, and otherwise withdraw it."
+            )),
+        })
     }
 
     /// The SR goes before anything else is made. An object that cannot be made, or is refused, holds back no other.

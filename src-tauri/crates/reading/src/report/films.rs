@@ -1,10 +1,8 @@
 //! Whether the films that a report rests on are still its patient's.
 
-use exchange::report::day;
-
 use super::checks::check;
 use crate::timeline::Timeline;
-use crate::{Check, CheckKind, ReportText, Reports, Result, TimelineEntry};
+use crate::{Check, CheckKind, ReportText, Reports, Result, TimelineEntry, withdrawn_priors};
 
 impl Reports {
     pub(super) async fn film_checks(
@@ -13,9 +11,7 @@ impl Reports {
         current: &TimelineEntry,
         text: &ReportText,
     ) -> Result<Vec<Check>> {
-        let is_cited = |prior: &TimelineEntry| {
-            text.comparison.contains(&prior.study.details.date.map_or(prior.study.details.uid.clone(), day))
-        };
+        let is_cited = |prior: &TimelineEntry| withdrawn_priors::names(&text.comparison, prior);
         let doubts = [
             (
                 self.archive.rests_on_withdrawn_image(current.study.id).await?,
@@ -23,9 +19,10 @@ impl Reports {
                 "A rejection note has withdrawn this study's film. It may be another patient's.",
             ),
             (
-                timeline.earlier(current).any(|prior| prior.is_withdrawn() && is_cited(prior)),
+                timeline.earlier(current).any(|prior| prior.is_withdrawn() && is_cited(prior))
+                    || withdrawn_priors::questioned(&self.archive, timeline).await?.contains(&current.study.id),
                 CheckKind::WithdrawnFilm,
-                "A rejection note has withdrawn the film that the Comparison names.",
+                "A rejection note has withdrawn an earlier film that this report compares with.",
             ),
             (
                 self.archive.questioned_reports(timeline.patient.id).await?.contains(&current.study.id),

@@ -56,7 +56,11 @@ impl Viewer {
 
     /// Enters in the audit log that the reader has seen the study or its report.
     pub async fn note_viewed(&self, study: StudyId) -> Result<()> {
-        self.reader.audit(Action::Viewed, study).await
+        match self.reader.audit(Action::Viewed, study).await {
+            // Where no disk at all takes the entry, the patient is still to be cared for.
+            Err(Error::Archive(cause)) if cause.is_about_the_disk() => Ok(()),
+            noted => noted,
+        }
     }
 
     pub async fn hanging(&self, study: StudyId) -> Result<Hanging> {
@@ -77,6 +81,7 @@ impl Viewer {
             conflicts: self.archive.conflicting_patients(&timeline.patient).await?,
             merged: self.archive.patients_merged_into(timeline.patient.id).await?,
             questioned: self.archive.questioned_reports(timeline.patient.id).await?,
+            compare_with_withdrawn: crate::withdrawn_priors::questioned(&self.archive, &timeline).await?,
             corrections: self
                 .archive
                 .corrections(Waiting { patient: Some(timeline.patient.id), ..Waiting::default() })

@@ -32,6 +32,8 @@ pub struct Hanging {
     pub corrections: Vec<Correction>,
     /// The studies whose reports were written during a merge that has since been undone.
     pub questioned: Vec<StudyId>,
+    /// Studies whose reports compare with a film that a rejection note has withdrawn.
+    pub compare_with_withdrawn: Vec<StudyId>,
 }
 
 /// Who asked for a study, and where the patient was.

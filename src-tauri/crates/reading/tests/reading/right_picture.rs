@@ -153,6 +153,36 @@ async fn a_withdrawn_film_is_questioned_at_signing_and_marked_in_the_report() {
 }
 
 #[tokio::test]
+async fn withdrawing_a_prior_questions_the_signed_reports_that_compared_with_it_until_an_addendum_answers() {
+    let later = ["20240111", "20240121", "20240201", "20240301"].into_iter().zip(2..);
+    let later = later.map(|(date, number)| Film::new(&format!("2.25.{number}"), date));
+    let desk = with(&Vec::from_iter([image(1)].into_iter().chain(later))).await;
+    for (study, comparison, findings) in [
+        (2, "Yesterday.", "The effusion is larger."),
+        (3, "Radiograph of 11 Jan 2024 (PA).", "The effusion is larger."),
+        (4, "Radiograph of 1 Jan 2024 (PA).", "Clear."),
+        (5, "None.", "Clear."),
+    ] {
+        let mut content = ReportContent::default();
+        (content.text.comparison, content.text.findings) = (comparison.into(), findings.into());
+        desk.archive().save_report(StudyId(study), 0, &content).await.unwrap();
+        desk.archive().sign_report(StudyId(study), 1, Stage::Final, READER).await.unwrap();
+    }
+    let questioned = async |desk: &Desk| desk.viewer.hanging(StudyId(5)).await.unwrap().compare_with_withdrawn;
+    assert_eq!(questioned(&desk).await, []);
+    let said = format!("{:?}", desk.import_film(&rejection()).await);
+    assert_eq!(
+        [2, 3, 4, 5].map(|number| said.contains(&format!("report of 2.25.{number}"))),
+        [true, false, true, false]
+    );
+    assert_eq!(questioned(&desk).await, [StudyId(2), StudyId(4)]);
+
+    desk.archive().add_addendum(StudyId(2), "There is no prior.", READER).await.unwrap();
+    desk.import_film(&rejection()).await;
+    assert_eq!(questioned(&desk.rebuilt().await).await, [StudyId(4)]);
+}
+
+#[tokio::test]
 async fn only_a_film_that_takes_the_place_of_a_withdrawn_one_before_the_report_is_begun_clears_it() {
     for (other, is_begun, is_marked) in [
         (image(2), false, false),

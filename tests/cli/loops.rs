@@ -55,7 +55,7 @@ fn the_call_that_told_the_preliminary_report_does_not_tell_its_reversal() {
 
     let refusal = sign(&app, 1, "first", "No pneumothorax.", &[]);
     assert!(
-        refusal["error"].as_str().unwrap().contains("said \"Right pneumothorax.\", and this says \"No pneumothorax.\"")
+        refusal["error"].as_str().unwrap().contains("said \"Right pneumothorax\", and this says \"No pneumothorax\"")
     );
     sign(&app, 0, "first", "No pneumothorax.", &["--preliminary", "--acknowledge"]);
     sign(&app, 0, "first", "No pneumothorax.", &[]);

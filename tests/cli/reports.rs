@@ -17,7 +17,7 @@ fn a_report_is_checked_signed_and_then_only_added_to() {
     assert_eq!(app.json(0, &["report", "sign", "ward-0", "--preliminary", "--acknowledge"])["status"], "preliminary");
 
     let corrected = ["report", "sign", "ward-0", "--impression", "Left effusion.", "--reader", "Reader Two"];
-    assert!(app.error(1, &corrected).contains("The preliminary report said \"Right effusion.\""));
+    assert!(app.error(1, &corrected).contains("The preliminary report said \"Right effusion\""));
     let signed = app.json(0, &[&corrected[..], &["--critical-told", "Ward 4"]].concat());
     assert_eq!(
         [&signed["status"], &signed["signed"][0]["author"], &signed["signed"][1]["author"]],

@@ -37,7 +37,7 @@ describe("a department", () => {
     await window.fill("[name=findings]", "Large left pleural effusion.");
     await window.fill("[name=impression]", "Left effusion. CT within 2 weeks.");
     await window.command("sign");
-    await window.shows(".checks", /preliminary report said "No pleural effusion."[^]*due on 15 Jan 2025/);
+    await window.shows(".checks", /preliminary report said "No pleural effusion"[^]*due on 15 Jan 2025/);
     await window.shows("dialog .impression del", "Normal chest");
     await window.fill(".follow-up-choice input", "2025-01-10");
     await window.shows(".checks", "due on 10 Jan 2025");
@@ -46,7 +46,7 @@ describe("a department", () => {
 
     await window.click("1 call to make");
     await window.click("NIGHT", "dialog button");
-    await window.shows(".patient", "Signed, and nobody has been told");
+    await window.shows(".patient", "Signed with no record of a call");
     await window.click("Show the changes");
     await window.shows("dialog h3", /Final report signed by Test Reader[^]*Preliminary report signed by First Reader/);
     await window.press(Key.ESCAPE);

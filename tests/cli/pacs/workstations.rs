@@ -35,7 +35,7 @@ fn a_preliminary_report_is_reversed_elsewhere_and_its_author_reads_the_differenc
         ["preliminary", "No pneumothorax.", "Reader One"]
     );
     says(attending.text(&["report", "export", CURRENT]), "PRELIMINARY, signed by Reader One");
-    says(attending.error(1, &signing("Left pneumothorax.", &[])), "The preliminary report said \"No pneumothorax.\"");
+    says(attending.error(1, &signing("Left pneumothorax.", &[])), "The preliminary report said \"No pneumothorax\"");
     sign_and_send(
         &attending,
         "Left pneumothorax.",

@@ -15,7 +15,7 @@ export function StudyLoops({ study }: { study: StudyId }) {
     <>
       {calls.length > 0 && (
         <Note kind="error">
-          Signed, and nobody has been told: {calls.map(({ words }) => words).join(" ")} <RecordCall study={study} />
+          Signed with no record of a call: {calls.map(({ words }) => words).join(" ")} <RecordCall study={study} />
         </Note>
       )}
       {earlier?.map(({ id, words, due, study_date }) => (

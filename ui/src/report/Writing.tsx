@@ -160,7 +160,8 @@ export function Writing({ hung, draft, editor, report, content, standing }: Prop
       )}
       {telling && (
         <CriticalDialog
-          critical={content.critical}
+          // The call that a preliminary report records is signed, so this is another.
+          critical={content.critical?.at === preliminary?.content.critical?.at ? null : content.critical}
           onChange={(critical) => {
             editor.edit((before) => ({ ...before, critical }));
             if (asking) sign(asking.stage, null);

@@ -40,17 +40,21 @@ export function AuditLog() {
           <DayInput label="To" value={typed.to} onChange={(to) => type({ to })} />
         </div>
         <Problem error={error ?? exporting.error} />
-        <Table columns={["When", "Who", "Account", "Did", "Patient ID", "Study"]}>
+        <Table columns={["When", "Who, and their account", "Did", "Patient ID and study"]}>
           {entries
             .slice(0, PAGE)
             .map(({ at, actor, account, action, patient_identifier, study_uid, detail }, index) => (
               <tr key={index}>
                 <td className="unbroken">{localMoment(at)}</td>
-                <td>{actor}</td>
-                <td>{account}</td>
-                <td>{[capitalised(action.replaceAll("_", " ")), detail].filter(Boolean).join(" ")}</td>
-                <td>{patient_identifier}</td>
-                <td className="quiet">{study_uid}</td>
+                <td className="unbroken">
+                  {actor} <small>{account}</small>
+                </td>
+                <td>
+                  {capitalised(action.replaceAll("_", " "))} <small>{detail}</small>
+                </td>
+                <td className="about">
+                  {patient_identifier} <small>{study_uid}</small>
+                </td>
               </tr>
             ))}
         </Table>

@@ -17,7 +17,7 @@ pub fn reversals(preliminary: &Sections, now: &Sections) -> Vec<String> {
         }
     };
     let message = |before: &Statement, after: &Statement| {
-        let [before, after] = [preliminary.quote(&before.sentence), now.quote(&after.sentence)];
+        let [before, after] = [quote(preliminary, before), quote(now, after)];
         format!("The preliminary report said \"{before}\", and this says \"{after}\"")
     };
     let mut answered = Vec::new();
@@ -37,7 +37,7 @@ pub fn reversals(preliminary: &Sections, now: &Sections) -> Vec<String> {
             answered.push(after.span.clone());
             note(before, message(before, after));
         } else if is_grave(before) {
-            let before_words = preliminary.quote(&before.sentence);
+            let before_words = quote(preliminary, before);
             note(before, format!("The preliminary report said \"{before_words}\", and this does not"));
         }
     }
@@ -46,10 +46,7 @@ pub fn reversals(preliminary: &Sections, now: &Sections) -> Vec<String> {
         match answer(after, preliminary) {
             Some(before) => note(after, message(before, after)),
             None if is_grave(after) => {
-                note(
-                    after,
-                    format!("This says \"{}\", and the preliminary report did not", now.quote(&after.sentence)),
-                );
+                note(after, format!("This says \"{}\", and the preliminary report did not", quote(now, after)));
             }
             None => {}
         }
@@ -63,6 +60,10 @@ fn weighty(report: &Sections) -> impl Iterator<Item = &Statement> {
     let is_opinion = |it: &Statement| it.basis == Basis::Cause && it.certainty == Certainty::Possible;
     let least = move |it: &Statement| if is_opinion(it) { Gravity::Significant } else { Gravity::Notable };
     report.affirmed().filter(move |it| it.finding.row().gravity >= least(it) && !it.finding.is_device() && !it.is_old)
+}
+
+fn quote(report: &Sections, said: &Statement) -> String {
+    report.quote(&said.sentence).trim_end_matches('.').to_owned()
 }
 
 fn is_grave(said: &Statement) -> bool {

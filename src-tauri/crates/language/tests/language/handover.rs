@@ -24,7 +24,7 @@ fn a_reversed_finding_is_one_discrepancy() {
     }
     assert_eq!(
         reversed("No pneumothorax.", "Right pneumothorax."),
-        ["The preliminary report said \"No pneumothorax.\", and this says \"Right pneumothorax.\"."]
+        ["The preliminary report said \"No pneumothorax\", and this says \"Right pneumothorax\"."]
     );
 }
 

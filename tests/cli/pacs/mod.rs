@@ -2,6 +2,7 @@
 
 mod attachments;
 mod credentials;
+mod day;
 mod failures;
 mod fetching;
 mod moving;

@@ -49,7 +49,8 @@ impl Document {
             None => date.format("%Y%m%d").to_string(),
         });
         let author = self.signed().or(self.body.addenda.last().map(|(act, _)| act));
-        let author = author.map(|act| Value(vec![vec![String::new(), act.person.clone()]]));
+        let [author, first_author] = [author, self.preliminary.as_ref()]
+            .map(|act| act.map(|act| Value(vec![vec![String::new(), act.person.clone()]])));
 
         let mut segments = vec![
             patient(&order.map_or_else(|| self.person(), |order| order.person.clone()))?.with(18, echoed("PID-18")),
@@ -74,7 +75,8 @@ impl Document {
                 .with(22, timestamp(self.issued()))
                 .with(24, "RAD")
                 .with(25, status)
-                .with(32, author.unwrap_or_default()),
+                .with(32, author.unwrap_or_default())
+                .with(33, first_author.unwrap_or_default()),
         ];
         // One segment for each line is the form that every receiver shows as lines.
         for (line, number) in lines(&self.plain_text()).into_iter().zip(1..) {

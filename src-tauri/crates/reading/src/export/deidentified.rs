@@ -184,12 +184,13 @@ impl Writer<'_> {
                 known.names.extend(author.map(str::to_owned));
                 signed.content.critical.iter().for_each(|critical| known.add_told(&critical.told));
             }
-            for Addendum { author, text, .. } in &report.addenda {
+            for Addendum { author, text, at, .. } in &report.addenda {
                 // A correction is from a data set or an SR, which is no person.
                 let is_person = !text.starts_with(CORRECTED_REPORT) && ![SR, UNNAMED_AUTHOR].contains(&author.as_str());
                 known.names.extend(author.strip_prefix(SR_BY).or(is_person.then_some(author)).map(str::to_owned));
                 for told in text.lines().filter_map(|line| line.strip_prefix(TOLD_TO)) {
-                    known.add_told(told.rsplit_once(" on ").map_or(told, |(person, _)| person));
+                    let words = told.rsplit_once(" on ").map_or(told, |(words, _)| words);
+                    known.add_told(&archive::CriticalResult::of_words(words, *at).told);
                 }
             }
             for file in self.archive.files_of(study.id).await? {

@@ -33,11 +33,13 @@ describe("HL7", () => {
     await window.click("HL7");
     await window.click("Accept orders and patient updates", "dialog label");
     await window.fill("dialog [name=senders]", "RIS");
-    await window.fill("dialog [name=address]", `127.0.0.1:${port}${Key.ENTER}`);
+    await window.fill("dialog [name=address]", `127.0.0.1:${port}`);
+    await window.click("Save", "dialog footer button");
     await window.shows("dialog footer", /Listening on/);
     await window.click("Destinations");
     await window.click("Add a destination");
-    await window.fill("dialog [name=name]", `Ward${Key.TAB}127.0.0.1:${closed}${Key.ENTER}`);
+    await window.fill("dialog [name=name]", `Ward${Key.TAB}127.0.0.1:${closed}`);
+    await window.click("Save and test");
     await window.shows("dialog .note", /cannot be reached/);
     await window.press(Key.ESCAPE);
 

@@ -61,7 +61,7 @@ async fn what_only_its_window_stored_is_still_there() {
     let station =
         Workstation::open(Options { data_folder: Some(app.path("data")), ..Options::default() }).await.unwrap();
     assert_eq!(station.preferences.settings().await.unwrap().text_size, 110);
-    let Habits { keys, macros, models } = station.habits.get().await.unwrap();
+    let Habits { keys, macros, models, .. } = station.habits.get().await.unwrap();
     assert_eq!((&*keys["normal"][0], &*macros[0].text, models), ("F9", "A [side] drain.", ModelUse::OnRequest));
     assert!(station.reports.templates().await.unwrap().iter().any(|it| it.findings == "Portable [view]."));
     assert_eq!(station.reports.unsigned_addendum(StudyId(2)).await.unwrap().unwrap().text, "Not yet sig");

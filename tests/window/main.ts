@@ -1,6 +1,7 @@
 // One process, so that the suites run one after another and share the demo patients.
 import "./loop";
 import "./worklist";
+import "./triage";
 import "./timeline";
 import "./viewing";
 import "./maps";

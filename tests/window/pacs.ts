@@ -64,4 +64,29 @@ describe("PACS", () => {
     await window.click("Withdraw");
     await window.shows(".unsent", []);
   });
+
+  test("a server that is asked for priors and fails is named above the study", async () => {
+    const { window, archive } = session;
+    const orthanc = await startOrthanc({ id: "P8", name: "Sample^Bo", study: 8, date: "2025-01-01" });
+    await archive.run("pacs", "add", "Main", orthanc.address);
+    await window.command("settings");
+    await window.click("PACS", "dialog button");
+    await window.click("Servers", "dialog nav button");
+    await window.click("Edit Ward");
+    await (await window.find("dialog [name=fetch_priors]")).click();
+    await (await window.find("dialog [name=tls]")).click();
+    await window.fill("dialog [name=certificate]", "missing.pem");
+    await window.command("press");
+    await window.shows("dialog .note", /missing\.pem.*Name a PEM file/);
+    await (await window.find("dialog [name=tls]")).click();
+    await window.click("Save and test");
+    await window.shows("dialog tbody", /Ward.*On arrival/);
+    await window.press(Key.ESCAPE);
+
+    await archive.run("pacs", "fetch", "Main", studyUid(8));
+    orthanc.kill();
+    await window.openPatient("P8");
+    await window.click("Priors may be missing");
+    await window.shows("dialog", /Interval keeps asking Ward.*cannot be reached/);
+  });
 });

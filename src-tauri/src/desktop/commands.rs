@@ -2,7 +2,7 @@
 // and tests/window/bindings.rs makes ui/src/api/types.ts. After `=>` stands the `Topic` that a command changes.
 commands! { station;
     overview() -> Overview = station.activity.overview().await;
-    worklist(query: WorklistQuery) -> Worklist = station.patients.worklist(&query).await;
+    worklist(query: WorklistQuery) -> WorklistPage = station.patients.worklist(&query).await;
     search_reports(query: ReportQuery) -> FoundReports = station.patients.search_reports(&query).await;
     next_unread(after: Option<StudyId>) -> Option<StudyId> = station.patients.next_unread(after).await;
     set_urgent(study: StudyId, urgent: bool) -> () = station.patients.set_urgent(study, urgent).await => Studies;

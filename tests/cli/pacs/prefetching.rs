@@ -7,7 +7,9 @@ use super::*;
 fn priors_come_after_an_outage_and_a_kill_and_ask_for_none_of_their_own() {
     let (app, port) = (App::new(), free_port());
     // One more than is fetched, which only a prior's own priors would include.
-    let priors: Vec<_> = (11..=16).map(|study| app.film(study, &format!("20{study}0101"), &[])).collect();
+    let priors: Vec<_> = (11..=16)
+        .map(|study| app.film(study, &format!("20{study}0101"), &["RequestedProcedurePriority=STAT"]))
+        .collect();
     let mut orthanc = Orthanc::start(false, &priors);
     app.add_server(0, &orthanc.address(), &["--fetch-priors"], "");
     app.run(0, &["pacs", "receiver", "--on", "--listen", &format!("127.0.0.1:{port}"), "--allow", "ROOM_1"]);
@@ -33,6 +35,9 @@ fn priors_come_after_an_outage_and_a_kill_and_ask_for_none_of_their_own() {
     send(&priors[1]);
     assert_eq!(app.json(0, &["pacs", "pending"]), json!([]));
     assert_eq!(app.uids(), ["2.25.12", "2.25.13", "2.25.14", "2.25.15", "2.25.16", CURRENT]);
+    // They came without reports, and were urgent in their day.
+    let worklist = app.json(0, &["studies", "--worklist"]);
+    assert_eq!([&worklist[0]["study"], &worklist[1]["is_prior"]], [&json!(CURRENT), &json!(true)]);
 }
 
 #[test]

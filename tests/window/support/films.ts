@@ -18,6 +18,7 @@ export interface Film {
   urgent?: boolean;
   referrer?: string;
   ward?: string;
+  indication?: string;
   size?: [width: number, height: number];
   /** Millimetres between rows, then between columns. */
   spacing?: [number, number];
@@ -110,6 +111,7 @@ export function writeFilm(path: string, film: Film): void {
     element(0x00281051, "DS", "4096\\2000"),
     element(0x00281055, "LO", "FULL\\DARK HALF"),
     element(0x00380300, "LO", film.ward),
+    element(0x00401002, "LO", film.indication),
     element(0x00401003, "SH", film.urgent ? "STAT" : undefined),
     element(0x7fe00010, "OW", Buffer.from(pixels.buffer)),
   ];

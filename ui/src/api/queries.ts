@@ -87,6 +87,7 @@ const READERS: Record<Topic, CommandName[]> = {
     "templates",
     "overview",
     "worklist",
+    "next_unread",
     "models",
     "model_offers",
     "training_run",

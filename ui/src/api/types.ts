@@ -2,7 +2,7 @@
 
 export type Commands = {
   overview: { args: undefined, result: Overview },
-  worklist: { args: { query: WorklistQuery }, result: Worklist },
+  worklist: { args: { query: WorklistQuery }, result: WorklistPage },
   search_reports: { args: { query: ReportQuery }, result: FoundReports },
   next_unread: { args: { after: StudyId | null }, result: StudyId | null },
   set_urgent: { args: { study: StudyId, urgent: boolean }, result: null },
@@ -599,7 +599,7 @@ export type Habits = {
 /**
  * By the window's name for a command, the keys that take the place of its own.
  */
-keys: { [key in string]: Array<string> }, macros: Array<Macro>, models: ModelUse, };
+keys: { [key in string]: Array<string> }, macros: Array<Macro>, models: ModelUse, order: WorklistOrder, };
 
 /**
  * A study, ready to hang.
@@ -1610,7 +1610,11 @@ sequence: number | null, accession: string | null, description: string | null, i
 /**
  * By the order's priority or the reader's mark.
  */
-urgent: boolean, };
+urgent: boolean, ward: string | null,
+/**
+ * A DICOM person name.
+ */
+referrer: string | null, };
 
 /**
  * What a file or a data set says about a study.
@@ -1627,7 +1631,11 @@ sequence: number | null, accession: string | null, description: string | null, i
 /**
  * By the order's priority or the reader's mark.
  */
-urgent: boolean, };
+urgent: boolean, ward: string | null,
+/**
+ * A DICOM person name.
+ */
+referrer: string | null, };
 
 /**
  * The archive's own key, never reused.
@@ -1667,6 +1675,11 @@ exposure: Array<number>,
  * Whether the chest was outlined. If not, it is taken to lie where it usually does.
  */
 outlined: boolean, };
+
+/**
+ * What the models make of an unread film, as far as the worklist's order needs it. None of it says that a film is normal.
+ */
+export type Suspicion = { "kind": "critical", finding: string, probability: number, } | { "kind": "scored", probability: number, } | { "kind": "not_assessed", reason: string, };
 
 /**
  * Text in `[square brackets]` is a prompt, which the checks before signing point out until it is replaced.
@@ -1772,10 +1785,23 @@ export type WindowPreset = { name: string, center: number, width: number,
  */
 curve: number, };
 
+export type WorklistEntry = { study: Study, patient: Patient,
 /**
- * A page of studies.
+ * When it was taken, if that is known to the minute and it still awaits a final report.
  */
-export type Worklist = { rows: Array<WorklistRow>,
+waiting_since: string | null,
+/**
+ * Of the routine unread studies, in a list that is sorted by it.
+ */
+suspicion: Suspicion | null,
+/**
+ * It is unread, and here only because it was fetched as the prior of a study that is days later.
+ */
+is_prior: boolean, };
+
+export type WorklistOrder = "date" | "suspicion";
+
+export type WorklistPage = { rows: Array<WorklistEntry>,
 /**
  * Further rows match.
  */
@@ -1794,5 +1820,3 @@ statuses: Array<Status>, from: string | null, to: string | null, offset: number,
  * 100 unless given.
  */
 limit: number | null, };
-
-export type WorklistRow = { study: Study, patient: Patient, };

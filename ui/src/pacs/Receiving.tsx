@@ -80,7 +80,6 @@ export function Receiving() {
         </div>
         <TlsSwitch value={receiver} onChange={change} />
         {receiver.tls && <TlsFiles value={receiver} onChange={change} peer="sender" />}
-        <Problem error={save.error} />
         <ol className="activity" aria-label="Activity">
           {status.activity.map(({ at, failed, message }, index) => (
             <li key={index} className={failed ? "failed" : undefined}>
@@ -89,6 +88,7 @@ export function Receiving() {
           ))}
         </ol>
       </DialogBody>
+      <Problem error={save.error} />
       <footer>
         <span className="quiet">{status.listening ? `Listening on ${status.listening}` : "Not listening"}</span>
         {save.isSuccess && <Note kind="info">Saved</Note>}

@@ -144,8 +144,8 @@ export function ServerForm({ saved, others, onClose }: Props) {
           />
           Send the report of every DICOM study here when it is signed
         </label>
-        <Problem error={save.error} />
       </DialogBody>
+      <Problem error={save.error} />
       <footer>
         <button type="button" onClick={() => onClose()}>
           Cancel

@@ -1,9 +1,9 @@
 import { CloudDownload, FilePlus2, FolderOpen, Search, Siren, TriangleAlert } from "lucide-react";
-import { useEffect, useRef, useState } from "react";
+import { useEffect, useRef, useState, type ReactNode } from "react";
 import { flushSync } from "react-dom";
 import { call } from "../api/commands";
 import { useAnswer } from "../api/queries";
-import type { Status, WorklistRow } from "../api/types";
+import type { Status, WorklistEntry } from "../api/types";
 import { DayInput } from "../common/DayInput";
 import { Form, Select } from "../common/Form";
 import { daysAgo, isIsoDay, isSigned, patientName, STATUS_NAMES, studyMoment } from "../common/format";
@@ -15,6 +15,7 @@ import logo from "../logo.svg";
 import { attempt, openNextUnread, openStudy, useRoom } from "../room";
 import { chooseAndImport } from "./importing";
 import { ReportSearch } from "./ReportSearch";
+import { OrderChoice, Triage, useNow } from "./Triage";
 
 const PAGE = 100;
 const STATUSES = { "": "Any status", ...STATUS_NAMES };
@@ -44,6 +45,8 @@ export function Worklist() {
   };
   const { data, error } = useAnswer("worklist", { query }, { keepLast: true });
   const rows = data?.rows ?? [];
+  const now = useNow();
+  const discreet = useAnswer("habits", undefined).data?.models !== "at_once";
 
   const searchField = useRef<HTMLInputElement>(null);
   useShortcut("search", () => {
@@ -52,19 +55,19 @@ export function Worklist() {
     searchField.current?.focus();
     searchField.current?.select();
   });
-  const openRow = (row: WorklistRow | undefined) => row && openStudy(row.study.id);
+  const openRow = (row: WorklistEntry | undefined) => row && openStudy(row.study.id);
   const position = rows.findIndex(({ study }) => study.id === open);
   useShortcut("stepInWorklist", (place) => openRow(rows[position + (place === 0 ? -1 : 1)]));
   useShortcut("nextUnread", () => attempt(openNextUnread()));
 
   /** Asked afresh: after fast typing or a barcode, the rows on screen are still another search's. */
-  async function openMatch(fits: (row: WorklistRow) => boolean) {
+  async function openMatch(fits: (row: WorklistEntry) => boolean) {
     const row = (await call("worklist", { query })).rows.find(fits);
     openRow(row);
     if (row) leaveField();
   }
   // A barcode reader ends with Enter, and so does a dictated line. Only a whole number opens a study.
-  const isScanned = ({ study, patient }: WorklistRow) =>
+  const isScanned = ({ study, patient }: WorklistEntry) =>
     /\d/.test(search) && [study.accession, patient.identifier].includes(search.trim());
   useShortcut("leave", leaveField);
   const hasPacs = Boolean(useAnswer("pacs_servers", undefined).data?.length);
@@ -114,6 +117,7 @@ export function Worklist() {
             <DayInput label="To" value={filter.to} onChange={(to) => change({ to })} />
           </>
         )}
+        <OrderChoice />
       </div>
       <Problem error={error} />
       {hasPacs && search.trim() && (
@@ -130,7 +134,9 @@ export function Worklist() {
             open={row.study.id === open}
             tabbable={index === Math.max(position, 0)}
             follows={isSameGroup(rows[index - 1], row)}
-          />
+          >
+            <Triage row={row} now={now} discreet={discreet} />
+          </Row>
         ))}
       </ul>
       {(offset > 0 || data?.more) && (
@@ -148,19 +154,21 @@ export function Worklist() {
   );
 }
 
-function isSameGroup(above: WorklistRow | undefined, { study, patient }: WorklistRow): boolean {
+function isSameGroup(above: WorklistEntry | undefined, { study, patient, suspicion }: WorklistEntry): boolean {
+  if (suspicion) return false;
   return above?.patient.id === patient.id && above.study.status === "unread" && study.status === "unread";
 }
 
 interface RowProps {
-  row: WorklistRow;
+  row: WorklistEntry;
   open: boolean;
   tabbable: boolean;
   /** The row above is the same patient's earlier unread film. */
   follows: boolean;
+  children: ReactNode;
 }
 
-function Row({ row: { study, patient }, open, tabbable, follows }: RowProps) {
+function Row({ row: { study, patient }, open, tabbable, follows, children }: RowProps) {
   const item = useRef<HTMLLIElement>(null);
   useEffect(() => {
     if (open) item.current?.scrollIntoView({ block: "nearest" });
@@ -189,6 +197,7 @@ function Row({ row: { study, patient }, open, tabbable, follows }: RowProps) {
         </span>
         <span className="when">{studyMoment(study)}</span>
         <StatusBadge status={study.status} />
+        {children}
       </button>
     </li>
   );

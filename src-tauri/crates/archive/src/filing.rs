@@ -159,7 +159,8 @@ async fn complete_study(database: &mut SqliteConnection, study: StudyId, seen: &
              utc_offset = coalesce(utc_offset, iif(coalesce(date = ?2, TRUE) AND coalesce(time = ?3, TRUE), ?4, NULL)),
              description = coalesce(description, ?5), indication = coalesce(indication, ?6), urgent = urgent OR ?7,
              accession = coalesce(accession, ?8), accession_search = iif(accession IS NULL, ?9, accession_search),
-             search_text = search_text || iif(accession IS NULL, ?9, '')
+             search_text = search_text || iif(accession IS NULL, ?9, ''),
+             ward = coalesce(ward, ?10), referrer = coalesce(referrer, ?11)
          WHERE id = ?1",
     )
     .bind(study)
@@ -171,6 +172,8 @@ async fn complete_study(database: &mut SqliteConnection, study: StudyId, seen: &
     .bind(seen.urgent)
     .bind(&seen.accession)
     .bind(search_text(seen.accession.as_deref().unwrap_or_default()))
+    .bind(&seen.ward)
+    .bind(&seen.referrer)
     .execute(database)
     .await?;
     Ok(())
@@ -197,8 +200,8 @@ async fn find_or_add_study(
              SELECT patients.id, patients.merged_into, patients.search_text
              FROM patients JOIN merges ON patients.id = merges.merged_into)
          INSERT INTO studies (patient, imported_as, uid, date, time, sequence, accession, description, indication,
-                              urgent, accession_search, search_text, utc_offset)
-         SELECT id, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, search_text || ' ' || ?10, ?11
+                              urgent, accession_search, search_text, utc_offset, ward, referrer)
+         SELECT id, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, search_text || ' ' || ?10, ?11, ?12, ?13
          FROM merges WHERE merged_into IS NULL",
     )
     .bind(patient)
@@ -212,6 +215,8 @@ async fn find_or_add_study(
     .bind(study.urgent)
     .bind(search_text(study.accession.as_deref().unwrap_or_default()))
     .bind(study.utc_offset)
+    .bind(&study.ward)
+    .bind(&study.referrer)
     .execute(database)
     .await?;
     Ok(StudyId(added.last_insert_rowid()))

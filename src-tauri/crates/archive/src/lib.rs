@@ -50,6 +50,7 @@ mod search;
 mod store;
 mod studies;
 mod teaching;
+mod triage;
 mod verdicts;
 mod worklist;
 
@@ -84,7 +85,9 @@ pub use results::{ResultKey, ResultKind};
 pub use scratch::Scratch;
 pub use store::{FileHash, StagedFile, Store};
 pub use teaching::{AnsweredDraft, SignedRatio, Teaching, TeachingStudy};
+pub use triage::Unassessed;
 pub use verdicts::ConfirmedVerdict;
+pub use worklist::DEFAULT_PAGE;
 
 static MIGRATOR: Migrator = sqlx::migrate!("../../../migrations");
 

@@ -5,7 +5,7 @@ use unicode_normalization::char::is_combining_mark;
 
 use crate::{Archive, PatientId, Result, Status, StudyId, Worklist, WorklistQuery, WorklistRow, search};
 
-const DEFAULT_PAGE: u32 = 100;
+pub const DEFAULT_PAGE: u32 = 100;
 /// Any further ones keep their place behind the unread studies.
 const MOST_UNFINISHED: u32 = 200;
 

@@ -27,6 +27,7 @@ pub struct Header {
     /// Patient's Age, in whole years.
     pub age: Option<u32>,
     pub study: Study,
+    pub referral: Referral,
     pub series_uid: Option<String>,
     pub series_number: Option<i32>,
     pub series_description: Option<String>,
@@ -86,6 +87,14 @@ pub struct Study {
     pub urgent: bool,
 }
 
+/// Who asked for a study, and where the patient was.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Referral {
+    /// A DICOM person name.
+    pub referrer: Option<String>,
+    pub ward: Option<String>,
+}
+
 /// Millimetres between the centres of neighbouring pixels of the stored grid.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Spacing {
@@ -114,6 +123,7 @@ impl Header {
             universal_issuer: None,
             age: None,
             study: Study::default(),
+            referral: Referral::default(),
             series_uid: None,
             series_number: None,
             series_description: None,

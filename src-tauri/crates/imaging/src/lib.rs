@@ -34,7 +34,7 @@ pub use dicom::{
 pub use display::Window;
 pub use error::Error;
 pub use file::read_file;
-pub use header::{Derivation, Format, Header, Patient, Spacing, SpacingSource, Study};
+pub use header::{Derivation, Format, Header, Patient, Referral, Spacing, SpacingSource, Study};
 pub use limits::{Limit, MAX_FILE_BYTES};
 pub use orientation::{Orientation, Turn};
 pub use radiograph::{Radiograph, Viewport, dicom_header, inspect, turn_of};

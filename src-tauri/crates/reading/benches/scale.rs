@@ -12,7 +12,7 @@ use dicom_core::{DataElement, PrimitiveValue, VR};
 use dicom_dictionary_std::{tags, uids};
 use dicom_object::{FileMetaTableBuilder, InMemDicomObject};
 use rand::{RngCore, SeedableRng};
-use reading::{ImportRequest, Options, ReportQuery, Status, StudyId, WorklistQuery, Workstation};
+use reading::{ImportRequest, Options, ReportQuery, Status, StudyId, WorklistOrder, WorklistQuery, Workstation};
 use sqlx::Connection;
 use tempfile::TempDir;
 
@@ -126,7 +126,11 @@ async fn fill(root: &Path, studies: u32) {
          FROM visits JOIN patients ON id = person ORDER BY n % 10 != 3, day DESC, clock DESC;
 
          INSERT INTO images (study, file, width, height, lateral, pixel_aspect, turn)
-         SELECT id, printf('%064x', id), 2500, 3000, false, 1, 0 FROM studies",
+         SELECT id, printf('%064x', id), 2500, 3000, false, 1, 0 FROM studies;
+
+         INSERT INTO suspicions (study, model, value)
+         SELECT id, '', json_object('kind', 'scored', 'probability', id * 7919 % 1000 / 1000.0)
+         FROM studies WHERE status = 'unread'",
     );
     filling.bind(studies).bind(LONG_TIMELINE).bind(SYLLABLES).execute(&mut database).await.unwrap();
     // The index's trigger is slow for so many rows, so it is set aside and the index is filled as a migration fills it.
@@ -185,6 +189,8 @@ async fn query(studies: u32) {
         let name = format!("{name} ({rows} rows)");
         report(studies, &name, async || drop(workstation.patients.worklist(&query).await.unwrap())).await;
     }
+    let sorted = async || drop(workstation.patients.worklist_in(WorklistOrder::Suspicion, &search("")).await.unwrap());
+    report(studies, "worklist by suspicion", sorted).await;
     for (name, words, offset) in [
         ("a word that all have", "pneumothorax", 0),
         ("the same, tenth page", "pneumothorax", 450),

@@ -52,4 +52,5 @@ pub use reader::Reader;
 pub use report::Reports;
 pub use viewing::{Positions, Viewer};
 pub use wire::*;
+pub use worklist::SORTED;
 pub use workstation::{Options, Workstation};

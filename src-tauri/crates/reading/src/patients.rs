@@ -11,8 +11,8 @@ use crate::learning::Trainer;
 use crate::reader::Reader;
 use crate::timeline::oldest_first;
 use crate::{
-    Correction, Error, FoundReports, Identity, Patient, PatientId, ReportQuery, Result, StudyId, Worklist,
-    WorklistQuery, WorklistRow, worklist,
+    Correction, Error, FoundReports, Identity, Patient, PatientId, ReportQuery, Result, StudyId, WorklistEntry,
+    WorklistOrder, WorklistPage, WorklistQuery, WorklistRow, worklist,
 };
 
 /// Marks the archive's own key, as in `@12`, which tells studies of the same name apart.
@@ -46,8 +46,18 @@ impl Patients {
         }
     }
 
-    pub async fn worklist(&self, query: &WorklistQuery) -> Result<Worklist> {
-        worklist::page(&self.archive, &self.reader.name().await?, query).await
+    /// In the order that the reader has chosen.
+    pub async fn worklist(&self, query: &WorklistQuery) -> Result<WorklistPage> {
+        self.worklist_in(worklist::order_of(&self.archive, &self.reader.name().await?).await?, query).await
+    }
+
+    pub async fn worklist_in(&self, order: WorklistOrder, query: &WorklistQuery) -> Result<WorklistPage> {
+        worklist::page(&self.archive, &self.reader.name().await?, order, query).await
+    }
+
+    /// Adds to each row what the worklist says of it, but no suspicion.
+    pub async fn entries(&self, rows: Vec<WorklistRow>) -> Result<Vec<WorklistEntry>> {
+        worklist::entries(&self.archive, rows).await
     }
 
     pub async fn search_reports(&self, query: &ReportQuery) -> Result<FoundReports> {
@@ -58,7 +68,7 @@ impl Patients {
     }
 
     pub async fn next_unread(&self, after: Option<StudyId>) -> Result<Option<StudyId>> {
-        worklist::next_unread(&self.archive, after).await
+        worklist::next_unread(&self.archive, &self.reader.name().await?, after).await
     }
 
     pub async fn set_urgent(&self, study: StudyId, urgent: bool) -> Result<()> {

@@ -17,7 +17,25 @@ pub(crate) fn study_details(header: &Header, file: &FileHash) -> StudyDetails {
     let imaging::Study { uid, date, time, utc_offset, accession, description, indication, urgent } =
         header.study.clone();
     let uid = uid.unwrap_or_else(|| derived_uid(&file.to_string()));
-    StudyDetails { uid, date, time, utc_offset, sequence: None, accession, description, indication, urgent }
+    let imaging::Referral { referrer, ward } = header.referral.clone();
+    StudyDetails {
+        uid,
+        date,
+        time,
+        utc_offset,
+        sequence: None,
+        accession,
+        description,
+        indication,
+        urgent,
+        ward,
+        referrer,
+    }
+}
+
+pub(crate) fn ward_and_referrer(file: &[u8]) -> [Option<String>; 2] {
+    let referral = imaging::dicom_header(file).ok().flatten().map(|header| header.referral).unwrap_or_default();
+    [referral.ward, referral.referrer]
 }
 
 pub(crate) fn image_details(header: Header, view: Option<String>) -> ImageDetails {

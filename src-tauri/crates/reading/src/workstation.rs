@@ -86,6 +86,10 @@ impl Workstation {
             Err(error) if error.is_about_the_disk() => {}
             parted => parted?,
         }
+        match archive.fill_referrals(crate::survey::ward_and_referrer).await {
+            Err(error) if error.is_about_the_disk() => {}
+            filled => filled?,
+        }
         let device = match options.device {
             Some(device) => device,
             None => archive.settings().await?.device.parse().unwrap_or_default(),

@@ -8,6 +8,7 @@ mod preferences;
 mod report;
 mod report_search;
 mod study;
+mod triage;
 
 pub use hl7::*;
 pub use ids::*;
@@ -17,3 +18,4 @@ pub use preferences::*;
 pub use report::*;
 pub use report_search::*;
 pub use study::*;
+pub use triage::*;

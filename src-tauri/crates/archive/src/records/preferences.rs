@@ -4,6 +4,8 @@ use chrono::{DateTime, NaiveDate, Utc};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use crate::WorklistOrder;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(default)]
 pub struct Settings {
@@ -48,6 +50,7 @@ pub struct Habits {
     pub keys: BTreeMap<String, Vec<String>>,
     pub macros: Vec<Macro>,
     pub models: ModelUse,
+    pub order: WorklistOrder,
 }
 
 /// Text that its name is replaced by. Its `[fields]` are prompts, as a template's are.

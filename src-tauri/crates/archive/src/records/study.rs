@@ -1,4 +1,4 @@
-use chrono::{NaiveDate, NaiveTime};
+use chrono::{DateTime, Local, NaiveDate, NaiveTime, TimeDelta, Utc};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -66,6 +66,9 @@ pub struct StudyDetails {
     pub indication: Option<String>,
     /// By the order's priority or the reader's mark.
     pub urgent: bool,
+    pub ward: Option<String>,
+    /// A DICOM person name.
+    pub referrer: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS, sqlx::FromRow)]
@@ -76,6 +79,17 @@ pub struct Study {
     #[sqlx(flatten)]
     pub details: StudyDetails,
     pub status: Status,
+}
+
+impl Study {
+    /// When it was taken, by this computer's zone unless it names one. `None` once its report is final.
+    pub fn waiting_since(&self) -> Option<DateTime<Utc>> {
+        let taken = self.details.date.filter(|_| !self.status.is_final())?.and_time(self.details.time?);
+        match self.details.utc_offset {
+            Some(minutes) => taken.and_utc().checked_sub_signed(TimeDelta::minutes(minutes.into())),
+            None => Some(taken.and_local_timezone(Local).earliest()?.to_utc()),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]

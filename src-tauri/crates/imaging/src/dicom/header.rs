@@ -8,7 +8,7 @@ use dicom_dictionary_std::{tags, uids};
 
 use super::data_set::DataSet;
 use super::pixels::{Layout, Photometric};
-use crate::{Derivation, Format, Header, Orientation, Patient, Spacing, SpacingSource, Study};
+use crate::{Derivation, Format, Header, Orientation, Patient, Referral, Spacing, SpacingSource, Study};
 
 /// No detector has pixels further from square; a ratio past this is a typing error.
 const MAX_ASPECT: f64 = 10.0;
@@ -40,6 +40,7 @@ pub(super) fn read(data_set: &DataSet, layout: &Layout) -> Header {
         universal_issuer: universal_issuer(data_set),
         age: data_set.code(tags::PATIENT_AGE).and_then(|age| years(&age)),
         study: study(data_set),
+        referral: referral(data_set),
         series_uid: data_set.text(tags::SERIES_INSTANCE_UID),
         series_number: data_set.number(tags::SERIES_NUMBER).map(|number| number as i32),
         series_description: data_set.text(tags::SERIES_DESCRIPTION),
@@ -65,6 +66,17 @@ pub(super) fn patient(data_set: &DataSet) -> Patient {
         name: data_set.text(tags::PATIENT_NAME).map(|name| trim_name(&name)).filter(|name| !name.is_empty()),
         birth_date: data_set.date(tags::PATIENT_BIRTH_DATE),
         sex: data_set.code(tags::PATIENT_SEX).filter(|sex| ["M", "F", "O"].contains(&sex.as_str())),
+    }
+}
+
+/// The institution's department is the one that took the film, so it does not count as the ward.
+fn referral(data_set: &DataSet) -> Referral {
+    let first = |tags: &[Tag]| {
+        tags.iter().filter_map(|&tag| data_set.text(tag)).find(|text| text.contains(char::is_alphanumeric))
+    };
+    Referral {
+        referrer: first(&[tags::REFERRING_PHYSICIAN_NAME, tags::REQUESTING_PHYSICIAN]),
+        ward: first(&[tags::CURRENT_PATIENT_LOCATION, tags::PATIENT_INSTITUTION_RESIDENCE, tags::REQUESTING_SERVICE]),
     }
 }
 

@@ -8,6 +8,7 @@ mod draft;
 mod findings;
 mod maps;
 mod observe;
+mod triage;
 mod warnings;
 
 use std::sync::Arc;
@@ -46,7 +47,9 @@ impl Inference {
 
     /// Fills the caches for the study that sign-and-next would open.
     pub(crate) async fn prepare_next(&self, open: StudyId) -> Result<()> {
-        let Some(next) = worklist::next_unread(&self.archive, Some(open)).await? else { return Ok(()) };
+        let Some(next) = worklist::next_unread(&self.archive, &self.reader.name().await?, Some(open)).await? else {
+            return Ok(());
+        };
         self.prepare(next, Urgency::Background { while_open: open }).await
     }
 

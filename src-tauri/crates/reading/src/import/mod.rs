@@ -199,6 +199,9 @@ impl Importer {
         if let (Some(came), Filed::Added { .. } | Filed::Duplicate) = (self.arrivals, &filed) {
             self.archive.note_arrival(&resent.file, came == Came::Unasked).await?;
         }
+        if let (Some(Came::Fetched), Filed::Added { study, .. }) = (self.arrivals, &filed) {
+            self.archive.lapse_urgency(*study).await?;
+        }
         let study = match filed {
             Filed::Added { study, conflict, is_first } => {
                 summary.imported += 1;

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use exchange::pacs::{Arrival, Refusal, Sink, is_film};
 use exchange::report::PROSE_CLASSES;
@@ -128,6 +129,16 @@ impl Intake {
 }
 
 impl Pacs {
+    pub(super) async fn assess_arrivals(&self) -> Result<()> {
+        /// The cause may be a download, which is not to be tried every second.
+        const AFTER_FAILURE: Duration = Duration::from_secs(60);
+        if let Err(error) = self.inference.assess_arrivals().await {
+            self.tell(Err(format!("The worklist cannot be sorted by suspicion. {error}")));
+            tokio::time::sleep(AFTER_FAILURE).await;
+        }
+        Ok(())
+    }
+
     /// Drafts and compares each study that has arrived, in this process or another.
     pub(super) async fn prepare_arrivals(&self) -> Result<()> {
         while let Some((arrival, study)) = self.archive.next_arrival().await? {

@@ -84,6 +84,7 @@ impl Pacs {
             self.hl7.serve(),
             self.journal.keep(|| self.listen()),
             self.journal.keep(|| self.fetch_due_priors()),
+            self.journal.keep(|| self.assess_arrivals()),
             self.journal.keep(|| self.prepare_arrivals()),
             self.journal.keep(|| self.send_due_reports()),
             self.journal.keep(|| self.watch_folder()),

@@ -2,21 +2,16 @@
 //! so that studies of any earlier import have them too.
 
 use super::Viewer;
-use crate::{ImageId, OrderLink, Referral, Result};
-
-/// Each in the order of preference. The institution's department is the one that took the film, so it is not among them.
-const REFERRER: &[&str] = &["ReferringPhysicianName", "RequestingPhysician"];
-const WARD: &[&str] = &["CurrentPatientLocation", "PatientInstitutionResidence", "RequestingService"];
+use crate::pictures::with_file;
+use crate::survey::ward_and_referrer;
+use crate::{Error, ImageId, OrderLink, Referral, Result};
 
 impl Viewer {
     pub async fn referral(&self, image: ImageId) -> Result<Referral> {
-        let header = self.header(image).await?;
-        // A sequence can hold the values that an attribute had before it was corrected.
-        let value = |name: &&str| header.iter().find(|line| line.depth == 0 && line.name == *name);
-        let first = |names: &[&str]| {
-            let mut values = names.iter().filter_map(value).map(|line| line.value.trim_matches([' ', '\0']));
-            values.find(|value| value.contains(char::is_alphanumeric)).map(str::to_owned)
-        };
+        let [ward, referrer] = with_file(&self.archive, image, |store, file| {
+            Ok(ward_and_referrer(&store.read(file).map_err(Error::damaged)?))
+        })
+        .await?;
         let orders = self.archive.orders_of(self.archive.image(image).await?.study).await?;
         let (matched, others): (Vec<_>, Vec<_>) =
             orders.into_iter().partition(|order| order.link == OrderLink::Matched);
@@ -29,8 +24,8 @@ impl Viewer {
         };
         let latest = || matched.iter().rev().filter(|order| order.cancelled == matched[0].cancelled);
         Ok(Referral {
-            referrer: latest().find_map(|order| order.referrer.clone()).or_else(|| first(REFERRER)),
-            ward: latest().find_map(|order| order.ward.clone()).or_else(|| first(WARD)),
+            referrer: latest().find_map(|order| order.referrer.clone()).or(referrer),
+            ward: latest().find_map(|order| order.ward.clone()).or(ward),
             caution,
         })
     }

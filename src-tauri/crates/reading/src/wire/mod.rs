@@ -10,6 +10,7 @@ mod models;
 mod pacs;
 mod report;
 mod viewing;
+mod worklist;
 
 pub use archive::records::*;
 pub use department::*;
@@ -23,3 +24,4 @@ pub use models::*;
 pub use pacs::*;
 pub use report::*;
 pub use viewing::*;
+pub use worklist::*;

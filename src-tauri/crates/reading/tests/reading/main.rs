@@ -25,5 +25,6 @@ mod report;
 mod right_picture;
 mod sending;
 mod server;
+mod triage;
 mod viewing;
 mod zips;

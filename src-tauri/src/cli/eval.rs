@@ -98,7 +98,7 @@ impl Arguments {
         });
         let (export, chexbert) = (self.predictions.as_deref(), self.chexbert.as_deref());
         misfit.map_or(
-            Ok(Assessment { probe: self.probe, section, export, embed: self.tensors.is_some(), chexbert }),
+            Ok(Assessment { probe: self.probe, section, export, only: None, embed: self.tensors.is_some(), chexbert }),
             |cause| Err(clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, format!("{cause}\n"))),
         )
     }

@@ -100,7 +100,7 @@ pub fn run(arguments: &Arguments, ranks: &dyn Ranks, options: Options) -> Result
     let subject = (Architecture::from(*method).key(), std::path::absolute(out)?);
     let page = ranks.leads().then(|| arguments.page.reserve(subject, Some(out), &data, (*format, &options)));
     let page = page.transpose()?.flatten();
-    let Start { recipe, from, baseline } = Start::choose(arguments, data.archive.is_some(), options)?;
+    let Start { recipe, from, baseline } = Start::choose(arguments, data.archive.is_some(), ranks, options)?;
     let (architecture, from) = ((*method).into(), from.as_ref());
     let training = Training { architecture, data: &data.sets, recipe, settings, out, from, resume: *resume };
     on_ctrl_c(|| ())?;
@@ -148,7 +148,12 @@ struct Start<'a> {
 }
 
 impl Start<'_> {
-    fn choose(arguments: &Arguments, on_archive: bool, options: Options) -> Result<Start<'_>> {
+    fn choose<'a>(
+        arguments: &'a Arguments,
+        on_archive: bool,
+        ranks: &dyn Ranks,
+        options: Options,
+    ) -> Result<Start<'a>> {
         let Arguments { method, recipe, from, .. } = arguments;
         // A captioner's --from is the ProTrans model that it reads.
         let has_baseline = !matches!(method, Method::Captioner);
@@ -158,7 +163,7 @@ impl Start<'_> {
             return Ok(Start { recipe, from: None, baseline: None });
         }
         with_workstation(options, async |workstation| {
-            if on_archive {
+            if on_archive && ranks.leads() {
                 workstation.archive().audit_training(&workstation.reader.name().await?).await?;
             }
             let base = match from {

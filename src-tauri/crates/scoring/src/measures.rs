@@ -35,15 +35,18 @@ pub(crate) const DECIDING: [Measure; 8] = [
 
 /// Shares of cases that a mean can hide harm in. They never make a model better, since any one can be bought with another.
 pub(crate) const HARMS: [Measure; 6] = [
-    less(&[ALARMS_ON_NORMAL], "Normal films with an alarm", "leaving normal films alone"),
-    less(&[REASSURED_WHEN_ILL], "Ill films called normal", "not reassuring on ill films"),
+    less(&["alarms_on_normal"], "Normal films with an alarm", "leaving normal films alone"),
+    less(&["reassured_when_ill"], "Ill films called normal", "not reassuring on ill films"),
     less(&["false_changes"], "Normal pairs with a change stated", "stating no change between normal films"),
     more(&["changes_stated"], "Real changes stated", "stating real changes"),
     more(&["stated_right"], "Stated changes with the right direction", "giving a stated change its direction"),
     more(&["right_when_stable"], "Rightly called unchanged", "calling a finding unchanged rightly"),
 ];
-pub(crate) const ALARMS_ON_NORMAL: &str = "alarms_on_normal";
-pub(crate) const REASSURED_WHEN_ILL: &str = "reassured_when_ill";
+/// The harms of a model that speaks of single films, and of one that speaks of change, each with the cases that it needs.
+pub(crate) const CASES_OF_HARMS: [[(&str, &str); 2]; 2] = [
+    [("alarms_on_normal", "normal films"), ("reassured_when_ill", "ill films")],
+    [("false_changes", "pairs of normal films"), ("changes_stated", "real changes")],
+];
 
 /// The same, for each finding.
 pub(crate) const HARMS_BY_FINDING: [Measure; 4] = [

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::measures::{ALARMS_ON_NORMAL, REASSURED_WHEN_ILL};
+use crate::measures::CASES_OF_HARMS;
 use crate::scoreboard::cases;
 use crate::{ENOUGH_CASES, FindingRows, KnownTo, Row, Scoreboard, Standing};
 
@@ -113,11 +113,12 @@ impl Scoreboard<'_> {
                     [true, true] => None,
                 }
             }));
-        // A model that speaks of single films has one of the two, unless the data has no labels at all.
-        let kinds = [(ALARMS_ON_NORMAL, "normal films"), (REASSURED_WHEN_ILL, "ill films")];
-        let kinds = kinds.map(|(name, films)| (self.overall.iter().find(|row| row.score.name == name), films));
-        if kinds.iter().any(|(row, _)| row.is_some()) {
-            rare.extend(kinds.into_iter().filter(|(row, _)| !is_judged(*row)).map(|(_, films)| films.to_owned()));
+        for harms in CASES_OF_HARMS {
+            let rows = harms.map(|(name, cases)| (self.overall.iter().find(|row| row.score.name == name), cases));
+            // With neither score, the model does not speak of such things.
+            if rows.iter().any(|(row, _)| row.is_some()) {
+                rare.extend(rows.into_iter().filter(|(row, _)| !is_judged(*row)).map(|(_, cases)| cases.to_owned()));
+            }
         }
         (!rare.is_empty())
             .then(|| format!("There were under {ENOUGH_CASES} cases, too few to judge, of {}.", rare.join(", ")))

@@ -110,10 +110,10 @@ impl Row<'_> {
 
     pub fn spell_interval(&self) -> String {
         let [low, high] = self.score.interval;
-        if self.is_harm {
-            format!("{:.0}% to {:.0}%", 100.0 * low, 100.0 * high)
-        } else {
-            format!("{low:.3} to {high:.3}")
+        match self.is_harm {
+            _ if self.score.count < ENOUGH_CASES => Standing::TooFew.words().into(),
+            true => format!("{:.0}% to {:.0}%", 100.0 * low, 100.0 * high),
+            false => format!("{low:.3} to {high:.3}"),
         }
     }
 

@@ -17,6 +17,8 @@ pub struct Assessment<'a> {
     pub section: Option<Section>,
     /// Writes the texts for outside scorers to this path, with other extensions.
     pub export: Option<&'a Path>,
+    /// Scores a plan or a change on these findings alone, whatever else the model knows.
+    pub only: Option<&'a [String]>,
     /// Also keeps the model's embedding of each study or pair.
     pub embed: bool,
     /// CheXbert's labels for the exported texts.
@@ -30,6 +32,10 @@ pub enum Section {
 }
 
 impl Assessment<'_> {
+    pub(crate) fn scores(&self, finding: clinical::Finding) -> bool {
+        self.only.is_none_or(|only| only.iter().any(|name| name == finding.name()))
+    }
+
     pub(crate) fn text_of(&self, report: &Report) -> String {
         match self.section {
             Some(Section::Findings) => report.findings.clone(),

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use dataset::{DataSet, Split};
-use nn::ModelFolder;
+use nn::{Architecture, ModelFolder};
 use scoring::{Baseline, Contender, Evaluation, ModelComparison, Score, Scoreboard, mean_over_seeds};
 
 use crate::{Assessment, Error, Predictions, Result, Workplace, evaluate, record};
@@ -82,8 +82,9 @@ pub fn assess(
     assessment: Assessment,
     place: Workplace,
 ) -> Result<Results> {
+    let all: Vec<_> = models.iter().chain(former).collect();
     let side = |models: &[ModelFolder], assessment: Assessment, stream: u64| {
-        let scored = models.iter().map(|model| evaluate(model, data, split, assessment, place));
+        let scored = models.iter().map(|model| evaluate_among(&all, model, data, split, assessment, place));
         let (evaluations, runs): (Vec<_>, Vec<_>) = scored.collect::<Result<Vec<_>>>()?.into_iter().unzip();
         let scores = mean_over_seeds(&evaluations.iter().map(|it| &it.scores[..]).collect::<Vec<_>>(), stream);
         let name = models.iter().map(ModelFolder::name).collect::<Vec<_>>().join(", ");
@@ -109,6 +110,36 @@ pub fn assess(
         baseline.comparison = Some(comparison);
     }
     Ok(results)
+}
+
+/// A mean over findings is taken over those that `all` the models know, since an easy new one would pass for a gain.
+fn evaluate_among(
+    all: &[&ModelFolder],
+    model: &ModelFolder,
+    data: &DataSet,
+    split: Option<Split>,
+    assessment: Assessment,
+    place: Workplace,
+) -> Result<(Evaluation, Predictions)> {
+    let (mut evaluation, predictions) = evaluate(model, data, split, assessment, place)?;
+    // The other models' means, and the probes', are over fixed findings.
+    let pools = |it: &&ModelFolder| it.architecture() == Architecture::Protrans || it.follows_plan();
+    let mut shared = predictions.findings.clone();
+    shared.retain(|finding| all.iter().all(|other| !knows_alone(model, other, finding)));
+    if shared.len() < predictions.findings.len() && all.iter().all(pools) {
+        let assessment = Assessment { only: Some(&shared), section: assessment.section, ..Assessment::default() };
+        let fair = evaluate(model, data, split, assessment, place)?.0.scores;
+        for score in &mut evaluation.scores {
+            if let Some(fair) = fair.iter().find(|it| it.name == score.name) {
+                score.clone_from(fair);
+            }
+        }
+    }
+    Ok((evaluation, predictions))
+}
+
+fn knows_alone(model: &ModelFolder, other: &ModelFolder, finding: &String) -> bool {
+    model.identity().findings.contains(finding) && !other.identity().findings.contains(finding)
 }
 
 /// Those that were drafted or observed. Models of change may know different findings, and so differ in their courses.

@@ -109,6 +109,8 @@ fn harm_on_too_few_cases_is_named_and_keeps_a_model_from_being_called_better() {
     for harm in harms {
         assert_eq!(with_shares(&[harm]).outcome, Outcome::Undecided, "{harm:?}");
     }
+    let changes = with_shares(&[("changes_stated", 30, [9, 9])]);
+    assert!(changes.summary.ends_with("effusion, pairs of normal films."), "{changes:?}");
     let sound = with_shares(&[&judged[..], &[("alarms_on_normal", 30, [3, 4])]].concat());
     assert!(sound.outcome == Outcome::Better && sound.summary.ends_with("too few to judge, of pneumothorax."));
 }

@@ -16,7 +16,7 @@ use crate::method::{Context, Parts, Scored};
 use crate::pairing::Pairing;
 use crate::pointing::{blind_peak, covers, peak};
 use crate::predictions::Sample;
-use crate::{Predictions, Result};
+use crate::{Assessment, Predictions, Result};
 
 /// What the model made of one pair.
 pub struct Outcome<'a> {
@@ -26,6 +26,7 @@ pub struct Outcome<'a> {
     pub evidence: Vec<Evidence>,
     changes: Vec<Judgement>,
     pub rows: Vec<Row<'a>>,
+    assessment: Assessment<'a>,
 }
 
 /// A labelled change: of the whole chest or, in a set that has none such, of any part.
@@ -60,6 +61,7 @@ impl Outcome<'_> {
     pub fn known(&self, corpus: &Corpus) -> impl Iterator<Item = (usize, Finding, Option<Progression>)> {
         let cases = self.cases.map(|case| &corpus.cases[case]);
         let findings = self.evidence.iter().map(|evidence| evidence.finding).enumerate();
+        let findings = findings.filter(|&(_, finding)| self.assessment.scores(finding));
         findings.filter_map(move |(number, finding)| Some((number, finding, course(cases, self.labels, finding)?)))
     }
 
@@ -98,7 +100,7 @@ pub fn judge<'a>(
     let is_scored =
         |it: &Transition| (only_parts || it.position.is_none()) && (labels_opacity || it.finding != Finding::Opacity);
 
-    let pairs: Vec<_> = labels.keys().copied().collect();
+    let (pairs, assessment): (Vec<_>, _) = (labels.keys().copied().collect(), context.assessment);
     let pairing = Pairing::open(model.config.aligned, &pairs, &[], context)?;
     let outcomes = context.in_batches("Comparing", &pairs, |batch| {
         let loaded = pairing.load_plain(batch.iter().copied())?;
@@ -112,9 +114,14 @@ pub fn judge<'a>(
                 Some(Row { finding, number, truth, boxes, peak })
             };
             let transitions = labels[&cases].map(|pair| labelled_transitions(pair, findings)).unwrap_or_default();
-            let rows = transitions.into_iter().filter(is_scored).filter_map(row).collect();
+            let rows = transitions
+                .into_iter()
+                .filter(is_scored)
+                .filter(|it| assessment.scores(it.finding))
+                .filter_map(row)
+                .collect();
             let changes = evidence.iter().map(|evidence| comparer.judge_without_maps(evidence)).collect();
-            Outcome { cases, labels: labels[&cases], evidence, changes, rows }
+            Outcome { cases, labels: labels[&cases], evidence, changes, rows, assessment }
         };
         Ok(batch.iter().zip(&loaded).zip(comparer.weigh(&loaded)?).map(outcome).collect())
     })?;

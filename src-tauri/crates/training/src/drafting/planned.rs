@@ -66,7 +66,8 @@ impl<'a> Series<'a> {
         let drafter =
             PlannedDrafter::new(&model.config, &model.vocabulary, model.tensors.clone(), context.place.device)?;
         let observations = Eyes::open(context.corpus, &subset.cases, context.place)?.observe(&subset.cases, context)?;
-        let (findings, max_studies) = (plan::findings(&model.config.findings), model.config.max_studies);
+        let (mut findings, max_studies) = (plan::findings(&model.config.findings), model.config.max_studies);
+        findings.retain(|&finding| context.assessment.scores(finding));
         Ok(Self { drafter, max_studies, findings, subset, observations, context })
     }
 

@@ -60,8 +60,9 @@ pub fn section(results: &Results) -> Result<Markup> {
             p.quiet {
                 @if results.new.runs.len() > 1 { "These are the first seed's. " }
                 @if results.former.is_some() { "Mistakes that the former model did not make come first. " }
-                "Each film is shown once. The reference can be wrong too. "
-                span.key.reference {} "Reference " span.key.said {} "Model"
+                @if of_courses { "The prior is on the left. " } @else { "Each film is shown once. " }
+                "The reference can be wrong too. "
+                span.key.reference {} "Reference " @if !of_courses { span.key.said {} "Model" }
             }
             @for (heading, count, figures) in groups {
                 h3 { (heading) " " small { (figures.len()) " of " (count) " shown" } }

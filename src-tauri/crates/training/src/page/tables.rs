@@ -9,7 +9,7 @@ use crate::Results;
 const COLUMNS: [(&str, &str); 4] = [
     ("Found", "of the cases with it"),
     ("False alarms", "of the cases without it"),
-    ("False denials", "of the cases with it"),
+    ("False denials", "called absent, of the cases with it"),
     ("Change judged rightly", "of its labelled pairs"),
 ];
 
@@ -54,7 +54,7 @@ pub fn by_finding(board: &Scoreboard) -> Markup {
             h2 { "Each finding" }
             p.quiet {
                 @if compares { "An arrow leads from the former model to the new one. Under " (ENOUGH_CASES) " cases cannot show a difference. " }
-                "A hedged finding counts as found. A false denial says that a finding is absent when it is there."
+                "A hedged finding counts as found."
             }
             table {
                 tr { th {} @for &at in &columns { th { (COLUMNS[at].0) small { (COLUMNS[at].1) } } } }

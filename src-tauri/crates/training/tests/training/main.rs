@@ -1,5 +1,6 @@
 mod cache;
 mod cards;
+mod comparing;
 mod log;
 mod pairs;
 #[cfg(unix)]

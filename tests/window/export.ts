@@ -68,7 +68,7 @@ describe("export", () => {
     await window.shows("dialog .patients label:nth-child(n+2)", /^[^\n]*SYN-DEMO-2[^\n]*$/);
     await window.click("SYN-DEMO-2", "dialog .patients label");
     await window.click("Export", "dialog .primary");
-    await window.shows("dialog", /Wrote 2 patients.*burnt into an image.*free text/);
+    await window.shows("dialog", /Wrote 2 patients.*searched for burnt-in text.*free text/);
     assert.doesNotMatch(readFileSync(join(folder, "studies.csv"), "utf8"), /SYN-DEMO/);
     await archive.run("dataset", "check", folder);
   });

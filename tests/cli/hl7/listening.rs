@@ -54,6 +54,7 @@ fn a_faulty_message_is_refused_whole_with_its_cause_and_the_next_is_taken() {
         (faulty("Cough\r", "Cough\rORC|XO|P2\rMSH|^~\\&|RIS\r"), "AE", "several messages"),
         (message("ORM^O01", "1", &["ORC|XO|P2"]).into_bytes(), "AE", "No order has these numbers"),
         (message("ADT^A40", "1", &[ALMA]).into_bytes(), "AE", "MRG-1"),
+        (faulty("Cough\r", &format!("Cough\r{BORIS}\rORC|NW|P2\r")), "AE", "one patient's"),
         (faulty("Cough", &"a".repeat(4001)), "AE", "4000 characters"),
         (faulty("Cough", &"^".repeat(60_000)), "AE", "50000 fields"),
         (faulty("Cough", &"a".repeat(3 << 20)), "AE", "limit of 1 MiB"),
@@ -65,7 +66,7 @@ fn a_faulty_message_is_refused_whole_with_its_cause_and_the_next_is_taken() {
         assert_eq!(answer["MSA-1"], *code, "{cause}");
         assert_has(answer["MSA-3"].as_str().unwrap_or_default(), &[cause]);
     }
-    assert_eq!(answers[15]["MSA-2"], "1");
+    assert_eq!(answers[cases.len() - 2]["MSA-2"], "1");
     assert_eq!(fields(&site.app.all_orders(), &["accession"]), json!([["A2"]]));
     assert_has(&answers_to(site.port, &order("3", ALMA, "A3", &[]))[0], &["MSA|AE|3|", "MLLP frame"]);
 }

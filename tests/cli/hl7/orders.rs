@@ -146,3 +146,15 @@ fn orders_outlive_a_kill_and_the_database_and_go_with_their_patient() {
     search(0, "Synthetic^Boris");
     search(1, "Synthetic^Alma");
 }
+
+#[test]
+fn what_only_an_order_says_of_people_stays_out_of_a_deidentified_export() {
+    let site = Site::new();
+    site.accepts(&[order("1", &ALMA.replace("^MR", "^MR~QUOKKA^^^NATION"), "A1", &[("Doe", "Quillfeather")])]);
+    let app = site.stopped();
+    let study = app.import_ordered("A1", &[]);
+    app.sign(&study, "An effusion, as quillfeather suspected in quokka.", &[]);
+    app.run(0, &["patient", "export", "--all", "--keep-unknown-words", "--out", "set"]);
+    let table = fs::read_to_string(app.path("set/studies.csv")).unwrap();
+    assert!(table.contains("An effusion") && !table.contains("quillfeather") && !table.contains("quokka"), "{table}");
+}

@@ -164,3 +164,20 @@ fn a_preliminary_result_that_was_held_up_does_not_follow_a_final_one_from_elsewh
     assert_eq!((waiting.len(), ris.results().len()), (1, 0));
     assert_has(text(&waiting[0]["problem"]), &["since been signed elsewhere"]);
 }
+
+#[test]
+fn one_report_answers_each_order_that_still_stands() {
+    let (site, ris) = (Site::new(), Ris::start());
+    let numbered = |id, control| order(id, ALMA, "A1", &[("F-A1", id), ("NW", control)]);
+    site.accepts(&[numbered("F1", "CA"), numbered("F2", "NW"), numbered("F3", "NW")]);
+    let app = site.stopped();
+    let study = app.import_ordered("A1", &[]);
+    assert_eq!(app.referral_of(&study), ordered());
+    app.add_ris(&ris);
+    app.sign(&study, "Clear.", &[]);
+    app.send_results(0);
+    let result = &ris.results()[0];
+    let requests = text(&result["raw"]).split('\r').filter(|segment| segment.starts_with("OBR"));
+    assert_eq!(Vec::from_iter(requests.map(|it| &it[..21])), ["OBR|1|P-A1^HIS|F2^RIS", "OBR|2|P-A1^HIS|F3^RIS"]);
+    assert_eq!(report(result).matches("FINDINGS\nClear.").count(), 2);
+}

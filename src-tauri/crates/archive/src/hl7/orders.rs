@@ -189,8 +189,7 @@ pub(super) async fn receive(
     let numbered: Vec<OrderId> = numbered.fetch_all(&mut *database).await?;
     let (stated, mut orders) = (&new.person.identifiers, Vec::new());
     for &order in &numbered {
-        let known = person_of(database, order, true).await?.identifiers;
-        if stated.is_empty() || known.iter().any(|known| stated.iter().any(|stated| stated.could_be(known))) {
+        if stated.is_empty() || person_of(database, order, true).await?.shares_an_id_with(&new.person) {
             orders.push(order);
         }
     }

@@ -71,6 +71,10 @@ impl Identifier {
 }
 
 impl Person {
+    pub fn shares_an_id_with(&self, other: &Person) -> bool {
+        self.identifiers.iter().any(|one| other.identifiers.iter().any(|other| one.could_be(other)))
+    }
+
     pub(super) fn identity(&self, identifier: &str, issuer: &str) -> Identity {
         let Person { name, birth_date, sex, .. } = self.clone();
         Identity { identifier: Some(identifier.into()), issuer: issuer.into(), name, birth_date, sex, synthetic: false }

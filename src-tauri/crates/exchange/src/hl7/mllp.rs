@@ -18,7 +18,7 @@ const UNFRAMED: &str = "The message is not in an MLLP frame, which begins with t
 pub enum Error {
     #[error("Write the address as a host and a port: ris.example.org:2575.")]
     Address,
-    #[error("{address} cannot be reached ({cause}). Check the address, and that its listener runs.")]
+    #[error("{address} cannot be reached: {cause}. Check the address, and that its listener runs.")]
     Unreachable { address: String, cause: io::Error },
     #[error("{0}")]
     Tls(String),

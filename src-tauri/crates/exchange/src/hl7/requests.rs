@@ -77,16 +77,13 @@ impl Message {
         let kind = self.header.0.value(9);
         let event = filled(kind.component(2)).or(self.segment("EVN").map(|event| event.text(1)));
         let requests = match (kind.component(1), event.unwrap_or_default()) {
-            ("ORM" | "OMI" | "OMG", _) => self.orders(accession_field)?,
+            ("ORM" | "OMI", _) => self.orders(accession_field)?,
             ("ADT", "A08" | "A31") => vec![Request::Update(identified(self.segment("PID"))?)],
             ("ADT", "A40" | "A18" | "A34" | "A47") => self.merges()?,
             // A feed of admissions has dozens of events, and a refusal would hold it up.
             ("ADT", _) => Vec::new(),
             _ => {
-                return Err(Refusal::new(
-                    Condition::UnsupportedType,
-                    "MSH-9 must name an ORM, OMI, OMG or ADT message.",
-                ));
+                return Err(Refusal::new(Condition::UnsupportedType, "MSH-9 must name an ORM, OMI or ADT message."));
             }
         };
         if requests.len() > MAX_REQUESTS {
@@ -109,6 +106,12 @@ impl Message {
     }
 
     fn orders(&self, accession_field: Option<u8>) -> Result<Vec<Request>, Refusal> {
+        if all(&self.segments, "PID").count() > 1 {
+            return Err(Refusal::new(
+                Condition::Malformed,
+                "The orders of one message must be one patient's, with one PID.",
+            ));
+        }
         let person = self.segment("PID").map(person).transpose()?.unwrap_or_default();
         let first = self.segments.iter().position(|segment| segment.name == "ORC");
         let common = &self.segments[..first.ok_or_else(|| missing("The order has no ORC segment."))?];

@@ -28,7 +28,29 @@ pub struct Observation {
 
 impl Document {
     /// Of a signed report. `None` when neither the order nor the study has a patient ID, without which no record takes it.
-    pub fn oru(&self, from: &Party, to: &Party, order: Option<&Ordered>) -> Option<Observation> {
+    /// Each of the `orders`, which are one patient's, is answered with the whole report.
+    pub fn oru(&self, from: &Party, to: &Party, orders: &[Ordered]) -> Option<Observation> {
+        let mut segments = self.answer(orders.first(), 1)?;
+        for (order, place) in orders.iter().zip(1..).skip(1) {
+            segments.extend(self.answer(Some(order), place)?.into_iter().skip_while(|segment| segment.name != "ORC"));
+        }
+        let header = Segment::new("MSH")
+            .with(3, from.application.as_str())
+            .with(4, from.facility.as_str())
+            .with(5, to.application.as_str())
+            .with(6, to.facility.as_str())
+            .with(7, timestamp(self.issued()))
+            .with(9, Value::of(["ORU", "R01", "ORU_R01"]))
+            .with(11, "P")
+            .with(12, "2.5.1");
+        let rest: String = segments.iter().map(Segment::to_string).collect();
+        let digest = Sha256::digest(format!("{header}{rest}"));
+        let control_id: String = digest.iter().take(CONTROL_ID_LENGTH / 2).map(|byte| format!("{byte:02X}")).collect();
+        Some(Observation { message: header.with(10, control_id.as_str()).heading(&rest), control_id })
+    }
+
+    /// The patient, the order at this `place` in the message, and the report.
+    fn answer(&self, order: Option<&Ordered>, place: u32) -> Option<Vec<Segment>> {
         let echo =
             |field: &str| order.and_then(|it| it.echo.get(field).cloned()).map(Value).filter(|it| !it.is_empty());
         let echoed = |field| echo(field).unwrap_or_default();
@@ -65,7 +87,7 @@ impl Document {
                 .with(3, filler.clone())
                 .with(12, echoed("OBR-16")),
             Segment::new("OBR")
-                .with(1, "1")
+                .with(1, place.to_string().as_str())
                 .with(2, placer)
                 .with(3, filler)
                 .with(4, echo("OBR-4").unwrap_or(procedure))
@@ -86,20 +108,7 @@ impl Document {
             let flag = if self.body.critical.is_some() { "AA" } else { "" };
             segments.push(observation.with(4, number.as_str()).with(5, line.as_str()).with(8, flag).with(11, status));
         }
-
-        let header = Segment::new("MSH")
-            .with(3, from.application.as_str())
-            .with(4, from.facility.as_str())
-            .with(5, to.application.as_str())
-            .with(6, to.facility.as_str())
-            .with(7, timestamp(self.issued()))
-            .with(9, Value::of(["ORU", "R01", "ORU_R01"]))
-            .with(11, "P")
-            .with(12, "2.5.1");
-        let rest: String = segments.iter().map(Segment::to_string).collect();
-        let digest = Sha256::digest(format!("{header}{rest}"));
-        let control_id: String = digest.iter().take(CONTROL_ID_LENGTH / 2).map(|byte| format!("{byte:02X}")).collect();
-        Some(Observation { message: header.with(10, control_id.as_str()).heading(&rest), control_id })
+        Some(segments)
     }
 
     fn person(&self) -> Person {

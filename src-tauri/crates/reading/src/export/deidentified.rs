@@ -178,6 +178,11 @@ impl Writer<'_> {
         }
         for TimelineEntry { study, .. } in entries {
             known.numbers.extend([study.details.uid.clone()].into_iter().chain(study.details.accession.clone()));
+            for order in self.archive.orders_of(study.id).await? {
+                known.names.extend(order.person.name.into_iter().chain(order.referrer));
+                let ids = order.person.identifiers.into_iter().map(|it| it.identifier);
+                known.numbers.extend(ids.chain(order.accession));
+            }
             let report = self.archive.report(study.id).await?;
             for signed in &report.signed {
                 let author = if signed.imported { signed.author.strip_prefix(SR_BY) } else { Some(&*signed.author) };

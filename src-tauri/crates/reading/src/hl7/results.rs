@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
-use archive::QueuedResult;
+use archive::{QueuedResult, StudyOrder};
 use chrono::Utc;
 use exchange::hl7::{self, Connection, Party};
 use exchange::report::{Observation, Ordered};
@@ -134,8 +134,8 @@ impl Hl7 {
     async fn observation(&self, study: StudyId, queued: &QueuedResult, to: &Hl7Destination) -> Result<Observation> {
         let mut document = signed_version(&self.archive, study, queued.signatures, queued.addenda).await?;
         let orders = self.archive.orders_of(study).await?;
-        let matched = orders.iter().find(|order| order.link == OrderLink::Matched).cloned();
-        if matched.is_none() && orders.iter().any(|order| order.link == OrderLink::Mismatched && !order.cancelled) {
+        let matched = Vec::from_iter(orders.iter().filter(|order| order.link == OrderLink::Matched).cloned());
+        if matched.is_empty() && orders.iter().any(|order| order.link == OrderLink::Mismatched && !order.cancelled) {
             return Err(Error::Invalid(MISMATCH.into()));
         }
         // A receiver files by accession number, and this one is somebody else's.
@@ -145,10 +145,15 @@ impl Hl7 {
             sharing.clone().next().is_some() && !sharing.any(|order| order.link == OrderLink::Matched)
         };
         document.study.accession.take_if(is_foreign);
-        let order =
-            matched.map(|it| Ordered { person: requests::to_wire(it.person), accession: it.accession, echo: it.echo });
+        // A cancelled order is answered only if there is no other, and a message has one patient.
+        let is_answered = |order: &&StudyOrder| {
+            order.cancelled == matched[0].cancelled && order.person.shares_an_id_with(&matched[0].person)
+        };
+        let ordered =
+            |it: StudyOrder| Ordered { person: requests::to_wire(it.person), accession: it.accession, echo: it.echo };
+        let answered = Vec::from_iter(matched.iter().filter(is_answered).cloned().map(ordered));
         let to = Party { application: to.application.clone(), facility: to.facility.clone() };
-        document.oru(&party(&self.listener().await?), &to, order.as_ref()).ok_or_else(|| Error::Invalid(NOBODY.into()))
+        document.oru(&party(&self.listener().await?), &to, &answered).ok_or_else(|| Error::Invalid(NOBODY.into()))
     }
 }
 

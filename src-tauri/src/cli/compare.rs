@@ -22,7 +22,7 @@ pub struct Arguments {
     /// A model folder or an installed model's name [default: the one in use]
     #[arg(long)]
     model: Option<String>,
-    /// Only consolidation, edema, effusion, pneumonia, pneumothorax, opacity, atelectasis or cardiomegaly
+    /// Only this finding, such as effusion, opacity or nodule
     #[arg(long)]
     finding: Option<Finding>,
     /// Write both images with the map of --finding, or of the finding that changed most

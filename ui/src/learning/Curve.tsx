@@ -6,7 +6,7 @@ const MOST_DOTS = 20;
 /** Values by step, on axes from zero that grow with them. */
 export function Curve({ title, points }: { title: string; points: [step: number, value: number][] }) {
   const last = points.at(-1);
-  const steps = last?.[0] ?? 1;
+  const steps = Math.max(1, last?.[0] ?? 1); // The first validation is at step 0.
   const highest = Math.max(0.01, ...points.map(([, value]) => value));
   const dots = points.map(([step, value]) => ({
     x: LEFT + (step / steps) * (RIGHT - LEFT),

@@ -1,4 +1,4 @@
-"""Measure what fine-tuning gains from a number of reports, for the curve in docs/learning.md.
+"""Measure what fine-tuning gains from a number of reports, for the figures in docs/learning.md.
 
 pip install numpy matplotlib
 python scripts/learning_curve.py DATA WORK --app PATH_OF_APP

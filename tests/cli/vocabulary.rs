@@ -58,6 +58,52 @@ fn a_finding_that_only_the_table_and_the_terms_name_is_seen_drafted_compared_and
 }
 
 #[test]
+fn findings_that_are_added_to_sight_are_drafted_in_plain_words_until_the_decoder_has_them() {
+    let app = App::with_discs();
+    let table = app.path("discs/studies.csv");
+    let text = fs::read_to_string(&table).unwrap().replace(",split\n", ",labels,split\n");
+    fs::write(table, text.replace("Effusion.,", "Effusion.,Fracture|Pleural Plaque,")).unwrap();
+    assert!(app.text(&["dataset", "check", "discs"]).contains("other label: pleural plaque"));
+    let sampled = app.json(0, &["dataset", "sample", "discs", "--films", "21", "--out", "few"]);
+    assert_eq!(sampled["studies"], serde_json::json!({"train": 11, "val": 5, "test": 5}));
+    app.run(0, &["dataset", "check", "few"]);
+    assert!(app.error(1, &["dataset", "sample", "few", "--films", "8", "--out", "discs"]).contains("already holds"));
+
+    app.train_briefly("sight", &[]);
+    let adding = ["--from=sight", "--add-finding=fracture", "--add-finding=Pleural Plaque", "stages.site.steps=2"];
+    app.train(0, "sight", "taught", &adding);
+    // Two steps teach nothing, so it is made to call both on every film.
+    let mut config: Value = serde_json::from_slice(&fs::read(app.path("taught/config.json")).unwrap()).unwrap();
+    for finding in ["fracture", "pleural plaque"] {
+        config["model"]["calibration"][finding] = serde_json::json!({"scale": 1.0, "bias": 20.0, "threshold": 0.5});
+    }
+    fs::write(app.path("taught/config.json"), config.to_string()).unwrap();
+    let refusal = |finding: &str| {
+        let refused = app.train(1, "hergen", "worded", &[format!("--add-finding={finding}")]);
+        String::from_utf8(refused.stderr).unwrap()
+    };
+    assert!(refusal("fracture").contains("Add it there first") && refusal("pleural plaque").contains("sight alone"));
+    app.run(0, &["model", "add", "taught"]);
+    app.run(0, &["model", "use", "taught"]);
+    app.import_set("ward", 1);
+
+    let draft = app.json(0, &["draft", "ward-0", "--force"]);
+    for finding in ["fracture", "pleural plaque"] {
+        let own = draft["sentences"].as_array().unwrap().iter().find(|it| it["finding"] == finding).unwrap();
+        let text = own["text"].as_str().unwrap();
+        assert!(text.to_lowercase().contains(finding), "{own}");
+        assert!(draft["warnings"].to_string().contains(&format!("could not word \\\"{text}")), "{draft}");
+    }
+    assert!(!draft["sentences"].to_string().contains("No acute") && !draft.to_string().contains("lungs are clear"));
+
+    app.train_briefly("hergen", &["model.max_tokens=16", "model.projection.tokens=4"]);
+    let adding = ["--from=hergen", "--add-finding=fracture", "stages.site.steps=1", "growth.max_tokens=16"];
+    app.train(0, "hergen", "worded", &[&adding[..], &["data.validation_patients=1"]].concat());
+    let config: Value = serde_json::from_slice(&fs::read(app.path("worded/config.json")).unwrap()).unwrap();
+    assert_eq!(config["findings"][7], "fracture");
+}
+
+#[test]
 fn a_site_adds_its_own_words_and_is_told_the_line_of_a_fault() {
     let app = App::new();
     app.import_set("ward", 1);

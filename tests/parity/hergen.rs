@@ -12,7 +12,7 @@ fn targets(reference: &Reference) -> Vec<Target> {
     let reports: Vec<(String, String)> = reference.fact("reports");
     let (present, change): (Vec<[u8; 7]>, Vec<[i8; 7]>) = (reference.fact("present"), reference.fact("change"));
     let labels = present.into_iter().zip(change).map(|(present, change)| Labels {
-        present: present.map(|present| present == 1).into(),
+        present: present.map(|present| Some(present == 1)).into(),
         change: change.map(|change| change.try_into().ok()).into(),
     });
     let regions = reference.tensors.get("regions").map(|regions| regions.to_vec3::<f32>().unwrap());

@@ -106,8 +106,7 @@ impl Lab {
         settings: &[String],
         from: Option<&ModelFolder>,
     ) -> (ModelFolder, String) {
-        let (data, out) = (&[self.data()], tempfile::tempdir().unwrap());
-        let out = out.path();
+        let (data, out) = (&[self.data()], &tempfile::tempdir_in(self.0.path()).unwrap().keep());
         let training = Training { architecture, data, recipe, settings, out, from, resume: false };
         training::train(&training, self.place()).unwrap();
         (ModelFolder::open(out).unwrap(), logged_losses(out))

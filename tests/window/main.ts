@@ -7,6 +7,7 @@ import "./viewing";
 import "./maps";
 import "./aids";
 import "./alignment";
+import "./outlining";
 import "./change";
 import "./series";
 import "./following";

@@ -1,11 +1,12 @@
 //! `app dataset`: checks, converts and generates data set folders.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clinical::{Finding, Progression};
 use dataset::convert::{Converted, Source};
-use dataset::{Check, Split, SplitCounts};
+use dataset::{Check, DataSet, Split, SplitCounts};
 use serde_json::json;
 
 use super::output::{Format, PartlyFailed, count, table};
@@ -28,6 +29,21 @@ pub enum Command {
     /// Write the tables for a published data set; its images stay where they are
     #[command(subcommand, after_help = "Example:\n  app dataset convert r2gen annotation.json --out iu")]
     Convert(Layout),
+    /// Write the tables for a random part of a data set; its images stay where they are
+    #[command(after_help = "Example:\n  app dataset sample nih-outlined --films 400 --out ward")]
+    Sample {
+        /// A data set folder, or its studies.csv
+        #[arg(value_name = "DIR")]
+        data: PathBuf,
+        /// How many studies: a half of them for training, and a quarter each for validation and testing
+        #[arg(long, value_name = "N")]
+        films: usize,
+        /// The same seed gives the same patients
+        #[arg(long, value_name = "S", default_value_t = 0)]
+        seed: u64,
+        #[command(flatten)]
+        to: Destination,
+    },
     /// Write synthetic chest X-ray series with reports, change labels and boxes
     #[command(after_help = "Example:\n  app dataset phantoms --out phantoms --patients 100 --seed 1")]
     Phantoms {
@@ -144,6 +160,7 @@ pub fn run(command: Command) -> Result<()> {
     match command {
         Command::Check { data, format } => check(&data, format),
         Command::Convert(layout) => convert(layout),
+        Command::Sample { data, films, seed, to } => sample(&data, films, seed, &to),
         Command::Phantoms { patients, seed, size, to } => {
             write_phantoms(&phantoms::Options { patients, seed, size }, &to)
         }
@@ -180,6 +197,9 @@ fn balance(check: &Check) -> String {
     for it in Finding::ALL.into_iter().filter(|it| check.splits.values().any(|split| split.findings.contains_key(it))) {
         rows.push(row(format!("  labelled {it}"), &|split| split.findings.get(&it).unwrap_or(&0).to_string()));
     }
+    for it in BTreeSet::from_iter(check.splits.values().flat_map(|split| split.other_labels.keys())) {
+        rows.push(row(format!("  other label: {it}"), &|split| split.other_labels.get(it).unwrap_or(&0).to_string()));
+    }
     rows.push(row("boxes".into(), &|split| split.boxes.to_string()));
     rows.push(row("  with an outline".into(), &|split| split.outlines.to_string()));
     let paired: Vec<_> =
@@ -210,6 +230,18 @@ fn convert(layout: Layout) -> Result<()> {
     to.format.print(&json!({ "patients": patients, "studies": studies, "pairs": pairs, "left_out": left_out }), || {
         let written = format!("Wrote {} (patients: {patients}, studies: {studies}, pairs: {pairs}).", to.out.display());
         left_out.iter().fold(written, |text, (what, number)| format!("{text}\nLeft out {what}: {number}"))
+    })
+}
+
+fn sample(data: &Path, films: usize, seed: u64, to: &Destination) -> Result<()> {
+    let out = to.out.display();
+    ensure!(!to.out.join("studies.csv").exists(), "{out} already holds a data set. Choose another --out.");
+    ensure!(films >= 4, "A sample needs a film for each split. Pass --films 4 or more.");
+    let set = DataSet::open(data)?.sample(films, seed, &to.out)?;
+    set.write_tables()?;
+    let [train, val, test] = Split::ALL.map(|split| set.studies.iter().filter(|it| it.split == split).count());
+    to.format.print(&json!({ "studies": { "train": train, "val": val, "test": test } }), || {
+        format!("Wrote {} to {out}: {train} train, {val} val, {test} test.", count(set.studies.len(), "film"))
     })
 }
 

@@ -16,6 +16,7 @@ use super::with_workstation;
 use super::workshop::Workshop;
 
 const FINE_TUNE: &str = "fine-tune";
+const ADD_FINDING: &str = "add-finding";
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Method {
@@ -49,6 +50,7 @@ impl From<Method> for Architecture {
   app train hergen --data phantoms --out my-drafter
   app train hergen --data archive --out our-drafter
   app train sight --data archive --out our-sight
+  app train sight --data ward --add-finding fibrosis --out ward-sight
   app train protrans --data ward --recipe fine-tune --from protrans-starter --set stages.site.steps=300 --out ward-comparer")]
 pub struct Arguments {
     method: Method,
@@ -57,7 +59,7 @@ pub struct Arguments {
     data: Vec<PathBuf>,
     #[command(flatten)]
     choice: Choice,
-    /// `starter`, `paper`, `fine-tune`, `cxrmate` or `cvt2distilgpt2` (hergen), `rad-dino` or `medst` (protrans), `outlines` (sight), or a TOML file [default: starter; on the archive, fine-tune from the model in use]
+    /// `starter`, `paper`, `fine-tune`, `add-finding`, `cxrmate` or `cvt2distilgpt2` (hergen), `rad-dino` or `medst` (protrans), `outlines` (sight), or a TOML file [default: starter; add-finding with --add-finding; on the archive or with --encoder-blocks, fine-tune from the model in use]
     #[arg(long, value_name = "NAME|FILE")]
     recipe: Option<String>,
     /// Change one setting of the recipe; repeatable
@@ -69,6 +71,12 @@ pub struct Arguments {
     /// Start from this model folder or installed model; for a new captioner, the ProTrans model that it reads
     #[arg(long, value_name = "MODEL")]
     from: Option<String>,
+    /// Teach the model a finding that it lacks, as the data's labels name it; repeatable [default of --from: the model in use]
+    #[arg(long = "add-finding", value_name = "NAME")]
+    added_findings: Vec<String>,
+    /// Let the last N blocks of the model's image encoder learn too [default of --from: the model in use]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    encoder_blocks: Option<u16>,
     /// The sight model that a HERGen model refines, and that outlines films without masks for a new sight model [default: the one in use]
     #[arg(long, value_name = "MODEL")]
     sight: Option<String>,
@@ -85,7 +93,8 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, ranks: &dyn Ranks, options: Options) -> Result<()> {
     options.adopt_terms()?;
-    let Arguments { method, settings, out, resume, format, .. } = arguments;
+    let Arguments { method, out, resume, format, .. } = arguments;
+    let settings = &arguments.all_settings();
     let monitor: Box<dyn Monitor> = match arguments.supervised {
         _ if !ranks.leads() => Box::new(()),
         true => Box::new(Supervised::start(out)),
@@ -140,6 +149,16 @@ pub fn run(arguments: &Arguments, ranks: &dyn Ranks, options: Options) -> Result
     })
 }
 
+impl Arguments {
+    /// `--add-finding` and `--encoder-blocks` stand for keys of the recipe.
+    fn all_settings(&self) -> Vec<String> {
+        let findings = Some(&self.added_findings).filter(|names| !names.is_empty());
+        let findings = findings.map(|names| format!("extension.findings={}", json!(names)));
+        let blocks = self.encoder_blocks.map(|blocks| format!("extension.encoder_blocks={blocks}"));
+        findings.into_iter().chain(blocks).chain(self.settings.iter().cloned()).collect()
+    }
+}
+
 /// What a run starts from, and the model that it has to beat.
 struct Start<'a> {
     recipe: &'a str,
@@ -157,9 +176,15 @@ impl Start<'_> {
         let Arguments { method, recipe, from, .. } = arguments;
         // A captioner's --from is the ProTrans model that it reads.
         let has_baseline = !matches!(method, Method::Captioner);
-        let replaces = on_archive && has_baseline;
-        let recipe = recipe.as_deref().unwrap_or(if replaces { FINE_TUNE } else { "starter" });
-        if !on_archive && from.is_none() {
+        let adds = !arguments.added_findings.is_empty();
+        let extends = adds || arguments.encoder_blocks.is_some();
+        if extends && !has_baseline {
+            bail!("A captioner learns only to word. Give --add-finding or --encoder-blocks to its ProTrans model.");
+        }
+        let replaces = (on_archive || extends) && has_baseline;
+        let fine_tuning = if adds { ADD_FINDING } else { FINE_TUNE };
+        let recipe = recipe.as_deref().unwrap_or(if replaces { fine_tuning } else { "starter" });
+        if !on_archive && !extends && from.is_none() {
             return Ok(Start { recipe, from: None, baseline: None });
         }
         with_workstation(options, async |workstation| {
@@ -173,7 +198,7 @@ impl Start<'_> {
                 }
                 None => None,
             };
-            let continues = from.is_some() || recipe == FINE_TUNE;
+            let continues = from.is_some() || extends || recipe == FINE_TUNE;
             Ok(Start { recipe, from: base.clone().filter(|_| continues), baseline: base.filter(|_| has_baseline) })
         })
     }

@@ -32,6 +32,9 @@ commands! { station;
     proposed_lesions(image: ImageId) -> Vec<ProposedLesion> = station.viewer.proposed_lesions(image).await;
     nodule_at(image: ImageId, outline: Vec<[f64; 2]>) -> ProposedLesion = station.viewer.nodule_at(image, &outline).await;
     lesion_courses(study: StudyId) -> Vec<LesionCourse> = station.viewer.lesion_courses(study).await;
+    lesion_outlines(image: ImageId) -> Vec<FindingOutlines> = station.viewer.lesion_outlines(image).await;
+    save_outlines(image: ImageId, finding: TrackedFinding, polygons: Option<Vec<Vec<[f32; 2]>>>) -> () =
+        station.viewer.save_outlines(image, finding, polygons).await => Measurements;
     device_courses(study: StudyId) -> Vec<DeviceCourse> = station.viewer.device_courses(study).await;
 
     anatomy(image: ImageId) -> Option<Anatomy> = station.inference.anatomy(image).await;

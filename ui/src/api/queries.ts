@@ -77,7 +77,7 @@ const READERS: Record<Topic, CommandName[]> = {
     "proposed_lesions",
     "device_courses",
   ],
-  measurements: ["measurements", "proposed_lesions", "lesion_courses"],
+  measurements: ["measurements", "proposed_lesions", "lesion_courses", "lesion_outlines"],
   alignments: ["align", "subtraction", "proposed_lesions"],
   verdicts: ["compare", "trace_courses"],
   settings: [

@@ -25,6 +25,8 @@ export type Commands = {
   proposed_lesions: { args: { image: ImageId }, result: Array<ProposedLesion> },
   nodule_at: { args: { image: ImageId, outline: Array<[number, number]> }, result: ProposedLesion },
   lesion_courses: { args: { study: StudyId }, result: Array<LesionCourse> },
+  lesion_outlines: { args: { image: ImageId }, result: Array<FindingOutlines> },
+  save_outlines: { args: { image: ImageId, finding: TrackedFinding, polygons: Array<Array<[number, number]>> | null }, result: null },
   device_courses: { args: { study: StudyId }, result: Array<DeviceCourse> },
   anatomy: { args: { image: ImageId }, result: Anatomy | null },
   draft: { args: { study: StudyId, options: DraftOptions }, result: Draft },
@@ -561,6 +563,23 @@ maps: ByProgression<Array<Array<number>>>, prior_maps: ByProgression<Array<Array
  * The third of the lung, where one holds most of it.
  */
 zone: "upper" | "middle" | "lower" | null, };
+
+/**
+ * Where one finding lies on a film.
+ */
+export type FindingOutlines = { finding: TrackedFinding,
+/**
+ * As a sentence names it.
+ */
+name: string,
+/**
+ * In fractions of the image as it hangs.
+ */
+polygons: Array<Array<[number, number]>>,
+/**
+ * They are the reader's and not the model's. Then none means that the finding is not there.
+ */
+by_reader: boolean, };
 
 /**
  * What the reader has made of a recommendation, where that is not what was proposed.

@@ -33,7 +33,7 @@ const FOR_TRAINERS = /`(app |\w+_\w*`)/;
 
 /** The card's own words in plain names, without its title, its recipe and its tables of every score. */
 function readersText({ card, findings, evaluations }: Model): { lead: string; rest: string } {
-  const leftOut = evaluations.length > 0 ? /^## (Scores|Recipe)\n/ : /^## Recipe\n/;
+  const leftOut = evaluations.length > 0 ? /^## (How well it does|Scores|Recipe)\n/ : /^## Recipe\n/;
   const plain = (section: string) =>
     section
       .split("\n\n")

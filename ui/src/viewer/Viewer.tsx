@@ -1,9 +1,9 @@
-import { Crosshair } from "lucide-react";
+import { Crosshair, Lasso } from "lucide-react";
 import { useEffect, useEffectEvent, useState, type Dispatch, type ReactNode } from "react";
 import { useAnswer, usePicture } from "../api/queries";
 import type { Comparison, FindingChange, ImageId, ProposedLesion } from "../api/types";
 import { daysBetween, span } from "../common/format";
-import { KeyButton } from "../common/IconButton";
+import { IconButton, KeyButton } from "../common/IconButton";
 import { Note, Problem } from "../common/Note";
 import type { Hung, HungStudy } from "../useHung";
 import { Blink, BlinkLegend } from "./Blink";
@@ -12,6 +12,7 @@ import type { Look } from "./gestures";
 import { HeaderDialog } from "./HeaderDialog";
 import { LandmarkBar, LandmarkLayer, useLandmarks } from "./Landmarks";
 import { MapLayer, type Direction, type PlacedMap } from "./MapLayer";
+import { OutliningBar, OutliningLayer, useOutlining } from "./Outlining";
 import { Pane, type Side } from "./Pane";
 import { isMeasuring } from "./shapes";
 import { Stage } from "./Stage";
@@ -87,7 +88,8 @@ export function Viewer({ hung, state, dispatch, map, legend }: Props) {
   const { looks, enlarged } = state;
   const [detailed, setDetailed] = useState(false);
   const [headerShown, setHeaderShown] = useState(false);
-  const modes: Mode[] = [];
+  // The models learn only from the image that they read.
+  const modes: Mode[] = current.image.id === current.entry.images[0]?.id ? ["outlining"] : [];
   if (alignment || failed) modes.push("landmarks");
   if (hung.prior && (alignment || failed)) modes.push("blink");
   if (hung.prior && alignment) modes.push("subtraction");
@@ -96,6 +98,7 @@ export function Viewer({ hung, state, dispatch, map, legend }: Props) {
   // Blink takes its matched exposure from the subtraction.
   const subtraction = useAnswer("subtraction", combined && alignment ? pair : null);
   const landmarks = useLandmarks(mode === "landmarks" ? pair : null, alignment?.points);
+  const outlining = useOutlining(mode === "outlining" ? current.image.id : null);
   const laterals = { current: lateralOf(current), prior: lateralOf(beside) };
   const withLaterals = state.laterals && mode === "side_by_side" && laterals.current !== undefined;
   const hanged: Partial<Record<Slot, HungStudy>> = {
@@ -170,6 +173,7 @@ export function Viewer({ hung, state, dispatch, map, legend }: Props) {
 
   function layers(side: Side, toScreen: DOMMatrix, size: Size) {
     if (mode === "landmarks") return <LandmarkLayer {...{ side, landmarks, toScreen }} />;
+    if (mode === "outlining") return side === "current" && <OutliningLayer {...{ outlining, toScreen }} />;
     const [prior, now] = [pictures.prior.picture, pictures.current.picture];
     const placed = mode === "side_by_side" ? mapsOn(side) : [];
     return (
@@ -212,7 +216,9 @@ export function Viewer({ hung, state, dispatch, map, legend }: Props) {
         onImage={(id) => hung.showImage(entry.study.id, id)}
         active={slot === active}
         onActivate={() => dispatch({ type: "activate", slot })}
-        onEnlarge={() => mode !== "landmarks" && !isMeasuring(useTools.getState().tool) && enlarge?.()}
+        onEnlarge={() =>
+          mode !== "landmarks" && mode !== "outlining" && !isMeasuring(useTools.getState().tool) && enlarge?.()
+        }
       >
         {picture ? (
           <Stage
@@ -266,6 +272,15 @@ export function Viewer({ hung, state, dispatch, map, legend }: Props) {
       {mode === "subtraction" && <span className="caution">Minus the warped prior</span>}
       {mode === "blink" && <span className="caution">Blinking with the prior</span>}
       {!beside && <span className="quiet">No prior</span>}
+      <span className="alignment">
+        <IconButton
+          icon={Lasso}
+          label="Correct the outlines, for the findings model to learn from"
+          pressed={mode === "outlining"}
+          disabled={!modes.includes("outlining")}
+          onClick={() => changeMode(mode === "outlining" ? "side_by_side" : "outlining")}
+        />
+      </span>
     </>
   );
 
@@ -300,6 +315,7 @@ export function Viewer({ hung, state, dispatch, map, legend }: Props) {
         {mode === "subtraction" && (
           <SubtractionLegend query={subtraction} views={[beside?.image.view, current.image.view]} />
         )}
+        {mode === "outlining" && <OutliningBar outlining={outlining} onDone={() => changeMode("side_by_side")} />}
         {mode === "landmarks" && <LandmarkBar landmarks={landmarks} onDone={() => changeMode("side_by_side")} />}
       </div>
       {headerShown && <HeaderDialog image={imageIn(active)} onClose={() => setHeaderShown(false)} />}

@@ -4,8 +4,8 @@ import type { ImageId } from "../api/types";
 import type { Look } from "./gestures";
 import type { Side } from "./Pane";
 
-/** How the two films are compared. */
-export type Mode = "side_by_side" | "blink" | "subtraction" | "landmarks";
+/** How the two films are compared, or what clicks on them mean. */
+export type Mode = "side_by_side" | "blink" | "subtraction" | "landmarks" | "outlining";
 
 /** A pane: a study's first image, or the lateral view beside it. */
 export type Slot = Side | `${Side} lateral`;

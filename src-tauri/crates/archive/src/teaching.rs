@@ -4,9 +4,9 @@ use chrono::{DateTime, Utc};
 
 use crate::images::best_view_first;
 use crate::{Action, Archive, ConfirmedVerdict, DraftId, DraftRecord, Image, ReportContent, Result, Study, audit};
-use crate::{Annotation, ImageId};
+use crate::{Annotation, ImageId, ReadersOutlines};
 
-/// One moment's view of the patients who have a final report or a reader's verdict.
+/// One moment's view of the patients who have a final report, or a reader's verdict or outline.
 pub struct Teaching {
     /// Patient by patient.
     pub studies: Vec<TeachingStudy>,
@@ -15,6 +15,7 @@ pub struct Teaching {
     pub verdicts: Vec<ConfirmedVerdict>,
     /// The cardiothoracic ratios that are part of a final report, in the order they were drawn.
     pub ratios: Vec<SignedRatio>,
+    pub outlines: Vec<ReadersOutlines>,
 }
 
 #[derive(sqlx::FromRow)]
@@ -63,11 +64,13 @@ impl Archive {
         let verdicts = sqlx::query_as("SELECT * FROM confirmed_verdicts ORDER BY current, prior, finding");
         let ratios =
             sqlx::query_as("SELECT * FROM annotations WHERE signed AND tool = 'cardiothoracic_ratio' ORDER BY rowid");
+        let outlines = sqlx::query_as("SELECT * FROM lesion_outlines ORDER BY image, finding");
         Ok(Teaching {
             studies: studies.fetch_all(&mut *snapshot).await?,
             images: images.fetch_all(&mut *snapshot).await?,
             verdicts: verdicts.fetch_all(&mut *snapshot).await?,
             ratios: ratios.fetch_all(&mut *snapshot).await?,
+            outlines: outlines.fetch_all(&mut *snapshot).await?,
         })
     }
 

@@ -1,6 +1,6 @@
 //! What to know about a data set before training on it.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use clinical::{Finding, Progression};
@@ -31,6 +31,8 @@ pub struct SplitCounts {
     pub outlines: usize,
     /// Studies labelled with each finding.
     pub findings: BTreeMap<Finding, usize>,
+    /// The same of each label that is no disease of the table, in lower case.
+    pub other_labels: BTreeMap<String, usize>,
     /// Rows of `pairs.csv`.
     pub pairs: BTreeMap<Finding, BTreeMap<Progression, usize>>,
 }
@@ -73,10 +75,14 @@ fn count(set: &DataSet, split: Split) -> SplitCounts {
         boxes: regions().count(),
         outlines: regions().filter(|region| region.is_outline()).count(),
         findings: Finding::headline().map(|it| (it, 0)).collect(),
+        other_labels: BTreeMap::new(),
         pairs: BTreeMap::new(),
     };
     for entry in studies.iter().flat_map(|study| study.observed(&[])) {
         *counts.findings.entry(entry.finding).or_default() += 1;
+    }
+    for label in studies.iter().flat_map(|study| study.other_labels()) {
+        *counts.other_labels.entry(label).or_default() += 1;
     }
     for pair in set.pairs.iter().filter(|pair| ids.contains(&pair.current)) {
         let classes = counts.pairs.entry(pair.finding).or_insert_with(|| Progression::ALL.map(|it| (it, 0)).into());
@@ -108,7 +114,13 @@ fn warnings(set: &DataSet) -> Vec<String> {
     let unlabelled =
         outlines.filter(|it| labelled.get(&it.study_id).is_some_and(|study| !study.has_label(&it.finding)));
 
+    let others: BTreeSet<_> = set.studies.iter().flat_map(Study::other_labels).collect();
+
     [
+        listed(
+            "Labels that are no known disease, and teach nothing unless a sight model is told to learn them",
+            others.iter().map(String::as_str),
+        ),
         listed("Outlines of a finding that the study's labels lack, by study", unlabelled.map(|it| &*it.study_id)),
         listed("Splits with no patients", empty.map(Split::name)),
         listed(

@@ -70,6 +70,8 @@ pub struct Pair {
 }
 
 impl Study {
+    pub const NORMAL_LABELS: [&str; 2] = ["no finding", "normal"];
+
     /// A study of which nothing else is known, in its patient's seeded split.
     pub fn new(patient_id: &str, study_id: &str, image: PathBuf) -> Study {
         Study {
@@ -103,6 +105,14 @@ impl Study {
 
     fn labelled_findings(&self) -> impl Iterator<Item = Finding> {
         self.labels.iter().flat_map(|label| label.split(',')).filter_map(|label| label.parse().ok())
+    }
+
+    /// Its labels that are no disease of the table and do not call it normal, in lower case.
+    pub fn other_labels(&self) -> BTreeSet<String> {
+        let is_known = |part: &str| {
+            part.parse().is_ok_and(Finding::is_disease) || Self::NORMAL_LABELS.iter().any(|normal| names(part, normal))
+        };
+        self.labels.iter().filter(|label| !label.split(',').any(is_known)).map(|label| label.to_lowercase()).collect()
     }
 
     /// `name` is a finding or any other label, such as `emphysema`.

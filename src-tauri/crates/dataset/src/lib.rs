@@ -17,6 +17,7 @@ mod projection;
 mod read;
 mod region;
 mod review;
+mod sample;
 mod splits;
 mod table;
 mod write;

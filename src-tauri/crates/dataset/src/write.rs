@@ -55,11 +55,10 @@ impl DataSet {
             "synthetic",
         ];
         let rows = self.studies.iter().map(|study| {
-            let image = study.image.strip_prefix(&self.folder).unwrap_or(&study.image);
             [
                 study.patient_id.clone(),
                 study.study_id.clone(),
-                image.to_string_lossy().replace('\\', "/"),
+                self.cell(&study.image),
                 or_empty(study.date),
                 or_empty(study.order),
                 or_empty(study.view.as_ref()),
@@ -71,8 +70,22 @@ impl DataSet {
                 study.synthetic.to_string(),
             ]
         });
-        write_table(&self.folder.join(STUDIES_FILE), header, rows)
+        let path = self.folder.join(STUDIES_FILE);
+        if self.studies.iter().all(|study| study.mask.is_none()) {
+            return write_table(&path, header, rows);
+        }
+        let masks = self.studies.iter().map(|study| or_empty(study.mask.as_deref().map(|mask| self.cell(mask))));
+        let rows = rows.zip(masks).map(|(row, mask)| with_last(row, mask));
+        write_table(&path, with_last(header, "mask"), rows)
     }
+
+    fn cell(&self, file: &Path) -> String {
+        file.strip_prefix(&self.folder).unwrap_or(file).to_string_lossy().replace('\\', "/")
+    }
+}
+
+fn with_last<T: Clone>(cells: [T; 12], last: T) -> [T; 13] {
+    std::array::from_fn(|column| cells.get(column).unwrap_or(&last).clone())
 }
 
 fn or_empty(value: Option<impl ToString>) -> String {

@@ -37,7 +37,8 @@ pub struct Seen {
 /// What a report says of each of [`crate::Config::findings`].
 #[derive(Clone, Debug, Default)]
 pub struct Labels {
-    pub present: Vec<bool>,
+    /// `None` where its data set does not label that finding.
+    pub present: Vec<Option<bool>>,
     /// Which of the five kinds of change it states, if any.
     pub change: Vec<Option<usize>>,
 }

@@ -79,6 +79,29 @@ impl Hergen {
         Ok((vocabulary, tensors))
     }
 
+    /// Gives a finished model a row for `finding` wherever it has one for each. What reads those rows ignores the new one at
+    /// first, so the model's other answers stay as they were.
+    pub fn add_finding(
+        config: &mut Config,
+        (vocabulary, tensors): (&Vocabulary, &mut Tensors),
+        finding: clinical::Finding,
+        seed: u64,
+    ) -> Result<()> {
+        let known = config.findings.len();
+        config.findings.push(finding);
+        let drawn = Weights::draw(seed, |weights| Self::new(weights, config, vocabulary))?;
+        for (name, learned) in tensors {
+            let Some(larger) = drawn.get(name).filter(|it| it.shape() != learned.shape()) else { continue };
+            let rows = learned.dim(0)?;
+            *learned = match larger.dim(0)? - rows {
+                // Its inputs are one or more runs with a value for each finding.
+                0 => learned.reshape((rows, (), known))?.pad_with_zeros(2, 0, 1)?.reshape(larger.shape())?,
+                more => Tensor::cat(&[&*learned, &larger.narrow(0, rows, more)?], 0)?,
+            };
+        }
+        Ok(())
+    }
+
     /// The features of a training batch, which holds squares if the backbone is trained, and else features already.
     pub fn features(&self, images: &Tensor) -> Result<Tensor> {
         self.backbone.as_ref().map_or(Ok(images.clone()), |backbone| backbone.forward(images))

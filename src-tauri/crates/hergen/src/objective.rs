@@ -116,8 +116,7 @@ impl Hergen {
             let one_hot = Tensor::from_vec(one_hot.collect(), (truth.len(), classes), pooled.device())?;
             cross_entropy(&logits.narrow(1, first, classes)?, &one_hot)
         };
-        let presence =
-            targets.iter().flat_map(|target| &target.labels.present).map(|&present| Some(usize::from(present)));
+        let presence = targets.iter().flat_map(|target| &target.labels.present).map(|present| present.map(usize::from));
         let change = targets.iter().flat_map(|target| target.labels.change.clone());
         Ok((part(0, 2, presence.collect())? + part(2, CHANGES, change.collect())?)?)
     }

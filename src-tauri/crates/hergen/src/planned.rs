@@ -105,10 +105,15 @@ impl PlannedDrafter {
         }
         let beams = model.config.decoding.beams;
         let mut wordings = vec![Wording::default(); studies.len()];
-        for (ask, mut sentences) in asks.iter().zip(self.search(&asks, beams)?) {
-            if sentences.is_none() {
-                sentences = self.search(std::slice::from_ref(ask), WIDER * beams)?.remove(0);
-            }
+        // A decoder has never spelled a finding that only sight was taught.
+        let known = plan::findings(&model.config.findings);
+        let is_known = |ask: &&Ask| ask.piece.entry().is_none_or(|entry| known.contains(&entry.finding));
+        let mut found = self.search(&Vec::from_iter(asks.iter().filter(is_known)), beams)?.into_iter();
+        for ask in &asks {
+            let sentences = match is_known(&ask).then(|| found.next().flatten()) {
+                Some(None) => self.search(&[ask], WIDER * beams)?.remove(0),
+                first => first.flatten(),
+            };
             let plain = sentences.is_none();
             let worded =
                 |text: String| Worded { piece: ask.piece.clone(), text: ask.plan.measured(&ask.piece, &text), plain };
@@ -119,7 +124,7 @@ impl PlannedDrafter {
     }
 
     /// The sentences of each piece, where the decoder finds some that it admits.
-    fn search(&self, asks: &[Ask], beams: usize) -> Result<Vec<Option<Vec<String>>>> {
+    fn search(&self, asks: &[&Ask], beams: usize) -> Result<Vec<Option<Vec<String>>>> {
         let Hergen { config, vocabulary, decoder, .. } = &self.0.model;
         let source = Tensor::stack(&asks.iter().map(|ask| ask.tokens).collect::<Vec<_>>(), 0)?; // (asks, tokens, width)
         let search = BeamSearch { beams, max_tokens: config.max_tokens, begin: vocabulary.begin, end: vocabulary.end };
@@ -154,7 +159,7 @@ impl Ask<'_> {
 
 struct HeldToPlan<'a> {
     vocabulary: &'a Vocabulary,
-    asks: &'a [Ask<'a>],
+    asks: &'a [&'a Ask<'a>],
 }
 
 impl Rules for HeldToPlan<'_> {

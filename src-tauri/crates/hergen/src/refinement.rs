@@ -65,7 +65,7 @@ impl Refinement {
         let evidence =
             Tensor::from_iter(timelines.seen.iter().flat_map(|seen| seen.evidence.clone()), pooled.device())?;
         let truth = timelines.with_pasts().zip(targets).flat_map(|((_, past), target)| {
-            target.labels.present.iter().map(|&present| (!past.is_empty()).then_some(f32::from(present)))
+            target.labels.present.iter().map(|present| present.filter(|_| !past.is_empty()).map(f32::from))
         });
         let value = binary_cross_entropy(&(self.corrections(pooled, timelines)?.flatten_all()? + evidence)?, truth)?;
         Ok(Term { name: "refinement", weight, value })

@@ -5,7 +5,7 @@ use clinical::{Entry, Finding};
 use dataset::DataSet;
 use hergen::{PlannedDrafter, Worded};
 use nn::{ModelFolder, ModelRole, Precision, Sentence};
-use plan::{Account, Heart, Piece, Plan, Reported};
+use plan::{Account, Heart, Piece, Plan, Reported, Unlisted};
 use serde_json::json;
 use sight::Outlines;
 
@@ -121,9 +121,33 @@ async fn word(ticket: &Ticket, model: ModelFolder, plan: Plan, now: Read) -> Res
             let (unsure, objections) = (stated.is_some_and(|it| !it.is_sure()), Vec::new());
             DraftSentence { section, text, confidence, unsure, accept_singly: false, subject, plain, objections }
         };
-        Ok(in_sections(wording).map(sentence).collect())
+        let stated = wording[0].iter().take_while(|it| matches!(it.piece, Piece::Finding(_))).count();
+        let mut sentences: Vec<_> = in_sections(wording).map(sentence).collect();
+        let unlisted = |section| plan.unlisted.iter().map(move |it| (section, it));
+        let plainly = |(section, it)| unlisted_sentence(section, it, &now.outlines);
+        sentences.splice(stated..stated, unlisted(Section::Findings).map(plainly));
+        sentences.extend(unlisted(Section::Impression).map(plainly));
+        Ok(sentences)
     });
     writing.await
+}
+
+fn unlisted_sentence(section: Section, finding: &Unlisted, outlines: &Outlines) -> DraftSentence {
+    DraftSentence {
+        section,
+        text: finding.plain_wording(),
+        confidence: finding.probability,
+        unsure: finding.hedged || finding.probability < 0.5,
+        accept_singly: false,
+        subject: Subject {
+            finding: Some(finding.name.clone()),
+            side: finding.side.map(|side| side.to_string()),
+            zone: finding.zone.map(|zone| zone.to_string()),
+            ..subject(None, &finding.places, &finding.region, outlines)
+        },
+        plain: true,
+        objections: Vec::new(),
+    }
 }
 
 fn subject_of(piece: &Piece, entry: Option<Entry>, plan: &Plan, outlines: &Outlines) -> Subject {

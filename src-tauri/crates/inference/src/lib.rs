@@ -29,5 +29,5 @@ pub use models::*;
 pub use nn::{DeviceChoice, ModelRole};
 pub use planning::{PairPlan, PlanRow, Planners, TrackedFinding};
 pub use protrans::Judgement;
-pub use sight::{Level, Observation, Outlines, Part};
+pub use sight::{Level, Observation, Outlines, Part, Polygon, SeenFinding};
 pub use worker::{Ticket, Urgency, Worker};

@@ -3,7 +3,7 @@
 use archive::{BodyPart, Place, ResultKind, StudyId, Subject, Verdict};
 use clinical::{Entry, Finding, Progression};
 use hergen::{Observed, PlannedDrafter, Reading};
-use nn::{ModelFolder, ModelRole};
+use nn::{Architecture, ModelFolder, ModelRole};
 use plan::{Judged, Past, Plan, Planned, Reported, Sighting};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -78,7 +78,10 @@ impl Planners {
 
     /// What their plans speak of, the gravest first.
     pub fn findings(&self) -> Vec<Finding> {
-        plan::findings(&self.history.identity().findings.iter().filter_map(|key| key.parse().ok()).collect::<Vec<_>>())
+        let added =
+            self.sight.config(Architecture::Sight).map(|it: sight::Config| it.added_findings).unwrap_or_default();
+        let names = self.history.identity().findings.iter().chain(&added);
+        plan::findings(&names.filter_map(|name| plan::listed(name)).collect::<Vec<_>>())
     }
 
     fn key(&self, pair: &Pair) -> String {

@@ -33,6 +33,10 @@ pub enum Error {
         "{origin} has the SHA-256 {found}, not the {wanted} that the model or its recipe names. Fetch it again or, to train on other weights, leave the recipe's sha256 empty."
     )]
     Checksum { origin: String, found: String, wanted: String },
+    #[error(
+        "The model needs {0:?}, which is not there. Copy it from where the model was trained, and name its folder as the `source` in the model's config.json."
+    )]
+    MissingSource(PathBuf),
     #[error("The language model {0}. Name a Llama or Mistral model, as `transformers` saves it.")]
     LanguageModel(String),
     #[error("Cannot use the device {device}: {cause}. Pass `--device cpu` to go on without it.")]

@@ -1,5 +1,6 @@
 //! A model as it is stored: `config.json`, `model.safetensors` and the card, `README.md`. A model that reads or writes
-//! text also has `tokenizer.json`, and one whose text encoder has a vocabulary of its own `text_tokenizer.json`.
+//! text also has `tokenizer.json`, and one whose text encoder has a vocabulary of its own `text_tokenizer.json`. One on a
+//! frozen backbone from a local folder has a copy of that backbone's file.
 
 use std::borrow::Cow;
 use std::io::Write;
@@ -11,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use crate::{Architecture, Error, Identity, Input, ModelRole, Result, TensorFile, Tensors, Vocabulary};
+use crate::{Architecture, Error, Identity, Input, ModelRole, Result, TensorFile, Tensors, Vocabulary, local_backbone};
 
 const FORMAT_VERSION: u32 = 2;
 const CONFIG: &str = "config.json";
@@ -110,6 +111,10 @@ struct Contents {
 }
 
 impl ModelFolder {
+    /// Every file that a model may have. A training run's folder holds others too.
+    pub const FILES: [&str; 7] =
+        [CONFIG, WEIGHTS, TOKENIZER, TEXT_TOKENIZER, CARD, local_backbone::SAFETENSORS, local_backbone::PYTORCH];
+
     pub fn open(folder: &Path) -> Result<Self> {
         let read = |name: &str| {
             let path = folder.join(name);
@@ -124,11 +129,16 @@ impl ModelFolder {
             card: String::from_utf8_lossy(&read(CARD)?).into_owned().into(),
         };
         let folder = folder.canonicalize().map_err(Error::file(folder))?;
-        Self::embedded(&folder.file_name().unwrap_or_default().to_string_lossy(), files)
+        Self::read(&folder.file_name().unwrap_or_default().to_string_lossy(), files, Some(&folder))
     }
 
     pub fn embedded(name: &str, files: ModelFiles) -> Result<Self> {
-        let config = Config::read(&files.config)?;
+        Self::read(name, files, None)
+    }
+
+    fn read(name: &str, files: ModelFiles, path: Option<&Path>) -> Result<Self> {
+        let mut config = Config::read(&files.config)?;
+        path.iter().for_each(|folder| local_backbone::locate(&mut config.model, folder));
         let mut hash = Sha256::new().chain_update(&files.config);
         match &config.weights_sha256 {
             Some(expected) => check_weights(&files.weights, expected)?,
@@ -148,7 +158,8 @@ impl ModelFolder {
     ) -> Result<()> {
         // By way of text, so that an `f32` keeps its short spelling.
         let model = serde_json::to_string(model).and_then(|text| serde_json::from_str(&text));
-        let model = model.map_err(Error::damaged(CONFIG))?;
+        let mut model = model.map_err(Error::damaged(CONFIG))?;
+        local_backbone::take_along(&mut model, folder)?;
         let weights = safetensors::serialize(tensors, None).map_err(Error::damaged(WEIGHTS))?;
         let weights_sha256 = Some(hex::encode(Sha256::digest(&weights)));
         let config = Config { format_version: FORMAT_VERSION, identity, weights_sha256, model, scores };
@@ -175,6 +186,11 @@ impl ModelFolder {
     /// Whether `folder` already holds a model.
     pub fn exists(folder: &Path) -> bool {
         folder.join(CONFIG).exists()
+    }
+
+    /// Fails if the model needs a file of a local folder that is not there, as one from another machine may.
+    pub fn check_files(&self) -> Result<()> {
+        local_backbone::check(&self.0.config.model)
     }
 
     pub fn name(&self) -> &str {

@@ -18,6 +18,7 @@ mod identity;
 pub mod kernels;
 mod layers;
 mod llama;
+mod local_backbone;
 pub mod losses;
 mod optimizer;
 pub mod patch_maps;

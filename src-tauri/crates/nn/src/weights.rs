@@ -66,6 +66,11 @@ impl Weights {
         tensors.iter().map(|(name, tensor)| (name.clone(), tensor.detach())).collect()
     }
 
+    /// Copies of `tensors` that later updates do not reach.
+    pub fn copies(tensors: &Tensors) -> Result<Tensors> {
+        tensors.iter().map(|(name, tensor)| Ok((name.clone(), tensor.detach().copy()?))).collect()
+    }
+
     /// Overwrites a tensor that came from [`Weights::trainable`], and with it every model that holds it.
     pub fn assign(variable: &Tensor, value: &Tensor) -> Result<()> {
         Ok(Var::from_tensor(variable)?.set(&value.to_device(variable.device())?)?)

@@ -3,8 +3,8 @@
 use clinical::{Entry, Extent, Finding, Side, Site, Zone};
 use sight::{ByLung, Lesions, Level, Observation, Outlines, Part, Place, SeenFinding, logit, sigmoid};
 
-use crate::entry::is_hedged;
-use crate::{extent, pruned};
+use crate::entry::{is_hedged, is_usual};
+use crate::{Unlisted, extent, listed, pruned};
 
 /// A zone this opaque is reported whatever the label's probability, since a reader would see it.
 const PLAINLY_OPAQUE: f32 = 0.5;
@@ -50,6 +50,7 @@ pub struct Account {
     /// What was looked for, the gravest first, and those of them that sight knows.
     pub findings: Vec<Finding>,
     pub sightings: Vec<Sighting>,
+    pub unlisted: Vec<Unlisted>,
     pub opacity: ByLung<[f32; 3]>,
     pub cardiothoracic_ratio: Option<f32>,
     pub geometry: Geometry,
@@ -61,14 +62,17 @@ pub struct Account {
 }
 
 impl Account {
-    /// For a report model that `knows` these findings. `correction` is what the history adds to a finding's log-odds.
+    /// For a report model that `knows` these findings. Those that were added to sight join them.
+    /// `correction` is what the history adds to a finding's log-odds.
     pub fn new(
         film: &Observation,
         geometry: Geometry,
         knows: &[Finding],
         correction: impl Fn(Finding) -> f32,
     ) -> Account {
-        let findings = crate::findings(knows);
+        let added = film.findings.iter().filter(|it| it.added).filter_map(|it| listed(&it.finding));
+        let findings = crate::findings(&Vec::from_iter(knows.iter().copied().chain(added)));
+        let unlisted: Vec<_> = film.findings.iter().filter_map(Unlisted::of).collect();
         let seen = findings.iter().filter_map(|&finding| Some((finding, film.finding(finding)?)));
         let mut sightings: Vec<_> =
             seen.map(|(finding, seen)| Sighting::new(finding, seen, correction(finding))).collect();
@@ -98,12 +102,14 @@ impl Account {
         }
         let is_normal = film.abnormal.is_some_and(|it| it.ruled_out)
             && film.opacity.values().all(|zone| zone < CLEAR)
-            && sightings.iter().all(|it| it.level < Level::Possible);
+            && sightings.iter().all(|it| it.level < Level::Possible)
+            && unlisted.is_empty();
         name_each_shadow_once(&mut sightings);
         let is_present = |finding| film.finding(finding).is_some_and(|seen| seen.level == Level::Present);
         Account {
             findings,
             sightings,
+            unlisted,
             opacity: film.opacity,
             cardiothoracic_ratio: film.cardiothoracic_ratio,
             geometry,
@@ -181,11 +187,13 @@ impl Sighting {
     }
 }
 
-/// Of two names for one shadow, the surer stands. The other is no longer stated, nor denied.
+/// Of two names for one shadow, the surer stands. The other is no longer stated, nor denied. A finding that a site has added
+/// never displaces a usual one.
 fn name_each_shadow_once(sightings: &mut [Sighting]) {
     let is_shadow = |it: &Sighting| it.entry.finding.row().site == Site::Lung && it.level >= Level::Possible;
     let mut shadows: Vec<_> = sightings.iter_mut().filter(|it| is_shadow(it)).collect();
     shadows.sort_by(|one, other| other.margin.total_cmp(&one.margin));
+    shadows.sort_by_key(|it| !is_usual(it.entry.finding));
     let mut named = Vec::<&Lesions>::new();
     for shadow in shadows {
         if named.iter().any(|named| named.overlap(&shadow.lesions) >= SAME_SHADOW) {

@@ -8,6 +8,16 @@ pub fn findings(knows: &[Finding]) -> Vec<Finding> {
     Finding::gravest_first(Finding::headline().chain([Finding::Nodule]).chain(knows.iter().copied()))
 }
 
+/// The disease of the table that a sight model's finding is, if it is one. Any other is [`crate::Unlisted`].
+pub fn listed(name: &str) -> Option<Finding> {
+    name.parse().ok().filter(|finding: &Finding| finding.is_disease())
+}
+
+/// Whether every plan speaks of it.
+pub(crate) fn is_usual(finding: Finding) -> bool {
+    finding == Finding::Nodule || Finding::headline().any(|it| it.on_film() == finding)
+}
+
 /// Leaves only what the models can tell: the heart has no side, and only effusions, opacities and nodules are graded.
 pub fn pruned(entry: Entry) -> Entry {
     let (finding, is_present) = (entry.finding, entry.is_present());
@@ -28,9 +38,10 @@ pub fn pruned(entry: Entry) -> Entry {
     }
 }
 
-/// Whether a draft voices a doubt of it. Missing one of these does the most harm.
-pub(crate) fn is_hedged(finding: Finding) -> bool {
-    finding.row().gravity == Gravity::Critical || finding == Finding::Nodule
+/// Whether a draft voices a doubt of it. Missing a critical finding or a nodule does the most harm, and any unusual one is
+/// in the plan because a site asked for it.
+pub fn is_hedged(finding: Finding) -> bool {
+    finding.row().gravity == Gravity::Critical || finding == Finding::Nodule || !is_usual(finding)
 }
 
 pub(crate) fn every_entry(finding: Finding) -> Vec<Entry> {

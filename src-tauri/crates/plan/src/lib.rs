@@ -19,11 +19,13 @@ mod piece;
 mod plan;
 mod reported;
 mod teaching;
+mod unlisted;
 
 pub use account::{Account, Geometry, Sighting};
 pub use change::{Judged, Past};
-pub use entry::{findings, pruned};
+pub use entry::{findings, is_hedged, listed, pruned};
 pub use piece::{Heart, Piece, RATIO};
 pub use plan::{Plan, Planned};
 pub use reported::{Reported, repeats};
 pub use teaching::{every_piece, pieces_of};
+pub use unlisted::Unlisted;

@@ -3,7 +3,7 @@
 use clinical::{Entry, Finding, Side};
 use language::describe;
 
-use crate::{Piece, Plan, Reported};
+use crate::{Piece, Plan, Reported, Unlisted};
 
 impl Plan {
     /// Where `sentence` goes against the plan, each in words for a reader. A finding that the plan leaves unsaid may be
@@ -25,7 +25,9 @@ impl Plan {
         let said = Reported::read(report);
         let is_passed_over = |it: &Entry| it.is_present() && !said.mentions(it.finding);
         let entries = self.entries.iter().map(|planned| planned.entry).filter(is_passed_over);
-        entries.map(|entry| format!("The draft leaves out what the image models see: {}", describe(entry))).collect()
+        let unlisted = self.unlisted.iter().filter(|it| !report.to_lowercase().contains(&it.name));
+        let sentences = entries.map(describe).chain(unlisted.map(Unlisted::plain_wording));
+        sentences.map(|sentence| format!("The draft leaves out what the image models see: {sentence}")).collect()
     }
 
     /// The plan's own entry for the first finding that `sentence` states, which knows where to look.

@@ -3,7 +3,7 @@ use serde::{Deserialize, Serialize};
 use sight::{Level, Part, Place, Polygon};
 
 use crate::account::{NORMAL_RATIO, places_of};
-use crate::{Account, Heart, Past, Piece, RATIO, Sighting, pruned};
+use crate::{Account, Heart, Past, Piece, RATIO, Sighting, Unlisted, pruned};
 
 /// The Impression names the gravest finding and two more.
 const SUMMARISED: usize = 3;
@@ -35,6 +35,8 @@ pub struct Plan {
     /// What is present, the gravest first, and then what has resolved. A finding has one entry, or one for each side
     /// where those part ways.
     pub entries: Vec<Planned>,
+    #[serde(default)]
+    pub unlisted: Vec<Unlisted>,
     /// What a report may deny. Any other finding without an entry is left unsaid.
     pub absent: Vec<Finding>,
     /// Only then may the Impression reassure.
@@ -85,9 +87,11 @@ impl Plan {
             findings: current.findings.clone(),
             is_normal: is_normal && entries.is_empty(),
             entries,
+            unlisted: current.unlisted.clone(),
             // A heart whose outline was not found may be hidden, and so is not called normal.
             absent: absent
                 .into_iter()
+                .filter(|&it| !current.unlisted.iter().any(|unlisted| unlisted.forbids_denying(it)))
                 .filter(|&it| it != Finding::Cardiomegaly || ratio.is_some_and(|ratio| ratio < NORMAL_RATIO))
                 .collect(),
             cardiothoracic_ratio: ratio.filter(|_| current.geometry.is_pa),

@@ -97,7 +97,6 @@ impl Config {
             (self.temperature > 0.0, "The temperature must be above 0"),
             (self.findings.iter().all(is_single), "findings may name each finding once"),
             ((0.0..1.0).contains(&self.most_false_changes), "most_false_changes must be at least 0 and under 1"),
-            (!(self.aligned && self.encoder.trained), "An aligned model cannot train its encoder"),
             (self.max_tokens >= 2, "max_tokens must be at least 2"),
             ((0.0..1.0).contains(&self.feature_dropout), "feature_dropout must be at least 0 and under 1"),
             ((0.0..1.0).contains(&self.channel_dropout), "channel_dropout must be at least 0 and under 1"),

@@ -17,6 +17,9 @@ pub struct Config {
     pub findings: Vec<String>,
     /// Learned too, and reported only where they reach `least_auc` on the validation patients.
     pub further_findings: Vec<String>,
+    /// Taught to a finished model, each in a head of its own. Drafts name these whatever the report model knows.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub added_findings: Vec<String>,
     pub least_auc: f64,
     /// The share of normal validation films on which some finding may be called present.
     pub most_alarms: f64,
@@ -86,7 +89,11 @@ pub struct ClassifierConfig {
 impl Config {
     /// Every finding that has a score, in the order of the tensors.
     pub fn learned(&self) -> impl Iterator<Item = &str> + Clone {
-        self.findings.iter().chain(&self.further_findings).map(String::as_str)
+        self.findings.iter().chain(&self.further_findings).chain(&self.added_findings).map(String::as_str)
+    }
+
+    pub fn is_added(&self, finding: &str) -> bool {
+        self.added_findings.iter().any(|added| added == finding)
     }
 
     /// Cells along one side of a finding's mask.
@@ -110,7 +117,8 @@ impl Config {
 
     /// The same of one of [`Self::learned`].
     pub fn own_calibration(&self, finding: &str) -> Option<Calibration> {
-        let always = self.findings.iter().any(|name| name == finding).then(Calibration::default);
+        let always =
+            self.findings.iter().chain(&self.added_findings).any(|name| name == finding).then(Calibration::default);
         self.calibration.get(finding).copied().or(always)
     }
 

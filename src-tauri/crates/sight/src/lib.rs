@@ -28,7 +28,7 @@ pub use landmarks::Landmarks;
 pub use lesions::Lesions;
 pub use loan::LentTrunk;
 pub use model::{CELLS_PER_PATCH, Sight};
-pub use objective::{Drawn, Labelled, Objective};
+pub use objective::{Drawn, Labelled, Objective, Start};
 pub use observation::{Abnormality, ByLung, Observation, SeenFinding, View, logit, sigmoid};
 pub use observer::{Degree, Degrees, Observer};
 

@@ -20,6 +20,8 @@ const LABEL_NOISE: f64 = 0.05;
 const LEAST_SHARE: f64 = 1e-4;
 /// Most maps are of a finding that is not there, so they are held more loosely than the scores.
 const MAP_HOLD: f64 = 0.1;
+/// Outlines and the guard read the encoder's features too, and a site's labels teach neither.
+const FEATURE_HOLD: f64 = 10.0;
 /// In cells. It keeps a finding that a batch lacks from counting as missed.
 const DICE_SMOOTHING: f64 = 4.0;
 
@@ -72,16 +74,27 @@ pub struct Drawn {
     pub opacity: Option<Vec<f32>>,
 }
 
+/// A model as it was before a run, which holds the one in training near.
+#[derive(Clone, Copy)]
+pub struct Start<'a> {
+    pub model: &'a Sight,
+    /// What its own encoder makes of the batch.
+    pub features: &'a Tensor,
+    /// How many of [`crate::Config::learned`] it knew.
+    pub findings: usize,
+}
+
 impl Sight {
-    /// `features`: (images, patches, feature_width), one image for each of `labels`. `start` is the model that this one is held near.
+    /// `features`: (images, patches, feature_width), one image for each of `labels`.
     pub fn labelled_loss(
         &self,
         features: &Tensor,
         labels: &[Labelled],
-        (objective, start): (&Objective, Option<&Sight>),
+        (objective, start): (&Objective, Option<Start>),
         pass: &Pass,
     ) -> Result<Vec<Term>> {
-        let (seen, device) = (self.disease(&self.standardiser.forward(features)?, pass)?, features.device());
+        let standardised = self.standardiser.forward(features)?;
+        let (seen, device) = (self.disease(&standardised, pass)?, features.device());
         let excess = Tensor::from_iter(labels.iter().flat_map(|film| film.excess.iter().copied()), device)?;
         let present = labels.iter().flat_map(|film| &film.present).map(|present| present.map(f32::from));
         let findings = binary_cross_entropy(&(seen.scores.flatten_all()? + excess)?, present)?;
@@ -105,8 +118,13 @@ impl Sight {
             terms.push(Term { name: "sides", weight: objective.sides, value: self.side_loss(&seen.maps, labels)? });
         }
         if let Some(start) = start.filter(|_| objective.start > 0.0) {
-            let before = start.disease(&start.standardiser.forward(features)?, &Pass::inference())?;
-            terms.push(Term { name: "start", weight: objective.start, value: seen.departure(&before)? });
+            let former = start.model.standardiser.forward(start.features)?;
+            let before = start.model.disease(&former, &Pass::inference())?;
+            let mut value = seen.of_first(start.findings)?.departure(&before.of_first(start.findings)?)?;
+            if self.config.encoder.trained {
+                value = (value + ((standardised - former)?.sqr()?.mean_all()? * FEATURE_HOLD)?)?;
+            }
+            terms.push(Term { name: "start", weight: objective.start, value });
         }
         Ok(terms)
     }
@@ -187,6 +205,12 @@ fn mask_losses(maps: &Tensor, labels: &[Labelled], objective: &Objective) -> Res
 }
 
 impl Disease {
+    fn of_first(&self, findings: usize) -> Result<Disease> {
+        let first = |logits: &Tensor| logits.narrow(1, 0, findings)?.contiguous();
+        let (opacity, lung) = (self.opacity.clone(), self.lung.clone());
+        Ok(Disease { scores: first(&self.scores)?, maps: first(&self.maps)?, opacity, lung })
+    }
+
     /// How far it is from what a model said `before`, as cross-entropies. A site's reports say nothing of a patch's opacity,
     /// and little of a rare finding, so those would otherwise be forgotten.
     fn departure(&self, before: &Disease) -> Result<Tensor> {

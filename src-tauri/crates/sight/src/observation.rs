@@ -33,6 +33,9 @@ pub struct SeenFinding {
     pub map: Vec<Vec<f32>>,
     /// The share of the chest that its mask is expected to cover.
     pub coverage: f32,
+    /// It is one of [`crate::Config::added_findings`].
+    #[serde(default, skip_serializing_if = "nn::is_default")]
+    pub added: bool,
     /// Where it would be, whatever its level.
     #[serde(flatten)]
     pub lesions: Lesions,
@@ -79,6 +82,7 @@ impl SeenFinding {
             zone: lesions.zones().and_then(Zones::single).filter(|_| has_side),
             map: Vec::new(),
             coverage: 0.0,
+            added: false,
             lesions,
             thresholds,
         }

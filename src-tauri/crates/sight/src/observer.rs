@@ -70,7 +70,7 @@ impl Observer {
     /// For each film, the mean patch of the trunk under the findings.
     pub fn embed(&self, films: &[Features]) -> Result<Vec<Vec<f32>>> {
         let features = self.model.standardiser.forward(&Features::batch(films, &self.device)?)?;
-        Ok(self.model.disease.forward(&features, &Pass::inference())?.mean(1)?.to_vec2()?)
+        Ok(self.model.disease.trunk.forward(&features, &Pass::inference())?.mean(1)?.to_vec2()?)
     }
 
     /// Radiologists judge the heart by its ratio, which a mask of it does not measure.
@@ -152,7 +152,8 @@ impl Observer {
             None => {
                 let seen = own.into_iter().map(|(name, calibration, score, map)| {
                     let map = over_picture_at(&map, framing, config.mask_side().max(2 * config.encoder.grid()));
-                    finding(name, calibration, score, &in_rows(self.mask(&map.concat()), map[0].len()), &outlines)
+                    let mask = in_rows(self.mask(&map.concat()), map[0].len());
+                    SeenFinding { added: config.is_added(name), ..finding(name, calibration, score, &mask, &outlines) }
                 });
                 seen.collect()
             }

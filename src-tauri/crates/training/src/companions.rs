@@ -34,8 +34,12 @@ pub struct Eyes {
 
 impl Eyes {
     pub fn open(corpus: &Corpus, cases: &[usize], place: Workplace) -> Result<Self> {
-        let folder = place.companions.sight()?;
-        let observer = Observer::load(&folder, place.device)?;
+        Self::of(&place.companions.sight()?, corpus, cases, place)
+    }
+
+    /// Another sight model than the companion.
+    pub fn of(folder: &ModelFolder, corpus: &Corpus, cases: &[usize], place: Workplace) -> Result<Self> {
+        let observer = Observer::load(folder, place.device)?;
         let backbone = folder.tensors_of(|part| part == Backbone::PART)?;
         Ok(Self {
             features: FeatureCache::plain(corpus, cases, (&observer.config().encoder, &backbone), place)?,

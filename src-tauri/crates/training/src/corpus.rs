@@ -1,6 +1,6 @@
 //! One or more data sets, as the trainer sees them: frontal studies in order, each with a report and labels.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 
 use chrono::Datelike;
@@ -42,11 +42,15 @@ pub struct Case {
     pub report: Report,
     /// What the image shows: by its labels, or else by its report. `None` if there is neither.
     pub findings: Option<Vec<Finding>>,
+    /// By finding: whether its data set's labels never name that, so that their silence on it means nothing.
+    unlabelled: Unlabelled,
     /// Outlines and boxes, on the picture as it hangs.
     pub boxes: Vec<Region>,
     /// Takes boxes and masks, which are drawn on the stored grid, to the picture.
     pub turn: Turn,
 }
+
+type Unlabelled = [bool; Finding::ALL.len()];
 
 /// Two cases, and the rows of `pairs.csv` about them.
 pub struct CasePair {
@@ -93,10 +97,13 @@ impl Corpus {
             boxes.entry(&region.study_id).or_default().push(region.clone());
         }
         let synthetic = set.studies.iter().all(|study| study.synthetic);
-        let (name, outlined) = (set.name.clone(), set.is_outlined());
+        // An archive's readers outline a lesion here and there, and not all that they report.
+        let (name, outlined) = (set.name.clone(), set.is_outlined() && set.name != DataSet::ARCHIVE);
+        let unlabelled = unlabelled_in(set);
         let mut source = Source { name, synthetic, composed: false, outlined, patients: Vec::new() };
         let (timelines, first, number) = (set.timelines(None), self.cases.len(), self.sets.len());
-        let patients: Vec<_> = timelines.par_iter().map(|timeline| cases_of(timeline, &boxes, number)).collect();
+        let patients: Vec<_> =
+            timelines.par_iter().map(|timeline| cases_of(timeline, &boxes, number, &unlabelled)).collect();
         self.cases.reserve(set.studies.len());
         for cases in patients.into_iter().filter(|cases| !cases.is_empty()) {
             source.patients.push(self.cases.len()..self.cases.len() + cases.len());
@@ -169,8 +176,14 @@ impl Corpus {
     }
 }
 
+fn unlabelled_in(set: &DataSet) -> Unlabelled {
+    let labels: HashSet<_> = set.studies.iter().flat_map(|study| &study.labels).flat_map(|it| it.split(',')).collect();
+    let named: Vec<Finding> = labels.into_iter().filter_map(|label| label.parse().ok()).collect();
+    Finding::ALL.map(|finding| !named.iter().any(|it| it.is_a(finding)))
+}
+
 /// One patient's. Those without labels have no findings yet.
-fn cases_of(timeline: &[&Study], boxes: &HashMap<&str, Vec<Region>>, set: usize) -> Vec<Case> {
+fn cases_of(timeline: &[&Study], boxes: &HashMap<&str, Vec<Region>>, set: usize, unlabelled: &Unlabelled) -> Vec<Case> {
     let mut before = None::<Vec<Entry>>;
     let case = |(priors, &study): (usize, &&Study)| {
         let mut report = Report { findings: study.findings.clone(), impression: study.impression.clone() };
@@ -179,12 +192,19 @@ fn cases_of(timeline: &[&Study], boxes: &HashMap<&str, Vec<Region>>, set: usize)
         let turn = drawn_on.and_then(|bytes| bytes.ok()).map_or(Turn::NONE, |bytes| imaging::turn_of(&bytes));
         let boxes: Vec<_> = boxes.into_iter().map(|region| turned(region, turn)).collect();
         let labelled = (!study.labels.is_empty()).then(|| study.observed(&boxes));
+        // A phantom's labels name all that it shows.
+        let unlabelled = unlabelled.map(|never_named| never_named && labelled.is_some() && !study.synthetic);
         if let Some(observed) = labelled.as_ref().filter(|_| report == Report::default()) {
             report = compose_report(observed, before.as_deref());
+            for denial in
+                Finding::headline().filter(|&it| unlabelled[it as usize]).filter_map(|it| language::deny(&[it]))
+            {
+                report.findings = format!("{} ", report.findings).replace(&(denial + " "), "").trim_end().to_owned();
+            }
         }
         let findings = labelled.as_ref().map(|observed| observed.iter().map(|it| it.finding).collect());
         before = labelled;
-        Case { study: study.clone(), set, priors, report, findings, boxes, turn }
+        Case { study: study.clone(), set, priors, report, findings, unlabelled, boxes, turn }
     };
     timeline.iter().filter(|study| is_frontal(study)).enumerate().map(case).collect()
 }
@@ -235,16 +255,26 @@ impl Case {
         if self.study.confirmed.iter().any(|&it| it.is_a(finding)) {
             return Some(true);
         }
-        self.findings.as_ref().map(|findings| findings.iter().any(|it| it.is_a(finding)))
+        let findings = self.findings.as_ref().filter(|_| !self.is_unlabelled_for(finding))?;
+        Some(findings.iter().any(|it| it.is_a(finding)))
     }
 
-    /// Of a finding of the table, or of any other label, which reports are not read for.
+    pub fn is_unlabelled_for(&self, finding: Finding) -> bool {
+        self.unlabelled[finding as usize]
+    }
+
+    /// Whether it shows none of `findings`, as far as its data set labels them.
+    pub fn is_clear_of(&self, findings: impl IntoIterator<Item = Finding>) -> bool {
+        findings.into_iter().all(|it| self.shows(it).map_or(self.is_unlabelled_for(it), |shown| !shown))
+    }
+
+    /// Of a disease of the table, or of any other label, which reports are not read for.
     pub fn shows_label(&self, name: &str) -> Option<bool> {
         if name == sight::ABNORMAL {
             return self.findings.as_ref().map(|_| !self.is_normal());
         }
         let by_label = || (!self.study.labels.is_empty()).then(|| self.study.has_label(name));
-        name.parse().map_or_else(|_| by_label(), |finding| self.shows(finding))
+        plan::listed(name).map_or_else(by_label, |finding| self.shows(finding))
     }
 
     /// Whether labels, a report or a verdict say anything of its findings.
@@ -254,8 +284,7 @@ impl Case {
 
     /// Whether it is known to show nothing at all.
     pub fn is_normal(&self) -> bool {
-        let is_blank =
-            self.study.labels.is_empty() || ["no finding", "normal"].iter().any(|it| self.study.has_label(it));
+        let is_blank = self.study.labels.is_empty() || Study::NORMAL_LABELS.iter().any(|it| self.study.has_label(it));
         is_blank
             && self.study.confirmed.is_empty()
             && self

@@ -19,6 +19,8 @@ pub enum Error {
     Mask { path: PathBuf, cause: String },
     #[error("The recipe {recipe} cannot be used: {cause}")]
     Recipe { recipe: String, cause: String },
+    #[error("The finding `{finding}` cannot be added: {cause}")]
+    Unteachable { finding: String, cause: String },
     #[error("{data} has no {what} in {split}. Run `app dataset check` on it to see what it holds.")]
     Nothing { data: String, what: &'static str, split: String },
     #[error("A probe needs labelled pairs of {needed} patients, and has {patients}. Use `--split all`, or more data.")]

@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::corpus::{Corpus, Subset};
+use crate::extension::Addition;
 use crate::feature_cache::FeatureCache;
 use crate::predictions::Sample;
 use crate::recipe::{BuiltIn, DataRecipe};
@@ -89,6 +90,10 @@ pub trait Method {
     fn identity(_config: &Self::Config) -> Identity {
         Identity::of(Self::ARCHITECTURE)
     }
+    /// Every finding that it learns, whether or not it reports on that.
+    fn findings(config: &Self::Config) -> Vec<String> {
+        Self::identity(config).findings
+    }
     fn encoder(config: &mut Self::Config) -> &mut EncoderConfig;
     /// Rewrites the reports, if the model learns and is scored on another form of them.
     fn clean(_config: &Self::Config, _corpus: &mut Corpus) {}
@@ -107,8 +112,14 @@ pub trait Method {
     fn task(model: &PartsOf<Self>, recipe: &DataRecipe, context: Context) -> Result<impl Task<Self::Objective>>;
     /// The few quick scores on which a stage picks its best weights.
     fn validate(model: &PartsOf<Self>, stage: &Self::Objective, subset: &Subset, context: Context) -> Result<Metrics>;
-    /// Sets what is chosen on validation data after training.
-    fn calibrate(_model: &mut PartsOf<Self>, _subsets: &[&Subset], _context: Context) -> Result<()> {
+    /// Sets what is chosen on validation data after training. What a `former` model had stays, unless enough cases speak
+    /// against it.
+    fn calibrate(
+        _model: &mut PartsOf<Self>,
+        _former: Option<&ModelFolder>,
+        _subsets: &[&Subset],
+        _context: Context,
+    ) -> Result<()> {
         Ok(())
     }
     fn score(model: &PartsOf<Self>, subset: &Subset, context: Context) -> Result<Scored>;
@@ -130,6 +141,8 @@ pub trait FromRecipe: Method {
     fn borrow(_config: &mut Self::Config, _place: Workplace) -> Result<Tensors> {
         Ok(Tensors::new())
     }
+    /// Makes room in a finished model for one more finding, after all of [`Method::findings`].
+    fn add_finding(model: &mut PartsOf<Self>, addition: Addition) -> Result<()>;
     /// Texts beyond the reports that the vocabulary should spell briefly.
     fn own_texts(_config: &Self::Config) -> Vec<String> {
         Vec::new()

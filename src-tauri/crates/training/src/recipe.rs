@@ -1,6 +1,6 @@
 //! Recipes: commented TOML that says what to build and how to train it. Those in `models/` explain each setting.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -25,10 +25,39 @@ pub struct Recipe<Model, Objective> {
     pub credit: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub growth: Option<Growth>,
+    #[serde(default, skip_serializing_if = "nn::is_default")]
+    pub extension: Extension,
     pub data: DataRecipe,
     pub optimizer: OptimizerRecipe,
     pub model: Model,
     pub stages: Vec<Stage<Objective>>,
+    /// Where it departs from a built-in recipe, in the order in which that was asked.
+    #[serde(skip)]
+    pub choices: Vec<Choice>,
+    /// Every key that it may have.
+    #[serde(skip)]
+    schema: toml::Table,
+}
+
+/// One value that the user chose.
+#[derive(Clone, Debug)]
+pub struct Choice {
+    /// As `--set` takes it.
+    pub key: String,
+    pub value: Value,
+    /// It came with `--set`, and so is meant for this very run. A file may serve many.
+    pub is_typed: bool,
+}
+
+/// What a finished model gains. `models/sight-fine-tune.toml` explains each setting.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Extension {
+    pub findings: Vec<String>,
+    pub encoder_blocks: usize,
+    /// Set by the trainer: the tensors that must come out of the run as they went in.
+    #[serde(skip)]
+    pub kept: BTreeSet<String>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -59,6 +88,9 @@ pub struct DataRecipe {
     /// For an aligned ProTrans model.
     #[serde(default, skip_serializing_if = "nn::is_default")]
     pub made_pairs: MadePairs,
+    /// Set by the trainer for a model that it trains further: how many findings that had.
+    #[serde(skip)]
+    pub inherited_findings: Option<usize>,
 }
 
 /// `models/hergen-fine-tune.toml` explains each setting.
@@ -134,8 +166,16 @@ impl<Model: DeserializeOwned, Objective: DeserializeOwned> Recipe<Model, Objecti
                 add_keys(&mut schema, &parse(text)?);
             }
             check_keys(&tree, &schema, "")?;
-            settings.iter().try_for_each(|setting| set(&mut tree, &schema, setting))?;
+            let mut choices = departures(&tree, built_in)?;
+            for setting in settings {
+                let (key, value) = set(&mut tree, &schema, setting)?;
+                for (key, value) in leaves(&value, key) {
+                    choices.retain(|earlier| earlier.key != key);
+                    choices.push(Choice { key, value, is_typed: true });
+                }
+            }
             let recipe: Self = tree.try_into().map_err(|error| error.to_string())?;
+            let recipe = Self { choices, schema: schema.as_table().cloned().unwrap_or_default(), ..recipe };
             recipe.broken_rule().map_or(Ok(recipe), |rule| Err(format!("{rule}.")))
         };
         read().map_err(|cause| Error::Recipe { recipe: name.to_owned(), cause })
@@ -172,6 +212,58 @@ impl<Model: DeserializeOwned, Objective: DeserializeOwned> Recipe<Model, Objecti
         ];
         rules.into_iter().find(|(holds, _)| !holds).map(|(_, rule)| rule)
     }
+}
+
+impl<Model: Serialize, Objective: Serialize> Recipe<Model, Objective> {
+    /// As a file that `--recipe` takes, and so without what the trainer has written into the model's settings.
+    pub fn to_file(&self, with_model: bool) -> std::result::Result<String, String> {
+        // By way of JSON, so that an `f32` keeps its short spelling.
+        let mut json: serde_json::Value =
+            serde_json::to_string(self).and_then(|text| serde_json::from_str(&text)).map_err(|it| it.to_string())?;
+        if let Some(keys) = json.as_object_mut().filter(|_| !with_model) {
+            keys.remove("model");
+        }
+        keep_known(&mut json, &Value::Table(self.schema.clone()));
+        toml::to_string(&json).map_err(|error| error.to_string())
+    }
+}
+
+fn keep_known(tree: &mut serde_json::Value, schema: &Value) {
+    match tree {
+        serde_json::Value::Object(table) => {
+            table
+                .retain(|key, value| !value.is_null() && schema.get(key).inspect(|it| keep_known(value, it)).is_some());
+        }
+        serde_json::Value::Array(items) => {
+            schema.get(0).iter().for_each(|schema| items.iter_mut().for_each(|item| keep_known(item, schema)));
+        }
+        _ => {}
+    }
+}
+
+/// Each value under `node`, by its key as `--set` takes it. `key` is the node's own.
+pub fn leaves(node: &Value, key: &str) -> BTreeMap<String, Value> {
+    let under = |name: &str, value| leaves(value, format!("{key}.{name}").trim_start_matches('.'));
+    match node {
+        Value::Table(table) => table.iter().flat_map(|(name, value)| under(name, value)).collect(),
+        Value::Array(stages) if key == "stages" => {
+            stages.iter().flat_map(|it| under(it.get("name").and_then(Value::as_str).unwrap_or_default(), it)).collect()
+        }
+        value => [(key.to_owned(), value.clone())].into(),
+    }
+}
+
+/// Where `tree` differs from the built-in recipe that it is most like.
+fn departures(tree: &Value, built_in: BuiltIn) -> std::result::Result<Vec<Choice>, String> {
+    let (own, mut all) = (leaves(tree, ""), Vec::new());
+    for (_, text) in built_in {
+        let known = leaves(&extended(text, built_in)?, "");
+        let differing = own.iter().filter(|(key, value)| known.get(*key) != Some(value));
+        let choice =
+            |(key, value): (&String, &Value)| Choice { key: key.clone(), value: value.clone(), is_typed: false };
+        all.push(Vec::from_iter(differing.map(choice)));
+    }
+    Ok(all.into_iter().min_by_key(Vec::len).unwrap_or_default())
 }
 
 impl<Objective> Stage<Objective> {
@@ -298,7 +390,12 @@ fn child<'a>(
     }
 }
 
-fn set<'a>(tree: &'a mut Value, mut schema: &'a Value, setting: &str) -> std::result::Result<(), String> {
+/// Returns the key, and the value that it now has.
+fn set<'a, 'b>(
+    tree: &'a mut Value,
+    mut schema: &'a Value,
+    setting: &'b str,
+) -> std::result::Result<(&'b str, Value), String> {
     let (path, text) = setting.split_once('=').ok_or_else(|| format!("`--set {setting}` needs the form key=value."))?;
     let (mut node, mut prefix) = (tree, String::new());
     for key in path.trim().split('.') {
@@ -316,5 +413,5 @@ fn set<'a>(tree: &'a mut Value, mut schema: &'a Value, setting: &str) -> std::re
         Err(_) if !node.is_str() => return Err(format!("`{text}` is no {} for `{path}`.", node.type_str())),
         _ => Value::String(text.trim().to_owned()),
     };
-    check_keys(node, schema, &prefix)
+    check_keys(node, schema, &prefix).map(|()| (path.trim(), node.clone()))
 }

@@ -15,7 +15,8 @@ use crate::feature_cache::FeatureCache;
 use crate::method::{Context, FromRecipe, Method, Parts, PartsOf, Words, nothing};
 use crate::recipe::{DataRecipe, Recipe};
 use crate::trainer::Trainer;
-use crate::{Assessment, Error, Evaluation, Predictions, Result, Results, Training, Workplace, entries, forecast};
+use crate::{Assessment, Error, Evaluation, Predictions, Result, Results, Training, Workplace};
+use crate::{entries, extension, forecast, inert, left_out};
 
 const STANDARDISING_IMAGES: usize = 128;
 const CASES_DESCRIBED_AT_ONCE: usize = 16_384;
@@ -35,6 +36,9 @@ pub fn train<M: FromRecipe>(training: &Training, place: Workplace) -> Result<Vec
         Some(folder) => continued::<M>(folder, training)?,
         None => new_model::<M>(config, &recipe, &corpus, place)?,
     };
+    if training.from.is_some() {
+        extension::apply::<M>(&mut recipe, &mut model, &corpus, place)?;
+    }
     if let Some(growth) = recipe.growth {
         growth.apply::<M>(&mut model, &corpus, recipe.seed)?;
     }
@@ -84,7 +88,11 @@ pub fn fit<M: Method>(
     let training_cases = corpus.training_cases();
     let wanted: Vec<_> = training_cases.iter().map(|&case| (case, views(case))).chain(held_out).collect();
     let encoder = M::encoder(&mut model.config).clone();
-    let learned = model.tensors.extract_if(.., |name, _| M::learns(name) && !encoder.is_frozen(name)).collect();
+    let learns = |name: &String| M::learns(name) && !encoder.is_frozen(name) && !recipe.extension.kept.contains(name);
+    let learned = model.tensors.extract_if(.., |name, _| learns(name)).collect();
+    inert::check(recipe, training, corpus, &learned)?;
+    let left_out = left_out::of_training(training.data, corpus, M::ARCHITECTURE, &M::findings(&model.config));
+    left_out.iter().for_each(|line| place.monitor.note(line));
     let variables = Weights::trainable(&learned, place.device)?;
     drop(learned);
     model.tensors.extend(Weights::detached(&variables));
@@ -134,7 +142,7 @@ pub fn fit<M: Method>(
 
     // The model is for real films, so phantoms calibrate it only where there are none.
     let (synthetic, real): (Vec<_>, Vec<_>) = validation.iter().partition(|subset| corpus.any_synthetic(&subset.cases));
-    M::calibrate(&mut model, if real.is_empty() { &synthetic } else { &real }, context)?;
+    M::calibrate(&mut model, training.from, if real.is_empty() { &synthetic } else { &real }, context)?;
     let name = training.out.file_name().unwrap_or_default().to_string_lossy();
     let scored = validation.iter().map(|subset| evaluation::<M>(&model, subset, Some(Split::Val), context));
     let results = scored.map(|scored| Ok(Results::of(&name, scored?))).collect::<Result<Vec<_>>>()?;
@@ -148,10 +156,11 @@ pub fn fit<M: Method>(
         corpus,
         encoder,
         tensors,
-        seed: recipe.seed,
-        credit: &recipe.credit,
+        sight: sight.as_ref(),
+        data_hash: &fingerprint(&images, corpus, [None; 2]),
+        left_out: &left_out,
     };
-    let card = card::write(&provenance, &recipe_text, &evaluations);
+    let card = card::write(&provenance, recipe, &model.config, &evaluations)?;
     ModelFolder::write(
         training.out,
         (identity, &model.config),
@@ -180,6 +189,9 @@ pub fn evaluate<M: Method>(
     }
     if !assessment.probe && !M::can_score(&corpus, &subset.cases) {
         return Err(nothing::<M>(&corpus, split));
+    }
+    if let Some(warning) = left_out::of_scoring(&corpus, &subset.cases).filter(|_| !assessment.probe) {
+        place.monitor.note(&warning);
     }
     let features = FeatureCache::plain(&corpus, &subset.cases, (M::encoder(&mut model.config), &model.tensors), place)?;
     evaluation::<M>(&model, &subset, split, Context { corpus: &corpus, features: &features, place, assessment })
@@ -210,7 +222,9 @@ fn parts_of<M: Method>(folder: &ModelFolder) -> Result<PartsOf<M>> {
 /// A model to train further.
 pub fn continued<M: Method>(folder: &ModelFolder, training: &Training) -> Result<PartsOf<M>> {
     if let Some(setting) = training.settings.iter().find(|setting| setting.trim().starts_with("model.")) {
-        let cause = format!("with --from the model's own architecture is kept, so leave out `--set {setting}`.");
+        let cause = format!(
+            "with --from the model's own architecture is kept, so leave out `--set {setting}`. To extend it, use --add-finding or --encoder-blocks."
+        );
         return Err(Error::Recipe { recipe: training.recipe.into(), cause });
     }
     parts_of::<M>(folder)

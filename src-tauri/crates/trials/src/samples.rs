@@ -45,7 +45,8 @@ pub fn reports(count: usize, findings: &[Finding]) -> Vec<Target> {
             Finding::headline().filter(|_| generator.random_bool(FINDING_SHARE)).map(Entry::of).collect();
         let text = compose_report(&seen, prior.replace(seen.clone()).as_deref());
         let present: Vec<_> = findings.iter().map(|&finding| seen.iter().any(|it| it.finding.is_a(finding))).collect();
-        let labels = Labels { change: present.iter().map(|present| present.then_some(index % 5)).collect(), present };
+        let change = present.iter().map(|present| present.then_some(index % 5)).collect();
+        let labels = Labels { change, present: present.into_iter().map(Some).collect() };
         Target { findings: text.findings, impression: text.impression, labels, ..Target::default() }
     };
     (0..count).map(report).collect()
@@ -55,7 +56,7 @@ pub fn pairs(count: usize, config: &protrans::Config) -> Vec<Example> {
     let (patches, benchmarked) = (config.encoder.patches(), Vec::from_iter(Finding::benchmarked()));
     let pair = |(index, studies): (usize, &[Target])| {
         let label = |finding: Finding| {
-            let present = [0, 1].map(|time| studies[time].labels.present[finding as usize]);
+            let present = [0, 1].map(|time| studies[time].labels.present[finding as usize] == Some(true));
             let progression = match present {
                 [false, false] => None,
                 [true, false] => Some(Progression::Improved),

@@ -77,7 +77,11 @@ const BOOKS: [Book; 9] = [
             ("hl7_results", "study"),
         ],
     },
-    Book { name: "drawings", keys: 128, tables: &[("annotations", "image"), ("landmarks", "current")] },
+    Book {
+        name: "drawings",
+        keys: 128,
+        tables: &[("annotations", "image"), ("landmarks", "current"), ("lesion_outlines", "image")],
+    },
     Book { name: "documents", keys: 128, tables: &[("documents", "id"), ("presentations", "document")] },
     Book { name: "orders", keys: 64, tables: &[("orders", "id"), ("order_identifiers", "order_id")] },
     Book { name: "messages", keys: 256, tables: &[("hl7_messages", "id")] },

@@ -76,7 +76,8 @@ impl Evidence {
     /// A score should say whether its finding is present and, where a box is known, its map should peak in the box.
     pub fn loss(&self, targets: &[Target], weight: f64) -> Result<Term> {
         let absent_or_present = Tensor::stack(&[&self.scores.zeros_like()?, &self.scores], 2)?;
-        let truth = targets.iter().flat_map(|target| &target.labels.present).flat_map(|&is| [!is, is].map(f32::from));
+        let truth = targets.iter().flat_map(|target| &target.labels.present);
+        let truth = truth.flat_map(|&present| [false, true].map(|class| f32::from(present == Some(class))));
         let truth = Tensor::from_vec(truth.collect(), absent_or_present.shape(), self.maps.device())?;
 
         let in_boxes = log_likelihood(&self.maps, targets.iter().flat_map(|target| &target.regions))?;

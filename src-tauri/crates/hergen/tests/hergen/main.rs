@@ -47,7 +47,7 @@ fn distance(a: &[f32], b: &[f32]) -> f32 {
 }
 
 fn target(findings: &str, impression: &str, change: Option<usize>) -> Target {
-    let labels = Labels { present: vec![change.is_some(); 7], change: vec![change; 7] };
+    let labels = Labels { present: vec![Some(change.is_some()); 7], change: vec![change; 7] };
     let regions = vec![Some((0..9).map(|patch| f32::from(Some(patch) == change)).collect()); 7];
     Target { findings: findings.into(), impression: impression.into(), labels, regions, pieces: Vec::new() }
 }

@@ -94,7 +94,7 @@ fn every_tensor_gets_the_right_gradient() {
     let target = |study: usize| Target {
         findings: format!("effusion {study}"),
         labels: Labels {
-            present: (0..7).map(|finding| finding % 3 == study % 3).collect(),
+            present: (0..7).map(|finding| Some(finding % 3 == study % 3)).collect(),
             change: vec![Some(study); 7],
         },
         pieces: vec![(if study > 1 { Piece::Conclusion } else { Piece::rest(&[], &[]) }, "No effusion.".into())],

@@ -21,10 +21,6 @@ use crate::events::Listener;
 use crate::kinds::{KINDS, Kind, Starter};
 use crate::{Error, ModelEvent, Result};
 
-/// A training run's folder also holds checkpoints, which are not installed.
-const MODEL_FILES: [&str; 5] =
-    ["config.json", "model.safetensors", "tokenizer.json", "text_tokenizer.json", "README.md"];
-
 /// Installs, chooses and opens models. It runs none.
 #[derive(Clone)]
 pub struct Models {
@@ -91,7 +87,7 @@ impl Models {
             self.convert_published(&folder.to_string_lossy(), scratch)?;
         } else {
             check_loads(&ModelFolder::open(source)?)?;
-            for file in MODEL_FILES.into_iter().filter(|file| folder.join(file).exists()) {
+            for file in ModelFolder::FILES.into_iter().filter(|file| folder.join(file).exists()) {
                 fs::copy(folder.join(file), scratch.join(file)).map_err(Error::at(self.archive.folder()))?;
             }
         }
@@ -210,6 +206,7 @@ fn is_starter(name: &str) -> bool {
 }
 
 fn check_loads(model: &ModelFolder) -> nn::Result<()> {
+    model.check_files()?;
     (Kind::of(model).check)(model)
 }
 

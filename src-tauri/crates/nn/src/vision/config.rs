@@ -126,7 +126,8 @@ impl EncoderConfig {
         Published { source, revision, file, prefix, sha256 }
     }
 
-    /// Ties a new model to the weights that the source holds today, and lets it find a folder from anywhere.
+    /// Ties a new model to the weights that the source holds today, and lets the run find a folder from anywhere. The
+    /// model's own folder gets a copy of it.
     pub(super) fn pin(&mut self, progress: Progress) -> Result<()> {
         self.check()?;
         if self.is_random() {

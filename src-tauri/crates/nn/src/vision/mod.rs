@@ -18,7 +18,7 @@ pub use reduced::{Reduced, square};
 use crate::kernels::{among_workers, computing_on};
 use crate::layers::Frozen;
 use crate::weights::{as_part, part_of};
-use crate::{Framing, Jitter, ModelFolder, Precision, Progress, Result, Tensors, Weights};
+use crate::{Error, Framing, Jitter, ModelFolder, Precision, Progress, Result, Tensors, Weights};
 use cvt::Cvt;
 use vit::Vit;
 
@@ -70,6 +70,32 @@ impl Backbone {
     pub fn start(config: &mut EncoderConfig, progress: Progress) -> Result<Tensors> {
         config.pin(progress)?;
         Ok(if config.trained { as_part(Self::PART, Self::pretrained(config, progress)?) } else { Tensors::new() })
+    }
+
+    /// Lets the last `blocks` of those that a finished model runs learn. A frozen backbone joins the model's `tensors`.
+    pub fn unfreeze(
+        config: &mut EncoderConfig,
+        tensors: &mut Tensors,
+        blocks: usize,
+        progress: Progress,
+    ) -> Result<()> {
+        let depth = config.feature_layers.iter().copied().max().unwrap_or(0);
+        Error::unless_all([
+            (!config.family.is_cvt(), "A CvT learns as a whole, so it takes no encoder_blocks"),
+            (blocks <= depth, &format!("The model runs {depth} blocks, so encoder_blocks may be {depth} at most")),
+        ])?;
+        if !config.trained {
+            tensors.extend(as_part(Self::PART, Self::pretrained(config, progress)?));
+            // It is no longer needed, and a path would mean nothing elsewhere.
+            if std::path::Path::new(&config.source).is_absolute() {
+                config.source = ".".into();
+            }
+        }
+        // Later blocks are never run.
+        let unused: Vec<_> = (depth..config.layers).map(|block| format!("{}.blocks.{block}.", Self::PART)).collect();
+        tensors.retain(|name, _| !unused.iter().any(|block| name.starts_with(block)));
+        (config.trained, config.layers, config.frozen_layers) = (true, depth, depth - blocks);
+        Ok(())
     }
 
     /// The checksum of the backbone among a model's `tensors`.

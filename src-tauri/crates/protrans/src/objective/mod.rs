@@ -1,6 +1,7 @@
 //! What training minimises: a weighted sum of the losses in [`paper`] and in [`additions`].
 
 mod additions;
+mod departure;
 mod paper;
 
 use std::cell::OnceCell;

@@ -88,7 +88,8 @@ impl Inference {
         }
         warnings.extend(self.refused_priors_warning(&case, &record.history).await?);
         warnings.extend(identity_warning(&timeline.patient));
-        warnings.extend(record.sentences.iter().filter(|sentence| sentence.plain).map(
+        let mut told = BTreeSet::new();
+        warnings.extend(record.sentences.iter().filter(|it| it.plain && told.insert(&it.text)).map(
             |DraftSentence { text, .. }| {
                 Warning::new(
                     WarningKind::PlainWording,

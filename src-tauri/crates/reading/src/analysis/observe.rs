@@ -40,7 +40,7 @@ impl Inference {
     }
 
     /// `None` where the reader has switched the models off, or the guards refuse.
-    pub(super) async fn observe_for_viewer(&self, image: &Image) -> Result<Option<Observation>> {
+    pub(crate) async fn observe_for_viewer(&self, image: &Image) -> Result<Option<Observation>> {
         let ticket = self.worker.enqueue(JobKind::Observe, image.study, Urgency::Awaited);
         if self.is_switched_off().await? || ticket.refusal(image).await?.is_some() {
             return Ok(None);

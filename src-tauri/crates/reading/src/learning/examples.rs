@@ -3,8 +3,8 @@
 use std::cmp::Ordering;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use archive::{ConfirmedVerdict, Store, Teaching, TeachingStudy};
-use dataset::{DataSet, Pair, Split};
+use archive::{ConfirmedVerdict, ReadersOutlines, Store, Teaching, TeachingStudy};
+use dataset::{DataSet, Pair, Region, Split};
 use inference::header_refusal;
 
 use crate::measuring::measure;
@@ -28,6 +28,7 @@ pub(super) struct Selection {
     store: Store,
     /// The last that was drawn on each image.
     ratios: HashMap<ImageId, f32>,
+    outlines: HashMap<ImageId, Vec<ReadersOutlines>>,
     left_out: BTreeMap<&'static str, u32>,
 }
 
@@ -35,14 +36,28 @@ pub(super) struct Selection {
 struct Rows {
     studies: Vec<dataset::Study>,
     pairs: Vec<Pair>,
+    regions: Vec<Region>,
 }
 
 impl Selection {
     pub fn new(role: ModelRole, accepted_whole: HashSet<StudyId>, store: Store) -> Selection {
-        Selection { role, accepted_whole, store, ratios: HashMap::new(), left_out: BTreeMap::new() }
+        Selection {
+            role,
+            accepted_whole,
+            store,
+            ratios: HashMap::new(),
+            outlines: HashMap::new(),
+            left_out: BTreeMap::new(),
+        }
     }
 
-    pub fn gather(mut self, Teaching { studies, images, verdicts, ratios }: Teaching) -> (DataSet, TrainingData) {
+    pub fn gather(
+        mut self,
+        Teaching { studies, images, verdicts, ratios, outlines }: Teaching,
+    ) -> (DataSet, TrainingData) {
+        for drawn in outlines.into_iter().filter(|_| self.role == ModelRole::Sight) {
+            self.outlines.entry(drawn.image).or_default().push(drawn);
+        }
         let details: HashMap<_, _> = images.iter().map(|image| (image.id, &image.details)).collect();
         let ratios = ratios.into_iter().filter_map(|ratio| {
             Some((ratio.image, measure(ratio.annotation, details.get(&ratio.image)?).ok()?.value? as f32))
@@ -67,9 +82,10 @@ impl Selection {
 
         let summary = self.summary(&patients);
         let mut set = DataSet::empty(DataSet::ARCHIVE.as_ref());
-        for Rows { studies, pairs } in patients {
+        for Rows { studies, pairs, regions } in patients {
             set.studies.extend(studies);
             set.pairs.extend(pairs);
+            set.regions.extend(regions);
         }
         (set, summary)
     }
@@ -85,7 +101,7 @@ impl Selection {
             return None;
         };
         let series = self.series(studies, images);
-        let mut rows = Rows { studies: Vec::new(), pairs: Vec::new() };
+        let mut rows = Rows { studies: Vec::new(), pairs: Vec::new(), regions: Vec::new() };
         for (&(study, image), place) in series.iter().zip(0..) {
             let Study { id, patient, details, .. } = &study.study;
             let [findings, impression] = self.report_of(study);
@@ -108,6 +124,9 @@ impl Selection {
                 ModelRole::Sight => rows.add_presence(earlier, verdicts),
                 ModelRole::Change | ModelRole::Caption => rows.add_changes(earlier, verdicts),
             }
+        }
+        for (place, (_, image)) in series.iter().enumerate() {
+            self.outlines.get(&image.id).into_iter().flatten().for_each(|drawn| rows.add_outlines(place, drawn));
         }
         // Nothing reads a study that follows the last one with something to teach.
         let is_paired = |study: &dataset::Study| rows.pairs.iter().any(|pair| pair.current == study.study_id);
@@ -207,6 +226,14 @@ impl Rows {
         }
     }
 
+    /// They overrule the report and any verdict, since the reader looked at that very finding on that very film.
+    fn add_outlines(&mut self, study: usize, ReadersOutlines { finding: name, polygons, .. }: &ReadersOutlines) {
+        let (study, Ok(finding)) = (&mut self.studies[study], name.parse()) else { return };
+        [&mut study.ruled_out, &mut study.confirmed].into_iter().for_each(|list| list.retain(|&it| it != finding));
+        if polygons.is_empty() { &mut study.ruled_out } else { &mut study.confirmed }.push(finding);
+        self.regions.extend(polygons.iter().map(|polygon| Region::outlined(&study.study_id, name, polygon.clone())));
+    }
+
     /// How the study that follows `earlier` changed: by the reader's verdicts, and where there is none, by what its
     /// report states, which is taken to be against the latest prior.
     fn add_changes(&mut self, earlier: &[StudyId], verdicts: &[ConfirmedVerdict]) {
@@ -231,7 +258,7 @@ impl Rows {
     }
 }
 
-/// Whether a report or a verdict says what it shows.
+/// Whether a report, a verdict or an outline says what it shows.
 fn is_read(study: &dataset::Study) -> bool {
     study.has_report() || !study.ruled_out.is_empty() || !study.confirmed.is_empty()
 }
@@ -251,7 +278,7 @@ fn shortfall(role: ModelRole, patients: [u32; 3]) -> Option<String> {
     let ([train, val, test], [least_train, least_val, least_test]) = (patients, LEAST_PATIENTS);
     let (what, remedy) = match role {
         ModelRole::Report => ("a usable final report", "Sign or import more reports"),
-        ModelRole::Sight => ("a usable final report or verdict", "Sign or import more reports"),
+        ModelRole::Sight => ("a usable final report, verdict or outline", "Sign or import more reports"),
         _ => ("a confirmed or reported change", "Confirm more verdicts, or import reports that compare"),
     };
     (train < least_train || val < least_val || test < least_test).then(|| {

@@ -3,6 +3,7 @@
 mod devices;
 mod lesions;
 mod measurements;
+mod outlining;
 mod overlay;
 mod referral;
 mod stored_grid;

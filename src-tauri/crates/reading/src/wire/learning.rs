@@ -66,3 +66,15 @@ pub struct DraftUptake {
     /// Those that stand in the report word for word.
     pub kept: u32,
 }
+
+/// Where one finding lies on a film.
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct FindingOutlines {
+    pub finding: crate::TrackedFinding,
+    /// As a sentence names it.
+    pub name: &'static str,
+    /// In fractions of the image as it hangs.
+    pub polygons: Vec<Vec<[f32; 2]>>,
+    /// They are the reader's and not the model's. Then none means that the finding is not there.
+    pub by_reader: bool,
+}

@@ -213,3 +213,38 @@ async fn verdicts_and_signed_ratios_teach_sight_what_each_film_shows() {
     desk.answer("now", "any", &[], "The heart is large.", Stage::Final).await;
     assert_eq!(films().await.0.studies[1].signed_ratio, Some(0.6));
 }
+
+#[tokio::test]
+async fn a_readers_outlines_become_training_data_outlast_a_rebuild_and_go_with_the_patient() {
+    let desk = Desk::new().await;
+    // It is stored mirrored, and hangs the other way round.
+    let mirrored = Film::new("1", "20240101").with(dicom_dictionary_std::tags::PATIENT_ORIENTATION, "R\\F");
+    let study = desk.add(mirrored.showing(&chest(0))).await;
+    let (image, drawn) = (desk.first_image(study).await, vec![[0.125, 0.25], [0.25, 0.25], [0.25, 0.5]]);
+    let [fracture, effusion, nodule] = [Finding::Fracture, Finding::Effusion, Finding::Nodule].map(TrackedFinding);
+    desk.viewer.save_outlines(image, fracture, Some(vec![drawn.clone()])).await.unwrap();
+    desk.viewer.save_outlines(image, effusion, Some(Vec::new())).await.unwrap();
+    desk.viewer.save_outlines(image, nodule, Some(vec![drawn.clone()])).await.unwrap();
+    desk.viewer.save_outlines(image, nodule, None).await.unwrap();
+    for faulty in [drawn[..2].to_vec(), vec![[0.1, 0.1], [0.2, f32::NAN], [0.3, 0.1]], vec![[12.0, 40.0]; 3]] {
+        let refusal = desk.viewer.save_outlines(image, fracture, Some(vec![faulty])).await.unwrap_err();
+        assert!(refusal.to_string().contains("Draw it again"), "{refusal}");
+    }
+
+    let desk = desk.rebuilt().await;
+    let shown = desk.viewer.lesion_outlines(image).await.unwrap().into_iter().filter(|it| it.by_reader);
+    let mut shown: Vec<_> = shown.map(|it| (it.finding.0, it.polygons)).collect();
+    shown.sort_by_key(|(finding, _)| *finding);
+    assert_eq!(shown, [(Finding::Effusion, Vec::new()), (Finding::Fracture, vec![drawn])]);
+    let (set, summary) = desk.learning.training_set(ModelRole::Sight, false).await.unwrap();
+    let on_stored_grid = vec![[0.875, 0.25], [0.75, 0.25], [0.75, 0.5]];
+    assert_eq!(set.regions, [dataset::Region::outlined(&set.studies[0].study_id, "fracture", on_stored_grid)]);
+    let dataset::Study { confirmed, ruled_out, .. } = &set.studies[0];
+    assert_eq!(
+        (&confirmed[..], &ruled_out[..], summary.examples),
+        (&[Finding::Fracture][..], &[Finding::Effusion][..], 1)
+    );
+
+    desk.patients.delete_patient(desk.archive().study(study).await.unwrap().patient).await.unwrap();
+    assert!(desk.archive().teaching().await.unwrap().outlines.is_empty());
+}

@@ -80,9 +80,9 @@ fn loss(tensors: Tensors, objective: &Objective) -> Tensor {
         [frontal(true), frontal(false), Drawn { view: View::Lateral, masks: [const { None }; 3], opacity: None }];
     let (model, pass) = (Weights::load(tensors, CPU, build).unwrap(), Pass::inference());
     let start = Weights::load(Weights::draw(1, build).unwrap(), CPU, build).unwrap();
-    let mut terms = model
-        .labelled_loss(&features(&[1, 2]), &[true, false].map(labelled), (objective, Some(&start)), &pass)
-        .unwrap();
+    let films = features(&[1, 2]);
+    let start = sight::Start { model: &start, features: &films, findings: labelled(true).present.len() };
+    let mut terms = model.labelled_loss(&films, &[true, false].map(labelled), (objective, Some(start)), &pass).unwrap();
     terms.extend(model.drawn_loss(&features(&[1, 2, 3]), &drawn, objective, &pass).unwrap());
     nn::losses::total(&terms).unwrap()
 }

@@ -26,7 +26,7 @@ pub fn captioned(corpus: &Corpus, cases: &[usize]) -> Vec<Captioned> {
         found.extend((!rows.is_empty()).then(|| (pair.cases(), (compose(&rows), changes))));
     }
     let composing = !found.is_empty();
-    let is_clear = |case: usize| Finding::benchmarked().all(|finding| corpus.cases[case].shows(finding) == Some(false));
+    let is_clear = |case: usize| corpus.cases[case].is_clear_of(Finding::benchmarked());
     for pair @ [_, current] in corpus.follow_ups(cases) {
         let written = &corpus.cases[current].study.caption;
         if !written.is_empty() {

@@ -30,6 +30,8 @@ const LEAST_CHANGE: f32 = 0.5;
 const UNCHANGED_RIGHT: f32 = 0.9;
 /// The patients on whom that must have been right. A threshold that rested on a dozen was wrong three times as often on others.
 const LEAST_UNCHANGED: usize = 30;
+/// A finished model keeps its calibration unless each class has so many validation rows, and so many pairs are quiet.
+const LEAST_TO_MOVE: usize = 25;
 
 /// One labelled change, before calibration.
 #[derive(Clone, Copy)]
@@ -43,7 +45,7 @@ struct Sample {
     patient: usize,
 }
 
-pub fn fit(model: &Parts<Config>, subsets: &[&Subset], context: Context) -> Result<Calibration> {
+pub fn fit(model: &Parts<Config>, is_finished: bool, subsets: &[&Subset], context: Context) -> Result<Calibration> {
     let (mut by_radiologists, mut samples, mut presences) = (Vec::new(), Vec::new(), Vec::new());
     // For each pair of normal films, every finding.
     let mut normal = Vec::<Vec<_>>::new();
@@ -74,6 +76,18 @@ pub fn fit(model: &Parts<Config>, subsets: &[&Subset], context: Context) -> Resu
             }
         }
     }
+    let is_outlined = by_radiologists.len() >= LEAST_ROWS;
+    let deciding = if is_outlined { &by_radiologists } else { &samples };
+    let classes = Progression::ALL.map(|class| deciding.iter().filter(|it| it.truth == class).count());
+    let needs_normal = !is_outlined && model.config.most_false_changes > 0.0;
+    if is_finished && classes.into_iter().chain(needs_normal.then_some(normal.len())).any(|it| it < LEAST_TO_MOVE) {
+        let ([improved, stable, worsened], normal) = (classes, normal.len());
+        context.place.monitor.note(&format!(
+            "The thresholds stay as they were. Moving them takes {LEAST_TO_MOVE} validation cases of each kind, and there are \
+             {improved} improved, {stable} stable and {worsened} worsened, and {normal} pairs of normal films."
+        ));
+        return Ok(model.config.calibration);
+    }
     let mut fitted = Calibration::default();
     (fitted.presence_scale, fitted.presence_bias) =
         best_fit(&presences, |(scale, bias), logit| yes_or_no(logit * scale + bias));
@@ -86,8 +100,7 @@ pub fn fit(model: &Parts<Config>, subsets: &[&Subset], context: Context) -> Resu
         return Ok(fitted);
     }
 
-    let is_outlined = by_radiologists.len() >= LEAST_ROWS;
-    let mut questions = two_questions(if is_outlined { &by_radiologists } else { &samples }, is_outlined);
+    let mut questions = two_questions(deciding, is_outlined);
     let calibration = Calibration { questions: Some(questions), ..fitted };
     // A plan tells a change only of what the fuller film shows.
     let surest = |sample: &Sample| {

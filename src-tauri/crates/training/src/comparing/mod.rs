@@ -5,17 +5,19 @@ mod evaluation;
 mod examples;
 mod graded;
 mod made;
+mod network;
 mod outlined;
 mod persons;
 mod subtraction;
 mod task;
 
-use nn::{Architecture, EncoderConfig, Identity, Progress, Tensors, Vocabulary, Weights, as_part};
+use nn::{Architecture, EncoderConfig, Identity, ModelFolder, Progress, Tensors, Vocabulary, Weights, as_part};
 use protrans::{Config, Objective, PersonHead, Protrans};
 use serde::{Deserialize, Serialize};
 use sight::LentTrunk;
 
 use crate::corpus::{Corpus, Subset};
+use crate::extension::Addition;
 use crate::method::{Context, FromRecipe, Learn, Method, Metrics, Parts, Scored};
 use crate::predictions::Sample;
 use crate::probe::{self, SvmProbe};
@@ -31,6 +33,9 @@ pub struct ProtransTrainer;
 #[serde(deny_unknown_fields)]
 pub struct StageObjective {
     losses: Objective,
+    /// The weight of the loss that holds a finished model near its start.
+    #[serde(default, skip_serializing_if = "nn::is_default")]
+    hold: f64,
     momentum: f64,
     cross_patient_share: f64,
     twin_share: f64,
@@ -50,12 +55,13 @@ impl FromRecipe for ProtransTrainer {
         ("starter", include_str!("../../../../../models/protrans-starter.toml")),
         ("paper", include_str!("../../../../../models/protrans-paper.toml")),
         ("fine-tune", include_str!("../../../../../models/protrans-fine-tune.toml")),
+        ("add-finding", include_str!("../../../../../models/protrans-add-finding.toml")),
         ("rad-dino", include_str!("../../../../../models/protrans-rad-dino.toml")),
         ("medst", include_str!("../../../../../models/protrans-medst.toml")),
     ];
 
     fn start(config: &mut Config, learn: Learn, progress: Progress) -> nn::Result<(Vocabulary, Tensors)> {
-        // A backbone that learns has no stored features to warp.
+        // Alignment starts from a second encoder's outlines, which a new model with a backbone of its own goes without.
         config.aligned &= !config.encoder.trained;
         Protrans::start(config, learn, progress)
     }
@@ -76,6 +82,23 @@ impl FromRecipe for ProtransTrainer {
         // Dropping other channels on each film would drown the difference between them.
         config.sight = Some(sight::TrunkConfig { channel_dropout: 0.0, ..trunk });
         Ok(as_part(Protrans::BORROWED, tensors))
+    }
+
+    /// A finding is only a text to this model, so it needs no new tensor.
+    fn add_finding(model: &mut Parts<Config>, addition: Addition) -> Result<()> {
+        const LEAST_ROWS: usize = 10;
+        let (finding, corpus) = (addition.listed(&model.config.findings)?, addition.corpus);
+        let cases = corpus.training_cases();
+        let further = outlined::further_pairs(corpus, &cases, &[finding]);
+        let pairs = corpus.pairs_among(&cases).map(|(_, pair)| pair).chain(&further);
+        let rows = pairs.flat_map(|pair| &pair.rows).filter(|row| row.finding == finding).count();
+        if rows < LEAST_ROWS {
+            return Err(addition.refusal(format!(
+                "it takes {LEAST_ROWS} training pairs with a row or outlines of it, and there are {rows}. Add rows to pairs.csv."
+            )));
+        }
+        model.config.findings.push(finding);
+        Ok(())
     }
 
     fn own_texts(config: &Config) -> Vec<String> {
@@ -126,8 +149,13 @@ impl Method for ProtransTrainer {
         Ok(vec![("macro accuracy", evaluation::macro_accuracy(model, subset, context)?)])
     }
 
-    fn calibrate(model: &mut Parts<Config>, subsets: &[&Subset], context: Context) -> Result<()> {
-        model.config.calibration = calibration::fit(model, subsets, context)?;
+    fn calibrate(
+        model: &mut Parts<Config>,
+        former: Option<&ModelFolder>,
+        subsets: &[&Subset],
+        context: Context,
+    ) -> Result<()> {
+        model.config.calibration = calibration::fit(model, former.is_some(), subsets, context)?;
         persons::fit(model, subsets, context)
     }
 

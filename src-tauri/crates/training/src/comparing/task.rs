@@ -1,9 +1,9 @@
 //! ProTrans's training batches and its momentum model.
 
-use candle_core::Tensor;
+use candle_core::{DType, Device, Tensor};
 use nn::losses::Term;
 use nn::{Features, Pass, Tensors, Weights};
-use protrans::{Config, Example, Protrans, Transition};
+use protrans::{Config, Example, Pair, Transition};
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use super::examples::{example, implied_transitions, labelled_transitions, merged, transition_of};
 use super::graded::grade;
 use super::made::Made;
+use super::network::Network;
 use super::outlined::{further_pairs, outline};
 use super::{ProtransTrainer, StageObjective};
 use crate::Result;
@@ -24,10 +25,12 @@ use crate::shown::Shown;
 use crate::trainer::Task;
 
 pub struct ComparingTask<'a> {
-    model: Protrans,
+    network: Network,
+    /// A finished model as it was before this run, and the findings on which it holds this one near.
+    start: Option<(Network, Vec<u32>)>,
     variables: Tensors,
     /// The moving average of the model, and its tensors.
-    momentum: (Protrans, Tensors),
+    momentum: (Network, Tensors),
     /// A pool numbers these after the corpus's own.
     further: Vec<CasePair>,
     all: Pool,
@@ -48,17 +51,25 @@ struct Pool {
     strangers: Option<Sampler>,
 }
 
+/// Two films as the model takes them, and what is known of them.
+struct Drawn {
+    films: [Features; 2],
+    warp: Option<Features>,
+    example: Example,
+}
+
 pub struct Batch {
     features: [Tensor; 2],
+    /// See [`Network::inputs`].
+    warps: Option<Tensor>,
     examples: Vec<Example>,
     reconstructed_patches: Vec<u32>,
 }
 
 impl<'a> ComparingTask<'a> {
     pub fn new(model: &Parts<Config>, recipe: &DataRecipe, context: Context<'a>) -> Result<Self> {
-        let (Parts { config, vocabulary, tensors }, corpus, device) = (model, context.corpus, context.place.device);
-        let build =
-            |tensors: Tensors| Weights::load(tensors, device, |weights| Protrans::new(weights, config, vocabulary));
+        let (Parts { config, tensors, .. }, corpus, device) = (model, context.corpus, context.place.device);
+        let build = |tensors: Tensors| Network::new(model, tensors, device);
         let averages = Weights::trainable(tensors, device)?;
         let cases = corpus.training_cases();
         let further = further_pairs(corpus, &cases, &config.findings);
@@ -68,7 +79,7 @@ impl<'a> ComparingTask<'a> {
             let classes: Vec<_> = transitions.iter().map(|it| (it.finding, it.progression)).collect();
             (!classes.is_empty()).then(|| (index, corpus.cases[pair.current].study.synthetic, classes))
         });
-        let is_clear = |&case: &usize| config.findings.iter().all(|&it| corpus.cases[case].shows(it) == Some(false));
+        let is_clear = |&case: &usize| corpus.cases[case].is_clear_of(config.findings.iter().copied());
         let quiet: Vec<_> = corpus.follow_ups(&cases).filter(|pair| pair.iter().all(is_clear)).collect();
         let all: Vec<_> = labelled().map(|(_, pair)| pair.cases()).chain(quiet.clone()).collect();
         let pairing = Pairing::open(config.aligned, &all, &cases, context)?;
@@ -85,15 +96,24 @@ impl<'a> ComparingTask<'a> {
             let strangers = Sampler::new(strangers.iter().filter(|(case, ..)| takes(*case)).cloned(), recipe);
             Some(Pool { pairs: Sampler::new(pairs, recipe)?, strangers })
         };
+        // Those that the data has no row on or, while the model learns a new one, all that it knew.
+        let known = recipe.inherited_findings.unwrap_or(0);
+        let is_taught = |finding| pairs.iter().flat_map(|(.., classes)| classes).any(|it| it.0 == finding);
+        let held = (0..known).filter(|&at| known < config.findings.len() || !is_taught(config.findings[at]));
+        let held: Vec<_> = held.map(|at| at as u32).collect();
+        let start = (!held.is_empty()).then(|| build(Weights::copies(tensors)?)).transpose()?;
+        // Made pairs are features, which go out of date as an encoder learns.
+        let made = (!config.encoder.trained).then(|| recipe.made_pairs.make(config, &pairing, context)).transpose()?;
         Ok(Self {
-            model: build(tensors.clone())?,
+            network: build(tensors.clone())?,
+            start: start.map(|start| (start, held)),
             variables: Weights::detached(tensors),
             momentum: (build(Weights::detached(&averages))?, averages),
             all: pool(&|_| true).ok_or_else(|| nothing::<ProtransTrainer>(corpus, None))?,
             outlined: (pool(&|case| corpus.is_outlined(case)), recipe.outlined_share),
             further,
             quiet,
-            made: recipe.made_pairs.make(config, &pairing, context)?,
+            made: made.unwrap_or_default(),
             every_transition: recipe.every_transition,
             pairing,
             config: config.clone(),
@@ -137,13 +157,12 @@ impl<'a> ComparingTask<'a> {
         (cases, transitions)
     }
 
-    /// Two films as the model takes them, and what is known of them.
-    fn example(&self, objective: &StageObjective, generator: &mut impl Rng) -> Result<([Features; 2], Example)> {
+    fn example(&self, objective: &StageObjective, generator: &mut impl Rng) -> Result<Drawn> {
         let Context { corpus, features: cache, .. } = self.context;
         if is_drawn(objective.made_share, generator)
-            && let Some(made) = self.made.draw(&self.config, self.context, generator)?
+            && let Some((films, example)) = self.made.draw(&self.config, self.context, generator)?
         {
-            return Ok(made);
+            return Ok(Drawn { films, warp: None, example });
         }
         let (cases, transitions) = self.draw(objective, generator);
         let views = cases.map(|case| cache.any_view(case, generator));
@@ -158,9 +177,15 @@ impl<'a> ComparingTask<'a> {
         let described = if self.every_transition { merged(&transitions) } else { Vec::from_iter(one.cloned()) };
         let mut example = example((&images, loaded.overlay.as_ref()), &transitions, described, &self.config);
         let (grid, labels) = (self.config.encoder.grid(), example.findings.iter_mut().zip(&self.config.findings));
-        let films = loaded.laid_on(1, grid)?;
+        let (films, warp) = match Network::warps(&self.config) {
+            true => (loaded.films.clone(), Some(warp_of(&loaded, grid)?)),
+            false => (loaded.laid_on(1, grid)?, None),
+        };
         // Only a sight model that lent its trunk is known to read these features.
-        let is_graded = objective.graded_by_sight && self.config.sight.is_some() && !corpus.any_synthetic(&cases);
+        let is_graded = objective.graded_by_sight
+            && self.config.sight.is_some()
+            && !self.config.encoder.trained
+            && !corpus.any_synthetic(&cases);
         let is_boxed = objective.losses.drawn > 0.0 && corpus.any_synthetic(&cases);
         if is_boxed || cases.iter().all(|&case| corpus.is_outlined(case)) {
             labels.for_each(|(label, &it)| outline(label, it, (&images, loaded.overlay.as_ref()), grid));
@@ -168,8 +193,16 @@ impl<'a> ComparingTask<'a> {
             let degrees = [eyes.observer.degrees(&films[0])?, eyes.observer.degrees(&films[1])?];
             labels.for_each(|(label, &it)| grade(label, it, &degrees));
         }
-        Ok((films, example))
+        Ok(Drawn { films, warp, example })
     }
+}
+
+/// A warp is linear, so its matrix is what it makes of the identity.
+fn warp_of(pair: &Pair, grid: usize) -> Result<Features> {
+    let identity = Features::new(&Tensor::eye(grid * grid, DType::F32, &Device::Cpu)?, pair.films[1].framing())?;
+    let [warp, _] =
+        Pair { films: [identity.clone(), identity], overlay: pair.overlay.clone(), seen: None }.laid_on(1, grid)?;
+    Ok(warp)
 }
 
 fn numbered<'a>(corpus: &'a Corpus, further: &'a [CasePair], number: usize) -> &'a CasePair {
@@ -191,8 +224,9 @@ impl Task<StageObjective> for ComparingTask<'_> {
         let seeds: Vec<u64> = (0..stage.batch).map(|_| generator.random()).collect();
         let drawn =
             seeds.into_par_iter().map(|seed| self.example(&stage.objective, &mut ChaCha8Rng::seed_from_u64(seed)));
-        let (films, examples): (Vec<_>, Vec<_>) = drawn.collect::<Result<Vec<_>>>()?.into_iter().unzip();
-        let stack = |time: usize| Features::stack(films.iter().map(|pair: &[Features; 2]| &pair[time]));
+        let drawn = drawn.collect::<Result<Vec<_>>>()?;
+        let stack = |time: usize| Features::stack(drawn.iter().map(|pair| &pair.films[time]));
+        let warps: Option<Vec<_>> = drawn.iter().map(|pair| pair.warp.as_ref()).collect();
         let patches = self.config.encoder.patches();
         let chosen = rand::seq::index::sample(
             generator,
@@ -201,16 +235,25 @@ impl Task<StageObjective> for ComparingTask<'_> {
         );
         Ok(Batch {
             features: [stack(0)?, stack(1)?],
-            examples,
+            warps: warps.map(Features::stack).transpose()?,
+            examples: drawn.into_iter().map(|pair| pair.example).collect(),
             reconstructed_patches: chosen.into_iter().map(|patch| patch as u32).collect(),
         })
     }
 
     fn loss(&self, batch: &Batch, objective: &StageObjective, pass: &Pass) -> Result<Vec<Term>> {
-        let [prior, current] =
-            batch.features.each_ref().map(|stack| Features::upload(stack, self.context.place.device));
-        let inputs = (&[prior?, current?], &batch.examples[..], &batch.reconstructed_patches[..]);
-        Ok(self.model.loss(&self.momentum.0, inputs, &objective.losses, pass)?)
+        let upload = |stack| Features::upload(stack, self.context.place.device);
+        let (films, warps) =
+            ([upload(&batch.features[0])?, upload(&batch.features[1])?], batch.warps.as_ref().map(upload).transpose()?);
+        let (model, own) = (&self.network.model, self.network.inputs(&films, warps.as_ref())?);
+        let inputs = (&own, &batch.examples[..], &batch.reconstructed_patches[..]);
+        let mut terms = model.loss(&self.momentum.0.model, inputs, &objective.losses, pass)?;
+        if let Some((start, held)) = self.start.as_ref().filter(|_| objective.hold > 0.0) {
+            let before = start.model.answers(&start.inputs(&films, warps.as_ref())?, held)?;
+            let value = model.answers(&own, held)?.departure(&before)?;
+            terms.push(Term { name: "hold", weight: objective.hold, value });
+        }
+        Ok(terms)
     }
 
     fn followers(&self) -> Tensors {

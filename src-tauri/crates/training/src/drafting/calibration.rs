@@ -10,8 +10,20 @@ use crate::method::{Context, Parts};
 
 /// See `DecodingConfig::negation_penalty`.
 const NEGATION_PENALTIES: [f32; 5] = [0.0, 0.5, 1.0, 1.5, 2.0];
+/// A finished model keeps its operating point unless so many validation studies have a finding, and so many have none.
+const LEAST_STUDIES: usize = 30;
 
-pub fn calibrate(model: &mut Parts<Config>, subsets: &[&Subset], context: Context) -> Result<()> {
+pub fn calibrate(model: &mut Parts<Config>, is_finished: bool, subsets: &[&Subset], context: Context) -> Result<()> {
+    let cases = || subsets.iter().flat_map(|subset| &subset.cases).map(|&case| &context.corpus.cases[case]);
+    let ill = cases().filter(|case| model.config.findings.iter().any(|&it| case.shows(it) == Some(true))).count();
+    let normal = cases().filter(|case| case.is_normal()).count();
+    if is_finished && ill.min(normal) < LEAST_STUDIES {
+        context.place.monitor.note(&format!(
+            "The operating point stays as it was. Moving it takes {LEAST_STUDIES} ill and {LEAST_STUDIES} normal validation \
+             studies, and there are {ill} and {normal}."
+        ));
+        return Ok(());
+    }
     let drafts = |model: &Parts<Config>| -> Result<Vec<Vec<ReportCase>>> {
         subsets.iter().map(|subset| draft_cases(model, subset, History::Own, context)).collect()
     };

@@ -98,7 +98,8 @@ impl Examples {
     }
 
     pub fn seen(&self, index: usize, case: &Case, with_report: bool) -> Seen {
-        let described = self.findings.iter().map(|&finding| case.shows(finding)).collect::<Option<_>>();
+        let described = self.findings.iter().map(|&it| case.shows(it).or(case.is_unlabelled_for(it).then_some(false)));
+        let described = described.collect::<Option<_>>();
         Seen { evidence: self.evidence[&index].clone(), described: described.filter(|_| with_report) }
     }
 

@@ -8,11 +8,12 @@ mod planned;
 mod task;
 
 use hergen::{Config, Hergen};
-use nn::{Architecture, EncoderConfig, Identity, Progress, Tensors, Vocabulary, Weights};
+use nn::{Architecture, EncoderConfig, Identity, ModelFolder, Progress, Tensors, Vocabulary, Weights};
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::corpus::{Corpus, Subset};
+use crate::extension::Addition;
 use crate::method::{Context, FromRecipe, Learn, Method, Metrics, Parts, Scored};
 use crate::predictions::Sample;
 use crate::recipe::{BuiltIn, DataRecipe};
@@ -48,12 +49,29 @@ impl FromRecipe for HergenTrainer {
         ("starter", include_str!("../../../../../models/hergen-starter.toml")),
         ("paper", include_str!("../../../../../models/hergen-paper.toml")),
         ("fine-tune", include_str!("../../../../../models/hergen-fine-tune.toml")),
+        ("add-finding", include_str!("../../../../../models/hergen-add-finding.toml")),
         ("cxrmate", include_str!("../../../../../models/hergen-cxrmate.toml")),
         ("cvt2distilgpt2", include_str!("../../../../../models/hergen-cvt2distilgpt2.toml")),
     ];
 
     fn start(config: &mut Config, learn: Learn, progress: Progress) -> nn::Result<(Vocabulary, Tensors)> {
         Hergen::start(config, learn, progress)
+    }
+
+    fn add_finding(model: &mut Parts<Config>, addition: Addition) -> Result<()> {
+        let Addition { corpus, seed, place, .. } = addition;
+        let finding = addition.listed(&model.config.findings)?;
+        if !model.config.follows_plan() {
+            if !corpus.training_cases().iter().any(|&case| corpus.cases[case].shows(finding) == Some(true)) {
+                return Err(addition.refusal("no training study has it. `app dataset check` lists what they have."));
+            }
+        } else if finding != finding.on_film() {
+            return Err(addition.refusal(format!("a draft words it as {}.", finding.on_film())));
+        } else if !place.companions.sight()?.identity().findings.iter().any(|it| it == finding.name()) {
+            return Err(addition
+                .refusal("the sight model does not see it. Add it there first, and name that model with --sight."));
+        }
+        Ok(Hergen::add_finding(&mut model.config, (&model.vocabulary, &mut model.tensors), finding, seed)?)
     }
 
     fn own_texts(config: &Config) -> Vec<String> {
@@ -118,10 +136,15 @@ impl Method for HergenTrainer {
         })
     }
 
-    fn calibrate(model: &mut Parts<Config>, subsets: &[&Subset], context: Context) -> Result<()> {
+    fn calibrate(
+        model: &mut Parts<Config>,
+        former: Option<&ModelFolder>,
+        subsets: &[&Subset],
+        context: Context,
+    ) -> Result<()> {
         // A plan's operating point is sight's.
         let is_free = model.config.benchmark.is_none() && !model.config.follows_plan();
-        if is_free { calibration::calibrate(model, subsets, context) } else { Ok(()) }
+        if is_free { calibration::calibrate(model, former.is_some(), subsets, context) } else { Ok(()) }
     }
 
     fn score(model: &Parts<Config>, subset: &Subset, context: Context) -> Result<Scored> {

@@ -147,7 +147,7 @@ fn target_of(shown: &Shown, blind: bool, config: &Config) -> Target {
     let statements = language::summary(&format!("{findings} {impression}"));
     let change = |&finding| Some(statements.iter().find(|statement| statement.finding == finding)?.change? as usize);
     let labels = Labels {
-        present: config.findings.iter().map(|&finding| case.shows(finding) == Some(true)).collect(),
+        present: config.findings.iter().map(|&finding| case.shows(finding)).collect(),
         change: config.findings.iter().map(change).collect(),
     };
     let mapped = config.findings.iter().filter(|_| config.projection.finding_width > 0);

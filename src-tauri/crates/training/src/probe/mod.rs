@@ -65,7 +65,7 @@ pub fn score<P: Probe>(
     represent: impl Fn(&[&CasePair], &[protrans::Pair]) -> Result<Vec<Vec<f32>>>,
 ) -> Result<Scored> {
     let samples = samples::<P>(subset, aligned, context, represent)?;
-    let (mut cases, mut predictions) = (Vec::new(), Vec::new());
+    let (mut cases, mut predictions, mut untaught) = (Vec::new(), Vec::new(), 0);
     let fits = Finding::benchmarked().flat_map(|finding| (0..P::ROUNDS).map(move |round| (finding, round)));
     for (done, (finding, round)) in fits.enumerate() {
         context.place.monitor.progress("Probing", done as u64, (Finding::benchmarked().count() * P::ROUNDS) as u64, "");
@@ -74,6 +74,7 @@ pub fn score<P: Probe>(
             samples.iter().filter(serves).cloned().collect::<Vec<_>>()
         });
         if parts[0].is_empty() || parts[2].is_empty() {
+            untaught += parts[2].len();
             continue;
         }
         standardise(&mut parts);
@@ -98,6 +99,17 @@ pub fn score<P: Probe>(
     if cases.is_empty() {
         let (data, split) = (context.corpus.sets[subset.set].name.clone(), "the chosen split".into());
         return Err(Error::Nothing { data, what: "finding with both training and test patients", split });
+    }
+    let rows = || context.corpus.pairs_among(&subset.cases).flat_map(|(_, pair)| &pair.rows);
+    let others = rows().filter(|row| row.finding.row().ms_cxr_t.is_none()).count();
+    for (count, why) in [
+        (others, "on other findings than MS-CXR-T's five"),
+        (rows().count() - others - samples.len(), "on a part of the chest"),
+        (untaught, "of a finding that no training patient has"),
+    ] {
+        if count > 0 {
+            context.place.monitor.note(&format!("Left out of the probe, rows {why}: {count}."));
+        }
     }
     // Every row serves for training in some round.
     let known: Vec<_> = samples.iter().map(|sample| (sample.row.finding, sample.row.progression)).collect();

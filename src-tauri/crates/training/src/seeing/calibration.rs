@@ -15,6 +15,7 @@ use crate::method::Context;
 const LEAST_THRESHOLD: [f32; 2] = [0.15, 3.0];
 
 /// One finding on some films.
+#[derive(Clone)]
 pub struct Sample<'a> {
     pub name: &'a str,
     /// Each film's score, whether it has the finding, and whether it is normal.
@@ -79,7 +80,8 @@ pub fn with_thresholds(
             held_out.bound(Calibration { threshold: sample.threshold(it, price), ..it }, *was_stated)
         });
         calibrations = bounded.collect();
-        let is_alarming = |name: &str| name != ABNORMAL && config.findings.iter().any(|it| it == name);
+        let is_alarming =
+            |name: &str| name != ABNORMAL && config.findings.iter().any(|it| it == name) || config.is_added(name);
         let alarming = samples.iter().zip(&calibrations).filter(|(sample, _)| is_alarming(sample.name));
         if alarms_on_normal(&alarming.collect::<Vec<_>>()) <= config.most_alarms {
             break;

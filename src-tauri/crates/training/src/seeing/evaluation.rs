@@ -24,8 +24,9 @@ pub fn validate(observer: &Observer, subset: &Subset, context: Context) -> Resul
     let cases = || subset.cases.iter().map(|&case| &context.corpus.cases[case]);
     let scores = scores(observer, &subset.cases, context)?;
     let config = observer.config();
-    let judged =
-        config.judged().into_iter().enumerate().filter(|(_, name)| config.findings.iter().any(|it| it == name));
+    let new = super::added::new_findings(config);
+    let deciding = if new.is_empty() { [&config.findings[..], &config.added_findings].concat() } else { new };
+    let judged = config.judged().into_iter().enumerate().filter(|(_, name)| deciding.iter().any(|it| it == name));
     let ranked = judged.map(|(index, name)| {
         Ranked::new(scores.iter().zip(cases()).map(|(scores, case)| (scores[index], case.shows_label(name))))
     });

@@ -33,8 +33,9 @@ pub fn predictions(films: &[Film], subset: &Subset, corpus: &Corpus) -> Predicti
         let probability = |finding| seen.finding(finding).map(|it| it.probability);
         let own = planned.iter().map(|&finding| Answer::planned(finding, plan, probability(finding), &seen.outlines));
         let called = further.iter().map(|&at| {
-            let SeenFinding { probability, level, lesions, .. } = &seen.findings[at];
-            let said = Said::of(*level == Level::Present, *level == Level::RuledOut);
+            let SeenFinding { probability, level, lesions, added, .. } = &seen.findings[at];
+            let is_stated = *level == Level::Present || *added && *level == Level::Possible;
+            let said = Said::of(is_stated, *level == Level::RuledOut);
             let outlines = if said == Said::Stated { lesions.region.clone() } else { Vec::new() };
             Answer { truth: None, probability: Some(*probability), said, outlines }
         });

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use scoring::Ranked;
 use sight::{ABNORMAL, Calibration, Observer, Thresholds, logit, sigmoid};
 
 use super::labels::{Label, Labels, film_of};
@@ -21,6 +22,14 @@ const MISSED: (f32, f32) = (0.03, 1.88);
 const LEAST_CASES: [usize; 2] = [15, 50];
 /// The share of the films without a finding on which it may be possible, beyond those on which it is present.
 const MOST_DOUBTS: f32 = 0.05;
+/// A finished model's threshold moves only if so many validation films lie between the old and the new one.
+const LEAST_MOVED: usize = 10;
+/// Of the films that a higher threshold no longer calls, the share that may have the finding.
+const MOST_LOST: f32 = 0.2;
+/// A new finding is called possible only if that was right on so many validation films.
+const LEAST_DOUBTED: f32 = 2.0;
+/// In standard deviations: chance reaches this once in twenty times.
+const BEYOND_CHANCE: f64 = 1.645;
 
 /// One finding on the validation films of every data set, each film once by radiologists and once as mined: its score and
 /// its label.
@@ -46,6 +55,59 @@ impl HeldOut {
             HeldOut(films)
         };
         Ok((0..judged.len()).map(held_out).collect())
+    }
+
+    fn standing(&self) -> impl Iterator<Item = &(f32, Label)> {
+        self.0.iter().filter(|(_, label)| !label.outranked)
+    }
+
+    pub fn cases(&self) -> usize {
+        self.standing().filter(|(_, label)| label.present).count()
+    }
+
+    pub fn has_enough_cases(&self) -> bool {
+        self.cases() >= LEAST_CASES[0]
+    }
+
+    /// Whether films with the finding score higher than those without, by the Mann-Whitney test.
+    pub fn beats_chance(&self) -> bool {
+        let (with, without) = (self.cases() as f64, (self.standing().count() - self.cases()) as f64);
+        let auc = Ranked::new(self.standing().map(|&(score, label)| (score, Some(label.present)))).auc();
+        auc.is_some_and(|auc| auc - 0.5 >= BEYOND_CHANCE * ((with + without + 1.0) / (12.0 * with * without)).sqrt())
+    }
+
+    /// The probability from which a new finding is possible. `None` unless the films above it have the finding often enough
+    /// for a draft to voice that.
+    pub fn doubts(&self, calibration: Calibration) -> Option<f32> {
+        let films: Vec<_> = self.standing().map(|it| (calibration.probability(it.0), it.1.present)).collect();
+        let clear: Vec<_> = films.iter().filter(|it| !it.1).map(|it| it.0).collect();
+        let unstated = clear.partition_point(|&it| it < calibration.threshold);
+        let highest_unsaid = clear.get(unstated.checked_sub(1 + (MOST_DOUBTS * clear.len() as f32) as usize)?)?;
+        let possible = highest_unsaid.next_up();
+        let doubted = films.iter().filter(|it| (possible..calibration.threshold).contains(&it.0));
+        let (count, right) = (doubted.clone().count() as f32, doubted.filter(|it| it.1).count() as f32);
+        let prevalence = self.cases() as f32 / films.len() as f32;
+        (right >= LEAST_DOUBTED && right / count >= LEAST_PRECISION[1].1.max(prevalence)).then_some(possible)
+    }
+
+    /// Whether the films whose call would change are many enough to judge, and speak for moving `kept`'s threshold to `wanted`.
+    pub fn bears_out(&self, kept: Calibration, wanted: f32) -> bool {
+        let between = kept.threshold.min(wanted)..kept.threshold.max(wanted);
+        let moved: Vec<_> =
+            self.standing().filter(|it| between.contains(&kept.probability(it.0))).map(|it| it.1).collect();
+        let share = moved.iter().filter(|label| label.present).count() as f32 / moved.len() as f32;
+        let (_, least, _) = LEAST_PRECISION[usize::from(moved.iter().all(|label| !label.by_radiologist))];
+        let is_better = if wanted < kept.threshold { share >= least } else { share <= MOST_LOST };
+        self.has_enough_cases() && moved.len() >= LEAST_MOVED && is_better
+    }
+
+    /// Of a finished model's threshold for ruling out and the one that was `measured` here. Few cases can only lower it.
+    pub fn ruled_out(&self, kept: f32, measured: f32) -> f32 {
+        match self.cases() {
+            cases if cases < LEAST_CASES[0] => kept,
+            cases if cases < LEAST_CASES[1] && kept > 0.0 => kept.min(measured),
+            _ => measured,
+        }
     }
 
     /// Raises `calibration`'s threshold until a statement is right often enough, and sets the two below it. Mined labels miss
@@ -123,6 +185,20 @@ mod tests {
         let lowered = HeldOut((0..12).map(faint).collect()).bound(Calibration::default(), false).threshold;
         assert!((0.085..0.105).contains(&lowered), "{lowered}");
         assert!(!bounded(5, true, |_| true).can_state(), "five films show nothing");
+    }
+
+    #[test]
+    fn a_finished_threshold_moves_only_where_enough_films_speak_for_it() {
+        let moves = |films: u16, has_it: &dyn Fn(u16) -> bool, wanted: f32| {
+            let label = |at| Label { present: has_it(100 * at / films), by_radiologist: true, outranked: false };
+            let film = |at: u16| (logit((f32::from(at) + 0.5) / f32::from(films)), label(at));
+            HeldOut((0..films).map(film).collect()).bears_out(Calibration::default(), wanted)
+        };
+        let both_ways = |films, has_it: &dyn Fn(u16) -> bool| [0.3, 0.7].map(|wanted| moves(films, has_it, wanted));
+        assert_eq!(both_ways(100, &|at| at >= 30), [true, false]);
+        assert_eq!(both_ways(100, &|at| at >= 70), [false, true]);
+        assert_eq!(both_ways(40, &|at| at >= 30), [false; 2], "eight films lie between");
+        assert_eq!(both_ways(100, &|at| at >= 90), [false; 2], "ten films have it");
     }
 
     #[test]

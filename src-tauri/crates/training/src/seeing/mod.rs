@@ -1,5 +1,6 @@
 //! Training and scoring sight.
 
+mod added;
 mod calibration;
 mod evaluation;
 mod labels;
@@ -10,12 +11,13 @@ mod practice;
 mod site;
 mod task;
 
-use nn::{Architecture, EncoderConfig, Identity, Progress, Tensors, Weights};
+use nn::{Architecture, EncoderConfig, Identity, ModelFolder, Progress, Tensors, Weights};
 use serde::{Deserialize, Serialize};
 use sight::{Classifier, Config, Landmarks, Objective, Observer, Sight};
 
 use crate::Result;
 use crate::corpus::{Corpus, Subset};
+use crate::extension::Addition;
 use crate::method::{Context, FromRecipe, Learn, Method, Metrics, Parts, Scored};
 use crate::predictions::Sample;
 use crate::recipe::{BuiltIn, DataRecipe};
@@ -49,6 +51,7 @@ impl FromRecipe for SightTrainer {
         ("starter", include_str!("../../../../../models/sight-starter.toml")),
         ("outlines", include_str!("../../../../../models/sight-outlines.toml")),
         ("fine-tune", include_str!("../../../../../models/sight-fine-tune.toml")),
+        ("add-finding", include_str!("../../../../../models/sight-add-finding.toml")),
     ];
 
     fn suit(config: &mut Config, corpus: &Corpus) {
@@ -57,6 +60,10 @@ impl FromRecipe for SightTrainer {
 
     fn start(config: &mut Config, _: Learn, progress: Progress) -> nn::Result<((), Tensors)> {
         Ok(((), Sight::start(config, progress)?))
+    }
+
+    fn add_finding(model: &mut Model, addition: Addition) -> Result<()> {
+        added::add(model, addition)
     }
 
     fn build(weights: &Weights, config: &Config, (): &()) -> nn::Result<()> {
@@ -73,6 +80,10 @@ impl Method for SightTrainer {
 
     fn identity(config: &Config) -> Identity {
         config.identity()
+    }
+
+    fn findings(config: &Config) -> Vec<String> {
+        config.learned().map(str::to_owned).collect()
     }
 
     fn encoder(config: &mut Config) -> &mut EncoderConfig {
@@ -104,13 +115,15 @@ impl Method for SightTrainer {
         evaluation::validate(&observer(model, context)?, subset, context)
     }
 
-    fn calibrate(model: &mut Model, subsets: &[&Subset], context: Context) -> Result<()> {
+    fn calibrate(model: &mut Model, former: Option<&ModelFolder>, subsets: &[&Subset], context: Context) -> Result<()> {
         let is_labelled = |subset: &&&Subset| subset.cases.iter().any(|&case| context.corpus.cases[case].is_labelled());
         let natural = subsets.iter().find(is_labelled);
         let held_out = levels::HeldOut::gather(&observer(model, context)?, subsets, context)?;
         // A site's few films would make a worse guard than the one that the model has. `app guard fit` makes a new one.
-        if let Some(site) = natural.filter(|_| is_trained(&model.config)) {
-            return site::adapt(model, site, &held_out, context);
+        if let Some((site, former)) = natural.zip(former).filter(|_| is_trained(&model.config)) {
+            let has_new = |subset: &&&Subset| added::is_shown_in(&model.config, subset, context.corpus);
+            let site = subsets.iter().find(has_new).unwrap_or(site);
+            return site::adapt(model, former, site, &held_out, context);
         }
         if let Some(natural) = natural {
             model.config.calibration = calibration::fit(&observer(model, context)?, natural, &held_out, context)?;

@@ -2,14 +2,15 @@
 
 use candle_core::Tensor;
 use clinical::Finding;
-use dataset::Split;
+use dataset::{DataSet, Split};
 use nn::losses::Term;
-use nn::{Features, Pass, Tensors, Weights};
+use nn::{Features, Pass, Weights};
 use rand::Rng;
 use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
-use sight::{ABNORMAL, Config, Drawn, Labelled, Observer, Sight, View, logit};
+use sight::{ABNORMAL, Config, Drawn, Labelled, Observer, Sight, Start, View, logit};
 
+use super::added::new_findings;
 use super::calibration::Sample;
 use super::labels::Labels;
 use super::{Model, SightTrainer, StageObjective, is_trained};
@@ -30,7 +31,7 @@ const SURVEYED: usize = 1000;
 
 pub struct SeeingTask<'a> {
     model: Sight,
-    /// A finished model as it was before this run.
+    /// A finished model as it was before this run, unless all that it knew is frozen.
     start: Option<Sight>,
     config: Config,
     labels: Labels<'a>,
@@ -58,9 +59,14 @@ struct Prevalence {
 impl<'a> SeeingTask<'a> {
     pub fn new(model: &Model, recipe: &DataRecipe, context: Context<'a>) -> Result<Self> {
         let (config, corpus) = (&model.config, context.corpus);
+        let new = new_findings(config);
+        let classes = |case: &Case| match new.is_empty() {
+            true => Vec::from_iter(case.findings.iter().flatten().map(|&finding| finding as usize)),
+            false => (0..new.len()).filter(|&at| case.shows_label(&new[at]) == Some(true)).collect(),
+        };
         let labelled = corpus.training_cases().into_iter().filter_map(|index| {
             let case = &corpus.cases[index];
-            case.is_labelled().then(|| (index, case.study.synthetic, case.findings.clone().unwrap_or_default()))
+            case.is_labelled().then(|| (index, case.study.synthetic, classes(case)))
         });
         let labelled: Vec<_> = labelled.collect();
         let outlined = labelled.iter().filter(|(case, ..)| corpus.is_outlined(*case)).cloned();
@@ -75,13 +81,13 @@ impl<'a> SeeingTask<'a> {
         let mut findings: Vec<_> = config.learned().enumerate().map(excess_of).collect();
         let mut start = None;
         if is_trained(config) {
-            let copies = model.tensors.iter().map(|(name, tensor)| Ok((name.clone(), tensor.detach().copy()?)));
-            let copies: Tensors = copies.collect::<Result<_>>()?;
+            let copies = Weights::copies(&model.tensors)?;
             let observer = Observer::new(config, copies.clone(), context.place.device)?;
             for (by_set, offset) in findings.iter_mut().zip(offsets(&observer, context)?) {
                 by_set.iter_mut().for_each(|excess| *excess = excess.map(|excess| excess + offset));
             }
-            start = Some(load(copies)?);
+            let moves = model.tensors.iter().any(|(name, tensor)| name.starts_with("disease.") && tensor.is_variable());
+            start = moves.then(|| load(copies)).transpose()?;
         }
         let prevalences = excess(corpus, is_opaque).into_iter().enumerate().map(|(set, opaque)| Prevalence {
             findings: findings.iter().map(|by_set| by_set[set]).collect(),
@@ -110,14 +116,18 @@ impl<'a> SeeingTask<'a> {
         let Prevalence { findings, opaque } = &self.prevalences[case.set];
         let (cells, is_outlined) = (self.config.mask_side(), self.context.corpus.sets[case.set].outlined);
         let present: Vec<_> = (0..findings.len()).map(|at| Some(self.labels.standing(case, at)?.present)).collect();
+        // Where only some lesions are outlined, an empty mask for every other film would drown them.
+        let is_archive = self.context.corpus.sets[case.set].name == DataSet::ARCHIVE;
+        let is_rejected = |name: &str| is_archive && case.study.ruled_out.iter().any(|it| it.name() == name);
         let mask = |(name, present): (&str, &Option<bool>)| match present {
-            _ if !is_outlined || self.config.mask_cells == 0 || name == ABNORMAL => None,
-            Some(false) => Some(vec![0.0; cells * cells]),
+            _ if self.config.mask_cells == 0 || name == ABNORMAL => None,
+            Some(false) => (is_outlined || is_rejected(name)).then(|| vec![0.0; cells * cells]),
             _ => shown.mask(name, cells),
         };
         let masks: Vec<_> = learned.clone().zip(&present).map(mask).collect();
         let region = |(name, mask): (&str, &Option<_>)| mask.is_none().then(|| shown.patch_weights(name, cells))?;
-        let margin = |present: Option<bool>| match present.filter(|_| case.study.synthetic && self.start.is_none()) {
+        let margin = |present: Option<bool>| match present.filter(|_| case.study.synthetic && !is_trained(&self.config))
+        {
             Some(true) => -SYNTHETIC_MARGIN,
             Some(false) => SYNTHETIC_MARGIN,
             None => 0.0,
@@ -217,12 +227,12 @@ impl Task<StageObjective> for SeeingTask<'_> {
     fn loss(&self, batch: &Batch, StageObjective { losses, .. }: &StageObjective, pass: &Pass) -> Result<Vec<Term>> {
         let (device, mut terms) = (self.context.place.device, Vec::new());
         if let Some((films, labels)) = &batch.labelled {
-            terms.extend(self.model.labelled_loss(
-                &self.model.features(&Features::upload(films, device)?)?,
-                labels,
-                (losses, self.start.as_ref()),
-                pass,
-            )?);
+            let films = Features::upload(films, device)?;
+            let start = self.start.as_ref().filter(|_| losses.start > 0.0);
+            let former = start.map(|start| start.features(&films)).transpose()?;
+            let findings = self.config.learned().count() - new_findings(&self.config).len();
+            let start = start.zip(former.as_ref()).map(|(model, features)| Start { model, features, findings });
+            terms.extend(self.model.labelled_loss(&self.model.features(&films)?, labels, (losses, start), pass)?);
         }
         if let Some((films, drawn)) = &batch.drawn {
             terms.extend(self.model.drawn_loss(

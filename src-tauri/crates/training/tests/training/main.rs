@@ -1,6 +1,7 @@
 mod cache;
 mod cards;
 mod comparing;
+mod extending;
 mod log;
 mod pairs;
 #[cfg(unix)]

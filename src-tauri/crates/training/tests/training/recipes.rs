@@ -1,4 +1,4 @@
-use nn::Architecture::Protrans;
+use nn::Architecture::{Hergen, Protrans, Sight};
 
 use crate::{Lab, Run, repository};
 
@@ -67,4 +67,44 @@ fn a_recipe_that_extends_another_trains_the_same_model_as_one_written_out() {
         let error = train("out", &short.replace(right, wrong), &[]).unwrap_err();
         assert!(error.contains(message), "{error}");
     }
+}
+
+#[test]
+fn a_setting_that_could_have_no_effect_is_refused_with_the_reason() {
+    let lab = Lab::new();
+    let cases: [(_, &[&str], _); 13] = [
+        (Sight, &["stages.films.rate_factors.encoder=0.1"], "`model.encoder.trained = true`"),
+        (
+            Sight,
+            &["stages.films.rate_factors={standardiser=2}"],
+            "the parts that learn in this run are anatomy, disease",
+        ),
+        (Sight, &["model.encoder.frozen_layers=1"], "the whole encoder is frozen"),
+        (Sight, &["stages.films.objective.losses.masks=3"], "no outlines"),
+        (Sight, &["stages.films.objective.losses.start=1"], "a new model has no start"),
+        (Sight, &["extension.encoder_blocks=1"], "--from"),
+        (Hergen, &["data.views=4"], "a synthetic film has one view"),
+        (Hergen, &["data.synthetic_share=0.5"], "all real or all synthetic"),
+        (Hergen, &["stages.single.objective.temperature=0.2"], "no alignment loss"),
+        (Hergen, &["stages.single.steps=0", "stages.single.learning_rate=0.1"], "`single` has no steps"),
+        (Protrans, &["stages.prototypes.patience=5"], "too few validations"),
+        (Protrans, &["data.made_pairs.grown=5"], "not aligned"),
+        (Protrans, &["model.encoder.trained=true", "model.aligned=true"], "cannot have it"),
+    ];
+    for (architecture, settings, reason) in cases {
+        let error = lab.train(architecture, "out", Run { settings, ..Run::default() }).unwrap_err().to_string();
+        assert!(error.contains("would have no effect") && error.contains(reason), "{settings:?}: {error}");
+    }
+
+    let file = lab.path("recipe.toml");
+    let from_file = |text: String, from| {
+        std::fs::write(&file, text).unwrap();
+        lab.train(Protrans, "out", Run { recipe: Some(&file), from, ..Run::default() }).unwrap_err().to_string()
+    };
+    let error = from_file(starter().replace("steps = 1400", "steps = 1400\nrate_factors = { encoder = 1.0 }"), None);
+    assert!(error.contains("`stages.prototypes.rate_factors.encoder` would have no effect"), "{error}");
+    lab.train(Protrans, "base", Run::default()).unwrap();
+    let base = nn::ModelFolder::open(&lab.path("base")).unwrap();
+    let error = from_file("extends = 'starter'\nmodel.temperature = 0.2".into(), Some(&base));
+    assert!(error.contains("`model.temperature` would have no effect, because with --from"), "{error}");
 }

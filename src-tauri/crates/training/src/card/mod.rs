@@ -1,20 +1,25 @@
 //! The model card: what a model learned from, how it scored, and what it cannot do.
 
+mod in_words;
+mod repeating;
+
 use std::path::Path;
 
 use dataset::DataSet;
 use nn::{Architecture, EncoderConfig, Identity, Input, ModelFolder, Tensors};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::corpus::Corpus;
-use crate::{Evaluation, Result, Training};
+use crate::recipe::Recipe;
+use crate::{Error, Evaluation, Result, Training};
 
+const DATA_HEADING: &str = "\n## Training data\n";
 const SCORES_HEADING: &str = "\n## Scores\n";
 const CREDIT_HEADING: &str = "\n## Credit\n";
 const INHERITED_CREDIT: &str = "Of the model that it started from:\n\n";
 const PATIENT_TEXT: &str = "**This model has learned from an archive's patients, and may contain patient text.** Its weights and its\n\
-    vocabulary can repeat names and findings, even of patients who were since deleted. Guard it as you guard the archive.\n\n";
+    vocabulary can repeat names and findings, even of patients who were since deleted. Guard it as you guard the archive.\n";
 
 pub(crate) struct Provenance<'a> {
     pub training: &'a Training<'a>,
@@ -22,12 +27,24 @@ pub(crate) struct Provenance<'a> {
     pub corpus: &'a Corpus,
     pub encoder: &'a EncoderConfig,
     pub tensors: &'a Tensors,
-    pub seed: u64,
-    pub credit: &'a str,
+    /// The companion, if the run asked it anything.
+    pub sight: Option<&'a ModelFolder>,
+    pub data_hash: &'a str,
+    pub left_out: &'a [String],
 }
 
-pub(crate) fn write(provenance: &Provenance, recipe: &str, evaluations: &[Evaluation]) -> String {
-    let Provenance { training, identity, corpus, encoder, tensors, seed, credit } = provenance;
+/// Returns the card, and puts the recipe that it prints into the run's folder. `config` is the finished model's.
+pub(crate) fn write(
+    provenance: &Provenance,
+    recipe: &Recipe<impl Serialize, impl Serialize>,
+    config: &impl Serialize,
+    evaluations: &[Evaluation],
+) -> Result<String> {
+    let Provenance { training, identity, corpus, left_out, .. } = provenance;
+    // By way of text, so that an `f32` keeps its short spelling.
+    let config: Value = serde_json::to_string(config)
+        .and_then(|text| serde_json::from_str(&text))
+        .map_err(|cause| Error::Recipe { recipe: training.recipe.into(), cause: cause.to_string() })?;
     let (purpose, limit) = match training.architecture {
         Architecture::Sight => (
             "says what one chest X-ray shows: findings and their outlines, how opaque each lung zone is, the outlines\n\
@@ -59,30 +76,21 @@ pub(crate) fn write(provenance: &Provenance, recipe: &str, evaluations: &[Evalua
              trained on written captions may repeat them: share it only as you would share those.",
         ),
     };
-    let parameters: usize = tensors.values().map(|tensor| tensor.elem_count()).sum();
-    let origin = training.from.map_or("from its recipe".into(), |model| format!("from `{}`", model.name()));
-    let backbone = match &encoder.source {
-        _ if encoder.is_random() => "a backbone of random weights",
-        folder if is_local(folder) => "a local backbone",
-        name => name,
-    };
-    let relation = if encoder.trained { "including those that started as" } else { "over the frozen features of" };
     let data: String = (0..corpus.sets.len()).map(|set| data_row(corpus, set)).collect();
     let inherited = training.from.map_or("", ModelFolder::card);
     let confidential = inherited.contains(PATIENT_TEXT) || corpus.sets.iter().any(|set| set.name == DataSet::ARCHIVE);
-    format!(
+    Ok(format!(
         "# {architecture} model\n\n\
-         It {purpose}. **For research only; not a medical device.**\n\n\
+         It {purpose}. **For research only; not a medical device.**\n\
          {warning}\
-         {findings}{parameters} parameters {relation} {backbone}, trained by `app train` {origin} with seed {seed}.\n\n\
-         ## Training data\n\n\
+         {findings}{in_words}{DATA_HEADING}\n\
          | Data set | Images | Patients | Studies | Labelled pairs | Reports |\n| --- | --- | ---: | ---: | ---: | --- |\n{data}\
-         {credit}{scores}\n\
+         {left_out}{credit}{scores}\n\
          ## Limits\n\n\
          - It knows only the data above. Other hospitals, machines and patients will score differently.\n\
          - Scores on synthetic patients show that the method works, and say nothing about real ones.\n\
          - {limit}\n\n\
-         ## Recipe\n\n```toml\n{recipe}```\n",
+         {repeating}",
         architecture = if identity.architecture == Architecture::Sight {
             "Sight".into()
         } else {
@@ -91,13 +99,15 @@ pub(crate) fn write(provenance: &Provenance, recipe: &str, evaluations: &[Evalua
         findings = if identity.findings.is_empty() {
             String::new()
         } else {
-            format!("Its findings: {}.\n\n", identity.findings.join(", "))
+            format!("\nIts findings: {}.\n", identity.findings.join(", "))
         },
-        warning = if confidential { PATIENT_TEXT } else { "" },
-        credit = credit_section(credit, inherited),
+        warning = if confidential { format!("\n{PATIENT_TEXT}") } else { String::new() },
+        credit = credit_section(&recipe.credit, inherited),
+        in_words = in_words::sections(identity, &config, evaluations),
+        left_out = left_out.iter().map(|line| format!("\n{line}\n")).collect::<String>(),
         scores = scores_section(evaluations),
-        recipe = without_paths(recipe),
-    )
+        repeating = repeating::section(provenance, recipe, &config)?,
+    ))
 }
 
 /// A model that is trained further goes on owing what its start owed.
@@ -113,24 +123,6 @@ fn split_at_section<'a>(card: &'a str, heading: &str) -> [&'a str; 3] {
     let (before, rest) = card.split_once(heading).unwrap_or((card, ""));
     let (body, after) = rest.split_at(rest.find("\n## ").unwrap_or(rest.len()));
     [before, body, after]
-}
-
-fn is_local(source: &str) -> bool {
-    Path::new(source).is_absolute() || Path::new(source).exists()
-}
-
-/// Where things lie on the trainer's disk is no business of those who read the card.
-fn without_paths(recipe: &str) -> String {
-    let line = |line: &str| {
-        let setting = line.split_once(" = ").and_then(|(key, value)| Some((key, value.parse::<toml::Value>().ok()?)));
-        match setting {
-            Some(("source", toml::Value::String(value))) if is_local(&value) => {
-                "source = \"LOCAL_FOLDER\"\n".to_owned()
-            }
-            _ => format!("{line}\n"),
-        }
-    };
-    recipe.lines().map(line).collect()
 }
 
 fn data_row(corpus: &Corpus, set: usize) -> String {
@@ -159,7 +151,8 @@ fn scores_section(evaluations: &[Evaluation]) -> String {
     format!(
         "{SCORES_HEADING}\n\
          Measured by `app eval`. Intervals are by bootstrap over patients. The image-blind column is what a guess that never\n\
-         sees the image scores. A `val` split chose the weights and the calibration, so its scores are optimistic.\n{tables}"
+         sees the image scores. A `val` split chose the weights and the calibration, so its scores are optimistic.\n\
+         Those of `train` or `all` may be of the very patients that the model learned from.\n{tables}"
     )
 }
 
@@ -172,8 +165,15 @@ pub fn record(folder: &Path, evaluation: &Evaluation) -> Result<()> {
         None => evaluations.push(evaluation.clone()),
     }
     let [before, _, after] = split_at_section(model.card(), SCORES_HEADING);
-    let card = format!("{before}{}{after}", scores_section(&evaluations));
     let config: Value = model.config(model.architecture())?;
+    let before = match before.split_once(DATA_HEADING) {
+        Some((opening, data)) => {
+            let lead = opening.split("\n## ").next().unwrap_or_default();
+            format!("{lead}{}{DATA_HEADING}{data}", in_words::sections(model.identity(), &config, &evaluations))
+        }
+        None => before.to_owned(),
+    };
+    let card = format!("{before}{}{after}", scores_section(&evaluations));
     Ok(ModelFolder::write(
         folder,
         (model.identity().clone(), &config),

@@ -1,7 +1,7 @@
 /** Correcting where the findings lie on the current film, for the findings model to learn from. */
 
 import { useMutation } from "@tanstack/react-query";
-import { useState, type PointerEvent } from "react";
+import { useRef, useState, type PointerEvent } from "react";
 import { call } from "../api/commands";
 import { refetched, useAnswer } from "../api/queries";
 import type { FindingOutlines, ImageId } from "../api/types";
@@ -49,7 +49,13 @@ function overlap(one: Polygon, other: Polygon): boolean {
 
 export function OutliningLayer({ outlining, toScreen }: { outlining: Outlining; toScreen: DOMMatrix }) {
   const { chosen, save, isSaving } = outlining;
-  const [stroke, setStroke] = useState<Polygon>();
+  // The pointer moves faster than the page is drawn, so the handlers keep the stroke themselves.
+  const drawing = useRef<Polygon>(undefined);
+  const [shown, setShown] = useState<Polygon>();
+  function setStroke(stroke?: Polygon) {
+    drawing.current = stroke;
+    setShown(stroke);
+  }
   if (!chosen) return null;
   const { polygons, by_reader } = chosen;
   const onScreen = (polygon: Polygon) => polygon.map((point) => apply(toScreen, point).join()).join(" ");
@@ -78,12 +84,13 @@ export function OutliningLayer({ outlining, toScreen }: { outlining: Outlining; 
         if (!isSaving) setStroke([pointAt(event)]);
       }}
       onPointerMove={(event) => {
+        const stroke = drawing.current;
         const last = stroke?.at(-1);
         if (!stroke || !last || distance(apply(toScreen, last), pointerAt(event)) < SHORTEST_DRAG) return;
         setStroke([...stroke, pointAt(event)]);
       }}
       onPointerUp={() => {
-        if (stroke) finish(stroke);
+        if (drawing.current) finish(drawing.current);
         setStroke(undefined);
       }}
       onPointerCancel={() => setStroke(undefined)}
@@ -91,7 +98,7 @@ export function OutliningLayer({ outlining, toScreen }: { outlining: Outlining; 
       {polygons.map((polygon, index) => (
         <polygon key={index} data-by-reader={by_reader} points={onScreen(polygon)} />
       ))}
-      {stroke && <polyline points={onScreen(stroke)} />}
+      {shown && <polyline points={onScreen(shown)} />}
     </svg>
   );
 }
@@ -110,7 +117,7 @@ export function OutliningBar({ outlining, onDone }: { outlining: Outlining; onDo
   useShortcut("leave", onDone);
   const isRejected = chosen?.by_reader && chosen.polygons.length === 0;
   return (
-    <section className="legend" aria-label="Correct the outlines">
+    <section className="legend outlining-bar" aria-label="Correct the outlines">
       {chosen && (
         <select
           aria-label="Finding"

@@ -134,3 +134,25 @@ fn from_the_order_to_the_addendum_nothing_is_lost_or_doubled() {
         assert_eq!(versions, ["1", "2", "3"], "{modality}");
     }
 }
+
+#[test]
+fn a_preliminary_result_that_was_held_up_never_follows_the_final_one() {
+    let room = App::new();
+    let (pacs, mut ris) = (Orthanc::start(false, &[room.film(3, "20250101", &[])]), Ris::start());
+    let mut trainee = Workstation::new("Reader One", "trainee", &pacs, &ris);
+    let attending = Workstation::new("Reader Two", "attending", &pacs, &ris);
+    for workstation in [&trainee, &attending] {
+        workstation.app.run(0, &["pacs", "fetch", "pacs", CURRENT]);
+    }
+    ris.kill();
+    trainee.sign(0, "Clear lungs.", "Normal chest.", &["--preliminary"]);
+    trainee.tells(&["Sent the report", "preliminary result of study 2.25.3 waits for ris"]);
+    trainee.service = None;
+    attending.app.run(0, &["report", "fetch", CURRENT]);
+    attending.sign(0, "Clear lungs.", "Normal chest.", &[]);
+    attending.tells(&["Sent the report"]);
+    ris.restart();
+    trainee.start(&["since been signed elsewhere"]);
+    attending.app.run(0, &["hl7", "outbox", "--send"]);
+    assert_eq!(column(&ris.results().into(), "OBR-25"), ["F"]);
+}

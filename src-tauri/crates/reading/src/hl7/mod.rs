@@ -15,7 +15,7 @@ use parking_lot::Mutex;
 use crate::activity::Announcer;
 use crate::journal::Journal;
 use crate::reader::Reader;
-use crate::{Hl7Listener, Hl7Status, OrderId, OrderQuery, Orders, PatientUpdate, Result, StudyId, UpdateId};
+use crate::{Hl7Listener, Hl7Status, OrderId, OrderQuery, Orders, Pacs, PatientUpdate, Result, StudyId, UpdateId};
 
 const ORDERS_SHOWN: u32 = 200;
 
@@ -41,8 +41,8 @@ impl Hl7 {
     }
 
     /// Listens as the settings say, and sends the results that are due. Never returns.
-    pub(crate) async fn serve(&self) {
-        tokio::join!(self.journal.keep(|| self.listen()), self.journal.keep(|| self.send_due_results()));
+    pub(crate) async fn serve(&self, pacs: &Pacs) {
+        tokio::join!(self.journal.keep(|| self.listen()), self.journal.keep(|| self.send_due_results(pacs)));
     }
 
     pub async fn status(&self) -> Result<Hl7Status> {

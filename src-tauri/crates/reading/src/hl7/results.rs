@@ -11,7 +11,7 @@ use exchange::report::{Observation, Ordered};
 use super::{party, requests};
 use crate::blocking::blocking;
 use crate::export::signed_version;
-use crate::{Error, Hl7, Hl7Destination, OrderLink, OutboxEntry, Result, ResultStatus, Stage, StudyId, tls};
+use crate::{Error, Hl7, Hl7Destination, OrderLink, OutboxEntry, Pacs, Result, ResultStatus, Stage, StudyId, tls};
 
 const SENT_SHOWN: u32 = 50;
 const BEHIND: &str = "An earlier version of this report must go first.";
@@ -57,9 +57,16 @@ impl Hl7 {
         }
     }
 
-    pub(super) async fn send_due_results(&self) -> Result<()> {
+    pub(super) async fn send_due_results(&self, pacs: &Pacs) -> Result<()> {
         let is_due = |entry: &OutboxEntry| crate::pacs::is_due(entry.attempts, entry.tried_at);
-        if self.archive.hl7_outbox(0).await?.iter().any(is_due) {
+        let due = Vec::from_iter(self.archive.hl7_outbox(0).await?.into_iter().filter(is_due));
+        // Another workstation may have made it final while it waited. A PACS that is down holds back no result.
+        for entry in due.iter().filter(|entry| entry.result == Some(ResultStatus::Preliminary)) {
+            if !pacs.fetch_reports(entry.study).await?.is_empty() {
+                break;
+            }
+        }
+        if !due.is_empty() {
             let _lock = self.archive.lock_results().await?;
             self.send_waiting(is_due).await?;
         }

@@ -81,7 +81,7 @@ impl Pacs {
     pub async fn serve(&self) {
         tokio::join!(
             self.secure_credentials(),
-            self.hl7.serve(),
+            self.hl7.serve(self),
             self.journal.keep(|| self.listen()),
             self.journal.keep(|| self.fetch_due_priors()),
             self.journal.keep(|| self.assess_arrivals()),

@@ -158,3 +158,16 @@ fn what_only_an_order_says_of_people_stays_out_of_a_deidentified_export() {
     let table = fs::read_to_string(app.path("set/studies.csv")).unwrap();
     assert!(table.contains("An effusion") && !table.contains("quillfeather") && !table.contains("quokka"), "{table}");
 }
+
+#[test]
+fn a_later_image_still_adds_what_the_order_leaves_out() {
+    let site = Site::new();
+    let silent = |id, control| order(id, ALMA, "A1", &[("4B^12^1", ""), ("NW", control)]);
+    site.accepts(&[silent("1", "NW")]);
+    let study = site.app.import_ordered("A1", &["CurrentPatientLocation="]);
+    assert_eq!(site.app.referral_of(&study)[3], Value::Null);
+    site.app.tool("dcmodify", &["-nb", "-gin", "-i", "CurrentPatientLocation=ER", "film.dcm"]);
+    site.app.run(0, &["import", "film.dcm"]);
+    site.accepts(&[silent("2", "SC")]);
+    assert_eq!(site.app.referral_of(&study), json!(["Cough", true, "Doe^Jo", "ER"]));
+}

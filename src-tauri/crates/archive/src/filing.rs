@@ -139,7 +139,7 @@ async fn add(database: &mut SqliteConnection, new: &mut NewImage) -> Result<File
     .bind(new.image.filed_under.as_ref().map(sqlx::types::Json))
     .execute(&mut *database)
     .await?;
-    crate::hl7::relink(database, study).await?;
+    crate::hl7::relink_study(database, study).await?;
     Ok(Filed::Added { study, conflict, is_first: !has_images })
 }
 

@@ -114,7 +114,7 @@ async fn take(database: &mut SqliteConnection, row: &Row) -> Result<()> {
         .bind(&row.view)
         .execute(&mut *database)
         .await?;
-    crate::hl7::relink(database, row.study).await?;
+    crate::hl7::relink_study(database, row.study).await?;
     refresh_search_text(database, row.patient).await
 }
 

@@ -63,8 +63,22 @@ async fn difference(database: &mut SqliteConnection, order: OrderId, study: Stud
     Ok(contradicted.or(Some(if nearest == Fit::OtherIssuer { "issuer of the ID" } else { "ID" })))
 }
 
+/// After a header has added to a study or corrected it. What it says stays, where no order says otherwise.
+pub(crate) async fn relink_study(database: &mut SqliteConnection, study: StudyId) -> Result<()> {
+    let keep = sqlx::query(
+        "UPDATE unordered_details AS own
+         SET indication = iif(said.indications, own.indication, studies.indication),
+             referrer = iif(said.referrers, own.referrer, studies.referrer), ward = iif(said.wards, own.ward, studies.ward)
+         FROM studies, (SELECT count(indication) AS indications, count(referrer) AS referrers, count(ward) AS wards
+                        FROM order_links JOIN orders ON id = order_id WHERE study = ?1 AND link = 'matched') AS said
+         WHERE own.study = ?1 AND studies.id = ?1",
+    );
+    keep.bind(study).execute(&mut *database).await?;
+    relink(database, study).await
+}
+
 /// Holds a study to the orders that have its accession number. What a reader has settled stays.
-pub(crate) async fn relink(database: &mut SqliteConnection, study: StudyId) -> Result<()> {
+async fn relink(database: &mut SqliteConnection, study: StudyId) -> Result<()> {
     let pairs = sqlx::query_as(
         "SELECT orders.id, coalesce(orders.accession = studies.accession, FALSE), link, difference, coalesce(by_reader, FALSE)
          FROM studies CROSS JOIN orders LEFT JOIN order_links ON study = ?1 AND order_id = orders.id
@@ -122,6 +136,8 @@ pub(super) async fn apply(database: &mut SqliteConnection, study: StudyId) -> Re
         "INSERT OR IGNORE INTO unordered_details
          SELECT id, indication, referrer, ward, urgent, FALSE FROM studies
          WHERE id = ?1 AND EXISTS (SELECT 1 FROM order_links WHERE study = ?1 AND link = 'matched');
+         UPDATE unordered_details SET urgent = (SELECT urgent FROM studies WHERE id = ?1)
+         WHERE study = ?1 AND NOT urgent_orders;
 
          WITH matched AS (SELECT orders.* FROM order_links JOIN orders ON id = order_id WHERE study = ?1 AND link = 'matched'),
               ordered AS (SELECT EXISTS (SELECT 1 FROM matched WHERE urgent AND NOT cancelled) AS is_urgent)

@@ -8,7 +8,7 @@ mod updates;
 
 use sqlx::types::Json;
 
-pub(crate) use matching::{relink, relink_patient};
+pub(crate) use matching::{relink_patient, relink_study};
 pub(crate) use orders::delete_orders_of;
 pub use orders::{NewOrder, OrderControl, StudyOrder};
 pub use people::{Identifier, Person};

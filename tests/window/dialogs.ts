@@ -4,9 +4,10 @@ import { join } from "node:path";
 import { describe, test } from "node:test";
 import { PNG } from "pngjs";
 import { Key } from "selenium-webdriver";
-import { Archive, scratchFolder } from "./support/archive";
+import { Archive, filmFolder, scratchFolder } from "./support/archive";
 import { studyUid } from "./support/films";
 import { Gate } from "./support/gate";
+import { send } from "./support/ris";
 import { eventually, freePort, Window } from "./support/window";
 
 /** What is cut off or covered in the dialog on top. Only its body may scroll, and only up and down. */
@@ -48,6 +49,8 @@ function dialogsOf(window: Window): Record<string, () => Promise<unknown>> {
         await window.click("Patients", ".dialog-bar button");
         await window.click("Delete TWIN");
       }),
+    "Search the reports": () => window.command("searchReports"),
+    "Calls and follow-ups": () => window.click("Calls and follow-ups"),
     "Search the PACS": () => window.command("searchPacs"),
     "Are these the same person?": () => window.click("Merge"),
     "Priors from": () => window.click("Fetch priors"),
@@ -80,6 +83,13 @@ describe("dialogs", () => {
   test("those of an addendum and of closing let no text through either, and none is left untried", async (context) => {
     const archive = await Archive.withFilms({ id: "SIGNED", study: 1 }, { id: "OPEN", study: 2 });
     await archive.run("report", "sign", studyUid(1), "--findings", "Clear.", "--impression", "Normal.");
+    const [port, arrived] = [
+      await freePort(),
+      filmFolder({ id: "ARRIVED", study: 3, date: "2025-01-01", accession: "A3" }),
+    ];
+    await archive.run("hl7", "listener", "--on", "--listen", `127.0.0.1:${port}`, "--allow", "RIS");
+    await archive.run("pacs", "add", "Down", `PACS@127.0.0.1:${await freePort()}`, "--fetch-priors");
+    await archive.run("pacs", "receiver", "--watch", arrived);
     const window = await Window.open(archive);
     context.after(() => window.close());
     const tried = ["Settings", ...Object.keys(dialogsOf(window))];
@@ -100,6 +110,30 @@ describe("dialogs", () => {
     await letsNothingThrough("Before you sign the addendum");
     await window.deliver("tauri://close-requested", null);
     await letsNothingThrough("An addendum is not signed");
+
+    await eventually(async () => assert.match(await archive.run("studies"), /ARRIVED/));
+    await archive.run(
+      "report",
+      "sign",
+      studyUid(3),
+      "--findings",
+      "Clear.",
+      "--impression",
+      "Normal.",
+      "--preliminary",
+    );
+    await window.openPatient("ARRIVED");
+    await window.click("Priors may be missing");
+    await letsNothingThrough("Priors may be missing");
+    await window.click("Show the changes");
+    await letsNothingThrough("Versions of this report");
+    await eventually(() => send(port, "ORM^O01", "PID|||OTHER||Sample^Alma", "ORC|NW||A3", "OBR|1|||^Chest"));
+    await window.click("1 RIS message to settle");
+    await window.click("Match", ".orders button");
+    await letsNothingThrough("Are these one person?");
+    await window.click("Delete this order");
+    await letsNothingThrough("Delete this order?");
+    await window.press(Key.ESCAPE);
 
     await window.openPatient("OPEN");
     const saves = await Gate.forCalls(window, "save_report");

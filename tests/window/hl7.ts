@@ -1,23 +1,11 @@
 import assert from "node:assert/strict";
-import { execFile } from "node:child_process";
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { describe, test } from "node:test";
-import { promisify } from "node:util";
 import { Key } from "selenium-webdriver";
-import { Archive, scratchFolder } from "./support/archive";
+import { Archive } from "./support/archive";
 import { studyUid } from "./support/films";
+import { send } from "./support/ris";
 import { useWindow } from "./support/suite";
 import { freePort } from "./support/window";
-
-/** Through python-hl7, which `scripts/test` installs. */
-async function send(port: number, kind: string, ...segments: string[]): Promise<void> {
-  const file = join(scratchFolder(), "message");
-  writeFileSync(file, [`MSH|^~\\&|RIS||||20250101||${kind}|1|P|2.5.1`, ...segments].join("\r"));
-  const words = ["tests/support/hl7_peer.py", "send", String(port), file];
-  const { stdout } = await promisify(execFile)(process.env.TEST_PYTHON ?? "python3", words);
-  assert.match(stdout, /"MSA-1": "AA"/);
-}
 
 describe("HL7", () => {
   const alma = { id: "P7", name: "Sample^Alma", born: "1950-01-01", date: "2025-01-01" };

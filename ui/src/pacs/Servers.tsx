@@ -52,10 +52,10 @@ export function Servers() {
               {servers.map((server) => (
                 <tr key={server.name}>
                   <td>{server.name}</td>
-                  <td className="quiet">{server.address}</td>
+                  <td className="quiet address">{server.address}</td>
                   <td className="unbroken">{protocol(server)}</td>
-                  <td className="unbroken">{server.fetch_priors ? "On arrival" : "On request"}</td>
-                  <td className="unbroken">{server.send_reports ? "When signed" : "On request"}</td>
+                  <td>{server.fetch_priors ? "On arrival" : "On request"}</td>
+                  <td>{server.send_reports ? "When signed" : "On request"}</td>
                   <td className="row-actions">
                     <button aria-label={`Test ${server.name}`} onClick={() => action.mutate(["test", server.name])}>
                       Test

@@ -200,7 +200,7 @@ struct Real {
 }
 
 impl Real {
-    async fn apply(&mut self, operation: &Operation, model: &Model) -> Result<()> {
+    async fn apply(&mut self, operation: &Operation, model: &Model, server: &Server) -> Result<()> {
         let Real { desk, keys } = self;
         keys.retain(|person, _| model.people.contains_key(person));
         let key = |person| keys.get(person).copied().unwrap_or(PatientId(0));
@@ -227,7 +227,19 @@ impl Real {
                 let study = desk.patients.find_study(&uid(*study)).await?;
                 desk.pacs.send_report(SERVER, study, Attachments::default()).await.map(|sent| assert!(sent[0].sent))
             }
-            Operation::EmptyOutbox => desk.pacs.send_outbox().await.map(|all| assert!(all.iter().all(|it| it.sent))),
+            Operation::EmptyOutbox => {
+                // This server only stores, so a restored archive cannot ask it, and the reader does as the message says.
+                for entry in desk.pacs.send_outbox().await?.into_iter().filter(|entry| !entry.sent) {
+                    assert!(entry.problem.as_ref().is_some_and(|it| it.contains("was restored")), "{entry:?}");
+                    match server.reports(&entry.study_uid).is_empty() {
+                        true => desk.pacs.withdraw_report(SERVER, entry.study).await?,
+                        false => {
+                            assert!(desk.pacs.send_report(SERVER, entry.study, Attachments::default()).await?[0].sent)
+                        }
+                    }
+                }
+                Ok(())
+            }
             Operation::Merge(from, into) => desk.patients.merge_patients(key(from), key(into)).await,
             Operation::Separate(person) => desk.patients.unmerge_patient(key(person)).await.map(drop),
             Operation::Delete(person) => desk.patients.delete_patient(key(person)).await,
@@ -319,7 +331,7 @@ async fn any_sequence_of_operations_leaves_what_the_model_says() {
         for step in 0..STEPS {
             let operation = draw(&mut random, &model, step);
             history += &format!(" {operation:?}");
-            let outcome = real.apply(&operation, &model).await;
+            let outcome = real.apply(&operation, &model, &server).await;
             assert_eq!(outcome.is_ok(), model.apply(&operation).is_some(), "{outcome:?} {history}");
             match (&operation, &backup) {
                 (Operation::BackUp, _) => {

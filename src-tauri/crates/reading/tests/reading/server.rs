@@ -27,7 +27,9 @@ impl Server {
                     objects.lock().unwrap().entry(uid).or_insert(file);
                     Ok(())
                 };
-                receive(stream, None, &"STORE".parse().unwrap(), &["INTERVAL".parse().unwrap()], &mut keep).unwrap();
+                let ended = receive(stream, None, &"STORE".parse().unwrap(), &["INTERVAL".parse().unwrap()], &mut keep);
+                // Whoever came to search hangs up.
+                assert!(matches!(ended, Ok(_) | Err(exchange::pacs::Error::Lost)));
             }
         });
         let settings = PacsServer {

@@ -14,7 +14,7 @@ pub async fn show(workstation: &Workstation, study: StudyId, format: Format) -> 
     let discrepancies = workstation.reports.discrepancies(study).await?;
     let mut text = String::from(if signed.is_empty() { "Nothing is signed." } else { "" });
     for (index, version) in signed.iter().enumerate() {
-        let by = version.signer.as_ref().unwrap_or(&version.author);
+        let by = version.signed_by();
         text += &format!("{} by {by}, {}\n", word(version.stage).to_uppercase(), moment(version.at));
         let before = &signed[index.saturating_sub(1)].content.text;
         for ((heading, old), (_, new)) in sections(before).into_iter().zip(sections(&version.content.text)) {

@@ -5,8 +5,8 @@ import { useAnswer } from "../api/queries";
 import type { Hl7Listener } from "../api/types";
 import { DialogBody } from "../common/Dialog";
 import { Form, Input } from "../common/Form";
-import { localMoment } from "../common/format";
 import { Note, Problem } from "../common/Note";
+import { ActivityList } from "../pacs/ActivityList";
 import { TlsFiles, TlsSwitch } from "../pacs/TlsFields";
 
 export function Listener() {
@@ -74,13 +74,7 @@ export function Listener() {
         <TlsSwitch value={listener} onChange={change} />
         {listener.tls && <TlsFiles value={listener} onChange={change} peer="sender" />}
         <Problem error={save.error} />
-        <ol className="activity" aria-label="Activity">
-          {status.activity.map(({ at, failed, message }, index) => (
-            <li key={index} className={failed ? "failed" : undefined}>
-              <span className="quiet unbroken">{localMoment(at)}</span> {message}
-            </li>
-          ))}
-        </ol>
+        <ActivityList activity={status.activity} />
       </DialogBody>
       <footer>
         <span className="quiet">{status.listening ? `Listening on ${status.listening}` : "Not listening"}</span>

@@ -7,10 +7,10 @@ import { useAnswer } from "../api/queries";
 import type { Receiver } from "../api/types";
 import { DialogBody } from "../common/Dialog";
 import { Form } from "../common/Form";
-import { localMoment } from "../common/format";
 import { IconButton } from "../common/IconButton";
 import { Note, Problem } from "../common/Note";
 import { attempt } from "../room";
+import { ActivityList } from "./ActivityList";
 import { TlsFiles, TlsSwitch } from "./TlsFields";
 
 export function Receiving() {
@@ -80,13 +80,7 @@ export function Receiving() {
         </div>
         <TlsSwitch value={receiver} onChange={change} />
         {receiver.tls && <TlsFiles value={receiver} onChange={change} peer="sender" />}
-        <ol className="activity" aria-label="Activity">
-          {status.activity.map(({ at, failed, message }, index) => (
-            <li key={index} className={failed ? "failed" : undefined}>
-              <span className="quiet unbroken">{localMoment(at)}</span> {message}
-            </li>
-          ))}
-        </ol>
+        <ActivityList activity={status.activity} />
       </DialogBody>
       <Problem error={save.error} />
       <footer>

@@ -72,6 +72,11 @@ impl Error {
         }
     }
 
+    /// Whatever else is asked of that PACS now would fail too.
+    pub(crate) fn is_about_the_server(&self) -> bool {
+        matches!(self, Error::Pacs(cause) if cause.is_about_the_server())
+    }
+
     pub(crate) fn at(path: &Path) -> impl FnOnce(io::Error) -> Error {
         move |cause| Error::File { path: path.to_owned(), cause }
     }

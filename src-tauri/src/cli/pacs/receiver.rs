@@ -1,7 +1,6 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use chrono::Local;
 use reading::{Event, Receiver, Tls, Workstation};
 use tokio::sync::broadcast::error::RecvError;
 
@@ -83,9 +82,8 @@ pub async fn serve(workstation: &Workstation, format: Format) -> Result<()> {
     tokio::spawn(async move { pacs.serve().await });
     loop {
         match events.recv().await {
-            Ok(Event::Pacs { activity }) => format.print(&activity, || {
-                format!("{} {}", activity.at.with_timezone(&Local).format("%F %T"), activity.message)
-            })?,
+            Ok(Event::Pacs { activity }) => format
+                .print(&activity, || format!("{} {}", crate::cli::output::moment(activity.at), activity.message))?,
             Err(RecvError::Closed) => return Ok(()),
             _ => {}
         }

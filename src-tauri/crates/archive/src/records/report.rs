@@ -194,6 +194,13 @@ pub struct SignedReport {
     pub imported: bool,
 }
 
+impl SignedReport {
+    /// The person, or else where it came from.
+    pub fn signed_by(&self) -> &str {
+        self.signer.as_deref().unwrap_or(&self.author)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS, sqlx::FromRow)]
 pub struct Addendum {
     pub text: String,

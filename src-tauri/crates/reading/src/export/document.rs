@@ -129,7 +129,7 @@ fn signature(report: &Report) -> Signature {
 }
 
 fn act(signed: &SignedReport) -> Act {
-    Act { person: signed.signer.as_ref().unwrap_or(&signed.author).clone(), at: signed.at }
+    Act { person: signed.signed_by().to_owned(), at: signed.at }
 }
 
 pub(super) fn patient(identity: &Identity) -> imaging::Patient {

@@ -44,7 +44,7 @@ impl Pacs {
             for awaited in self.archive.preliminaries(None, false, AWAITED).await? {
                 // The outbox tells of a server that is down.
                 let fetched = self.fetch_reports_from(server.clone(), awaited.study).await;
-                if matches!(fetched, Err(Error::Pacs(cause)) if cause.is_about_the_server()) {
+                if fetched.is_err_and(|error| error.is_about_the_server()) {
                     break;
                 }
             }

@@ -73,7 +73,7 @@ impl Pacs {
                     }
                     Ok(true) => None,
                     Err(error) => {
-                        if matches!(&error, Error::Pacs(cause) if cause.is_about_the_server()) {
+                        if error.is_about_the_server() {
                             down.insert(entry.server.clone(), error.to_string());
                         }
                         Some(error.to_string())
@@ -120,7 +120,7 @@ impl Pacs {
             Ok(pacs.find_series(&study)?.iter().any(|series| series.series_uid == own.series_uid))
         });
         asking.await.map_err(|error| match &error {
-            Error::Pacs(cause) if cause.is_about_the_server() => error,
+            _ if error.is_about_the_server() => error,
             _ => Error::Invalid(format!(
                 "This archive was restored, and could not ask the server whether it has an earlier version. {error} \
                  Send the report if it has, and otherwise withdraw it."
@@ -131,7 +131,7 @@ impl Pacs {
     /// The SR goes before anything else is made. An object that cannot be made, or is refused, holds back no other.
     async fn deliver(&self, entry: &OutboxEntry) -> Result<()> {
         let client = self.client(&entry.server).await?;
-        let is_down = |outcome: &Result<()>| matches!(outcome, Err(Error::Pacs(cause)) if cause.is_about_the_server());
+        let is_down = |outcome: &Result<()>| outcome.as_ref().is_err_and(Error::is_about_the_server);
         let report = self.store(&client, entry, self.exporter.signed_as_sr(entry.study).await?).await;
         if is_down(&report) {
             return report;

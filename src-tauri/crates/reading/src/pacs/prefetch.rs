@@ -64,7 +64,7 @@ impl Pacs {
             // There is nothing to ask for, such as without a date or an ID.
             Err(Error::Invalid(reason)) => Attempt::Done { fetched: 0, remark: Some(reason) },
             Err(error) => {
-                if matches!(&error, Error::Pacs(cause) if cause.is_about_the_server()) {
+                if error.is_about_the_server() {
                     down.insert(request.server.clone(), error.to_string());
                 }
                 Attempt::Failed(error.to_string())

@@ -24,7 +24,7 @@ impl Reports {
             let own = signed.iter().rfind(|it| it.stage == Stage::Preliminary && it.author == reader);
             let Some((own, last)) = own.zip(signed.last()) else { continue };
             if last.author != reader && !own.content.text.says(&last.content.text) {
-                let by = last.signer.clone().unwrap_or_else(|| last.author.clone());
+                let by = last.signed_by().to_owned();
                 let discrepancies = reversals(&own.content.text, &last.content.text);
                 revised.push(Revised { about, by, discrepancies });
             }

@@ -12,7 +12,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-WORK = ["decode", "draft", "compare", "train_hergen", "train_protrans", "encode_small", "encode_base"]
+WORK = ["decode", "draft", "compare", "train_hergen", "train_protrans", "encode_small", "encode_base", "tune_encoder"]
 WARM_UP_RUNS = 2
 # Both sides' threads spin for a while after their work, and would slow the other's.
 SETTLING_SECONDS = 0.3
@@ -109,7 +109,7 @@ with tempfile.TemporaryDirectory() as scratch:
     )
     for work in arguments.only:
         asked[work] = in_f32[work] = ratio(started(scratch, work, "full"), f"{work}, full")
-        if arguments.precision == "reduced" and (arguments.device != "cpu" or not work.startswith("train")):
+        if arguments.precision == "reduced" and (arguments.device != "cpu" or not work.startswith(("train", "tune"))):
             # The peers' encoders have 8 bits at either size, and so must ours.
             precision = "lowest" if work.startswith("encode") else "reduced"
             asked[work] = ratio(started(scratch, work, precision), f"{work}, {precision}")
@@ -120,6 +120,7 @@ KEYS = [
     ("draft", asked, "draft"),
     ("compare", asked, "compare"),
     ("train_step", asked, "train"),
+    ("encoder_step", asked, "tune"),
     ("encoder_f32", in_f32, "encode"),
     ("encoder_int8", asked if (arguments.device, arguments.precision) == ("cpu", "reduced") else {}, "encode"),
     ("decode_f32", in_f32, "decode"),

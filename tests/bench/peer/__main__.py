@@ -6,8 +6,10 @@ import sys
 import time
 import tomllib
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
+import encoders
 import hergen
 import protrans
 import torch
@@ -40,7 +42,7 @@ def set_up() -> None:
     torch.manual_seed(0)
     transformers.CvtModel(transformers.CvtConfig(depth=[1, 4, 16])).save_pretrained(folder / "cvt")
     transformers.ViTModel(transformers.ViTConfig(), add_pooling_layer=False).save_pretrained(folder / "vit")
-    small = transformers.Dinov2Config(hidden_size=384, num_attention_heads=6, num_hidden_layers=6, image_size=224)
+    small = transformers.Dinov2Config(hidden_size=384, num_attention_heads=6, num_hidden_layers=10, image_size=224)
     transformers.Dinov2Model(small).save_pretrained(folder / "dinov2")
 
 
@@ -90,22 +92,48 @@ def compare() -> Bench:
     return run()[0].flatten().tolist(), run
 
 
-def encode(backbone: str, model: str) -> Bench:
-    # Imported here, so that the other work needs no ONNX Runtime.
-    import encoders
-
-    eight_bit = device == "cpu" and arguments.precision != "full"
-    if arguments.engine == "ONNX Runtime":
-        encoder = encoders.under_onnx_runtime(folder / backbone, eight_bit)
-    else:
-        encoder = encoders.under_pytorch(folder / backbone, device, inference_type, eight_bit)
-    config, square = json.loads((folder / model / "config.json").read_text())["model"]["encoder"], stored("pair")[:1]
+def encoder_of(model: str) -> tuple[list[int], Callable[[Tensor], Tensor]]:
+    """Return the blocks whose outputs are the model's features, and a function from squares to normalised pixels."""
+    config = json.loads((folder / model / "config.json").read_text())["model"]["encoder"]
     mean, deviation = (torch.tensor(config[key])[:, None, None] for key in ("mean", "deviation"))
+    return config["feature_layers"], lambda squares: (squares[:, None] - mean) / deviation
+
+
+def encode(backbone: str, model: str) -> Bench:
+    eight_bit = device == "cpu" and arguments.precision != "full"
+    (layers, normalise), square = encoder_of(model), stored("pair")[:1]
+    if arguments.engine == "ONNX Runtime":
+        # Imported here, so that the other work needs no ONNX Runtime.
+        import onnx_encoder
+
+        encoder = onnx_encoder.load(folder / backbone, layers, eight_bit)
+    else:
+        network = encoders.load(folder / backbone, device, inference_type, eight_bit)
+        encoder = partial(encoders.features, network, layers)
 
     def run() -> Tensor:
-        return encoder((square[:, None] - mean) / deviation)[0, 1:].half().cpu()
+        return encoder(normalise(square))[0, 1:].half().cpu()
 
     return run()[0].tolist(), run
+
+
+def tune_encoder() -> Bench:
+    (layers, normalise), squares, probe = encoder_of("protrans-starter"), stored("squares"), stored("probe").to(device)
+    network = encoders.load(folder / "dinov2", device, torch.float32, eight_bit=False).requires_grad_(False)
+    learning = torch.nn.ModuleList([*network.encoder.layer[-2:], network.layernorm])
+    # Our layer scales are folded into the weights.
+    variables = [tensor.requires_grad_() for name, tensor in learning.named_parameters() if "layer_scale" not in name]
+    optimizer = torch.optim.AdamW(variables, 1e-4, weight_decay=0.05, fused=True)
+
+    def run() -> list[float]:
+        loss = (encoders.features(network, layers, normalise(squares))[:, 1:] @ probe).square().mean()
+        loss.backward()
+        norm = torch.nn.utils.clip_grad_norm_(variables, 1.0, foreach=True)
+        optimizer.step()
+        optimizer.zero_grad()
+        return [loss.item(), norm.item()]
+
+    return run(), run
 
 
 def train(method: str, stage: str) -> Bench:
@@ -147,12 +175,13 @@ WORK = {
     "train_protrans": lambda: train("protrans", "pretraining"),
     "encode_small": lambda: encode("dinov2", "protrans-starter"),
     "encode_base": lambda: encode("vit", "protrans-paper"),
+    "tune_encoder": tune_encoder,
 }
 
 if arguments.work is None:
     set_up()
     sys.exit()
-with torch.inference_mode(not arguments.work.startswith("train")):
+with torch.inference_mode(not arguments.work.startswith(("train", "tune"))):
     outputs, run = WORK[arguments.work]()
     print(json.dumps(outputs), flush=True)
     for _ in sys.stdin:

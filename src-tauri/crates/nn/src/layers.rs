@@ -6,7 +6,7 @@ use candle_core::Tensor;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use crate::kernels::{self, Activation, EightBit, Instructions, Packed};
+use crate::kernels::{self, Activation, EightBit, Epilogue, Instructions, Packed};
 use crate::{Init, Precision, Result, Weights};
 
 /// One forward pass: in training it carries the seeded source of dropout masks.
@@ -25,15 +25,14 @@ impl Pass {
         self.0.is_some()
     }
 
-    pub fn dropout(&self, input: &Tensor, rate: f32) -> Result<Tensor> {
-        let Some(generator) = self.0.as_ref().filter(|_| rate > 0.0) else { return Ok(input.clone()) };
-        Ok(kernels::dropout(input, rate, generator.borrow_mut().random())?)
+    /// `None` where nothing is dropped.
+    fn generator_at(&self, rate: f32) -> Option<&RefCell<ChaCha8Rng>> {
+        self.0.as_ref().filter(|_| rate > 0.0)
     }
 
-    /// `tokens` plus the [`Pass::dropout`] of `update`.
-    pub fn add_dropped(&self, tokens: &Tensor, update: &Tensor, rate: f32) -> Result<Tensor> {
-        let Some(generator) = self.0.as_ref().filter(|_| rate > 0.0) else { return Ok((tokens + update)?) };
-        Ok(kernels::add_dropped(tokens, update, rate, generator.borrow_mut().random())?)
+    pub fn dropout(&self, input: &Tensor, rate: f32) -> Result<Tensor> {
+        let Some(generator) = self.generator_at(rate) else { return Ok(input.clone()) };
+        Ok(kernels::dropout(input, rate, generator.borrow_mut().random())?)
     }
 
     /// Drops a channel from all of an image's patches at once. What [`Pass::dropout`] does to single values is averaged
@@ -44,7 +43,7 @@ impl Pass {
         }
         let (images, _, width) = features.dims3()?;
         let all = Tensor::ones((images, 1, width), features.dtype(), features.device())?;
-        Ok(features.broadcast_mul(&self.dropout(&all, rate)?)?)
+        Ok(kernels::scale_channels(features, None, &self.dropout(&all, rate)?)?)
     }
 }
 
@@ -106,17 +105,35 @@ impl Linear {
 
     /// (.., inputs) to (.., outputs).
     pub fn forward(&self, input: &Tensor) -> Result<Tensor> {
-        Ok(match &self.0 {
-            Matrix::Full { weight, bias } => kernels::linear(input, weight, bias)?,
-            Matrix::EightBit(matrix) => matrix.forward(input)?,
-            Matrix::Packed(matrix) => matrix.forward(input, None)?,
-        })
+        self.then(input, Epilogue::None)
     }
 
-    fn activated(&self, input: &Tensor, activation: Activation) -> Result<Tensor> {
+    /// [`Self::forward`] of layers that read the same input.
+    pub(crate) fn forward_each(layers: [&Self; 3], input: &Tensor) -> Result<[Tensor; 3]> {
+        let [first, second, third] = match layers.map(|layer| &layer.0) {
+            [Matrix::Packed(a), Matrix::Packed(b), Matrix::Packed(c)] => {
+                Packed::forward_each([a, b, c], input).map(|output| Ok(output?))
+            }
+            _ => layers.map(|layer| layer.forward(input)),
+        };
+        Ok([first?, second?, third?])
+    }
+
+    /// `tokens` plus the [`Pass::dropout`] of this layer's output.
+    pub(crate) fn added_to(&self, tokens: &Tensor, input: &Tensor, dropout: f32, pass: &Pass) -> Result<Tensor> {
+        match pass.generator_at(dropout) {
+            Some(generator) => {
+                Ok(kernels::add_dropped(tokens, &self.forward(input)?, dropout, generator.borrow_mut().random())?)
+            }
+            None => self.then(input, Epilogue::Add(tokens)),
+        }
+    }
+
+    fn then(&self, input: &Tensor, epilogue: Epilogue) -> Result<Tensor> {
         Ok(match &self.0 {
-            Matrix::Packed(matrix) => matrix.forward(input, Some(activation))?,
-            _ => kernels::activate(&self.forward(input)?, activation)?,
+            Matrix::Full { weight, bias } => kernels::linear_then(input, weight, bias, epilogue)?,
+            Matrix::EightBit(matrix) => epilogue.apply(matrix.forward(input)?)?,
+            Matrix::Packed(matrix) => matrix.forward(input, epilogue)?,
         })
     }
 }
@@ -160,7 +177,16 @@ impl Mlp {
     }
 
     pub fn forward(&self, input: &Tensor) -> Result<Tensor> {
-        self.down.forward(&self.up.activated(input, self.activation)?)
+        self.down.forward(&self.hidden(input)?)
+    }
+
+    /// `tokens` plus the [`Pass::dropout`] of its output.
+    pub fn added_to(&self, tokens: &Tensor, input: &Tensor, dropout: f32, pass: &Pass) -> Result<Tensor> {
+        self.down.added_to(tokens, &self.hidden(input)?, dropout, pass)
+    }
+
+    fn hidden(&self, input: &Tensor) -> Result<Tensor> {
+        self.up.then(input, Epilogue::Activate(self.activation))
     }
 }
 

@@ -4,6 +4,7 @@
 
 use candle_core::Tensor;
 
+use crate::kernels::scale_channels;
 use crate::{Init, Result, Tensors, Weights};
 
 const MEAN: &str = "standardiser.mean";
@@ -24,7 +25,7 @@ impl Standardiser {
 
     /// `features`: (.., width).
     pub fn forward(&self, features: &Tensor) -> Result<Tensor> {
-        Ok(features.broadcast_sub(&self.mean)?.broadcast_mul(&self.scale)?)
+        Ok(scale_channels(features, Some(&self.mean), &self.scale)?)
     }
 
     /// Whether the model that has `tensors` has a standardiser.

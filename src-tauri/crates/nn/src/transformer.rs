@@ -139,10 +139,13 @@ impl Attention {
     fn extend(&self, tokens: &Tensor, past: &mut Option<Memory>, bias: Option<&Tensor>, pass: &Pass) -> Result<Tensor> {
         let normed = self.entry(tokens)?;
         let [queries, keys, values] = match &self.convolutions {
-            Some(convolutions) => convolutions.forward(&normed)?,
-            None => [normed.clone(), normed.clone(), normed],
+            Some(convolutions) => {
+                let [queries, keys, values] = convolutions.forward(&normed)?;
+                [self.query.forward(&queries)?, self.key.forward(&keys)?, self.value.forward(&values)?]
+            }
+            None => Linear::forward_each([&self.query, &self.key, &self.value], &normed)?,
         };
-        let own = self.memory(&keys, &values)?;
+        let own = Memory { keys, values };
         let all = match past.take() {
             Some(earlier) => earlier.followed_by(&own)?,
             None => own,
@@ -154,7 +157,9 @@ impl Attention {
     /// they are read as more queries of that row, so that the memory is never repeated.
     fn cross(&self, tokens: &Tensor, memory: &Memory, pass: &Pass) -> Result<Tensor> {
         let (batch, _, width) = memory.keys.dims3()?;
-        self.attend(tokens, &self.entry(tokens)?.reshape((batch, (), width))?, memory, None, pass)
+        let normed = self.entry(tokens)?;
+        let queries = if normed.dim(0)? == batch { normed } else { normed.reshape((batch, (), width))? };
+        self.attend(tokens, &self.query.forward(&queries)?, memory, None, pass)
     }
 
     fn entry(&self, tokens: &Tensor) -> Result<Tensor> {
@@ -165,8 +170,8 @@ impl Attention {
         self.norm.as_ref().map_or_else(|| Ok(tokens.clone()), |norm| norm.exit(tokens))
     }
 
-    fn memory(&self, keys: &Tensor, values: &Tensor) -> Result<Memory> {
-        Ok(Memory { keys: self.key.forward(keys)?, values: self.value.forward(values)? })
+    fn memory(&self, source: &Tensor) -> Result<Memory> {
+        Ok(Memory { keys: self.key.forward(source)?, values: self.value.forward(source)? })
     }
 
     /// `tokens` plus what their `queries` read.
@@ -178,8 +183,10 @@ impl Attention {
         bias: Option<&Tensor>,
         pass: &Pass,
     ) -> Result<Tensor> {
-        let mixed = kernels::attention(&self.query.forward(queries)?, &memory.keys, &memory.values, self.heads, bias)?;
-        self.exit(&pass.add_dropped(tokens, &self.output.forward(&mixed)?.reshape(tokens.shape())?, self.dropout)?)
+        let mixed = kernels::attention(queries, &memory.keys, &memory.values, self.heads, bias)?;
+        // Even a reshape that changes nothing would cost the backward pass a copy.
+        let mixed = if mixed.dims() == tokens.dims() { mixed } else { mixed.reshape(tokens.shape())? };
+        self.exit(&self.output.added_to(tokens, &mixed, self.dropout, pass)?)
     }
 }
 
@@ -233,7 +240,7 @@ impl Block {
 
     /// A cache whose cross-attention reads `source`: (batch, tokens, width). Its keys are computed here, once.
     pub(crate) fn reading(&self, source: &Tensor) -> Result<BlockCache> {
-        let source = self.cross_attention.as_ref().map(|attention| attention.memory(source, source)).transpose()?;
+        let source = self.cross_attention.as_ref().map(|attention| attention.memory(source)).transpose()?;
         Ok(BlockCache { past: None, source })
     }
 
@@ -248,8 +255,7 @@ impl Block {
         if let (Some(attention), Some(source)) = (&self.cross_attention, &cache.source) {
             tokens = attention.cross(&tokens, source, pass)?;
         }
-        let update = self.mlp.forward(&self.mlp_norm.entry(&tokens)?)?;
-        self.mlp_norm.exit(&pass.add_dropped(&tokens, &update, self.dropout)?)
+        self.mlp_norm.exit(&self.mlp.added_to(&tokens, &self.mlp_norm.entry(&tokens)?, self.dropout, pass)?)
     }
 }
 

@@ -116,7 +116,7 @@ impl Protrans {
             .transpose()?;
         let embed = |features: &Tensor| -> Result<Tensor> {
             let own = self.standardiser.as_ref().map_or(Ok(features.clone()), |it| it.forward(features))?;
-            let own = kept.as_ref().map_or(Ok(own.clone()), |kept| own.broadcast_mul(kept))?;
+            let own = kept.as_ref().map_or(Ok(own.clone()), |kept| nn::kernels::scale_channels(&own, None, kept))?;
             let own = pass.dropout(&own, self.config.feature_dropout)?;
             let tokens = self.input.as_ref().map_or(Ok(own.clone()), |input| input.forward(&own))?;
             match &self.sight {

@@ -59,7 +59,7 @@ impl Spatial {
             Self::TwoNorms(block) => block.forward(tokens, None, pass),
             Self::SingleNorm { attention, mlp, dropout } => {
                 let normed = attention.forward(tokens, None, pass)?;
-                pass.add_dropped(&normed, &mlp.forward(&normed)?, *dropout)
+                mlp.added_to(&normed, &normed, *dropout, pass)
             }
         }
     }

@@ -3,7 +3,7 @@ use std::f32::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
 use candle_core::{Result, Shape, Tensor};
 use multiversion::multiversion;
 
-use super::vector::{exp, written_in_runs};
+use super::vector::{exp, exp2, polynomial, written_in_runs};
 use super::{Kernel, Operand, Upstream, VALUES_PER_TASK, apply, fuses, plain};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,14 +41,15 @@ impl Kernel<1> for Activation {
     }
 }
 
-/// The normal distribution function and its density (Abramowitz and Stegun 7.1.26, error under 1.5e-7).
+/// The normal distribution function, to within 3e-7, and its density.
 #[inline(always)]
 fn normal_gate(x: f32) -> (f32, f32) {
-    let t = 1.0 / (1.0 + 0.327_591_1 * FRAC_1_SQRT_2 * x.abs());
-    let series = t * (0.254_829_6 + t * (-0.284_496_72 + t * (1.421_413_8 + t * (-1.453_152_1 + t * 1.061_405_4))));
-    let bell = exp(-0.5 * x * x);
-    let tail = 0.5 * series * bell;
-    (if x < 0.0 { tail } else { 1.0 - tail }, bell * (0.5 * FRAC_2_SQRT_PI * FRAC_1_SQRT_2))
+    /// A minimax fit of the tail's binary logarithm, up to where the tail is 1e-9.
+    const FIT: [f32; 6] = [-1.151_121_9, -0.459_041_5, -0.053_027_693, 0.007_823_527, -6.893_492e-4, 2.386_255e-5];
+    const REACH: f32 = 6.0;
+    let distance = x.abs();
+    let tail = if distance > REACH { 0.0 } else { exp2(distance * polynomial(distance, FIT) - 1.0) };
+    (if x < 0.0 { tail } else { 1.0 - tail }, exp(-0.5 * x * x) * (0.5 * FRAC_2_SQRT_PI * FRAC_1_SQRT_2))
 }
 
 /// The tanh gate, written as a sigmoid, and its slope.

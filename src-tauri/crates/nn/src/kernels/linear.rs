@@ -1,8 +1,8 @@
 use candle_core::{D, Result, Shape, Tensor};
 use multiversion::multiversion;
 
-use super::activation::{Activation, activate_in_place};
-use super::product::{ByteMatrix, FEW_ROWS, FloatMatrix, Instructions, Matrix, TILE_COLUMNS, Threads, Tile, product};
+use super::activation::{Activation, activate, activate_in_place};
+use super::product::{ByteMatrix, ByteRows, FEW_ROWS, FloatMatrix, Instructions, Matrix, TILE_COLUMNS, Threads, Tile, product};
 use super::sums::sum_of_rows;
 use super::vector::add_scaled;
 use super::{Kernel, Operand, Upstream, apply, fuses, gpu, with_operands};
@@ -13,6 +13,38 @@ pub fn linear(input: &Tensor, weight: &Tensor, bias: &Tensor) -> Result<Tensor> 
         candle_core::bail!("a linear layer of {:?} cannot take {:?}", weight.shape(), input.shape());
     }
     if fuses(input) { apply(Linear, [input, weight, bias]) } else { gpu::linear(input, weight, bias) }
+}
+
+/// What follows a linear layer. Where nothing learns, it is done to each tile while that is in the nearest cache.
+#[derive(Clone, Copy)]
+pub enum Epilogue<'a> {
+    None,
+    Activate(Activation),
+    /// A residual of the output's shape.
+    Add(&'a Tensor),
+}
+
+impl Epilogue<'_> {
+    pub fn apply(self, output: Tensor) -> Result<Tensor> {
+        match self {
+            Self::None => Ok(output),
+            Self::Activate(activation) => activate(&output, activation),
+            Self::Add(residual) => residual + output,
+        }
+    }
+
+    fn learns(self) -> bool {
+        matches!(self, Self::Add(residual) if residual.track_op())
+    }
+}
+
+/// [`linear`], and then `epilogue`.
+pub fn linear_then(input: &Tensor, weight: &Tensor, bias: &Tensor, epilogue: Epilogue) -> Result<Tensor> {
+    let learns = epilogue.learns() || [input, weight, bias].into_iter().any(Tensor::track_op);
+    if fuses(input) && !learns && input.elem_count() > FEW_ROWS * input.dim(D::Minus1)? {
+        return Packed::new(weight, bias, false, Instructions::best())?.forward(input, epilogue);
+    }
+    epilogue.apply(linear(input, weight, bias)?)
 }
 
 struct Linear;
@@ -76,7 +108,10 @@ enum PackedWeight {
 impl Packed {
     /// `weight`: (outputs, inputs). `bias`: (outputs). If `rounds`, products are of 8-bit factors where the shape allows.
     pub fn new(weight: &Tensor, bias: &Tensor, rounds: bool, with: Instructions) -> Result<Self> {
-        let inputs = weight.dims2()?.1;
+        let (outputs, inputs) = weight.dims2()?;
+        if bias.dims() != [outputs] {
+            candle_core::bail!("a linear layer of {:?} cannot have a bias of {:?}", weight.shape(), bias.shape());
+        }
         let weight = with_operands(&[&weight.contiguous()?], |operands| {
             let floats = || FloatMatrix::new(Matrix::new(operands[0].values, inputs).transposed(), 1.0, Threads::All);
             let bytes = rounds.then(|| ByteMatrix::of_weight(operands[0].values, inputs, with)).flatten();
@@ -85,22 +120,53 @@ impl Packed {
         Ok(Self { inputs, weight, bias: bias.to_vec1()? })
     }
 
-    /// (.., tokens, inputs) to (.., tokens, outputs), through `activation`. It has no backward pass.
-    pub fn forward(&self, input: &Tensor, activation: Option<Activation>) -> Result<Tensor> {
-        if input.dim(D::Minus1)? != self.inputs || input.track_op() {
+    /// (.., tokens, inputs) to (.., tokens, outputs). It has no backward pass.
+    pub fn forward(&self, input: &Tensor, epilogue: Epilogue) -> Result<Tensor> {
+        self.forward_sharing(input, epilogue, &mut None)
+    }
+
+    /// [`Self::forward`] of layers that read the same input, which is then rounded only once.
+    pub fn forward_each<const N: usize>(layers: [&Self; N], input: &Tensor) -> [Result<Tensor>; N] {
+        let mut rounded = None;
+        layers.map(|layer| layer.forward_sharing(input, Epilogue::None, &mut rounded))
+    }
+
+    fn forward_sharing(&self, input: &Tensor, epilogue: Epilogue, rounded: &mut Option<ByteRows>) -> Result<Tensor> {
+        if input.dim(D::Minus1)? != self.inputs || input.track_op() || epilogue.learns() {
             candle_core::bail!("a packed layer of {} inputs cannot take {:?}, nor learn", self.inputs, input.shape());
         }
-        let tokens = input.dim(D::Minus2).unwrap_or(1);
-        let finish = |tile: Tile| {
-            add_bias(tile.values, &self.bias[tile.column..]);
-            activation.inspect(|&activation| activate_in_place(tile.values.as_flattened_mut(), activation));
+        let (tokens, outputs) = (input.dim(D::Minus2).unwrap_or(1), self.bias.len());
+        let (shape, input) = ([&input.dims()[..input.rank() - 1], &[outputs]].concat(), input.contiguous()?);
+        let residual = match epilogue {
+            Epilogue::Add(residual) => Some(residual.broadcast_as(&shape[..])?.contiguous()?),
+            _ => None,
         };
-        let values = with_operands(&[&input.contiguous()?], |operands| match &self.weight {
-            PackedWeight::Floats(weight, with) => {
-                weight.after(Matrix::new(operands[0].values, self.inputs), *with, Threads::All, finish)
+        let values = with_operands(&Vec::from_iter([&input].into_iter().chain(&residual)), |operands| {
+            let finish = |tile: Tile| {
+                add_bias(tile.values, &self.bias[tile.column..]);
+                match epilogue {
+                    Epilogue::None => {}
+                    Epilogue::Activate(activation) => activate_in_place(tile.values.as_flattened_mut(), activation),
+                    Epilogue::Add(_) => add_rows(tile, operands[1].values, outputs),
+                }
+            };
+            match &self.weight {
+                PackedWeight::Floats(weight, with) => {
+                    weight.after(Matrix::new(operands[0].values, self.inputs), *with, Threads::All, finish)
+                }
+                PackedWeight::Bytes(weight) => {
+                    weight.after(rounded.get_or_insert_with(|| weight.rows_of(operands[0].values, tokens)), finish)
+                }
             }
-            PackedWeight::Bytes(weight) => weight.after(operands[0].values, tokens, finish),
         })?;
-        Tensor::from_vec(values, [&input.dims()[..input.rank() - 1], &[self.bias.len()]].concat(), input.device())
+        Tensor::from_vec(values, shape, input.device())
+    }
+}
+
+/// Adds to a tile its part of a row-major `matrix`.
+#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
+fn add_rows(tile: Tile, matrix: &[f32], columns: usize) {
+    for (values, row) in tile.values.iter_mut().zip(matrix[tile.row * columns..].chunks(columns)) {
+        add_scaled(values, &row[tile.column..], 1.0);
     }
 }

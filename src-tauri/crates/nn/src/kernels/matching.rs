@@ -1,7 +1,7 @@
 use candle_core::{Result, Shape, Tensor};
 use rayon::prelude::*;
 
-use super::product::{Matrix, Threads, product};
+use super::product::{FloatMatrix, Instructions, Matrix, Threads};
 use super::vector::{add_scaled, largest};
 use super::{Kernel, Operand, Upstream, apply, fuses, plain};
 
@@ -43,10 +43,11 @@ impl Matching {
     fn visit(&self, image: &[f32], words: Operand, mut visit: impl FnMut(Match)) {
         let (longest, width) = (words.dims[1], words.dims[2]);
         let patches = image.len() / width;
+        let image = FloatMatrix::new(Matrix::new(image, width).transposed(), 1.0, Threads::One);
         for (text, &length) in self.lengths.iter().enumerate() {
             let first = text * longest;
             let real_words = Matrix::new(&words.values[first * width..][..length * width], width);
-            let table = product(real_words, Matrix::new(image, width).transposed(), 1.0, Threads::One); // (words, patches)
+            let table = image.after(real_words, Instructions::best(), Threads::One, |_| ()); // (words, patches)
             let (mut best, mut best_word) = (vec![f32::NEG_INFINITY; patches], vec![first as u32; patches]);
             for (word, row) in (first..).zip(table.chunks(patches)) {
                 for ((best, best_word), &similarity) in best.iter_mut().zip(&mut best_word).zip(row) {

@@ -7,6 +7,7 @@
 mod activation;
 mod attached;
 mod attention;
+mod channels;
 mod cross_entropy;
 mod depthwise;
 mod dropout;
@@ -27,11 +28,12 @@ use candle_core::{CpuStorage, CustomOp3, DType, Device, Layout, Result, Shape, S
 pub use activation::{Activation, activate};
 pub(crate) use attached::attached;
 pub use attention::attention;
+pub use channels::scale_channels;
 pub use cross_entropy::cross_entropy;
 pub use depthwise::{DEPTHWISE_SIDE, depthwise};
 pub use dropout::{add_dropped, dropout};
 pub use eight_bit::EightBit;
-pub use linear::{Packed, linear};
+pub use linear::{Epilogue, Packed, linear, linear_then};
 pub use matching::token_similarity;
 pub use norm::layer_norm;
 pub use product::Instructions;

@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use bytemuck::Pod;
 use rayon::prelude::*;
 
-const LANES: usize = 16;
+pub const LANES: usize = 16;
 /// Adding 1.5 * 2^23 rounds to a whole number, which lands in the low mantissa bits.
 const ROUNDER: f32 = 12_582_912.0;
 
@@ -19,8 +19,24 @@ fn fold_pairs(a: &[f32], b: &[f32], start: f32, term: impl Fn(f32, f32) -> f32, 
             lanes[lane] = join(lanes[lane], term(a[lane], b[lane]));
         }
     }
-    let rest = a_rest.iter().zip(b_rest).map(|(&a, &b)| term(a, b));
-    lanes.into_iter().chain(rest).fold(start, join)
+    let mut folded = fold_lanes(lanes, &join);
+    for (&a, &b) in a_rest.iter().zip(b_rest) {
+        folded = join(folded, term(a, b));
+    }
+    folded
+}
+
+/// By halves, which takes four steps in place of sixteen.
+#[inline(always)]
+pub fn fold_lanes(lanes: [f32; LANES], join: impl Fn(f32, f32) -> f32) -> f32 {
+    // Or the compiler shapes the loop that filled the lanes after the narrowest of these steps.
+    let mut lanes = std::hint::black_box(lanes);
+    for half in [8, 4, 2, 1] {
+        for lane in 0..half {
+            lanes[lane] = join(lanes[lane], lanes[lane + half]);
+        }
+    }
+    lanes[0]
 }
 
 #[inline(always)]
@@ -78,14 +94,33 @@ pub fn add_scaled(target: &mut [f32], source: &[f32], scale: f32) {
 pub fn exp(x: f32) -> f32 {
     const LN_2_HIGH: f32 = 355.0 / 512.0;
     const LN_2_LOW: f32 = -2.121_944_4e-4;
-    let clamped = x.clamp(-87.0, 87.0);
+    let clamped = if x > 87.0 { 87.0 } else { x };
     let shifted = clamped * std::f32::consts::LOG2_E + ROUNDER;
     let whole = shifted - ROUNDER;
     let r = clamped - whole * LN_2_HIGH - whole * LN_2_LOW;
-    let series =
-        1.0 + r * (1.0 + r * (0.5 + r * (1.0 / 6.0 + r * (1.0 / 24.0 + r * (1.0 / 120.0 + r * (1.0 / 720.0))))));
-    let power_of_two = f32::from_bits(shifted.to_bits().wrapping_add(127) << 23);
-    if x < -87.0 { 0.0 } else { series * power_of_two }
+    let series = polynomial(r, [1.0, 0.999_999_76, 0.499_991_48, 0.166_676_38, 0.041_897_95, 0.008_290_26]);
+    if x < -87.0 { 0.0 } else { series * power_of_two(shifted) }
+}
+
+/// 2^x, for `x` within 126.
+#[inline(always)]
+pub fn exp2(x: f32) -> f32 {
+    let shifted = x + ROUNDER;
+    let r = x - (shifted - ROUNDER);
+    polynomial(r, [1.0, 0.693_147, 0.240_222_42, 0.055_507_34, 0.009_671_519, 0.001_326_466]) * power_of_two(shifted)
+}
+
+/// Of a whole number plus [`ROUNDER`].
+#[inline(always)]
+fn power_of_two(shifted: f32) -> f32 {
+    f32::from_bits(shifted.to_bits().wrapping_add(127) << 23)
+}
+
+/// The lowest power comes first. By Estrin's scheme, whose steps need not wait for each other as Horner's do.
+#[inline(always)]
+pub fn polynomial(x: f32, [a, b, c, d, e, f]: [f32; 6]) -> f32 {
+    let square = x * x;
+    (a + b * x) + square * ((c + d * x) + square * (e + f * x))
 }
 
 /// `count` values, of which `write` takes each run with its start, as zeros. The thread that writes a run also clears

@@ -1,4 +1,4 @@
-use candle_core::{DType, Device, Tensor};
+use candle_core::{DType, Device, Storage, Tensor};
 use half::f16;
 use half::slice::HalfFloatSliceExt;
 
@@ -63,7 +63,10 @@ impl Features {
             return Ok(stack.to_device(device)?.to_dtype(DType::F32)?);
         }
         // candle would widen one value at a time.
-        let halves: Vec<f16> = stack.flatten_all()?.to_vec1()?;
+        let stack = stack.contiguous()?;
+        let (storage, layout) = stack.storage_and_layout();
+        let Storage::Cpu(storage) = &*storage else { return Ok(stack.to_device(device)?.to_dtype(DType::F32)?) };
+        let halves = &storage.as_slice::<f16>()?[layout.start_offset()..][..stack.elem_count()];
         let values = written_in_runs(halves.len(), VALUES_PER_TASK, |start, values| {
             halves[start..][..values.len()].convert_to_f32_slice(values);
         });

@@ -169,6 +169,29 @@ fn dropout_keeps_the_mean_and_its_backward_pass_drops_the_same_values() {
 }
 
 #[test]
+fn scaled_channels_alike_and_by_image() {
+    let (features, mean) = (random("features", &[3, 200, 37]), random("mean", &[37]));
+    for factors in [random("factors", &[37]), random("factors", &[3, 1, 37])] {
+        let plain = |features: &Tensor| features.broadcast_sub(&mean)?.broadcast_mul(&factors);
+        let got = kernels::scale_channels(&features, Some(&mean), &factors).unwrap();
+        assert_eq!(values(&got), values(&plain(&features).unwrap()));
+        assert_twins(&[features.dims()], |x| kernels::scale_channels(&x[0], Some(&mean), &factors), |x| plain(&x[0]));
+    }
+    assert!(kernels::scale_channels(&features, None, &random("factors", &[2, 1, 37])).is_err());
+}
+
+#[test]
+fn the_normal_gate_is_within_a_millionth_of_double_precision() {
+    let inputs = Tensor::from_iter((-12_000..=12_000).map(|at| at as f32 / 1000.0), CPU).unwrap();
+    let exact = inputs.to_dtype(DType::F64).unwrap().gelu_erf().unwrap().to_vec1::<f64>().unwrap();
+    for (got, exact) in values(&kernels::activate(&inputs, Activation::Gelu).unwrap()).into_iter().zip(exact) {
+        assert!((f64::from(got) - exact).abs() < 3e-7 * exact.abs().max(1.0), "{got} for {exact}");
+    }
+    let no_number = kernels::activate(&Tensor::new(&[f32::NAN], CPU).unwrap(), Activation::Gelu).unwrap();
+    assert!(values(&no_number)[0].is_nan());
+}
+
+#[test]
 fn a_shared_addend() {
     assert_twins(&[&[50, 33, 17], &[33, 17]], |x| kernels::add_to_each(&x[0], &x[1]), |x| x[0].broadcast_add(&x[1]));
 }

@@ -9,7 +9,7 @@ use hergen::{FreeDrafter, Visit};
 use nn::kernels::{computing_on, follow};
 use nn::losses::total;
 use nn::{
-    AdamW, Architecture, BeamSearch, Decoder, Device, EncoderConfig, Features, ImageEncoder, ModelFolder, Pass, Result,
+    AdamW, Architecture, Backbone, BeamSearch, Decoder, Device, EncoderConfig, Features, ImageEncoder, ModelFolder, Pass, Result,
     Tensors, Weights,
 };
 use protrans::Comparer;
@@ -19,6 +19,8 @@ use crate::recipes::{HERGEN_STARTER, PROTRANS_STARTER, setting};
 use crate::samples;
 use crate::trainee::Trainee;
 pub use setting_up::set_up;
+
+const RATE: f64 = 1e-4;
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -30,6 +32,7 @@ pub enum Work {
     TrainProtrans,
     EncodeSmall,
     EncodeBase,
+    TuneEncoder,
 }
 
 /// Does the work once, and returns numbers by which to tell that the peer did the same.
@@ -55,6 +58,7 @@ impl Bench {
             Work::TrainProtrans => train(&open("protrans-starter")?, device)?,
             Work::EncodeSmall => first(encode(&setting_up::small_encoder(folder)?, device)?)?,
             Work::EncodeBase => first(encode(&setting_up::base_encoder(folder)?, device)?)?,
+            Work::TuneEncoder => first(tune_encoder(setting_up::small_encoder(folder)?, device)?)?,
         };
         Ok(Self { outputs, run, device: device.clone() })
     }
@@ -122,9 +126,29 @@ fn encode(config: &EncoderConfig, device: &Device) -> Result<Run> {
     }))
 }
 
+/// A step of `--encoder-blocks`, with a loss that costs next to nothing. Its outputs are the loss and the gradient's norm.
+fn tune_encoder(mut config: EncoderConfig, device: &Device) -> Result<Run> {
+    const BLOCKS: usize = 2;
+    let (mut tensors, device) = (Tensors::new(), device.clone());
+    Backbone::unfreeze(&mut config, &mut tensors, BLOCKS, &|_, _| ())?;
+    let variables = Weights::trainable(&tensors.extract_if(.., |name, _| !config.is_frozen(name)).collect(), &device)?;
+    tensors.extend(variables.clone());
+    let backbone = Weights::load(tensors, &device, |weights| Backbone::new(&weights.at(Backbone::PART), &config))?;
+    let (squares, probe) = setting_up::tuning_batch(&config)?;
+    let (probe, mut optimizer, mut step) = (probe.to_device(&device)?, AdamW::new(&variables, 0.05)?, 0);
+    Ok(Box::new(move || {
+        step += 1;
+        let features = computing_on(&device, || backbone.forward(&squares.to_device(&device)?))?;
+        let loss = features.flatten_to(1)?.matmul(&probe)?.sqr()?.mean_all()?;
+        let gradients = optimizer.gradients(&loss)?;
+        let norm = gradients.norm()?;
+        optimizer.step(step, &gradients, norm.recip().min(1.0), RATE)?;
+        Ok(vec![loss.to_scalar()?, norm as f32])
+    }))
+}
+
 /// A whole step, as the trainer takes it once it has its batch.
 fn train(folder: &ModelFolder, device: &Device) -> Result<(Vec<f32>, Run)> {
-    const RATE: f64 = 1e-4;
     let (architecture, vocabulary) = (folder.architecture(), &folder.vocabulary()?);
     let variables: Tensors = Weights::trainable(&folder.tensors()?, device)?;
     let (trainee, recipe) = if architecture == Architecture::Hergen {

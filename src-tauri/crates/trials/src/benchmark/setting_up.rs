@@ -92,6 +92,13 @@ pub fn source(config: &hergen::Config) -> Result<Tensor> {
     samples::noise("source", 0, &[1, config.projection.tokens, config.decoder.width])
 }
 
+/// Squares of (images, size, size), and what turns a patch's features into one number: (feature_width, 1).
+pub fn tuning_batch(encoder: &EncoderConfig) -> Result<(Tensor, Tensor)> {
+    const IMAGES: usize = 8;
+    let squares = samples::noise("squares", 0, &[IMAGES, encoder.image_size, encoder.image_size])?;
+    Ok((squares.affine(0.2, 0.5)?, samples::noise("probe", 0, &[encoder.feature_width(), 1])?))
+}
+
 pub fn priors(config: &hergen::Config) -> Result<Vec<Features>> {
     samples::images(&EncoderConfig { trained: false, ..config.encoder.clone() }, config.max_studies - 1)
 }
@@ -115,7 +122,10 @@ fn write_inputs(
         Tensor::from_iter(pixels, &Device::Cpu)?.reshape(((), side, side))?.to_dtype(DType::F32)? / 255.0
     };
     let studies = patients()? * starter.0.max_studies;
+    let (tuned, probe) = tuning_batch(&starter.1.encoder)?;
     let tensors = [
+        ("squares", tuned),
+        ("probe", probe),
         ("source", source(paper.0)?),
         ("study", squares(&samples::pictures::<1>(&paper.0.encoder))?),
         ("priors", Features::batch(&priors(paper.0)?, &Device::Cpu)?),

@@ -54,22 +54,35 @@ impl ByteMatrix {
         Some(Self { rounded: Rounded::new(rounded, inputs, with), remainder: Rounded::new(remainder, inputs, with) })
     }
 
-    /// The row-major `left` times this, after `finish` has changed each tile. Each run of `tokens` rows is one picture's.
-    pub fn after(&self, left: &[f32], tokens: usize, finish: impl Fn(Tile) + Sync) -> Vec<f32> {
-        if tokens < ROWS_WORTH_A_MEAN {
-            return self.rounded.after(left, finish);
-        }
-        let (inputs, outputs) = (self.rounded.strips.depth * size_of::<Word>(), self.rounded.strips.columns);
+    /// The row-major `left`, rounded for a product with this. Each run of `tokens` rows is one picture's.
+    pub fn rows_of(&self, left: &[f32], tokens: usize) -> ByteRows {
+        let inputs = self.rounded.strips.depth * size_of::<Word>();
+        let levels = Levels { offset: self.rounded.with.byte_offset, limits_pairs: false };
         let mean = |rows| sum_of_rows(rows, inputs).into_iter().map(|sum| sum / tokens as f32);
-        let corrections = || self.remainder.after(&Vec::from_iter(left.chunks(tokens * inputs).flat_map(mean)), |_| ());
-        let (corrections, rows) = rayon::join(corrections, || self.rounded.rows_of(left));
-        self.rounded.after_rows(rows, |tile| {
-            for (row, values) in (tile.row..left.len() / inputs).zip(&mut *tile.values) {
-                add_scaled(values, &corrections[row / tokens * outputs..][tile.column..outputs], 1.0);
+        let means = || rounded_rows(&Vec::from_iter(left.chunks(tokens * inputs).flat_map(mean)), inputs, levels);
+        let (rows, means) =
+            rayon::join(|| rounded_rows(left, inputs, levels), || (tokens >= ROWS_WORTH_A_MEAN).then(means));
+        ByteRows { rows, means, tokens }
+    }
+
+    /// `left` times this, after `finish` has changed each tile.
+    pub fn after(&self, left: &ByteRows, finish: impl Fn(Tile) + Sync) -> Vec<f32> {
+        let Some(means) = &left.means else { return self.rounded.after(&left.rows, finish) };
+        let (corrections, outputs) = (self.remainder.after(means, |_| ()), self.rounded.strips.columns);
+        self.rounded.after(&left.rows, |tile| {
+            for (row, values) in (tile.row..left.rows.1.len()).zip(&mut *tile.values) {
+                add_scaled(values, &corrections[row / left.tokens * outputs..][tile.column..outputs], 1.0);
             }
             finish(tile);
         })
     }
+}
+
+/// A left factor in 8 bits, with the mean of each picture's rows.
+pub struct ByteRows {
+    rows: RoundedRows,
+    means: Option<RoundedRows>,
+    tokens: usize,
 }
 
 /// A right factor, rotated, rounded and packed.
@@ -98,18 +111,9 @@ impl Rounded {
         Self { strips, with, scales: scales.as_chunks().0.to_vec(), totals: totals.as_chunks().0.to_vec() }
     }
 
-    fn after(&self, left: &[f32], finish: impl Fn(Tile) + Sync) -> Vec<f32> {
-        self.after_rows(self.rows_of(left), finish)
-    }
-
-    fn rows_of(&self, left: &[f32]) -> RoundedRows {
-        let levels = Levels { offset: self.with.byte_offset, limits_pairs: false };
-        rounded_rows(left, self.strips.depth * size_of::<Word>(), levels)
-    }
-
-    fn after_rows(&self, (words, scales): RoundedRows, finish: impl Fn(Tile) + Sync) -> Vec<f32> {
+    fn after(&self, (words, scales): &RoundedRows, finish: impl Fn(Tile) + Sync) -> Vec<f32> {
         let (depth, with) = (self.strips.depth, self.with);
-        let rows = Rows { words: &words, rows: scales.len(), row_stride: depth, step: 1 };
+        let rows = Rows::new(words, scales.len(), depth, 1);
         multiply(with.bytes, rows, &self.strips, Threads::All, |tile| {
             let group = tile.column / TILE_COLUMNS;
             let columns = (&self.scales[group], &self.totals[group]);
@@ -176,35 +180,48 @@ fn round_rows(values: &[f32], levels: &mut [u8], scales: &mut [f32], kind: Level
     }
 }
 
-/// Subtracts from `row` what its `levels` stand for. Hadamard's matrix is its own inverse, but for the length.
+/// Subtracts from `row` what its `levels` stand for. Hadamard's matrix is its own inverse, but for the length and the order.
 #[multiversion(targets("x86_64+avx512f+avx512bw", "x86_64+avx2"))]
 fn take_away(row: &mut [f32], levels: &[i8], scale: f32) {
     let mut turned = [0.0; BLOCK];
     for (block, levels) in row.as_chunks_mut::<BLOCK>().0.iter_mut().zip(levels.as_chunks::<BLOCK>().0) {
-        rotate(&mut turned, &std::array::from_fn(|at| f32::from(levels[at]) * SIGNS[at]));
+        rotate(&mut turned, &std::array::from_fn(|at| f32::from(levels[place_turned(at)]) * SIGNS[at]));
         for at in 0..BLOCK {
-            block[at] -= turned[at] * SIGNS[at] * (scale / BLOCK as f32);
+            block[at] -= turned[place_turned(at)] * SIGNS[at] * (scale / BLOCK as f32);
         }
     }
 }
 
-/// The Walsh-Hadamard transform, after [`SIGNS`].
+/// Where [`rotate`] puts an output of the transform.
+const fn place_turned(at: usize) -> usize {
+    at * 8 % BLOCK + at * 8 / BLOCK
+}
+
+/// The Walsh-Hadamard transform, after [`SIGNS`]. Its first three steps interleave, so that the other four can add and
+/// subtract whole vectors.
 #[inline(always)]
 fn rotate(turned: &mut [f32; BLOCK], block: &[f32; BLOCK]) {
     #[inline(always)]
-    fn butterflies(to: &mut [f32; BLOCK], from: &[f32; BLOCK]) {
+    fn interleaving(to: &mut [f32; BLOCK], from: &[f32; BLOCK]) {
         for at in 0..BLOCK / 2 {
             let (first, second) = (from[at], from[at + BLOCK / 2]);
             (to[2 * at], to[2 * at + 1]) = (first + second, first - second);
         }
     }
-    let mut other = [0.0; BLOCK];
-    for at in 0..BLOCK {
-        other[at] = block[at] * SIGNS[at];
+    #[inline(always)]
+    fn in_place<const APART: usize>(values: &mut [f32; BLOCK]) {
+        for [firsts, seconds] in values.as_chunks_mut::<APART>().0.as_chunks_mut().0 {
+            for (first, second) in firsts.iter_mut().zip(seconds) {
+                (*first, *second) = (*first + *second, *first - *second);
+            }
+        }
     }
-    butterflies(turned, &other);
-    for _ in 0..BLOCK.ilog2() / 2 {
-        butterflies(&mut other, turned);
-        butterflies(turned, &other);
-    }
+    let mut other = std::array::from_fn(|at| block[at] * SIGNS[at]);
+    interleaving(turned, &other);
+    interleaving(&mut other, turned);
+    interleaving(turned, &other);
+    in_place::<8>(turned);
+    in_place::<16>(turned);
+    in_place::<32>(turned);
+    in_place::<64>(turned);
 }

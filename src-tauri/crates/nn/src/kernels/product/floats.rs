@@ -2,19 +2,17 @@
 
 use bytemuck::{cast_slice, cast_slice_mut};
 
+use super::few_rows::{few_rows_product, has_few_rows};
 use super::{Instructions, LINE, Line, Rows, Strips, Threads, Tile, multiply};
-
-/// For so few rows, packing the right factor would take longer than the product.
-pub const FEW_ROWS: usize = 4;
 
 /// A strided view, so that heads and transposes need no copies.
 #[derive(Clone, Copy)]
 pub struct Matrix<'a> {
     values: &'a [f32],
-    rows: usize,
-    columns: usize,
-    row_stride: usize,
-    column_stride: usize,
+    pub(super) rows: usize,
+    pub(super) columns: usize,
+    pub(super) row_stride: usize,
+    pub(super) column_stride: usize,
 }
 
 impl<'a> Matrix<'a> {
@@ -31,6 +29,12 @@ impl<'a> Matrix<'a> {
     pub fn transposed(self) -> Self {
         let Self { values, rows, columns, row_stride, column_stride } = self;
         Self { values, rows: columns, columns: rows, row_stride: column_stride, column_stride: row_stride }
+    }
+
+    /// Of a matrix whose rows are contiguous.
+    #[inline(always)]
+    pub(super) fn row(&self, index: usize) -> &'a [f32] {
+        &self.values[index * self.row_stride..][..self.columns]
     }
 
     /// Copies the columns from `first` on into `lines`, one for each row, times `scale`.
@@ -97,44 +101,14 @@ impl FloatMatrix {
     pub fn after(&self, left: Matrix, with: Instructions, threads: Threads, finish: impl Fn(Tile) + Sync) -> Vec<f32> {
         assert!(left.columns == self.0.depth);
         let Matrix { values, rows, row_stride, column_stride: step, .. } = left;
-        multiply(with.floats, Rows { words: cast_slice(values), rows, row_stride, step }, &self.0, threads, finish)
+        multiply(with.floats, Rows::new(cast_slice(values), rows, row_stride, step), &self.0, threads, finish)
     }
 }
 
 /// `scale * left * right`, row-major.
 pub fn product(left: Matrix, right: Matrix, scale: f32, threads: Threads) -> Vec<f32> {
-    if left.rows > FEW_ROWS {
-        return FloatMatrix::new(right, scale, threads).after(left, Instructions::best(), threads, |_| ());
+    match has_few_rows(&left) {
+        true => few_rows_product(left, right, scale, threads),
+        false => FloatMatrix::new(right, scale, threads).after(left, Instructions::best(), threads, |_| ()),
     }
-    assert!(left.columns == right.rows);
-    let mut target = vec![0.0; left.rows * right.columns];
-    let parallelism = match threads {
-        Threads::All if rayon::current_num_threads() > 1 => gemm::Parallelism::Rayon(0),
-        _ => gemm::Parallelism::None,
-    };
-    // SAFETY: a `Matrix` only ever spans its own slice, and the assertion ties the three shapes together.
-    unsafe {
-        gemm::gemm(
-            left.rows,
-            right.columns,
-            left.columns,
-            target.as_mut_ptr(),
-            1,
-            right.columns as isize,
-            false,
-            left.values.as_ptr(),
-            left.column_stride as isize,
-            left.row_stride as isize,
-            right.values.as_ptr(),
-            right.column_stride as isize,
-            right.row_stride as isize,
-            0.0,
-            scale,
-            false,
-            false,
-            false,
-            parallelism,
-        );
-    }
-    target
 }

@@ -92,7 +92,7 @@ unsafe fn by_strip<A: Arithmetic, const VECTORS: usize>(factors: &Factors, sums:
 }
 
 #[inline(always)]
-fn prefetch(_line: *const Line) {
+pub(super) fn prefetch<T>(_line: *const T) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a prefetch reads nothing, wherever it points.
     unsafe {

@@ -5,6 +5,7 @@
 //! of threads, or on the other pictures of a batch.
 
 mod bytes;
+mod few_rows;
 mod floats;
 mod instructions;
 
@@ -14,9 +15,11 @@ use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
 use super::vector::written_in_runs;
-pub use bytes::ByteMatrix;
-pub use floats::{FEW_ROWS, FloatMatrix, Matrix, product};
+pub use bytes::{ByteMatrix, ByteRows};
+pub use few_rows::FEW_ROWS;
+pub use floats::{FloatMatrix, Matrix, product};
 pub use instructions::Instructions;
+use instructions::prefetch;
 
 /// The columns of a strip, whose words fill one cache line.
 const LINE: usize = 16;
@@ -25,8 +28,6 @@ const TILE_STRIPS: usize = 4;
 pub const TILE_COLUMNS: usize = TILE_STRIPS * LINE;
 /// This many lines of each of a tile's strips stay in the second cache while a task's rows pass over them.
 const DEPTH_AT_ONCE: usize = 768;
-/// A transposed left factor has each step in a cache line of its own, so it is gathered, and fewer of those at once.
-const DEPTH_GATHERED: usize = 256;
 const MOST_TILES_PER_TASK: usize = 48;
 /// A smaller product is done before another thread has woken.
 const STEPS_WORTH_SHARING: usize = 1 << 19;
@@ -85,24 +86,42 @@ impl Strips {
 struct Rows<'a> {
     words: &'a [Word],
     rows: usize,
+    tile_stride: usize,
     row_stride: usize,
     step: usize,
 }
 
-impl Rows<'_> {
-    /// Past the last row, that row is multiplied again.
-    fn at(&self, row: usize, step: usize) -> *const Word {
-        self.words[row.min(self.rows - 1) * self.row_stride + step * self.step..].as_ptr()
+impl<'a> Rows<'a> {
+    fn new(words: &'a [Word], rows: usize, row_stride: usize, step: usize) -> Self {
+        Self { words, rows, tile_stride: TILE_ROWS * row_stride, row_stride, step }
     }
 
-    /// Copies `depth` steps from `first` on, of the tiles from `row` on, so that each tile's words follow each other.
-    fn gather(&self, row: usize, [first, depth]: [usize; 2], gathered: &mut [[Word; TILE_ROWS]]) {
-        for step in 0..depth {
-            let (whole, rest) = self.words[(first + step) * self.step..][row..self.rows].as_chunks();
-            let mut tiles = gathered[step..].iter_mut().step_by(depth);
-            whole.iter().zip(&mut tiles).for_each(|(words, tile)| *tile = *words);
-            tiles.for_each(|tile| tile[..rest.len()].copy_from_slice(rest));
-        }
+    /// Past the last row, that row is multiplied again.
+    fn place(&self, row: usize, step: usize) -> usize {
+        let row = row.min(self.rows - 1);
+        row / TILE_ROWS * self.tile_stride + row % TILE_ROWS * self.row_stride + step * self.step
+    }
+
+    /// A copy of a transposed factor as (tiles, depth), in which each tile's words follow each other.
+    fn gathered(&self, depth: usize, threads: Threads) -> Vec<[Word; TILE_ROWS]> {
+        /// Their rows fill whole cache lines.
+        const TILES_PER_TASK: usize = 8;
+        const STEPS_AT_ONCE: usize = 64;
+        let gather = |start: usize, tiles: &mut [[Word; TILE_ROWS]]| {
+            for first in (0..depth).step_by(STEPS_AT_ONCE) {
+                for (row, tile) in (start / depth * TILE_ROWS..).step_by(TILE_ROWS).zip(tiles.chunks_mut(depth)) {
+                    for (step, target) in (first..).zip(tile[first..].iter_mut().take(STEPS_AT_ONCE)) {
+                        let words = &self.words[step * self.step + row..];
+                        match words.first_chunk() {
+                            Some(whole) => *target = *whole,
+                            None => target[..words.len()].copy_from_slice(words),
+                        }
+                    }
+                }
+            }
+        };
+        let count = self.rows.div_ceil(TILE_ROWS) * depth;
+        written_in_runs(count, if threads == Threads::All { TILES_PER_TASK * depth } else { count }, gather)
     }
 }
 
@@ -140,12 +159,17 @@ fn multiply(
     if rows * columns == 0 {
         return Vec::new();
     }
-    assert!(depth > 0 && (rows - 1) * left.row_stride + (depth - 1) * left.step < left.words.len());
+    assert!(depth > 0 && left.place(rows - 1, depth - 1) < left.words.len());
     let shares = threads == Threads::All && rows * columns * depth >= STEPS_WORTH_SHARING;
     let (tiles, groups) = (rows.div_ceil(TILE_ROWS), columns.div_ceil(TILE_COLUMNS));
     let least_blocks = if shares { (3 * rayon::current_num_threads()).div_ceil(groups) } else { 1 };
     let tiles_per_task = tiles.div_ceil(tiles.div_ceil(MOST_TILES_PER_TASK).max(least_blocks));
-    let gathers = left.row_stride == 1 && left.step >= LINE;
+    // A transposed factor has each step in a cache line of its own.
+    let gathered = (left.row_stride == 1 && left.step >= LINE).then(|| left.gathered(depth, threads));
+    let left = gathered.as_ref().map_or(left, |tiles| Rows {
+        tile_stride: depth * TILE_ROWS,
+        ..Rows::new(tiles.as_flattened(), rows, 1, TILE_ROWS)
+    });
     let mut values = Vec::<f32>::with_capacity(rows * columns);
     let target = &Target(values.as_mut_ptr());
 
@@ -153,28 +177,18 @@ fn multiply(
         let (first_tile, column) = (task / groups * tiles_per_task, task % groups * TILE_COLUMNS);
         let (count, width) = (tiles_per_task.min(tiles - first_tile), TILE_COLUMNS.min(columns - column));
         let strips = &right.lines[column / LINE * depth..];
-        let at_once = depth.div_ceil(depth.div_ceil(if gathers { DEPTH_GATHERED } else { DEPTH_AT_ONCE }));
-        let mut gathered = vec![[0; TILE_ROWS]; if gathers { count * at_once } else { 0 }];
+        let at_once = depth.div_ceil(depth.div_ceil(DEPTH_AT_ONCE));
         partial.resize(if at_once < depth { count } else { 0 }, Sums::zeroed());
         for done in (0..depth).step_by(at_once) {
             let is_last = done + at_once >= depth;
             let next = strips.as_ptr().wrapping_add(if is_last { TILE_STRIPS * depth } else { done + at_once });
             let steps = at_once.min(depth - done);
-            if gathers {
-                left.gather(first_tile * TILE_ROWS, [done, steps], &mut gathered[..count * steps]);
-            }
             for tile in 0..count {
                 let row = (first_tile + tile) * TILE_ROWS;
                 let half_strip = tile % (2 * TILE_STRIPS);
-                let (source, start) = if gathers {
-                    let words = gathered[tile * steps..].as_flattened();
-                    (Rows { words, rows: TILE_ROWS, row_stride: 1, step: TILE_ROWS }, [0, 0])
-                } else {
-                    (left, [row, done])
-                };
                 let factors = Factors {
-                    rows: std::array::from_fn(|down| source.at(start[0] + down, start[1])),
-                    step: source.step,
+                    rows: std::array::from_fn(|down| left.words[left.place(row + down, done)..].as_ptr()),
+                    step: left.step,
                     first_strip: strips[done..].as_ptr(),
                     strip_stride: depth,
                     strips: width.div_ceil(LINE),
@@ -182,6 +196,10 @@ fn multiply(
                     ahead: next.wrapping_add(half_strip / 2 * depth + half_strip % 2 * at_once / 2),
                     borrowed: PhantomData,
                 };
+                // The tile's place in the product comes from memory meanwhile too.
+                for row in (row..rows).take(if is_last { TILE_ROWS } else { 0 }) {
+                    (0..width).step_by(LINE).for_each(|at| prefetch(target.0.wrapping_add(row * columns + column + at)));
+                }
                 let mut sums = if done == 0 { Sums::zeroed() } else { partial[tile] };
                 // SAFETY: the assertion keeps the rows within their words, and the strips are whole.
                 unsafe { kernel(&factors, &mut sums) };

@@ -1,6 +1,7 @@
 /**
  * Times the real window on 2500 x 3000 films, with the starter models. Each round launches the app on a fresh copy of
- * one archive. The last line of stdout is a JSON object of medians, in seconds.
+ * one archive. It then reads a long list, and watches the memory. The last line of stdout is a JSON object of the median
+ * seconds and the peak gigabytes.
  */
 
 import { readdirSync, readFileSync } from "node:fs";
@@ -10,8 +11,11 @@ import { PNG } from "pngjs";
 import { Archive, scratchFolder } from "../window/support/archive";
 import { studyUid, type Film, type Shade } from "../window/support/films";
 import { Window } from "../window/support/window";
+import { peakMemory } from "./memory";
 
 const ROUNDS = Number(process.env.ROUNDS ?? 5);
+const LIST_FILMS = Number(process.env.LIST_FILMS ?? 50);
+const FILMS_PER_PEAK = 10;
 const SIZE: Film["size"] = [2500, 3000];
 /** How long the reader looks at a study after its models are done. */
 const LOOK_MS = 2000;
@@ -23,7 +27,10 @@ const MEASURES = {
   seen_study: "draft and comparison of a study seen before",
   image: "the new study's film, while the models work",
   image_pair: "that film and its prior",
-  prefetched_image: "the next unread study's film",
+  prefetched_image: "from signing to the next patient's film",
+  next_study: "from signing to the next patient's draft and comparison",
+  same_patient_image: "from signing to the same patient's next film",
+  same_patient_study: "from signing to that film's draft and comparison, which read the report just signed",
 };
 
 type Round = Record<keyof typeof MEASURES, number>;
@@ -31,7 +38,7 @@ type Round = Record<keyof typeof MEASURES, number>;
 /** Phantom chests, which the models accept, with a detector's grain. */
 async function chests(archive: Archive): Promise<Shade[]> {
   const set = join(scratchFolder(), "set");
-  await archive.run("dataset", "phantoms", "--out", set, "--patients", "5", "--seed", "1", "--size", "600");
+  await archive.run("dataset", "phantoms", "--out", set, "--patients", "6", "--seed", "1", "--size", "600");
   const shades: Shade[] = [];
   for (const file of readdirSync(join(set, "images")).sort()) {
     await archive.run("render", join(set, "images", file), "--out", join(set, "chest.png"));
@@ -43,11 +50,10 @@ async function chests(archive: Archive): Promise<Shade[]> {
   return shades;
 }
 
-/** Each patient's last study is unread, and is timed. FIRST's is urgent, and NEXT's follows it in the worklist. */
-async function prepareArchive(): Promise<Archive> {
+/** FIRST's unread study is urgent, and NEXT's two follow it in the worklist. */
+async function prepareArchive(shades: Shade[]): Promise<Archive> {
   const archive = new Archive();
-  const shades = await chests(archive);
-  const patients = { SEEN: [1, 2, 3], NEW: [4, 5, 6], FIRST: [7, 8], NEXT: [9, 10] };
+  const patients = { SEEN: [1, 2, 3], NEW: [4, 5, 6], FIRST: [7, 8], NEXT: [9, 10, 11] };
   for (const [id, studies] of Object.entries(patients)) {
     const films = studies.map((study) => ({
       id,
@@ -58,36 +64,73 @@ async function prepareArchive(): Promise<Archive> {
       shade: shades[study - 1],
     }));
     await archive.import(...films);
-    const report = ["--findings", "The lungs are clear.", "--impression", "Normal chest.", "--acknowledge"];
-    for (const prior of studies.slice(0, -1)) await archive.run("report", "sign", studyUid(prior), ...report);
   }
+  const report = ["--findings", "The lungs are clear.", "--impression", "Normal chest.", "--acknowledge"];
+  for (const prior of [1, 2, 4, 5, 7, 9]) await archive.run("report", "sign", studyUid(prior), ...report);
   await archive.run("draft", studyUid(3), studyUid(5));
   for (const prior of [1, 2, 4]) await archive.run("compare", studyUid(prior), studyUid(prior + 1));
   return archive;
 }
 
-/** Clicks the patient's first row, and times how long each thing takes to be painted. */
-async function open(window: Window, patient: string) {
-  const body = `const row = arguments[0], start = performance.now();
-    const painted = (...wanted) => new Promise((done, fail) => {
-      setTimeout(() => fail(new Error("${patient} never showed " + wanted)), 20000);
-      const observer = new MutationObserver(() => {
-        if (!wanted.every((css) => document.querySelector(".reading:not([data-left]) " + css))) return;
-        observer.disconnect();
-        // The first frame paints it, and the second begins when that is done.
-        requestAnimationFrame(() => requestAnimationFrame(() => done((performance.now() - start) / 1000)));
-      });
-      observer.observe(document.body, { childList: true, subtree: true });
+/** Times the painting of the next study to open, from the last click or key press before it. */
+const START_WATCH = `let start;
+  const done = new AbortController();
+  for (const kind of ["click", "keydown"]) {
+    addEventListener(kind, () => (start = performance.now()), { capture: true, signal: done.signal });
+  }
+  const painted = (...wanted) => new Promise((resolve) => {
+    const observer = new MutationObserver(() => {
+      if (!wanted.every((css) => document.querySelector(".reading:not([data-left]) " + css))) return;
+      observer.disconnect();
+      // The first frame paints it, and the second begins when that is done.
+      requestAnimationFrame(() => requestAnimationFrame(() => resolve((performance.now() - start) / 1000)));
     });
-    document.querySelector(".reading")?.setAttribute("data-left", "");
-    const timings = Promise.all([painted(".current .film"), painted(".prior .film"), painted(".draft .words", ".finding")]);
-    row.click();
-    return timings;`;
-  const row = await window.find(".worklist li button:has(.name)", patient);
-  const [current, prior, results] = await window.script<[number, number, number]>(body, row);
+    observer.observe(document.body, { childList: true, subtree: true });
+  });
+  document.querySelector(".reading")?.setAttribute("data-left", "");
+  const wanted = [[".current .film"], [".prior .film"], [".draft .words", ".finding"]];
+  window.timings = Promise.all(wanted.map((css) => painted(...css))).finally(() => done.abort());`;
+
+async function timed(window: Window, opening: () => Promise<unknown>) {
+  await window.script(START_WATCH);
+  await opening();
+  const [current, prior, results] = await window.script<[number, number, number]>("return timings");
   do await sleep(LOOK_MS);
   while (await window.text(".jobs"));
   return { current, pair: Math.max(current, prior), results };
+}
+
+/** Clicks the patient's first row. */
+async function open(window: Window, patient: string) {
+  const row = await window.find(".worklist li button:has(.name)", patient);
+  return timed(window, () => window.script("arguments[0].click()", row));
+}
+
+async function writeReport(window: Window): Promise<void> {
+  await window.find(".draft .words");
+  await window.fill("[name=findings]", "Linear atelectasis.");
+  await window.fill("[name=impression]", "Atelectasis.");
+}
+
+/** Signs despite any question of the checks. */
+async function sign(window: Window): Promise<void> {
+  const asks = `const left = document.querySelector(".reading");
+    window.asks = new Promise((resolve) => new MutationObserver((_, observer) => {
+      if (left.isConnected && !document.querySelector("dialog .primary")) return;
+      observer.disconnect();
+      resolve(left.isConnected);
+    }).observe(document.body, { childList: true, subtree: true }));`;
+  await window.script(asks);
+  await window.command("sign");
+  if (!(await window.script<boolean>("return asks"))) return;
+  await sleep(LOOK_MS / 4);
+  await window.command("sign");
+}
+
+async function signAndNext(window: Window) {
+  await writeReport(window);
+  await sleep(LOOK_MS);
+  return timed(window, () => sign(window));
 }
 
 async function round(archive: Archive): Promise<Round> {
@@ -97,9 +140,11 @@ async function round(archive: Archive): Promise<Round> {
     const launch = (Date.now() - window.launchedAt) / 1000;
     await sleep(LOOK_MS);
     const first = await open(window, "FIRST");
-    const next = await open(window, "NEXT");
     const seen = await open(window, "SEEN");
     const fresh = await open(window, "NEW");
+    await open(window, "FIRST");
+    const next = await signAndNext(window);
+    const samePatient = await signAndNext(window);
     return {
       launch,
       first_study: first.results,
@@ -108,7 +153,39 @@ async function round(archive: Archive): Promise<Round> {
       image: fresh.current,
       image_pair: fresh.pair,
       prefetched_image: next.current,
+      next_study: next.results,
+      same_patient_image: samePatient.current,
+      same_patient_study: samePatient.results,
     };
+  } finally {
+    await window.close();
+  }
+}
+
+/** Reports every film of a list of pairs, each seen at full resolution too. Returns the peak of each ten films. */
+async function readList(shades: Shade[]): Promise<number[]> {
+  const archive = new Archive();
+  for (let study = 0; study < LIST_FILMS; study++) {
+    const [id, date] = [`LIST${study >> 1}`, `2025-01-1${study % 2}`];
+    await archive.import({ id, study, date, size: SIZE, shade: shades[study % shades.length] });
+  }
+  const window = await Window.open(archive);
+  const read = async (films: number) => {
+    for (let film = 0; film < films; film++) {
+      await writeReport(window);
+      await window.command("zoomStep", "zoomStep", "zoomStep", "zoomStep", "zoomStep");
+      await window.find(".current canvas[data-step='1']");
+      await sign(window);
+      await window.outwaitSignatures();
+    }
+  };
+  try {
+    await window.command("nextUnread");
+    const peaks: number[] = [];
+    for (let left = LIST_FILMS; left > 0; left -= FILMS_PER_PEAK) {
+      peaks.push(Number((await peakMemory(archive.folder, () => read(Math.min(left, FILMS_PER_PEAK)))).toFixed(2)));
+    }
+    return peaks;
   } finally {
     await window.close();
   }
@@ -119,7 +196,8 @@ function median(values: number[]): number {
   return Number((middle.reduce((sum, value) => sum + value) / middle.length).toFixed(3));
 }
 
-const archive = await prepareArchive();
+const shades = await chests(new Archive());
+const archive = await prepareArchive(shades);
 const rounds: Round[] = [];
 while (rounds.length < ROUNDS) rounds.push(await round(archive.copy()));
 
@@ -129,4 +207,6 @@ const medians = Object.entries(MEASURES).map(([key, meaning]) => {
   console.log(`${median(times).toFixed(2)} s (${range})  ${meaning}`);
   return [key, median(times)];
 });
-console.log(JSON.stringify(Object.fromEntries(medians)));
+const peaks = await readList(shades);
+console.log(`${peaks.join(", ")} GB  peak memory in each ${FILMS_PER_PEAK} of ${LIST_FILMS} films`);
+console.log(JSON.stringify({ ...Object.fromEntries(medians), list_peak_gb: Math.max(...peaks) }));

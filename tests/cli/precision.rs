@@ -1,4 +1,4 @@
-//! What the starters say with 8-bit products, against what they say in `f32`.
+//! What models say with 8-bit products, against what they say in `f32`.
 
 use clinical::{Finding, Progression};
 use dataset::{DataSet, Pair, Split};
@@ -6,11 +6,18 @@ use dataset::{DataSet, Pair, Split};
 use super::outside_data::outside_data;
 use super::*;
 
-/// The scores, and the predictions, at full and at the lowest precision.
+const PATIENTS: usize = 200;
+
+/// The scores, and the predictions, at full and at the lowest precision. `MODELS` may name a folder that holds a `sight`
+/// and a `protrans` to try in the starters' place.
 fn at_both_precisions(app: &App, method: &str, films: &Path) -> [(Value, Vec<Value>); 2] {
+    let models = std::env::var("MODELS").ok().map(|folder| [method, "sight"].map(|name| format!("{folder}/{name}")));
     let runs = ["full", "lowest"].map(|precision| {
         let data = ["--data", films.to_str().unwrap(), "--split", "val", "--predictions", "said.jsonl"];
-        let scored = app.json(0, &[&["eval", method, "--precision", precision], &data[..]].concat());
+        let mut arguments = [&["eval", method, "--precision", precision], &data[..]].concat();
+        arguments.extend(models.iter().flat_map(|[model, _]| ["--model", model]));
+        arguments.extend(models.iter().filter(|_| method != "sight").flat_map(|[_, sight]| ["--sight", sight]));
+        let scored = app.json(0, &arguments);
         (scored["scores"].clone(), app.json_lines("said.jsonl"))
     });
     assert_ne!(runs[0].1, runs[1].1);
@@ -26,7 +33,8 @@ fn agreement(subject: &str, [full, reduced]: [Vec<&Value>; 2]) -> f64 {
 
 /// A prediction is written for each row of `pairs.csv`, so this gives each follow-up a row for each finding.
 fn asking_for_every_verdict(series: &DataSet, folder: PathBuf) -> DataSet {
-    let timelines = series.timelines(Some(Split::Val));
+    let mut timelines = series.timelines(Some(Split::Val));
+    timelines.truncate(PATIENTS);
     let pairs = timelines.iter().flat_map(|timeline| timeline.windows(2)).flat_map(|pair| {
         Finding::headline().chain([Finding::Opacity]).map(move |finding| {
             let [prior, current] = [0, 1].map(|place| pair[place].study_id.clone());
@@ -38,10 +46,13 @@ fn asking_for_every_verdict(series: &DataSet, folder: PathBuf) -> DataSet {
 }
 
 #[test]
-#[ignore = "encodes 1,500 real films twice"]
-fn eight_bit_starters_give_mostly_the_same_calls_and_verdicts() {
+#[ignore = "encodes some 750 real films twice"]
+fn eight_bit_models_give_mostly_the_same_calls_and_verdicts() {
     let (app, series) = (App::new(), DataSet::open(&outside_data("data/nih-series")).unwrap());
-    let runs = at_both_precisions(&app, "sight", &series.folder);
+    let every = asking_for_every_verdict(&series, app.path("every"));
+    fs::create_dir(&every.folder).unwrap();
+    every.write_tables().unwrap();
+    let runs = at_both_precisions(&app, "sight", &every.folder);
     let [full, reduced] = runs.each_ref().map(|(scores, _)| {
         let auc = scores.as_array().unwrap().iter().find(|score| score["name"] == "macro_auc");
         auc.unwrap()["value"].as_f64().unwrap()
@@ -50,15 +61,17 @@ fn eight_bit_starters_give_mostly_the_same_calls_and_verdicts() {
     let calls = runs.each_ref().map(|(_, films)| {
         films.iter().flat_map(|film| film["findings"].as_array().unwrap()).map(|finding| &finding["call"]).collect()
     });
-    assert!(agreement("calls", calls) >= 0.99 && full - reduced <= 0.003);
+    let calls = agreement("calls", calls);
 
-    let every = asking_for_every_verdict(&series, app.path("every"));
-    fs::create_dir(&every.folder).unwrap();
-    every.write_tables().unwrap();
     let runs = at_both_precisions(&app, "protrans", &every.folder);
-    let verdicts = runs.each_ref().map(|(_, rows)| rows.iter().map(|row| &row["verdict"]).collect());
-    // Under 99%, which is why the default precision leaves this encoder in `f32`.
-    assert!(agreement("verdicts", verdicts) >= 0.98);
+    let verdicts: [Vec<_>; 2] = runs.each_ref().map(|(_, rows)| rows.iter().map(|row| &row["verdict"]).collect());
+    let is_reversed =
+        |(a, b): &(&&Value, &&Value)| a != b && [a, b].iter().all(|it| ***it == "improved" || ***it == "worsened");
+    let reversed = verdicts[0].iter().zip(&verdicts[1]).filter(is_reversed).count();
+    println!("{reversed} directions are reversed");
+    // A default would need 99% of the verdicts too.
+    assert!(agreement("verdicts", verdicts) >= 0.98 && reversed == 0);
+    assert!(calls >= 0.99 && full - reduced <= 0.003);
 }
 
 #[test]

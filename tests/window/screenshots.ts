@@ -1,17 +1,20 @@
 /** Makes the pictures of docs/screenshots from the demo patients. */
 
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { PNG } from "pngjs";
 import { Key } from "selenium-webdriver";
-import { Archive } from "./support/archive";
+import { Archive, scratchFolder } from "./support/archive";
 import { onFitted, screenBox, type Box } from "./support/pixels";
-import { draftSentences } from "./support/suite";
+import { draftSentences, sign } from "./support/suite";
 import { eventually, Window, type Point } from "./support/window";
 
 const DEMO_SHAPE = 39 / 36;
 
-const window = await Window.open(await Archive.withDemo());
+const archive = await Archive.withDemo();
+const window = await Window.open(archive);
 
 /** Saves the part of the window that `css` covers, once the models are idle. */
 async function save(name: string, css: string) {
@@ -105,6 +108,13 @@ try {
   await window.command("window");
   await draftSentences(window);
   await save("measuring", ".reading");
+
+  await window.command("acceptAll");
+  await window.fill("[name=impression]", "The heart has enlarged since the earliest study.");
+  await sign(window);
+  const pdf = join(scratchFolder(), "report.pdf");
+  await archive.run("report", "export", "SYN-DEMO-3-4", "--out", pdf);
+  execFileSync("pdftoppm", ["-png", "-singlefile", "-r", "80", pdf, "docs/screenshots/printed-report"]);
 } finally {
   await window.close();
 }

@@ -854,7 +854,7 @@ corrected: number, };
 /**
  * What a reader is about to sign.
  */
-export type Intent = { "report": { stage: Stage, revision: number, } } | { "addendum": UnsignedAddendum };
+export type Intent = { "report": { stage: Stage, revision: number, seen: Seen, } } | { "addendum": UnsignedAddendum };
 
 /**
  * A request that needs the models.

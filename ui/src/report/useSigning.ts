@@ -50,7 +50,7 @@ export function useSigning(hung: Hung, editor: Editor) {
       signSoon(
         study,
         subjectOf(hung) + (stage === "preliminary" ? ", as preliminary" : ""),
-        { report: { stage, revision: request.revision } },
+        { report: { stage, revision: request.revision, seen } },
         () => call("sign", { request }),
         images,
       );

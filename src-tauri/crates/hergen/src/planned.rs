@@ -115,8 +115,7 @@ impl PlannedDrafter {
                 first => first.flatten(),
             };
             let plain = sentences.is_none();
-            let worded =
-                |text: String| Worded { piece: ask.piece.clone(), text: ask.plan.measured(&ask.piece, &text), plain };
+            let worded = |text: String| Worded { piece: ask.piece.clone(), text: ask.plan.measured(&text), plain };
             let sentences = sentences.unwrap_or_else(|| vec![ask.piece.plain_wording()]);
             wordings[ask.study][ask.section].extend(sentences.into_iter().map(worded));
         }

@@ -15,7 +15,7 @@ use crate::planning::{Read, subject};
 use crate::{Case, Models, Pair, Planners, Result, Ticket};
 
 /// Raised when the same models must no longer give the drafts that are stored.
-const PLAN_VERSION: u32 = 2;
+const PLAN_VERSION: u32 = 3;
 /// A free decoder's sentence is unsure when it gave one of its tokens less than this probability.
 const SURE_IF_FREE: f32 = 0.6;
 

@@ -23,6 +23,4 @@ pub use sentences::{COMPARISON_WORDS, compares, is_list_number, sentences, words
 pub use spelling::{Misspelling, is_known_word, is_term, misspellings};
 pub use statement::{Basis, Certainty, Statement, affirmed, observations, summary};
 pub use terms::{Terms, TermsError};
-pub use writer::{
-    NORMAL_IMPRESSION, Report, change_word, compose_report, deny, describe, sentence, summarise, with_size,
-};
+pub use writer::{NORMAL_IMPRESSION, Report, change_word, compose_report, deny, describe, sentence, summarise};

@@ -146,18 +146,3 @@ fn phrase(entry: Entry) -> String {
     };
     format!("{} in {place}", named(None))
 }
-
-/// `text` with a size before its one nodule or mass. An outline gives no more than whole centimetres.
-pub fn with_size(text: &str, millimetres: f32) -> String {
-    let names = [Finding::Nodule, Finding::Mass].map(|finding| finding.row().prose);
-    // What is short of a mass must not be rounded up to one.
-    let centimetres = (millimetres / 10.0).round().max(1.0).min(if millimetres < 30.0 { 2.0 } else { f32::MAX });
-    let sized = text.split(' ').map(|word| {
-        match names.iter().any(|name| word.trim_end_matches(['.', ',']).eq_ignore_ascii_case(name)) {
-            true if word.starts_with(char::is_uppercase) => format!("Roughly {centimetres} cm {}", word.to_lowercase()),
-            true => format!("roughly {centimetres} cm {word}"),
-            false => word.to_owned(),
-        }
-    });
-    sized.collect::<Vec<_>>().join(" ")
-}

@@ -41,8 +41,6 @@ pub struct Sighting {
     pub lesions: Lesions,
     /// See [`SeenFinding::coverage`].
     pub coverage: f32,
-    /// Of a nodule, in millimetres.
-    pub diameter: Option<f32>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -82,9 +80,6 @@ impl Account {
             sighting.entry.extent = extent::of(sighting.entry.finding, &sighting.lesions, &film.outlines, geometry);
             match sighting.entry.finding {
                 Finding::Opacity => sighting.read_zones(film.opacity, wet_lungs),
-                Finding::Nodule => {
-                    sighting.diameter = geometry.millimetres.and_then(|it| sighting.lesions.diameter(it))
-                }
                 // A report would contradict itself with a normal ratio beside an enlarged heart.
                 Finding::Cardiomegaly if film.cardiothoracic_ratio.is_some_and(|ratio| ratio < NORMAL_RATIO) => {
                     sighting.level = sighting.level.min(Level::NotRuledOut);
@@ -129,7 +124,7 @@ impl Account {
             (sighting.entry.finding, sighting.lesions.within(Part::lungs_on(Some(side))[0], &self.outlines));
         let extent = extent::of(finding, &lesions, &self.outlines, self.geometry);
         let entry = pruned(Entry { side: Some(side), zone: lesions.zones(), extent, ..sighting.entry });
-        Sighting { entry, lesions, diameter: None, ..sighting.clone() }
+        Sighting { entry, lesions, ..sighting.clone() }
     }
 
     pub fn level(&self, finding: Finding) -> Level {
@@ -150,7 +145,6 @@ impl Sighting {
             margin: evidence + correction - logit(seen.thresholds.present),
             lesions,
             coverage: seen.coverage,
-            diameter: None,
         }
     }
 

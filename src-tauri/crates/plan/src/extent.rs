@@ -9,7 +9,7 @@ use crate::Geometry;
 const EFFUSION_SHARES: [f32; 2] = [0.15, 0.4];
 /// A nodule is a mass from this many millimetres on.
 const MASS: f32 = 30.0;
-/// In millimetres. It stands in for a pixel spacing in telling a mass from a nodule, and for no stated size.
+/// In millimetres. It stands in for a pixel spacing in telling a mass from a nodule.
 const USUAL_CHEST_WIDTH: f32 = 300.0;
 
 /// A large nodule is a mass. Two effusions have an extent only if it is the same.

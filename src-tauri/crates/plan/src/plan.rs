@@ -16,14 +16,12 @@ pub struct Planned {
     pub places: Vec<Place>,
     /// Its outlines on the current film. Empty where that does not show it, and for the heart, which has its own.
     pub region: Vec<Polygon>,
-    /// Of a nodule, in millimetres.
-    pub diameter: Option<f32>,
 }
 
 impl Planned {
     pub fn seen(entry: Entry, now: &Sighting) -> Planned {
         let region = if entry.finding == Finding::Cardiomegaly { Vec::new() } else { now.lesions.region.clone() };
-        Planned { entry, probability: now.probability, places: now.places(), region, diameter: now.diameter }
+        Planned { entry, probability: now.probability, places: now.places(), region }
     }
 }
 
@@ -67,13 +65,7 @@ impl Plan {
                 (_, Some(before)) => {
                     let extent = before.extent.filter(|_| finding == Finding::Nodule);
                     let (entry, places) = (pruned(Entry { change, extent, ..before }), places_of(before));
-                    entries.push(Planned {
-                        entry,
-                        probability: now.probability,
-                        places,
-                        region: Vec::new(),
-                        diameter: None,
-                    });
+                    entries.push(Planned { entry, probability: now.probability, places, region: Vec::new() });
                 }
                 (Level::RuledOut, None) if !was_signed => absent.push(finding),
                 _ => {}
@@ -152,13 +144,9 @@ impl Plan {
         }
     }
 
-    /// A sentence for `piece`, with the measurements that no decoder may write.
-    pub fn measured(&self, piece: &Piece, text: &str) -> String {
-        let ratio = self.cardiothoracic_ratio.map(|ratio| format!("{ratio:.2}")).unwrap_or_default();
-        let text = text.replace(RATIO, &ratio);
-        match self.behind(piece).and_then(|planned| planned.diameter) {
-            Some(millimetres) => language::with_size(&text, millimetres),
-            None => text,
-        }
+    /// A sentence with the ratio, which no decoder may write. A nodule gets no size, because that of its outline is no
+    /// nearer to a radiologist's than a constant is.
+    pub fn measured(&self, text: &str) -> String {
+        text.replace(RATIO, &self.cardiothoracic_ratio.map(|ratio| format!("{ratio:.2}")).unwrap_or_default())
     }
 }

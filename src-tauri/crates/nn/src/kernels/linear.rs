@@ -2,7 +2,9 @@ use candle_core::{D, Result, Shape, Tensor};
 use multiversion::multiversion;
 
 use super::activation::{Activation, activate, activate_in_place};
-use super::product::{ByteMatrix, ByteRows, FEW_ROWS, FloatMatrix, Instructions, Matrix, TILE_COLUMNS, Threads, Tile, product};
+use super::product::{
+    ByteMatrix, ByteRows, FEW_ROWS, FloatMatrix, Instructions, Matrix, TILE_COLUMNS, Threads, Tile, product,
+};
 use super::sums::sum_of_rows;
 use super::vector::add_scaled;
 use super::{Kernel, Operand, Upstream, apply, fuses, gpu, with_operands};

@@ -41,7 +41,8 @@ fn a_few_rows_give_the_plain_product_and_gradients_among_several_threads() {
         let layer = layer([rows, 789, 131]).map(|tensor| Var::from_tensor(&tensor).unwrap().into_inner());
         let [got, want] = [kernels::linear, plain::linear].map(|linear| {
             let output = linear(&layer[0], &layer[1], &layer[2]).unwrap();
-            let gradients = (random("upstream", output.dims()) * &output).unwrap().sum_all().unwrap().backward().unwrap();
+            let gradients =
+                (random("upstream", output.dims()) * &output).unwrap().sum_all().unwrap().backward().unwrap();
             [output, gradients.get(&layer[0]).unwrap().clone(), gradients.get(&layer[1]).unwrap().clone()]
         });
         got.iter().zip(&want).for_each(|(got, want)| assert_close("few rows", got, want, 2e-5));
@@ -62,8 +63,8 @@ fn layers_that_share_a_rounded_input_give_what_each_gives_alone() {
 
 /// The weight's gradient has a transposed left factor, which is gathered.
 #[test]
-fn a_weights_gradient_is_the_plain_one_over_several_runs_of_rows() {
-    for shape in [[1601, 70, 17], [300, 20, 601], [9, 130, 16]] {
+fn a_weights_gradient_is_the_plain_one() {
+    for shape in [[601, 70, 17], [300, 20, 601], [9, 130, 16]] {
         let [input, weight, bias] = layer(shape);
         let weight = Var::from_tensor(&weight).unwrap().into_inner();
         let [got, want] = [kernels::linear, plain::linear].map(|linear| {
@@ -73,6 +74,16 @@ fn a_weights_gradient_is_the_plain_one_over_several_runs_of_rows() {
         });
         assert_close("weight", &got, &want, 2e-5);
     }
+}
+
+#[test]
+fn a_weights_gradient_of_whole_numbers_is_exact_over_several_runs_of_rows() {
+    let [input, weight, bias] = layer([1601, 70, 53]);
+    let (input, weight) = (input.round().unwrap(), Var::from_tensor(&weight).unwrap().into_inner());
+    let upstream = random("upstream", &[1, 1601, 53]).round().unwrap();
+    let loss = (kernels::linear(&input, &weight, &bias).unwrap() * &upstream).unwrap().sum_all().unwrap();
+    let want = upstream.t().unwrap().matmul(&input).unwrap();
+    assert_eq!(values(loss.backward().unwrap().get(&weight).unwrap()), values(&want));
 }
 
 #[test]

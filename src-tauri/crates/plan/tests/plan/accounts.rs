@@ -92,15 +92,15 @@ fn an_effusion_is_sized_by_its_outline() {
 }
 
 #[test]
-fn a_nodule_has_a_size_only_with_a_pixel_spacing_and_is_a_mass_from_three_centimetres() {
+fn a_nodule_is_given_no_size_and_is_a_mass_from_three_centimetres() {
     let said = |millimetres| {
         let film = Film::normal().outlined(Finding::Nodule, 0.6, &[[0.2, 0.15, 0.23, 0.19]]);
         first_sentence(Film(film.0, Geometry { millimetres, ..PA }))
     };
     assert_eq!(said(None), "Nodule in the right upper zone.");
-    assert_eq!(said(Some([400.0; 2])), "Roughly 2 cm nodule in the right upper zone.");
-    assert_eq!(said(Some([580.0; 2])), "Roughly 2 cm nodule in the right upper zone.");
-    assert_eq!(said(Some([620.0; 2])), "Roughly 3 cm mass in the right upper zone.");
+    assert_eq!(said(Some([400.0; 2])), "Nodule in the right upper zone.");
+    assert_eq!(said(Some([580.0; 2])), "Nodule in the right upper zone.");
+    assert_eq!(said(Some([620.0; 2])), "Mass in the right upper zone.");
 }
 
 #[test]

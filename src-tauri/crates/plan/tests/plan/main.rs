@@ -87,11 +87,8 @@ impl Film {
 /// The Findings and the Impression in their plain wording.
 fn worded(plan: &Plan) -> [String; 2] {
     [plan.findings(), plan.impression()].map(|pieces| {
-        let sentences: Vec<_> = pieces
-            .iter()
-            .map(|piece| plan.measured(piece, &piece.plain_wording()))
-            .filter(|text| !text.is_empty())
-            .collect();
+        let sentences: Vec<_> =
+            pieces.iter().map(|piece| plan.measured(&piece.plain_wording())).filter(|text| !text.is_empty()).collect();
         sentences.join(" ")
     })
 }

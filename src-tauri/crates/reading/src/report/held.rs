@@ -4,14 +4,14 @@ use archive::Signable;
 use exchange::report::Act;
 
 use super::check_length;
-use crate::{CriticalResult, Intent, Reports, Result, Seen, Stage, StudyId, UnsignedAddendum};
+use crate::{CriticalResult, Intent, Reports, Result, Stage, StudyId, UnsignedAddendum};
 
 impl Reports {
     /// For text that has passed its checks. It holds until [`Self::release_signature`].
     pub async fn hold_signature(&self, study: StudyId, intent: Intent) -> Result<()> {
         let (what, stage, checks) = match intent {
-            Intent::Report { stage, revision } => {
-                (Signable::Report { stage, revision }, stage, self.check_report(study, &Seen::default()).await?)
+            Intent::Report { stage, revision, seen } => {
+                (Signable::Report { stage, revision }, stage, self.check_report(study, &seen).await?)
             }
             Intent::Addendum(UnsignedAddendum { text, critical }) => {
                 let checks = self.check_addendum(study, &text, critical.as_ref()).await?;

@@ -101,7 +101,7 @@ pub struct SignRequest {
 #[derive(Clone, Debug, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum Intent {
-    Report { stage: Stage, revision: u32 },
+    Report { stage: Stage, revision: u32, seen: Seen },
     Addendum(archive::UnsignedAddendum),
 }
 

@@ -137,6 +137,12 @@ impl Desk {
         Desk { workstation: Workstation::open(options).await.unwrap(), root }
     }
 
+    /// After its program ended without warning.
+    pub async fn restarted(self) -> Desk {
+        drop(self.workstation);
+        Desk::at(self.root).await
+    }
+
     /// After its database was lost.
     pub async fn rebuilt(self) -> Desk {
         self.archive().close().await;

@@ -269,7 +269,8 @@ async fn a_signature_that_can_be_taken_back_is_already_history_for_the_next_draf
     let study = desk.add(Film::new("1.2", "20240522")).await;
     let draft = async || desk.inference.draft(study, &DraftOptions::default()).await.unwrap().id;
     let revision = write(&desk, prior, "Left effusion.", "Effusion.").await;
-    let hold = async || desk.reports.hold_signature(prior, Intent::Report { stage: Stage::Final, revision }).await;
+    let intent = Intent::Report { stage: Stage::Final, revision, seen: Seen::default() };
+    let hold = async || desk.reports.hold_signature(prior, intent.clone()).await;
     let unsigned = draft().await;
 
     hold().await.unwrap();
@@ -290,6 +291,28 @@ async fn a_signature_that_can_be_taken_back_is_already_history_for_the_next_draf
     assert_ne!(corrected, pending);
     desk.reports.add_addendum(prior, &addendum.text, None, false).await.unwrap();
     assert_eq!(draft().await, corrected);
+}
+
+#[tokio::test]
+async fn a_signature_that_outlives_the_program_owes_the_calls_that_the_reader_was_shown() {
+    for (hung, calls) in [(0, 1), (1, 0)] {
+        let desk = Desk::new().await;
+        let mut priors = Vec::new();
+        for (uid, day, text) in [("1.1", "20240520", "Clear lungs."), ("1.2", "20240521", "Small left pneumothorax.")] {
+            let prior = desk.add(Film::new(uid, day)).await;
+            let revision = write(&desk, prior, text, text).await;
+            desk.reports.sign(SignRequest { acknowledged: true, ..final_signature(prior, revision) }).await.unwrap();
+            priors.push(prior);
+        }
+        let study = desk.add(Film::new("1.3", "20240522")).await;
+        let revision = write(&desk, study, "Small left pneumothorax, unchanged.", "No change.").await;
+        let seen = Seen { prior: Some(priors[hung]), images: None };
+        desk.reports.hold_signature(study, Intent::Report { stage: Stage::Final, revision, seen }).await.unwrap();
+
+        let desk = desk.restarted().await;
+        assert!(desk.reports.report(study).await.unwrap().status.is_final());
+        assert_eq!(desk.reports.loops(Some(study), false).await.unwrap().len(), calls);
+    }
 }
 
 #[tokio::test]

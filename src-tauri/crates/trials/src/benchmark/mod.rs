@@ -9,8 +9,8 @@ use hergen::{FreeDrafter, Visit};
 use nn::kernels::{computing_on, follow};
 use nn::losses::total;
 use nn::{
-    AdamW, Architecture, Backbone, BeamSearch, Decoder, Device, EncoderConfig, Features, ImageEncoder, ModelFolder, Pass, Result,
-    Tensors, Weights,
+    AdamW, Architecture, Backbone, BeamSearch, Decoder, Device, EncoderConfig, Features, ImageEncoder, ModelFolder,
+    Pass, Result, Tensors, Weights,
 };
 use protrans::Comparer;
 use serde::Deserialize;

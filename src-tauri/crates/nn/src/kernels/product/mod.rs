@@ -198,7 +198,9 @@ fn multiply(
                 };
                 // The tile's place in the product comes from memory meanwhile too.
                 for row in (row..rows).take(if is_last { TILE_ROWS } else { 0 }) {
-                    (0..width).step_by(LINE).for_each(|at| prefetch(target.0.wrapping_add(row * columns + column + at)));
+                    (0..width)
+                        .step_by(LINE)
+                        .for_each(|at| prefetch(target.0.wrapping_add(row * columns + column + at)));
                 }
                 let mut sums = if done == 0 { Sums::zeroed() } else { partial[tile] };
                 // SAFETY: the assertion keeps the rows within their words, and the strips are whole.

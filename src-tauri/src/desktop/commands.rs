@@ -49,6 +49,7 @@ commands! { station;
     confirm_verdict(prior: StudyId, current: StudyId, finding: TrackedFinding, verdict: Option<Verdict>) -> () =
         station.inference.confirm_verdict(prior, current, finding, verdict).await => Verdicts;
     courses(study: StudyId) -> Vec<Course> = station.inference.courses(study).await;
+    prepare_next(after: StudyId) -> Option<StudyId> = station.inference.prepare_next(after).await;
     trace_courses(study: StudyId) -> Vec<Course> = station.inference.trace_courses(study).await;
     film_measures(image: ImageId) -> Option<FilmMeasures> = station.inference.film_measures(image).await;
     cancel_jobs(study: StudyId) -> () = { station.inference.cancel_jobs(study); Ok(()) };

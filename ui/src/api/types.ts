@@ -37,6 +37,7 @@ export type Commands = {
   caption: { args: { prior: StudyId, current: StudyId, force: boolean }, result: Caption | null },
   confirm_verdict: { args: { prior: StudyId, current: StudyId, finding: TrackedFinding, verdict: Verdict | null }, result: null },
   courses: { args: { study: StudyId }, result: Array<Course> },
+  prepare_next: { args: { after: StudyId }, result: StudyId | null },
   trace_courses: { args: { study: StudyId }, result: Array<Course> },
   film_measures: { args: { image: ImageId }, result: FilmMeasures | null },
   cancel_jobs: { args: { study: StudyId }, result: null },

@@ -16,11 +16,16 @@ interface Choice {
   direction?: Direction;
 }
 
+export function compareArgs({ hanging, prior }: Hung, force: boolean) {
+  return prior === null ? null : { prior, current: hanging.study, options: { model: null, force } };
+}
+
 /**
  * The study's findings, against the hung prior where that can be compared, and the one that is shown on the films: by its
  * map if it has one, and else by its outline.
  */
-export function useChange({ hanging: { study }, prior }: Hung, onChoose: () => void, withheld?: Withheld) {
+export function useChange(hung: Hung, onChoose: () => void, withheld?: Withheld) {
+  const [study, prior] = [hung.hanging.study, hung.prior];
   const [forcedPrior, setForcedPrior] = useState<StudyId | null>();
   const [own, setOwn] = useState<{ prior: StudyId | null; choice: Choice | null }>();
   const choose = (choice: Choice | null) => {
@@ -28,8 +33,7 @@ export function useChange({ hanging: { study }, prior }: Hung, onChoose: () => v
     onChoose();
   };
   const force = prior === forcedPrior;
-  const options = { model: null, force };
-  const query = useAnswer("compare", prior === null || withheld ? null : { prior, current: study, options });
+  const query = useAnswer("compare", withheld ? null : compareArgs(hung, force));
   const alone = useAnswer("film_findings", !withheld && (prior === null || query.isError) ? { study, force } : null);
   const comparison = query.isError ? undefined : query.data;
   const findings = comparison ?? alone.data;

@@ -1,6 +1,6 @@
 import { useEffect, useReducer, useState } from "react";
 import { createPortal } from "react-dom";
-import { useAnswer, usePicture } from "../api/queries";
+import { useAnswer } from "../api/queries";
 import type { StudyId } from "../api/types";
 import { ChangePanel } from "../change/ChangePanel";
 import { Legend } from "../change/Legend";
@@ -19,6 +19,7 @@ import { PatientBar } from "./PatientBar";
 import { Timeline } from "./Timeline";
 import { useFreshResults } from "./useFreshResults";
 import { useModelsWithheld } from "./useModelsWithheld";
+import { useNextStudy } from "./useNextStudy";
 
 export function Reading({ study }: { study: StudyId }) {
   const { data: hanging, error } = useAnswer("hanging", { study });
@@ -56,13 +57,4 @@ function Room({ hung }: { hung: Hung }) {
       </div>
     </main>
   );
-}
-
-/** Loads the next unread study's images when this one's models are done, so that signing leads straight to them. */
-function useNextStudy(after: StudyId, idle: boolean) {
-  const next = useAnswer("next_unread", idle ? { after } : null).data;
-  const hung = useHung(useAnswer("hanging", typeof next === "number" ? { study: next } : null).data);
-  usePicture(hung?.current.image.id);
-  usePicture(hung?.beside?.image.id);
-  useAnswer("align", hung?.beside ? { prior: hung.beside.image.id, current: hung.current.image.id } : null);
 }

@@ -1,9 +1,9 @@
 import { FileOutput, GitCompareArrows, Images, Redo2, Undo2 } from "lucide-react";
-import { useEffect, useState } from "react";
+import { useEffect, useLayoutEffect, useState } from "react";
 import { useStore } from "zustand";
 import { failedWith } from "../api/commands";
 import { useAnswer } from "../api/queries";
-import type { Macro, Report, ReportContent, StandingItem, StudyId } from "../api/types";
+import type { Macro, Report } from "../api/types";
 import type { Change } from "../change/useChange";
 import { isSigned } from "../common/format";
 import { IconButton, KeyButton } from "../common/IconButton";
@@ -24,6 +24,7 @@ import { Signed, Signing } from "./Signed";
 import { withTemplate } from "./text";
 import type { Drafting } from "./useDraft";
 import { subjectOf } from "./useSigning";
+import { useStanding } from "./useStanding";
 import { Writing } from "./Writing";
 
 interface Props {
@@ -44,7 +45,7 @@ export function ReportPanel({ hung, draft, change, editor }: Props) {
   const signing = useIsSigning(editor.study);
   const macros = useMacros();
   const standing = useStanding(hung, content);
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (report) editor.receive(report);
   }, [editor, report]);
   useEffect(() => discardPages, []);
@@ -94,17 +95,6 @@ export function ReportPanel({ hung, draft, change, editor }: Props) {
       )}
     </section>
   );
-}
-
-/** Undefined until it is first known, so that the list does not push the text down when it comes. */
-function useStanding({ prior, current }: Hung, content: ReportContent | null): StandingItem[] | null | undefined {
-  const today = content && `${content.text.findings}\n\n${content.text.impression}`;
-  const wanted = prior !== null && !isSigned(current.entry.study.status);
-  const { data, isError } = useAnswer("standing_items", wanted && today !== null ? { prior, today } : null);
-  const [known, setKnown] = useState<{ prior: StudyId | null; items?: StandingItem[] }>();
-  if (data ? known?.items !== data : (!wanted || isError) && !known) setKnown({ prior, items: data });
-  // While the next answer is on its way the last one stands, but never under another prior's name.
-  return known && ((known.prior === prior && known.items) || null);
 }
 
 function TemplateMenu({ editor, macros }: { editor: Editor; macros: Macro[] }) {

@@ -28,11 +28,17 @@ export function AnatomyLayer({ image, drafted, toScreen }: Props) {
       <g transform={toScreen.toString()}>
         {outlinesShown && PARTS.map((part) => <polygon key={part} className={part} points={pointsOf(anatomy[part])} />)}
         {drafted
-          ? lit.region.map((outline, index) => <polygon key={index} className="lit" points={pointsOf(outline)} />)
+          ? lit.region.map((outline, index) => <Lit key={index} outline={outline} />)
           : lit.places.map((place) => <Band key={place.part} place={place} outline={anatomy[place.part]} />)}
       </g>
     </svg>
   );
+}
+
+function Lit({ outline, clipPath }: { outline: Point[]; clipPath?: string }) {
+  return ["halo", "lit"].map((className) => (
+    <polygon key={className} {...{ className, clipPath }} points={pointsOf(outline)} />
+  ));
 }
 
 function Band({ place: { from, to }, outline }: { place: Place; outline: Point[] }) {
@@ -45,7 +51,7 @@ function Band({ place: { from, to }, outline }: { place: Place; outline: Point[]
       <clipPath id={id}>
         <rect x={0} width={1} y={top + from * height} height={(to - from) * height} />
       </clipPath>
-      <polygon className="lit" clipPath={`url(#${id})`} points={pointsOf(outline)} />
+      <Lit outline={outline} clipPath={`url(#${id})`} />
     </>
   );
 }

@@ -34,6 +34,7 @@ export function Rings({ pane, ...rings }: Props) {
         const side = Math.round((2 * x) / pane.width);
         return (
           <g key={name}>
+            <circle className="halo" cx={x} cy={y} r={radius} />
             <circle cx={x} cy={y} r={radius} />
             <text x={x + (side - 1) * radius} y={y - radius} dy="-0.5em" textAnchor={ANCHORS[side] ?? "middle"}>
               {name}

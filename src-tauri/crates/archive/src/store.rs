@@ -1,10 +1,13 @@
 //! Imported files, byte for byte, named by their SHA-256; and what has been computed from each. Every call blocks.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 
 use crate::Result;
@@ -114,6 +117,23 @@ impl Store {
         // Entries are not synced, so each ends in its digest, which a power cut will not leave matching.
         let digest = entry.split_off(entry.len().checked_sub(Sha256::output_size())?);
         (Sha256::digest(&entry)[..] == digest[..]).then_some(entry)
+    }
+
+    /// The cached entry, or else what `make` gives, which is then cached. Whoever asks for it meanwhile waits for that.
+    pub fn cached_or<E>(
+        &self,
+        file: &FileHash,
+        key: &str,
+        make: impl FnOnce() -> Result<Vec<u8>, E>,
+    ) -> Result<Vec<u8>, E> {
+        static TURNS: Mutex<BTreeMap<PathBuf, Arc<Mutex<()>>>> = Mutex::new(BTreeMap::new());
+        let turn = {
+            let mut turns = TURNS.lock();
+            turns.retain(|_, turn| Arc::strong_count(turn) > 1);
+            turns.entry(self.cache_path(file, key)).or_default().clone()
+        };
+        let _turn = turn.lock();
+        self.cached(file, key).map_or_else(|| make().inspect(|bytes| self.cache(file, key, bytes)), Ok)
     }
 
     /// A full disk costs only the time to compute it again, so a failure here is not an error.

@@ -8,8 +8,8 @@ use serde_json::json;
 use sight::{Observation, Outlines};
 
 use crate::case::digest;
-use crate::engines::decode;
 use crate::error::blocking;
+use crate::pictures::decode;
 use crate::{Error, Result, Ticket};
 
 /// Two films, and how they lie on each other.
@@ -73,13 +73,12 @@ async fn place(store: &Store, images: [&Image; 2], seen: Option<[Observation; 2]
         let outlines = seen.as_ref().map(|seen| seen.each_ref().map(|it| it.outlines.clone())).unwrap_or_default();
         let corners = outlines[1].corners_with(&outlines[0]);
         let (rough, key) = (Alignment::through(&corners), format!("alignment 2 {}", digest(json!([prior, corners]))));
-        if let Some(found) = store.cached(&current, &key).and_then(|json| serde_json::from_slice(&json).ok()) {
-            return Ok(Placing { seen, outlines, rough, found });
-        }
-        let picture = |file| decode(&store, file).map(|film| film.picture());
-        let pictures = rayon::join(|| picture(&prior), || picture(&current));
-        let found = imaging::align(&pictures.0?, &pictures.1?, rough.as_ref());
-        store.cache(&current, &key, &serde_json::to_vec(&found).map_err(Error::damaged)?);
+        let found = store.cached_or(&current, &key, || {
+            let picture = |file| decode(&store, file).map(|film| film.picture());
+            let pictures = rayon::join(|| picture(&prior), || picture(&current));
+            serde_json::to_vec(&imaging::align(&pictures.0?, &pictures.1?, rough.as_ref())).map_err(Error::damaged)
+        })?;
+        let found = serde_json::from_slice(&found).map_err(Error::damaged)?;
         Ok(Placing { seen, outlines, rough, found })
     })
     .await

@@ -5,11 +5,11 @@ use std::collections::HashMap;
 
 use archive::{FileHash, Store};
 use image::GrayImage;
-use imaging::Radiograph;
 use nn::{Device, EncoderConfig, Features, ImageEncoder, ModelFolder, ModelRole};
 
 use crate::events::Listener;
-use crate::{Error, ModelEvent, Result};
+use crate::pictures::decode;
+use crate::{ModelEvent, Result};
 
 pub(crate) struct Engines {
     device: Device,
@@ -79,8 +79,4 @@ impl Engines {
         // Read back, so that a result is the same whether or not its features came from the cache.
         Ok(Features::from_bytes(&bytes)?)
     }
-}
-
-pub(crate) fn decode(store: &Store, file: &FileHash) -> Result<Radiograph> {
-    Radiograph::from_bytes(&store.read(file).map_err(Error::damaged)?).map_err(Error::damaged)
 }

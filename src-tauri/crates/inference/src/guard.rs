@@ -5,9 +5,8 @@ use image::GrayImage;
 use nn::{ModelFolder, ModelRole};
 use sight::View;
 
-use crate::engines::decode;
 use crate::error::blocking;
-use crate::{Models, Result, Ticket};
+use crate::{Error, Models, Result, Ticket, thumbnail};
 
 /// Why the picture is refused, if it is.
 const REFUSAL: ResultKind<Option<String>, 1> = ResultKind::named("guard_verdict");
@@ -15,7 +14,6 @@ const REFUSAL: ResultKind<Option<String>, 1> = ResultKind::named("guard_verdict"
 /// Projection radiography, and the two codes under which scanned and converted films arrive.
 const RADIOGRAPH_MODALITIES: [&str; 7] = ["CR", "DX", "RG", "DR", "XR", "OT", "SC"];
 
-const THUMBNAIL_SIDE: u32 = 160;
 /// In grey levels of a thumbnail. A radiograph's is some tens.
 const LEAST_DEVIATION: f64 = 3.0;
 /// Between thumbnail pixels two apart. A radiograph's is above 0.7, and that of noise about 0.
@@ -108,7 +106,8 @@ impl Ticket {
     /// Whether the picture is blank or noise, in words.
     async fn emptiness(&self, image: &Image) -> Result<Option<&'static str>> {
         let (store, file) = (self.models.archive.store().clone(), image.file.clone());
-        blocking(move || Ok(picture_refusal(&decode(&store, &file)?.thumbnail(THUMBNAIL_SIDE)))).await
+        let png = blocking(move || thumbnail(&store, &file)).await?;
+        Ok(picture_refusal(&image::load_from_memory(&png).map_err(Error::damaged)?.into_luma8()))
     }
 }
 

@@ -75,6 +75,25 @@ async fn a_damaged_cache_entry_is_a_miss() {
 }
 
 #[tokio::test]
+async fn a_cache_entry_is_made_once_however_many_ask_and_a_failure_is_not_kept() {
+    let archive = Scratch::new().await;
+    archive.add(&person("7", ""), "a").await;
+    let (store, file) = (archive.store(), FileHash::of(b"pixels of a"));
+    assert_eq!(store.cached_or(&file, "alignment", || Err("failed")), Err("failed"));
+    let (start, made) = (std::sync::Barrier::new(8), std::sync::Mutex::new(0));
+    let ask = || {
+        start.wait();
+        let make = || {
+            *made.lock().unwrap() += 1;
+            Ok::<_, ()>(vec![7; 1 << 20])
+        };
+        assert_eq!(store.cached_or(&file, "alignment", make), Ok(vec![7; 1 << 20]));
+    };
+    std::thread::scope(|threads| (0..8).for_each(|_| drop(threads.spawn(ask))));
+    assert_eq!(*made.lock().unwrap(), 1);
+}
+
+#[tokio::test]
 async fn a_newer_format_is_refused_untouched() {
     let archive = Scratch::new().await;
     let mut raw = archive.raw().await;

@@ -45,12 +45,13 @@ impl Inference {
         self.worker.focus_on(study);
     }
 
-    /// Fills the caches for the study that sign-and-next would open.
-    pub(crate) async fn prepare_next(&self, open: StudyId) -> Result<()> {
-        let Some(next) = worklist::next_unread(&self.archive, &self.reader.name().await?, Some(open)).await? else {
-            return Ok(());
-        };
-        self.prepare(next, Urgency::Background { while_open: open }).await
+    /// Fills the caches for the study that sign-and-next would open, and returns it. Opening another study cancels this.
+    pub async fn prepare_next(&self, open: StudyId) -> Result<Option<StudyId>> {
+        let next = worklist::next_unread(&self.archive, &self.reader.name().await?, Some(open)).await?;
+        if let Some(next) = next {
+            self.prepare(next, Urgency::Background { while_open: open }).await?;
+        }
+        Ok(next)
     }
 
     /// Fills the caches for a study that has just come in.

@@ -13,7 +13,7 @@ use inference::kind_refusal;
 
 pub use self::stored_grid::Positions;
 use crate::activity::Announcer;
-use crate::pictures::{decode, thumbnail, with_file};
+use crate::pictures::{decode, with_file};
 use crate::reader::Reader;
 use crate::timeline::Timeline;
 use crate::{
@@ -42,16 +42,13 @@ impl Viewer {
         }
     }
 
-    /// Hangs a study for the reader: its jobs go first from now on, and the next unread study is prepared.
+    /// Hangs a study for the reader: its jobs go first from now on.
     pub async fn open_study(&self, study: StudyId) -> Result<Hanging> {
         // Before anything that waits: until then, background work for this study would be dropped as outdated.
         self.inference.focus_on(study);
         let hanging = self.hanging(study).await?;
         // A full disk must not keep the reader from the images; the report's first save will tell of it.
         let _ = self.note_viewed(study).await;
-        let inference = self.inference.clone();
-        // Whatever fails there will fail again, and be shown, when that study is opened.
-        tokio::spawn(async move { inference.prepare_next(study).await });
         Ok(hanging)
     }
 
@@ -151,7 +148,7 @@ impl Viewer {
 
     /// A PNG.
     pub async fn thumbnail(&self, image: ImageId) -> Result<Vec<u8>> {
-        with_file(&self.archive, image, thumbnail).await
+        with_file(&self.archive, image, |store, file| Ok(inference::thumbnail(store, file)?)).await
     }
 
     pub async fn header(&self, image: ImageId) -> Result<Vec<HeaderLine>> {

@@ -234,7 +234,7 @@ async fn the_open_study_goes_first_and_other_jobs_can_be_cancelled() {
 }
 
 #[tokio::test]
-async fn opening_a_study_prepares_the_next_unread_one() {
+async fn the_next_unread_study_is_prepared_in_the_background() {
     let desk = Desk::new().await;
     let prior = desk.add(Film::new("1.1", "20240101")).await;
     crate::report::write(&desk, prior, "Begun.", "").await;
@@ -246,7 +246,10 @@ async fn opening_a_study_prepares_the_next_unread_one() {
         until_jobs(&mut events, |jobs| jobs.iter().any(|job| job.kind == JobKind::Compare && job.background)).await;
         until_jobs(&mut events, <[Job]>::is_empty).await;
     };
-    tokio::time::timeout(Duration::from_secs(120), preparing).await.expect("nothing was prepared");
+    let watched = tokio::time::timeout(Duration::from_secs(120), preparing);
+    let (prepared, watched) = tokio::join!(desk.inference.prepare_next(opened), watched);
+    watched.expect("nothing was prepared");
+    assert_eq!(prepared.unwrap(), Some(next));
     assert!(desk.inference.latest_draft(next).await.unwrap().is_some());
     assert_eq!(desk.inference.courses(next).await.unwrap()[0].points.len(), 2);
 }

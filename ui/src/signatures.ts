@@ -41,8 +41,17 @@ function replace(study: StudyId, signature?: Signature): void {
 let lastCall: Promise<unknown> = Promise.resolve();
 
 /** A signature that is taken back at once must not be released before it is held. */
-function inTurn(next: () => Promise<unknown>): void {
-  attempt((lastCall = lastCall.then(next, next)));
+function inTurn(next: () => Promise<unknown>): Promise<unknown> {
+  return (lastCall = lastCall.then(next, next));
+}
+
+/** From now on the models read the text as signed, and the end of the program signs it. */
+export function hold(study: StudyId, intent: Intent): Promise<unknown> {
+  return inTurn(() => call("hold_signature", { study, intent }));
+}
+
+export function release(study: StudyId): Promise<unknown> {
+  return inTurn(() => call("release_signature", { study }));
 }
 
 function finish(signature: Signature): Promise<void> {
@@ -55,7 +64,7 @@ function finish(signature: Signature): Promise<void> {
     } catch (error) {
       throw new Error(`${NOT_SIGNED}: ${subject}. ${(error as Error).message}`, { cause: error });
     } finally {
-      inTurn(() => call("release_signature", { study }));
+      attempt(release(study));
       await refetched("studies");
       replace(study);
     }
@@ -69,7 +78,7 @@ export function signSoon(
   subject: string,
   intent: Intent,
   sign: () => Promise<unknown>,
-  images: ImageId[] = [],
+  { images = [], isHeld = false }: Partial<Pick<Signature, "images" | "isHeld">> = {},
 ): void {
   const { waiting } = useSignatures.getState();
   if (waiting.some((each) => each.study === study)) return;
@@ -80,7 +89,7 @@ export function signSoon(
     subject,
     sign,
     status,
-    isHeld: false,
+    isHeld,
     images,
     timer,
     due: performance.now() + WAIT_MS,
@@ -89,7 +98,7 @@ export function signSoon(
     useSignatures.setState(({ waiting }) => ({
       waiting: waiting.map((each) => (each.timer === timer ? { ...each, isHeld: true } : each)),
     }));
-  inTurn(() => call("hold_signature", { study, intent }).finally(noteHeld));
+  if (!isHeld) attempt(hold(study, intent).finally(noteHeld));
   useSignatures.setState({ waiting: [...waiting, signature] });
 }
 
@@ -98,7 +107,7 @@ export function takeBack(study?: StudyId): void {
   const signature = useSignatures.getState().waiting.findLast((each) => (study ?? each.study) === each.study);
   if (!signature || signature.signing) return;
   clearTimeout(signature.timer);
-  inTurn(() => call("release_signature", { study: signature.study }));
+  attempt(release(signature.study));
   replace(signature.study);
   openStudy(signature.study);
   announce(`Taken back, and not signed: ${signature.subject}.`);

@@ -1,7 +1,7 @@
-import { keepPreviousData, QueryClient, skipToken, useQuery, type Query } from "@tanstack/react-query";
+import { keepPreviousData, QueryClient, QueryObserver, skipToken, useQuery, type Query } from "@tanstack/react-query";
 import { useMemo } from "react";
 import { call, failedWith, loadPicture, type Args, type CommandName, type Picture } from "./commands";
-import type { ImageId, Topic } from "./types";
+import type { Commands, ImageId, Topic } from "./types";
 
 export const queryClient = new QueryClient({
   defaultOptions: {
@@ -28,6 +28,20 @@ export function useAnswer<Name extends CommandName>(name: Name, args: Args<Name>
     queryFn: args === null ? skipToken : () => call(name, args),
     placeholderData: keepLast ? keepPreviousData : undefined,
   });
+}
+
+/** The answer that something on screen holds already. */
+export function knownAnswer<Name extends CommandName>(name: Name, args: Args<Name>) {
+  return queryClient.getQueryData<Commands[Name]["result"]>([name, args]);
+}
+
+/** Asks now what a part that is about to be drawn will ask, and keeps the answer for it for `ms`. It never fails. */
+export async function keepAnswer<Name extends CommandName>(name: Name, args: Args<Name> | null, ms: number) {
+  if (args === null) return;
+  const options = { queryKey: [name, args], queryFn: () => call(name, args) };
+  const letGo = new QueryObserver(queryClient, options).subscribe(() => undefined);
+  setTimeout(letGo, ms);
+  await queryClient.prefetchQuery(options);
 }
 
 /** Long enough to step to a neighbouring study and back; a picture's detail takes about 15 MB. */

@@ -16,7 +16,7 @@ interface Choice {
   direction?: Direction;
 }
 
-export function compareArgs({ hanging, prior }: Hung, force: boolean) {
+export function compareArgs({ hanging, prior }: Pick<Hung, "hanging" | "prior">, force: boolean) {
   return prior === null ? null : { prior, current: hanging.study, options: { model: null, force } };
 }
 

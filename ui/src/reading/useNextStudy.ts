@@ -36,7 +36,7 @@ export function useNextStudy(open: StudyId, modelsAreDone: boolean) {
     "align",
     prepared.isSuccess && hung?.beside ? { prior: hung.beside.image.id, current: hung.current.image.id } : null,
   );
-  // What reads the open study's report cannot be kept.
+  // What reads the open study's report cannot be kept, and is left to `askAhead`.
   const kept = isPrepared && hung && !hung.hanging.earlier.includes(open) ? hung : undefined;
   const isShown = useAnswer("habits", undefined).data?.models === "at_once";
   const shown = isShown ? kept : undefined;

@@ -4,11 +4,14 @@ import { call } from "../api/commands";
 import { useAnswer } from "../api/queries";
 import type { Check, Stage } from "../api/types";
 import { patientName, studyMoment } from "../common/format";
+import { askAhead, followingStudy, forgetAhead } from "../reading/askAhead";
 import { attempt, openStudy, useRoom, warn } from "../room";
-import { signSoon } from "../signatures";
+import { hold, release, signSoon } from "../signatures";
 import type { Hung } from "../useHung";
 import { shownImages } from "../viewer/tools";
 import type { Editor } from "./editor";
+
+const MOVED = "The text or the study changed during the checks, so nothing was signed. Sign again.";
 
 export function subjectOf({ hanging, current }: Hung): string {
   return `${patientName(hanging.patient)}, ${studyMoment(current.entry.study)}`;
@@ -37,9 +40,8 @@ export function useSigning(hung: Hung, editor: Editor) {
         call("check_report", { study, seen }),
         call("next_unread", { after: study }),
       ]);
-      if (editor.store.getState().content !== content || useRoom.getState().study !== study) {
-        throw new Error("The text or the study changed during the checks, so nothing was signed. Sign again.");
-      }
+      const hasMoved = () => editor.store.getState().content !== content || useRoom.getState().study !== study;
+      if (hasMoved()) throw new Error(MOVED);
       const isNews = ({ overridable, message }: Check) =>
         !overridable || !despite?.some((each) => each.message === message);
       if (!despite || found.some(isNews)) {
@@ -47,13 +49,19 @@ export function useSigning(hung: Hung, editor: Editor) {
         return;
       }
       const request = { study, stage, seen, revision: editor.revision, acknowledged: found.length > 0 };
-      signSoon(
-        study,
-        subjectOf(hung) + (stage === "preliminary" ? ", as preliminary" : ""),
-        { report: { stage, revision: request.revision, seen } },
-        () => call("sign", { request }),
-        images,
-      );
+      const intent = { report: { stage, revision: request.revision, seen } };
+      const following = followingStudy(study, next);
+      if (following) {
+        await hold(study, intent);
+        await askAhead(following);
+        if (hasMoved()) {
+          await release(study);
+          forgetAhead(following);
+          throw new Error(MOVED);
+        }
+      }
+      const subject = subjectOf(hung) + (stage === "preliminary" ? ", as preliminary" : "");
+      signSoon(study, subject, intent, () => call("sign", { request }), { images, isHeld: following !== undefined });
       setAsking(undefined);
       openStudy(next);
     },

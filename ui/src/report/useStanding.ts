@@ -4,7 +4,7 @@ import type { ReportContent, StandingItem, StudyId } from "../api/types";
 import { isSigned } from "../common/format";
 import type { Hung } from "../useHung";
 
-export function standingArgs({ prior }: Hung, { text }: ReportContent) {
+export function standingArgs({ prior }: Pick<Hung, "prior">, { text }: ReportContent) {
   return prior === null ? null : { prior, today: `${text.findings}\n\n${text.impression}` };
 }
 

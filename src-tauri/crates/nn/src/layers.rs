@@ -7,7 +7,7 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use crate::kernels::{self, Activation, EightBit, Epilogue, Instructions, Packed};
-use crate::{Init, Precision, Result, Weights};
+use crate::{Init, Precision, Result, Standardiser, Weights};
 
 /// One forward pass: in training it carries the seeded source of dropout masks.
 pub struct Pass(Option<RefCell<ChaCha8Rng>>);
@@ -38,12 +38,16 @@ impl Pass {
     /// Drops a channel from all of an image's patches at once. What [`Pass::dropout`] does to single values is averaged
     /// away when patches are pooled. `features`: (images, patches, width).
     pub fn channel_dropout(&self, features: &Tensor, rate: f32) -> Result<Tensor> {
-        if !self.is_training() || rate == 0.0 {
-            return Ok(features.clone());
+        Standardiser::with_dropout(None, features, self.kept_channels(features, rate)?.as_ref())
+    }
+
+    /// What [`Pass::channel_dropout`] multiplies by, if anything: (images, 1, width).
+    pub fn kept_channels(&self, features: &Tensor, rate: f32) -> Result<Option<Tensor>> {
+        if self.generator_at(rate).is_none() {
+            return Ok(None);
         }
         let (images, _, width) = features.dims3()?;
-        let all = Tensor::ones((images, 1, width), features.dtype(), features.device())?;
-        Ok(kernels::scale_channels(features, None, &self.dropout(&all, rate)?)?)
+        self.dropout(&Tensor::ones((images, 1, width), features.dtype(), features.device())?, rate).map(Some)
     }
 }
 

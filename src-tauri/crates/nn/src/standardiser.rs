@@ -25,7 +25,18 @@ impl Standardiser {
 
     /// `features`: (.., width).
     pub fn forward(&self, features: &Tensor) -> Result<Tensor> {
-        Ok(scale_channels(features, Some(&self.mean), &self.scale)?)
+        Self::with_dropout(Some(self), features, None)
+    }
+
+    /// Standardises `features` if a model has a `standardiser`, and in the same pass multiplies them by any
+    /// [`crate::Pass::kept_channels`].
+    pub fn with_dropout(standardiser: Option<&Self>, features: &Tensor, kept: Option<&Tensor>) -> Result<Tensor> {
+        let factors = match (standardiser, kept) {
+            (Some(it), Some(kept)) => kept.broadcast_mul(&it.scale)?,
+            (Some(Self { scale: factors, .. }), None) | (None, Some(factors)) => factors.clone(),
+            (None, None) => return Ok(features.clone()),
+        };
+        Ok(scale_channels(features, standardiser.map(|it| &it.mean), &factors)?)
     }
 
     /// Whether the model that has `tensors` has a standardiser.

@@ -111,12 +111,9 @@ impl Protrans {
     /// `films`: the two of each pair, (pairs, patches, feature_width) each. Returns (pairs, patches, width) each.
     pub(crate) fn embed(&self, films: [&Tensor; 2], pass: &Pass) -> Result<[Tensor; 2]> {
         // Dropping other channels on each film would drown the difference between them.
-        let kept = (pass.is_training() && self.config.channel_dropout > 0.0)
-            .then(|| pass.channel_dropout(&films[0].narrow(1, 0, 1)?.ones_like()?, self.config.channel_dropout))
-            .transpose()?;
+        let kept = pass.kept_channels(films[0], self.config.channel_dropout)?;
         let embed = |features: &Tensor| -> Result<Tensor> {
-            let own = self.standardiser.as_ref().map_or(Ok(features.clone()), |it| it.forward(features))?;
-            let own = kept.as_ref().map_or(Ok(own.clone()), |kept| nn::kernels::scale_channels(&own, None, kept))?;
+            let own = Standardiser::with_dropout(self.standardiser.as_ref(), features, kept.as_ref())?;
             let own = pass.dropout(&own, self.config.feature_dropout)?;
             let tokens = self.input.as_ref().map_or(Ok(own.clone()), |input| input.forward(&own))?;
             match &self.sight {

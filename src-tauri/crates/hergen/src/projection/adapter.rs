@@ -28,8 +28,9 @@ impl Adapter {
 
     /// Standardises `features`: (images, patches, feature_width), and in training drops some.
     pub fn prepare(&self, features: &Tensor, pass: &Pass) -> Result<Tensor> {
-        let features = self.standardiser.as_ref().map_or(Ok(features.clone()), |it| it.forward(features))?;
-        pass.dropout(&pass.channel_dropout(&features, self.config.channel_dropout)?, self.config.feature_dropout)
+        let kept = pass.kept_channels(features, self.config.channel_dropout)?;
+        let features = Standardiser::with_dropout(self.standardiser.as_ref(), features, kept.as_ref())?;
+        pass.dropout(&features, self.config.feature_dropout)
     }
 
     /// Prepared features to (images, patches, width).

@@ -3,7 +3,7 @@ use std::f32::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
 use candle_core::{Result, Shape, Tensor};
 use multiversion::multiversion;
 
-use super::vector::{exp, exp2, polynomial, written_in_runs};
+use super::vector::{exp, exp2, has_fma, mul_add, polynomial, written_in_runs};
 use super::{Kernel, Operand, Upstream, VALUES_PER_TASK, apply, fuses, plain};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,27 +43,31 @@ impl Kernel<1> for Activation {
 
 /// The normal distribution function, to within 3e-7, and its density.
 #[inline(always)]
-fn normal_gate(x: f32) -> (f32, f32) {
+fn normal_gate<const FMA: bool>(x: f32) -> (f32, f32) {
     /// A minimax fit of the tail's binary logarithm, up to where the tail is 1e-9.
     const FIT: [f32; 6] = [-1.151_121_9, -0.459_041_5, -0.053_027_693, 0.007_823_527, -6.893_492e-4, 2.386_255e-5];
     const REACH: f32 = 6.0;
     let distance = x.abs();
-    let tail = if distance > REACH { 0.0 } else { exp2(distance * polynomial(distance, FIT) - 1.0) };
-    (if x < 0.0 { tail } else { 1.0 - tail }, exp(-0.5 * x * x) * (0.5 * FRAC_2_SQRT_PI * FRAC_1_SQRT_2))
+    let tail = if distance > REACH {
+        0.0
+    } else {
+        exp2::<FMA>(mul_add::<FMA>(distance, polynomial::<FMA>(distance, FIT), -1.0))
+    };
+    (if x < 0.0 { tail } else { 1.0 - tail }, exp::<FMA>(-0.5 * x * x) * (0.5 * FRAC_2_SQRT_PI * FRAC_1_SQRT_2))
 }
 
 /// The tanh gate, written as a sigmoid, and its slope.
 #[inline(always)]
-fn tanh_gate(x: f32) -> (f32, f32) {
+fn tanh_gate<const FMA: bool>(x: f32) -> (f32, f32) {
     const SCALE: f32 = 2.0 * FRAC_2_SQRT_PI * FRAC_1_SQRT_2;
     const CUBIC: f32 = 0.044_715;
-    let gate = 1.0 / (1.0 + exp(-SCALE * (x + CUBIC * x * x * x)));
+    let gate = 1.0 / (1.0 + exp::<FMA>(-SCALE * (x + CUBIC * x * x * x)));
     (gate, gate * (1.0 - gate) * SCALE * (1.0 + 3.0 * CUBIC * x * x))
 }
 
 #[inline(always)]
-fn quick_gate(x: f32) -> (f32, f32) {
-    let gate = 1.0 / (1.0 + exp(-QUICK_SCALE * x));
+fn quick_gate<const FMA: bool>(x: f32) -> (f32, f32) {
+    let gate = 1.0 / (1.0 + exp::<FMA>(-QUICK_SCALE * x));
     (gate, gate * (1.0 - gate) * QUICK_SCALE)
 }
 
@@ -72,29 +76,29 @@ macro_rules! with_gate {
     ($activation:expr, |$gate:ident| $work:expr) => {
         match $activation {
             Activation::Gelu => {
-                use normal_gate as $gate;
+                let $gate = normal_gate::<{ has_fma!() }>;
                 $work
             }
             Activation::GeluTanh => {
-                use tanh_gate as $gate;
+                let $gate = tanh_gate::<{ has_fma!() }>;
                 $work
             }
             Activation::QuickGelu => {
-                use quick_gate as $gate;
+                let $gate = quick_gate::<{ has_fma!() }>;
                 $work
             }
         }
     };
 }
 
-#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512f+fma", "x86_64+avx2+fma"))]
 pub(super) fn activate_in_place(values: &mut [f32], activation: Activation) {
     with_gate!(activation, |gate| for x in values {
         *x *= gate(*x).0;
     });
 }
 
-#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512f+fma", "x86_64+avx2+fma"))]
 fn backward_values(gradient: &mut [f32], input: &[f32], activation: Activation) {
     with_gate!(activation, |gate| for (gradient, &x) in gradient.iter_mut().zip(input) {
         let (share, slope) = gate(x);

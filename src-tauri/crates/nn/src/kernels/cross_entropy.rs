@@ -2,7 +2,7 @@ use candle_core::{Result, Shape, Tensor};
 use multiversion::multiversion;
 use rayon::prelude::*;
 
-use super::vector::{exp, largest, sum_of};
+use super::vector::{exp, has_fma, largest, sum_of};
 use super::{Kernel, Operand, Upstream, apply, fuses, plain, values_per_task};
 
 /// The negative log-probability of each row's target. `logits`: (.., classes). `targets`: (..), as is the result.
@@ -46,15 +46,15 @@ impl Kernel<1> for CrossEntropy {
     }
 }
 
-#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512f+fma", "x86_64+avx2+fma"))]
 fn loss(row: &[f32], target: usize) -> f32 {
     let peak = largest(row);
-    peak - row[target] + sum_of(row, |value| exp(value - peak)).ln()
+    peak - row[target] + sum_of(row, |value| exp::<{ has_fma!() }>(value - peak)).ln()
 }
 
-#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512f+fma", "x86_64+avx2+fma"))]
 fn probabilities(output: &mut [f32], row: &[f32], log_total: f32, scale: f32) {
     for (output, value) in output.iter_mut().zip(row) {
-        *output = scale * exp(value - log_total);
+        *output = scale * exp::<{ has_fma!() }>(value - log_total);
     }
 }

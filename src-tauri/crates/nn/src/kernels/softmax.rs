@@ -2,7 +2,7 @@ use candle_core::{Result, Shape, Tensor};
 use multiversion::multiversion;
 use rayon::prelude::*;
 
-use super::vector::{exp, largest, sum_of, sum_pairs};
+use super::vector::{exp, has_fma, largest, sum_of, sum_pairs};
 use super::{Kernel, Operand, Upstream, apply, fuses, gpu, plain, values_per_task};
 
 /// Softmax over the last axis.
@@ -42,12 +42,12 @@ impl Kernel<1> for RowWise {
     }
 }
 
-#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512f+fma", "x86_64+avx2+fma"))]
 pub fn softmax_rows(rows: &mut [f32], width: usize) {
     for row in rows.chunks_mut(width) {
         let peak = largest(row);
         for value in row.iter_mut() {
-            *value = exp(*value - peak);
+            *value = exp::<{ has_fma!() }>(*value - peak);
         }
         let scale = sum_of(row, |value| value).recip();
         for value in row {
@@ -56,7 +56,7 @@ pub fn softmax_rows(rows: &mut [f32], width: usize) {
     }
 }
 
-#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512f+fma", "x86_64+avx2+fma"))]
 pub fn softmax_rows_backward(gradient: &mut [f32], output: &[f32], width: usize) {
     for (gradient, output) in gradient.chunks_mut(width).zip(output.chunks(width)) {
         let expected = sum_pairs(gradient, output, |a, b| a * b);
@@ -66,23 +66,23 @@ pub fn softmax_rows_backward(gradient: &mut [f32], output: &[f32], width: usize)
     }
 }
 
-#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512f+fma", "x86_64+avx2+fma"))]
 fn log_softmax_rows(rows: &mut [f32], width: usize) {
     for row in rows.chunks_mut(width) {
         let peak = largest(row);
-        let log_total = sum_of(row, |value| exp(value - peak)).ln();
+        let log_total = sum_of(row, |value| exp::<{ has_fma!() }>(value - peak)).ln();
         for value in row {
             *value = *value - peak - log_total;
         }
     }
 }
 
-#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512f+fma", "x86_64+avx2+fma"))]
 fn log_softmax_rows_backward(gradient: &mut [f32], output: &[f32], width: usize) {
     for (gradient, output) in gradient.chunks_mut(width).zip(output.chunks(width)) {
         let total = sum_of(gradient, |value| value);
         for (gradient, &log_probability) in gradient.iter_mut().zip(output) {
-            *gradient -= exp(log_probability) * total;
+            *gradient -= exp::<{ has_fma!() }>(log_probability) * total;
         }
     }
 }

@@ -89,25 +89,40 @@ pub fn add_scaled(target: &mut [f32], source: &[f32], scale: f32) {
     }
 }
 
+/// Within a `multiversion` function: whether this version of it has fused multiply-add.
+macro_rules! has_fma {
+    () => {
+        multiversion::target::target_cfg_f!(target_feature = "fma") || cfg!(target_arch = "aarch64")
+    };
+}
+pub(super) use has_fma;
+
+/// Without the instruction, `f32::mul_add` is a slow call.
+#[inline(always)]
+pub fn mul_add<const FMA: bool>(a: f32, b: f32, addend: f32) -> f32 {
+    if FMA { a.mul_add(b, addend) } else { a * b + addend }
+}
+
 /// e^x to about two units in the last place. It is exactly zero below -87, so a masked score leaks nothing.
 #[inline(always)]
-pub fn exp(x: f32) -> f32 {
+pub fn exp<const FMA: bool>(x: f32) -> f32 {
     const LN_2_HIGH: f32 = 355.0 / 512.0;
     const LN_2_LOW: f32 = -2.121_944_4e-4;
     let clamped = if x > 87.0 { 87.0 } else { x };
-    let shifted = clamped * std::f32::consts::LOG2_E + ROUNDER;
+    let shifted = mul_add::<FMA>(clamped, std::f32::consts::LOG2_E, ROUNDER);
     let whole = shifted - ROUNDER;
-    let r = clamped - whole * LN_2_HIGH - whole * LN_2_LOW;
-    let series = polynomial(r, [1.0, 0.999_999_76, 0.499_991_48, 0.166_676_38, 0.041_897_95, 0.008_290_26]);
+    let r = mul_add::<FMA>(whole, -LN_2_LOW, mul_add::<FMA>(whole, -LN_2_HIGH, clamped));
+    let series = polynomial::<FMA>(r, [1.0, 0.999_999_76, 0.499_991_5, 0.166_676_37, 0.041_897_96, 0.008_290_273]);
     if x < -87.0 { 0.0 } else { series * power_of_two(shifted) }
 }
 
 /// 2^x, for `x` within 126.
 #[inline(always)]
-pub fn exp2(x: f32) -> f32 {
+pub fn exp2<const FMA: bool>(x: f32) -> f32 {
+    const FIT: [f32; 6] =
+        [1.0, std::f32::consts::LN_2 - 1.8e-7, 0.240_222_42, 0.055_507_34, 0.009_671_52, 0.001_326_466];
     let shifted = x + ROUNDER;
-    let r = x - (shifted - ROUNDER);
-    polynomial(r, [1.0, 0.693_147, 0.240_222_42, 0.055_507_34, 0.009_671_519, 0.001_326_466]) * power_of_two(shifted)
+    polynomial::<FMA>(x - (shifted - ROUNDER), FIT) * power_of_two(shifted)
 }
 
 /// Of a whole number plus [`ROUNDER`].
@@ -118,9 +133,9 @@ fn power_of_two(shifted: f32) -> f32 {
 
 /// The lowest power comes first. By Estrin's scheme, whose steps need not wait for each other as Horner's do.
 #[inline(always)]
-pub fn polynomial(x: f32, [a, b, c, d, e, f]: [f32; 6]) -> f32 {
-    let square = x * x;
-    (a + b * x) + square * ((c + d * x) + square * (e + f * x))
+pub fn polynomial<const FMA: bool>(x: f32, [a, b, c, d, e, f]: [f32; 6]) -> f32 {
+    let [low, middle, high] = [mul_add::<FMA>(b, x, a), mul_add::<FMA>(d, x, c), mul_add::<FMA>(f, x, e)];
+    mul_add::<FMA>(mul_add::<FMA>(high, x * x, middle), x * x, low)
 }
 
 /// `count` values, of which `write` takes each run with its start, as zeros. The thread that writes a run also clears

@@ -45,7 +45,7 @@ impl ByteMatrix {
         if !inputs.is_multiple_of(BLOCK) || inputs > MOST_INPUTS {
             return None;
         }
-        let kind = Levels { offset: 0, limits_pairs: with.has_narrow_pairs };
+        let kind = Levels { offset: 0, narrow_words: with.narrow_words };
         let (words, scales) = rounded_rows(weight, inputs, kind);
         let mut remainder = weight.to_vec();
         let rows = (remainder.par_chunks_mut(inputs), cast_slice(&words).par_chunks(inputs), &scales);
@@ -57,7 +57,7 @@ impl ByteMatrix {
     /// The row-major `left`, rounded for a product with this. Each run of `tokens` rows is one picture's.
     pub fn rows_of(&self, left: &[f32], tokens: usize) -> ByteRows {
         let inputs = self.rounded.strips.depth * size_of::<Word>();
-        let levels = Levels { offset: self.rounded.with.byte_offset, limits_pairs: false };
+        let levels = Levels { offset: self.rounded.with.byte_offset, narrow_words: 0 };
         let mean = |rows| sum_of_rows(rows, inputs).into_iter().map(|sum| sum / tokens as f32);
         let means = || rounded_rows(&Vec::from_iter(left.chunks(tokens * inputs).flat_map(mean)), inputs, levels);
         let (rows, means) =
@@ -142,8 +142,8 @@ fn rescale(
 struct Levels {
     /// Added to each level, which lies within 127.
     offset: u8,
-    /// The sum of each pair of neighbours lies within 127 too, before rounding.
-    limits_pairs: bool,
+    /// See [`Instructions::narrow_words`].
+    narrow_words: usize,
 }
 
 /// Each row rotated and rounded, and the scale of its levels.
@@ -169,8 +169,8 @@ fn round_rows(values: &[f32], levels: &mut [u8], scales: &mut [f32], kind: Level
         // A value that is no number has spread over its block, and must reach the product.
         let poison = turned.iter().map(|block| block[0] * 0.0).sum::<f32>();
         let mut largest = largest_magnitude(turned.as_flattened());
-        if kind.limits_pairs {
-            largest = turned.as_flattened().as_chunks().0.iter().map(|[a, b]| (a + b).abs()).fold(largest, f32::max);
+        if kind.narrow_words > 0 {
+            largest = largest_narrow_sum(turned.as_flattened(), kind.narrow_words);
         }
         *scale = largest.max(f32::MIN_POSITIVE.sqrt()) / f32::from(i8::MAX) + poison;
         let inverse = scale.recip();
@@ -178,6 +178,17 @@ fn round_rows(values: &[f32], levels: &mut [u8], scales: &mut [f32], kind: Level
             *level = (rounded(value * inverse) as u8).wrapping_add(kind.offset);
         }
     }
+}
+
+/// What must become the highest level, so that no narrow sum passes 128 once each of its weights has been rounded up.
+fn largest_narrow_sum(weights: &[f32], words: usize) -> f32 {
+    let sums = weights.as_chunks::<{ size_of::<Word>() }>().0.chunks(words).flat_map(|words| {
+        let sum = |first: usize, sign: f32| -> f32 {
+            words.iter().map(|word| (sign * word[first]).max(0.0) + (sign * word[first + 1]).max(0.0)).sum()
+        };
+        [sum(0, 1.0), sum(0, -1.0), sum(2, 1.0), sum(2, -1.0)]
+    });
+    sums.fold(0.0, f32::max) * 127.0 / (128 - 2 * words) as f32
 }
 
 /// Subtracts from `row` what its `levels` stand for. Hadamard's matrix is its own inverse, but for the length and the order.

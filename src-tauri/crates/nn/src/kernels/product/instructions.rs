@@ -12,8 +12,9 @@ pub struct Instructions {
     pub(super) bytes: TileKernel,
     /// What `bytes` needs added to each byte of the left factor, to make it unsigned.
     pub(super) byte_offset: u8,
-    /// Whether `bytes` adds two neighbouring products in 16 bits, for which their weights must sum to 128 at most.
-    pub(super) has_narrow_pairs: bool,
+    /// Over how many words `bytes` adds the products of two neighbouring bytes in 16 bits, if at all. The positive
+    /// weights of such a sum must come to 128 at most, and so must the negative ones.
+    pub(super) narrow_words: usize,
     /// Whether `bytes` is quicker than `floats`.
     pub has_quick_bytes: bool,
 }
@@ -31,7 +32,7 @@ impl Instructions {
             floats: by_strip::<PortableFloats, 4>,
             bytes: by_strip::<PortableBytes, 4>,
             byte_offset: 0,
-            has_narrow_pairs: false,
+            narrow_words: 0,
             has_quick_bytes: false,
         };
         #[cfg(target_arch = "x86_64")]
@@ -166,7 +167,7 @@ macro_rules! arithmetic {
 mod x86 {
     use std::arch::x86_64::*;
 
-    use super::{Arithmetic, Factors, Instructions, Sums, Word, by_strip, in_registers};
+    use super::{Arithmetic, Factors, Instructions, Sums, TILE_ROWS, Word, by_strip, in_registers, prefetch};
 
     arithmetic!(Floats512, __m512, |word| _mm512_set1_ps(f32::from_bits(word)), |sums, left, right| {
         _mm512_fmadd_ps(left, right, sums)
@@ -183,9 +184,35 @@ mod x86 {
     arithmetic!(Pairs512, __m512i, |word| _mm512_set1_epi32(word.cast_signed()), |sums, left, right| {
         _mm512_add_epi32(sums, _mm512_madd_epi16(_mm512_maddubs_epi16(left, right), _mm512_set1_epi16(1)))
     });
-    arithmetic!(Pairs256, __m256i, |word| _mm256_set1_epi32(word.cast_signed()), |sums, left, right| {
-        _mm256_add_epi32(sums, _mm256_madd_epi16(_mm256_maddubs_epi16(left, right), _mm256_set1_epi16(1)))
-    });
+
+    /// Widening takes as long as multiplying, so two steps share one. The registers hold half a tile's rows.
+    #[inline(always)]
+    unsafe fn two_words_at_once(factors: &Factors, tile: &mut Sums) {
+        const ROWS: usize = TILE_ROWS / 2;
+        for strip in 0..factors.strips {
+            for (tile, rows) in tile.as_chunks_mut::<ROWS>().0.iter_mut().zip(factors.rows.as_chunks::<ROWS>().0) {
+                let mut sums: [[__m256i; 2]; ROWS] = std::array::from_fn(|row| bytemuck::cast(tile[row][strip]));
+                // SAFETY: as in `in_registers`. A product of bytes has an even depth, and a step of one word.
+                unsafe {
+                    let lines = factors.first_strip.add(strip * factors.strip_stride).cast::<[[__m256i; 2]; 2]>();
+                    for at in 0..factors.depth / 2 {
+                        prefetch(factors.ahead.wrapping_add(at));
+                        let right = lines.add(at).read();
+                        for (sums, row) in sums.iter_mut().zip(rows) {
+                            let left = [0, 1].map(|step| row.add(2 * at + step).read().cast_signed());
+                            for (half, sum) in sums.iter_mut().enumerate() {
+                                let first = _mm256_maddubs_epi16(_mm256_set1_epi32(left[0]), right[0][half]);
+                                let second = _mm256_maddubs_epi16(_mm256_set1_epi32(left[1]), right[1][half]);
+                                let widened = _mm256_madd_epi16(_mm256_add_epi16(first, second), _mm256_set1_epi16(1));
+                                *sum = _mm256_add_epi32(*sum, widened);
+                            }
+                        }
+                    }
+                }
+                tile.iter_mut().zip(sums).for_each(|(lines, sums)| lines[strip] = bytemuck::cast(sums));
+            }
+        }
+    }
 
     /// AVX-512's registers hold the sums of a whole tile.
     #[inline(always)]
@@ -217,14 +244,14 @@ mod x86 {
         let wide = kernel!(whole_tile::<Floats512>, "avx512f");
         let narrow = kernel!(by_strip::<Floats256, 2>, "avx2", "fma");
         [
-            ("AVX-512 with VNNI", wide, kernel!(whole_tile::<Vnni512>, "avx512f", "avx512vnni"), false),
-            ("AVX-512", wide, kernel!(whole_tile::<Pairs512>, "avx512f", "avx512bw"), true),
-            ("AVX2 with VNNI", narrow, kernel!(by_strip::<Vnni256, 2>, "avx2", "avxvnni"), false),
-            ("AVX2", narrow, kernel!(by_strip::<Pairs256, 2>, "avx2"), true),
+            ("AVX-512 with VNNI", wide, kernel!(whole_tile::<Vnni512>, "avx512f", "avx512vnni"), 0),
+            ("AVX-512", wide, kernel!(whole_tile::<Pairs512>, "avx512f", "avx512bw"), 1),
+            ("AVX2 with VNNI", narrow, kernel!(by_strip::<Vnni256, 2>, "avx2", "avxvnni"), 0),
+            ("AVX2", narrow, kernel!(two_words_at_once, "avx2"), 2),
         ]
-        .map(|(name, floats, bytes, has_narrow_pairs)| {
+        .map(|(name, floats, bytes, narrow_words)| {
             let (floats, bytes) = (floats?, bytes?);
-            Some(Instructions { name, floats, bytes, byte_offset: 128, has_narrow_pairs, has_quick_bytes: true })
+            Some(Instructions { name, floats, bytes, byte_offset: 128, narrow_words, has_quick_bytes: true })
         })
     }
 }

@@ -177,7 +177,7 @@ fn multiply(
         let (first_tile, column) = (task / groups * tiles_per_task, task % groups * TILE_COLUMNS);
         let (count, width) = (tiles_per_task.min(tiles - first_tile), TILE_COLUMNS.min(columns - column));
         let strips = &right.lines[column / LINE * depth..];
-        let at_once = depth.div_ceil(depth.div_ceil(DEPTH_AT_ONCE));
+        let at_once = depth.div_ceil(depth.div_ceil(DEPTH_AT_ONCE)).next_multiple_of(2);
         partial.resize(if at_once < depth { count } else { 0 }, Sums::zeroed());
         for done in (0..depth).step_by(at_once) {
             let is_last = done + at_once >= depth;

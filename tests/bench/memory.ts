@@ -30,16 +30,8 @@ function gigabytes(process: string): number {
 export async function peakMemory(dataFolder: string, work: () => Promise<void>): Promise<number> {
   const processes = processesOf(dataFolder);
   let peak = 0;
-  const looking = setInterval(() => {
-    const each = processes.map(gigabytes);
-    if (process.env.EACH && each.reduce((sum, one) => sum + one) > peak)
-      (globalThis as any).each = each.map((it) => it.toFixed(2)).join(" ");
-    peak = Math.max(
-      peak,
-      each.reduce((sum, one) => sum + one),
-    );
-  }, LOOK_EVERY_MS);
+  const held = () => processes.map(gigabytes).reduce((sum, each) => sum + each);
+  const looking = setInterval(() => (peak = Math.max(peak, held())), LOOK_EVERY_MS);
   await work().finally(() => clearInterval(looking));
-  if (process.env.EACH) console.log((globalThis as any).each);
   return peak;
 }

@@ -17,6 +17,7 @@ import "./report-search";
 import "./dictation";
 import "./keyboards";
 import "./signing";
+import "./next-study";
 import "./room";
 import "./dialogs";
 import "./export";

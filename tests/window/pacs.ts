@@ -72,6 +72,7 @@ describe("PACS", () => {
     await window.command("settings");
     await window.click("PACS", "dialog button");
     await window.click("Servers", "dialog nav button");
+    await window.find("dialog button", "Edit Main");
     await window.click("Edit Ward");
     await (await window.find("dialog [name=fetch_priors]")).click();
     await (await window.find("dialog [name=tls]")).click();

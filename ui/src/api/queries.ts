@@ -41,7 +41,7 @@ export async function keepAnswer<Name extends CommandName>(name: Name, args: Arg
   const options = { queryKey: [name, args], queryFn: () => call(name, args) };
   const letGo = new QueryObserver(queryClient, options).subscribe(() => undefined);
   setTimeout(letGo, ms);
-  await queryClient.prefetchQuery(options);
+  await queryClient.query(options).catch(() => undefined);
 }
 
 /** Long enough to step to a neighbouring study and back; a picture's detail takes about 15 MB. */

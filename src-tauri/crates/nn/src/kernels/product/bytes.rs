@@ -143,7 +143,7 @@ struct Levels {
     /// Added to each level, which lies within 127.
     offset: u8,
     /// See [`Instructions::narrow_words`].
-    narrow_words: usize,
+    narrow_words: u8,
 }
 
 /// Each row rotated and rounded, and the scale of its levels.
@@ -170,7 +170,7 @@ fn round_rows(values: &[f32], levels: &mut [u8], scales: &mut [f32], kind: Level
         let poison = turned.iter().map(|block| block[0] * 0.0).sum::<f32>();
         let mut largest = largest_magnitude(turned.as_flattened());
         if kind.narrow_words > 0 {
-            largest = largest_narrow_sum(turned.as_flattened(), kind.narrow_words);
+            largest = largest_narrow_sum(turned.as_flattened(), kind.narrow_words.into());
         }
         *scale = largest.max(f32::MIN_POSITIVE.sqrt()) / f32::from(i8::MAX) + poison;
         let inverse = scale.recip();

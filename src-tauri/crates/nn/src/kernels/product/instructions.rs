@@ -14,7 +14,7 @@ pub struct Instructions {
     pub(super) byte_offset: u8,
     /// Over how many words `bytes` adds the products of two neighbouring bytes in 16 bits, if at all. The positive
     /// weights of such a sum must come to 128 at most, and so must the negative ones.
-    pub(super) narrow_words: usize,
+    pub(super) narrow_words: u8,
     /// Whether `bytes` is quicker than `floats`.
     pub has_quick_bytes: bool,
 }

@@ -183,8 +183,7 @@ fn multiply(
             let is_last = done + at_once >= depth;
             let next = strips.as_ptr().wrapping_add(if is_last { TILE_STRIPS * depth } else { done + at_once });
             let steps = at_once.min(depth - done);
-            for tile in 0..count {
-                let row = (first_tile + tile) * TILE_ROWS;
+            for (tile, row) in (first_tile * TILE_ROWS..).step_by(TILE_ROWS).take(count).enumerate() {
                 let half_strip = tile % (2 * TILE_STRIPS);
                 let factors = Factors {
                     rows: std::array::from_fn(|down| left.words[left.place(row + down, done)..].as_ptr()),

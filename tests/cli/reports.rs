@@ -56,13 +56,14 @@ fn a_contradiction_stops_a_signature_and_so_do_an_empty_impression_and_an_untold
 #[test]
 fn a_misspelt_critical_finding_stops_the_signature() {
     let app = App::new();
-    let study = app.import_film("film.dcm", &[]);
-    let sign = ["report", "sign", &study, "--findings", "Pnuemothorax on the right.", "--impression", "See above."];
+    app.import_set("ward", 1);
+    let sign = ["report", "sign", "ward-0", "--findings", "Pnuemothorax on the right.", "--impression", "See above."];
     let refusal = app.error(1, &sign);
     assert!(refusal.contains("slip for \"Pneumothorax\"") && refusal.contains("is a critical finding"), "{refusal}");
 }
 
 #[test]
+#[cfg(unix)]
 fn key_images_are_chosen_by_their_numbers() {
     let app = App::new();
     let study = app.import_film("film.dcm", &[]);

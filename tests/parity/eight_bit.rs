@@ -66,7 +66,7 @@ fn the_starter_picks_the_same_tokens() {
     );
 }
 
-/// It was not trained on reports, so it is seldom sure, and falls short of the starter's 98%.
+/// It was not trained on reports, so it is seldom sure, and near ties fall either way.
 #[test]
 #[ignore = "downloads DistilGPT2"]
 fn real_distilgpt2_picks_mostly_the_same_tokens() {
@@ -85,5 +85,5 @@ fn real_distilgpt2_picks_mostly_the_same_tokens() {
             let ids = vocabulary.encode(&study.findings).unwrap().into_iter().take(POSITIONS);
             (ids.collect(), Tensor::ones((1, 1, 768), DType::F32, CPU).unwrap())
         });
-    assert!(agreement(|| Weights::load(tensors.clone(), CPU, layers).unwrap(), &texts.collect::<Vec<_>>()) >= 0.95);
+    assert!(agreement(|| Weights::load(tensors.clone(), CPU, layers).unwrap(), &texts.collect::<Vec<_>>()) >= 0.98);
 }

@@ -9,8 +9,14 @@ use rayon::prelude::*;
 use super::vector::{largest_magnitude, places_of_largest, rounded, sum_pairs};
 use super::with_operands;
 
-/// Rows are padded with zeros to whole blocks, which the vector instructions take at a time.
+/// Weights that share a scale. One scale for a whole row lets GPT-2's few large weights coarsen all the others.
+/// Rows are padded with zeros to whole blocks.
 const BLOCK: usize = 32;
+/// A block's scale is a whole number of these parts of its row's, so that it takes one byte.
+const PARTS: f32 = 128.0;
+const WEIGHT_LEVELS: f32 = i8::MAX as f32;
+/// Inputs keep nearly 16 bits: a few of GPT-2's are a hundred times the rest.
+const INPUT_LEVELS: f32 = 16384.0;
 /// Inputs that pass over the weights together: a draft's three beams.
 const TILE: usize = 3;
 const EXACT_OUTPUTS: usize = 16;
@@ -18,47 +24,52 @@ const WEIGHTS_PER_TASK: usize = 64 * 1024;
 
 pub struct EightBit {
     inputs: usize,
-    weights: Rounded<i8>,
+    /// (outputs, blocks of a row)
+    blocks: Vec<[i8; BLOCK]>,
+    /// (outputs, blocks of a row)
+    parts: Vec<u8>,
+    /// (outputs): what one level of one part is worth.
+    scales: Vec<f32>,
     bias: Vec<f32>,
 }
 
-/// Rows of whole numbers, each with a scale of its own.
-struct Rounded<T> {
-    blocks: Vec<[T; BLOCK]>,
-    blocks_per_row: usize,
-    scales: Vec<f32>,
+/// Never so small that a scale made from it cannot be divided by.
+fn magnitude(values: &[f32]) -> f32 {
+    largest_magnitude(values).max(f32::MIN_POSITIVE.sqrt())
 }
 
-impl<T: Copy + Default + Send> Rounded<T> {
-    /// Each row's largest magnitude becomes `levels`.
-    fn new(values: &[f32], width: usize, levels: usize, narrow: impl Fn(i32) -> T) -> Self {
-        let (rows, blocks_per_row) = (values.len() / width, width.div_ceil(BLOCK));
-        let mut blocks = vec![[T::default(); BLOCK]; rows * blocks_per_row];
-        let round_row = |(target, row): (&mut [[T; BLOCK]], &[f32])| {
-            let scale = largest_magnitude(row).max(f32::MIN_POSITIVE.sqrt()) / levels as f32;
-            let inverse = scale.recip();
-            for (target, value) in target.as_flattened_mut().iter_mut().zip(row) {
-                *target = narrow(rounded(value * inverse));
-            }
-            scale
-        };
-        let scales = blocks.chunks_mut(blocks_per_row).zip(values.chunks(width)).map(round_row).collect();
-        Self { blocks, blocks_per_row, scales }
-    }
+/// `values` are a block or less.
+fn round_block<T: Copy + Default>(values: &[f32], scale: f32, narrow: impl Fn(i32) -> T) -> [T; BLOCK] {
+    let (mut block, inverse) = ([T::default(); BLOCK], scale.recip());
+    block.iter_mut().zip(values).for_each(|(level, value)| *level = narrow(rounded(value * inverse)));
+    block
+}
 
-    fn row(&self, index: usize) -> &[[T; BLOCK]] {
-        &self.blocks[index * self.blocks_per_row..][..self.blocks_per_row]
-    }
+/// An input's blocks, and their one scale.
+fn round_input(row: &[f32]) -> (Vec<[i16; BLOCK]>, f32) {
+    let scale = magnitude(row) / INPUT_LEVELS;
+    (row.chunks(BLOCK).map(|values| round_block(values, scale, |level| level as i16)).collect(), scale)
 }
 
 impl EightBit {
     /// `weight`: (outputs, inputs). `bias`: (outputs). Both are on the CPU.
     pub fn new(weight: &Tensor, bias: &Tensor) -> Result<Self> {
-        let inputs = weight.dims2()?.1;
-        let weights = with_operands(&[&weight.contiguous()?], |weight| {
-            Rounded::new(weight[0].values, inputs, i8::MAX as usize, |level| level as i8)
-        })?;
-        Ok(Self { inputs, weights, bias: bias.to_vec1()? })
+        let (outputs, inputs) = weight.dims2()?;
+        let count = outputs * inputs.div_ceil(BLOCK);
+        let (mut blocks, mut parts) = (Vec::with_capacity(count), Vec::with_capacity(count));
+        let round_row = |row: &[f32]| {
+            let largest = magnitude(row);
+            let scale = largest / (PARTS * WEIGHT_LEVELS);
+            for values in row.chunks(BLOCK) {
+                let share = (magnitude(values) / largest * PARTS).ceil();
+                blocks.push(round_block(values, share * scale, |level| level as i8));
+                parts.push(share as u8);
+            }
+            scale
+        };
+        let scales =
+            with_operands(&[&weight.contiguous()?], |weight| weight[0].values.chunks(inputs).map(round_row).collect())?;
+        Ok(Self { inputs, blocks, parts, scales, bias: bias.to_vec1()? })
     }
 
     /// (.., inputs) to (.., outputs). It has no backward pass.
@@ -90,21 +101,20 @@ impl EightBit {
         if input.dim(D::Minus1)? != self.inputs || input.track_op() {
             candle_core::bail!("an 8-bit layer of {} inputs cannot take {:?}, nor learn", self.inputs, input.shape());
         }
-        // Inputs keep as many of 16 bits as no sum can overflow with: a few of GPT-2's are a hundred times the rest.
-        let levels = (i32::MAX as usize / (i8::MAX as usize * self.inputs)).min(i16::MAX as usize);
-        let rows = with_operands(&[&input.contiguous()?], |input| {
-            Rounded::new(input[0].values, self.inputs, levels, |level| level as i16)
+        let rows: Vec<_> = with_operands(&[&input.contiguous()?], |input| {
+            input[0].values.chunks(self.inputs).map(round_input).collect()
         })?;
-        let (count, outputs) = (rows.scales.len(), self.bias.len());
+        let (count, outputs, blocks_per_row) = (rows.len(), self.bias.len(), self.inputs.div_ceil(BLOCK));
         let per_task = WEIGHTS_PER_TASK.div_ceil(self.inputs);
         let mut transposed = vec![0.0; outputs * count];
         transposed.par_chunks_mut(per_task * count).enumerate().for_each(|(task, results)| {
             for first in (0..count).step_by(TILE) {
-                let tile = std::array::from_fn(|offset| rows.row((first + offset).min(count - 1)));
+                let tile = std::array::from_fn(|offset| &rows[(first + offset).min(count - 1)].0[..]);
                 for (output, results) in (task * per_task..).zip(results.chunks_mut(count)) {
-                    let sums = dot_products(self.weights.row(output), tile);
-                    for ((result, sum), scale) in results[first..].iter_mut().zip(sums).zip(&rows.scales[first..]) {
-                        *result = sum as f32 * scale * self.weights.scales[output] + self.bias[output];
+                    let row = output * blocks_per_row..(output + 1) * blocks_per_row;
+                    let sums = dot_products(&self.blocks[row.clone()], &self.parts[row], tile);
+                    for ((result, sum), (_, scale)) in results[first..].iter_mut().zip(sums).zip(&rows[first..]) {
+                        *result = sum * scale * self.scales[output] + self.bias[output];
                     }
                 }
             }
@@ -115,41 +125,54 @@ impl EightBit {
     }
 }
 
-/// Whole numbers add up alike in any order, so every processor gives the same sums.
-fn dot_products(weights: &[[i8; BLOCK]], rows: [&[[i16; BLOCK]]; TILE]) -> [i32; TILE] {
+fn dot_products(weights: &[[i8; BLOCK]], parts: &[u8], rows: [&[[i16; BLOCK]]; TILE]) -> [f32; TILE] {
     #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx2") {
-        // SAFETY: the processor has AVX2.
-        return unsafe { avx2_dot_products(weights, rows) };
+    if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
+        // SAFETY: the processor has both.
+        return unsafe { avx2_dot_products(weights, parts, rows) };
     }
-    rows.map(|row| weights.as_flattened().iter().zip(row.as_flattened()).map(|(&a, &b)| a as i32 * b as i32).sum())
+    let of_block = |((weights, inputs), &share): ((&[i8; BLOCK], &[i16; BLOCK]), &u8)| {
+        weights.iter().zip(inputs).map(|(&a, &b)| a as i32 * b as i32).sum::<i32>() as f32 * share as f32
+    };
+    rows.map(|row| weights.iter().zip(row).zip(parts).map(of_block).sum())
 }
 
 #[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "avx2")]
-fn avx2_dot_products(weights: &[[i8; BLOCK]], rows: [&[[i16; BLOCK]]; TILE]) -> [i32; TILE] {
+#[target_feature(enable = "avx2,fma")]
+fn avx2_dot_products(weights: &[[i8; BLOCK]], parts: &[u8], rows: [&[[i16; BLOCK]]; TILE]) -> [f32; TILE] {
     use std::arch::x86_64::{
-        __m128i, __m256i, _MM_HINT_T0, _mm_prefetch, _mm256_add_epi32, _mm256_cvtepi8_epi16, _mm256_hadd_epi32,
-        _mm256_madd_epi16, _mm256_setzero_si256,
+        __m128i, __m256i, _MM_HINT_T0, _mm_prefetch, _mm256_add_epi32, _mm256_cvtepi8_epi16, _mm256_cvtepi32_ps,
+        _mm256_fmadd_ps, _mm256_hadd_ps, _mm256_madd_epi16, _mm256_set1_ps, _mm256_setzero_ps,
     };
 
     use bytemuck::cast;
 
     /// The processor's own prefetching stops at the end of each page.
     const BLOCKS_AHEAD: usize = 64;
-    let mut lanes = [_mm256_setzero_si256(); TILE];
-    for (index, block) in weights.iter().enumerate() {
+    /// Looking a byte up leaves the vector units to the products.
+    static AS_FLOAT: [f32; 256] = {
+        let (mut floats, mut byte) = ([0.0; 256], 0);
+        while byte < floats.len() {
+            floats[byte] = byte as f32;
+            byte += 1;
+        }
+        floats
+    };
+    let rows = [&rows[0][..weights.len()], &rows[1][..weights.len()], &rows[2][..weights.len()]];
+    let mut lanes = [_mm256_setzero_ps(); TILE];
+    for (index, (block, &share)) in weights.iter().zip(&parts[..weights.len()]).enumerate() {
         _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(block).wrapping_add(BLOCKS_AHEAD).cast());
         let [low, high] = cast::<_, [__m128i; 2]>(*block);
         let (low, high) = (_mm256_cvtepi8_epi16(low), _mm256_cvtepi8_epi16(high));
+        let share = _mm256_set1_ps(AS_FLOAT[share as usize]);
         for row in 0..TILE {
             let [first, second] = cast::<_, [__m256i; 2]>(rows[row][index]);
             let products = _mm256_add_epi32(_mm256_madd_epi16(low, first), _mm256_madd_epi16(high, second));
-            lanes[row] = _mm256_add_epi32(lanes[row], products);
+            lanes[row] = _mm256_fmadd_ps(_mm256_cvtepi32_ps(products), share, lanes[row]);
         }
     }
     let [first, second, third] = lanes;
-    let folded = _mm256_hadd_epi32(_mm256_hadd_epi32(first, second), _mm256_hadd_epi32(third, third));
-    let [low, high] = cast::<_, [[i32; 4]; 2]>(folded);
+    let folded = _mm256_hadd_ps(_mm256_hadd_ps(first, second), _mm256_hadd_ps(third, third));
+    let [low, high] = cast::<_, [[f32; 4]; 2]>(folded);
     [low[0] + high[0], low[1] + high[1], low[2] + high[2]]
 }

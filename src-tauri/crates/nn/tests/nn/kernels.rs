@@ -219,8 +219,11 @@ fn adamw_and_the_moving_average_in_place() {
 #[test]
 fn eight_bit_weights_that_need_no_rounding_give_the_plain_product() {
     for (rows, inputs, outputs) in [(1, 5, 3), (3, 768, 200), (7, 3072, 50)] {
-        let levels =
-            (0..outputs * inputs).map(|at| if at % inputs == 0 { 127.0 } else { (at * 31 % 255) as f32 - 127.0 });
+        // Each block of 32 has a scale of its own, down to a 64th of the first block's.
+        let levels = (0..outputs * inputs).map(|at| {
+            let level = if at % inputs % 32 == 0 { 127.0 } else { (at * 31 % 255) as f32 - 127.0 };
+            level / (1 << (at % inputs / 32 % 7)) as f32
+        });
         let weight = (Tensor::from_iter(levels, CPU).unwrap().reshape((outputs, inputs)).unwrap() * 1e-4).unwrap();
         let (input, bias) = (random("input", &[rows, 1, inputs]), random("bias", &[outputs]));
         let got = EightBit::new(&weight, &bias).unwrap().forward(&input).unwrap();

@@ -127,9 +127,12 @@ impl EightBit {
 
 fn dot_products(weights: &[[i8; BLOCK]], parts: &[u8], rows: [&[[i16; BLOCK]]; TILE]) -> [f32; TILE] {
     #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
+    if is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512bw") {
         // SAFETY: the processor has both.
-        return unsafe { avx2_dot_products(weights, parts, rows) };
+        return unsafe { x86::with_avx512(weights, parts, rows) };
+    } else if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
+        // SAFETY: likewise.
+        return unsafe { x86::with_avx2(weights, parts, rows) };
     }
     let of_block = |((weights, inputs), &share): ((&[i8; BLOCK], &[i16; BLOCK]), &u8)| {
         weights.iter().zip(inputs).map(|(&a, &b)| a as i32 * b as i32).sum::<i32>() as f32 * share as f32
@@ -138,14 +141,12 @@ fn dot_products(weights: &[[i8; BLOCK]], parts: &[u8], rows: [&[[i16; BLOCK]]; T
 }
 
 #[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "avx2,fma")]
-fn avx2_dot_products(weights: &[[i8; BLOCK]], parts: &[u8], rows: [&[[i16; BLOCK]]; TILE]) -> [f32; TILE] {
-    use std::arch::x86_64::{
-        __m128i, __m256i, _MM_HINT_T0, _mm_prefetch, _mm256_add_epi32, _mm256_cvtepi8_epi16, _mm256_cvtepi32_ps,
-        _mm256_fmadd_ps, _mm256_hadd_ps, _mm256_madd_epi16, _mm256_set1_ps, _mm256_setzero_ps,
-    };
+mod x86 {
+    use std::arch::x86_64::*;
 
     use bytemuck::cast;
+
+    use super::{BLOCK, TILE};
 
     /// The processor's own prefetching stops at the end of each page.
     const BLOCKS_AHEAD: usize = 64;
@@ -158,21 +159,46 @@ fn avx2_dot_products(weights: &[[i8; BLOCK]], parts: &[u8], rows: [&[[i16; BLOCK
         }
         floats
     };
-    let rows = [&rows[0][..weights.len()], &rows[1][..weights.len()], &rows[2][..weights.len()]];
-    let mut lanes = [_mm256_setzero_ps(); TILE];
-    for (index, (block, &share)) in weights.iter().zip(&parts[..weights.len()]).enumerate() {
-        _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(block).wrapping_add(BLOCKS_AHEAD).cast());
-        let [low, high] = cast::<_, [__m128i; 2]>(*block);
-        let (low, high) = (_mm256_cvtepi8_epi16(low), _mm256_cvtepi8_epi16(high));
-        let share = _mm256_set1_ps(AS_FLOAT[share as usize]);
-        for row in 0..TILE {
-            let [first, second] = cast::<_, [__m256i; 2]>(rows[row][index]);
-            let products = _mm256_add_epi32(_mm256_madd_epi16(low, first), _mm256_madd_epi16(high, second));
-            lanes[row] = _mm256_fmadd_ps(_mm256_cvtepi32_ps(products), share, lanes[row]);
+
+    #[target_feature(enable = "avx2,fma")]
+    pub fn with_avx2(weights: &[[i8; BLOCK]], parts: &[u8], rows: [&[[i16; BLOCK]]; TILE]) -> [f32; TILE] {
+        let rows = [&rows[0][..weights.len()], &rows[1][..weights.len()], &rows[2][..weights.len()]];
+        let mut lanes = [_mm256_setzero_ps(); TILE];
+        for (index, (block, &share)) in weights.iter().zip(&parts[..weights.len()]).enumerate() {
+            _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(block).wrapping_add(BLOCKS_AHEAD).cast());
+            let [low, high] = cast::<_, [__m128i; 2]>(*block);
+            let (low, high) = (_mm256_cvtepi8_epi16(low), _mm256_cvtepi8_epi16(high));
+            let share = _mm256_set1_ps(AS_FLOAT[share as usize]);
+            for row in 0..TILE {
+                let [first, second] = cast::<_, [__m256i; 2]>(rows[row][index]);
+                let products = _mm256_add_epi32(_mm256_madd_epi16(low, first), _mm256_madd_epi16(high, second));
+                lanes[row] = _mm256_fmadd_ps(_mm256_cvtepi32_ps(products), share, lanes[row]);
+            }
         }
+        totals(lanes)
     }
-    let [first, second, third] = lanes;
-    let folded = _mm256_hadd_ps(_mm256_hadd_ps(first, second), _mm256_hadd_ps(third, third));
-    let [low, high] = cast::<_, [[f32; 4]; 2]>(folded);
-    [low[0] + high[0], low[1] + high[1], low[2] + high[2]]
+
+    #[target_feature(enable = "avx512f,avx512bw")]
+    pub fn with_avx512(weights: &[[i8; BLOCK]], parts: &[u8], rows: [&[[i16; BLOCK]]; TILE]) -> [f32; TILE] {
+        let rows = [&rows[0][..weights.len()], &rows[1][..weights.len()], &rows[2][..weights.len()]];
+        let mut lanes = [_mm512_setzero_ps(); TILE];
+        for (index, (block, &share)) in weights.iter().zip(&parts[..weights.len()]).enumerate() {
+            _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(block).wrapping_add(BLOCKS_AHEAD).cast());
+            let (block, share) = (_mm512_cvtepi8_epi16(cast(*block)), _mm512_set1_ps(AS_FLOAT[share as usize]));
+            for row in 0..TILE {
+                let products = _mm512_madd_epi16(block, cast(rows[row][index]));
+                lanes[row] = _mm512_fmadd_ps(_mm512_cvtepi32_ps(products), share, lanes[row]);
+            }
+        }
+        let [[a, b], [c, d], [e, f]] = cast::<_, [[__m256; 2]; TILE]>(lanes);
+        totals([_mm256_add_ps(a, b), _mm256_add_ps(c, d), _mm256_add_ps(e, f)])
+    }
+
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    fn totals([first, second, third]: [__m256; TILE]) -> [f32; TILE] {
+        let folded = _mm256_hadd_ps(_mm256_hadd_ps(first, second), _mm256_hadd_ps(third, third));
+        let [low, high] = cast::<_, [[f32; 4]; 2]>(folded);
+        [low[0] + high[0], low[1] + high[1], low[2] + high[2]]
+    }
 }

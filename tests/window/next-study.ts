@@ -3,7 +3,7 @@ import { describe, test, type TestContext } from "node:test";
 import type { CommandName } from "../../ui/src/api/commands";
 import type { Draft } from "../../ui/src/api/types";
 import { Archive } from "./support/archive";
-import { studyUid } from "./support/films";
+import { studyUid, type Film } from "./support/films";
 import { Gate } from "./support/gate";
 import { draftSentences, storedReport } from "./support/suite";
 import { eventually, Window } from "./support/window";
@@ -73,5 +73,31 @@ describe("the next study", () => {
     await window.close();
     window = await Window.open(archive);
     assert.equal((await storedReport(archive, studyUid(1))).status, "draft");
+  });
+
+  test("makes room by dropping the oldest pictures, and keeps the last", async (context) => {
+    const patients = ["ID-A", "ID-B", "ID-C", "ID-D", "ID-E"];
+    const archive = await Archive.withFilms(...patients.map((id, study): Film => ({ id, study, size: [2500, 3000] })));
+    const window = await Window.open(archive);
+    context.after(() => window.close());
+    // Long timers never fire, so no picture goes merely because time passes.
+    await window.script(`const start = setTimeout;
+      window.setTimeout = (run, ms) => start(run, ms >= 10000 ? 1e9 : ms);`);
+    await window.intercept(
+      "pixels",
+      `async (send) => {
+        const response = await send();
+        if ((await response.clone().blob()).size > 2 * 2500 * 3000) window.details = (window.details ?? 0) + 1;
+        return response;
+      }`,
+    );
+    const detailsLoaded = [];
+    for (const patient of [...patients, "ID-D", "ID-B"]) {
+      await window.openPatient(patient);
+      await window.command(...Array<"zoomStep">(6).fill("zoomStep"));
+      await window.find(".current canvas[data-step='1']");
+      detailsLoaded.push(await window.script("return window.details"));
+    }
+    assert.deepEqual(detailsLoaded, [1, 2, 3, 4, 5, 5, 6]);
   });
 });

@@ -160,7 +160,7 @@ export class Window {
    * Puts a function of the page between it and a command. `handler` is its source. It gets `send`, which passes the call
    * on to Rust and resolves to the response, and it returns the response that the page will see.
    */
-  intercept(command: CommandName, handler: string): Promise<void> {
+  intercept(command: CommandName | "pixels", handler: string): Promise<void> {
     return this.script(`const next = fetch, handler = ${handler};
       window.fetch = (url, request) =>
         url.endsWith("/${command}") ? handler(() => next(url, request)) : next(url, request);`);

@@ -1,7 +1,6 @@
 import { keepPreviousData, QueryClient, QueryObserver, skipToken, useQuery, type Query } from "@tanstack/react-query";
-import { useMemo } from "react";
-import { call, failedWith, loadPicture, type Args, type CommandName, type Picture } from "./commands";
-import type { Commands, ImageId, Topic } from "./types";
+import { call, failedWith, type Args, type CommandName } from "./commands";
+import type { Commands, Topic } from "./types";
 
 export const queryClient = new QueryClient({
   defaultOptions: {
@@ -42,30 +41,6 @@ export async function keepAnswer<Name extends CommandName>(name: Name, args: Arg
   const letGo = new QueryObserver(queryClient, options).subscribe(() => undefined);
   setTimeout(letGo, ms);
   await queryClient.query(options).catch(() => undefined);
-}
-
-/** Long enough to step to a neighbouring study and back; a picture's detail takes about 15 MB. */
-const KEEP_PICTURE_MS = 10_000;
-
-function usePixels(image: ImageId | undefined, curve: number, preview: boolean) {
-  return useQuery({
-    queryKey: ["pixels", image, curve, preview],
-    queryFn: image === undefined ? skipToken : () => loadPicture(image, curve, preview),
-    gcTime: KEEP_PICTURE_MS,
-    structuralSharing: false,
-  });
-}
-
-/** An image's preview, which gains its detail if that is wanted. */
-export function usePicture(image: ImageId | undefined, curve = 0, detailed = false) {
-  const { data: preview, error } = usePixels(image, curve, true);
-  const { data: detail, error: detailError } = usePixels(
-    detailed && preview && preview.step > 1 ? image : undefined,
-    curve,
-    false,
-  );
-  const picture = useMemo<Picture | undefined>(() => preview && { ...preview, detail }, [preview, detail]);
-  return { picture: detailError ? undefined : picture, error: error ?? detailError };
 }
 
 /** The commands whose answers go out of date when Rust announces a change. */

@@ -1,5 +1,6 @@
 import { useEffect, useState } from "react";
-import { useAnswer, usePicture } from "../api/queries";
+import { usePicture } from "../api/pictures";
+import { useAnswer } from "../api/queries";
 import type { StudyId } from "../api/types";
 import { compareArgs } from "../change/useChange";
 import { standingArgs } from "../report/useStanding";

@@ -1,6 +1,7 @@
 import { Crosshair, Lasso } from "lucide-react";
 import { useEffect, useEffectEvent, useState, type Dispatch, type ReactNode } from "react";
-import { useAnswer, usePicture } from "../api/queries";
+import { usePicture } from "../api/pictures";
+import { useAnswer } from "../api/queries";
 import type { Comparison, FindingChange, ImageId, ProposedLesion } from "../api/types";
 import { daysBetween, span } from "../common/format";
 import { IconButton, KeyButton } from "../common/IconButton";

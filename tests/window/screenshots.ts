@@ -109,7 +109,7 @@ try {
   await draftSentences(window);
   await save("measuring", ".reading");
 
-  await window.command("acceptAll");
+  await window.command("none", "acceptAll");
   await window.fill("[name=impression]", "The heart has enlarged since the earliest study.");
   await sign(window);
   const pdf = join(scratchFolder(), "report.pdf");
